@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/buf.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
+#define UTF8_REPLACEMENT "\xef\xbf\xbd"
+
+/* The length of the character that starts @s, which is not empty; 0 if it is malformed. */
+size_t utf8_decode(struct str s, uint32_t *code);
+
+void utf8_encode(struct buf *out, uint32_t code);
+
+/* C0, DEL and C1: what a terminal might obey. */
+static inline bool utf8_is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0);
+}
+
+/* The number of characters, a malformed byte being one. */
+size_t utf8_count(struct str s);
+
+/* At most the first @count characters. */
+struct str utf8_prefix(struct str s, size_t count);

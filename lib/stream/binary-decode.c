@@ -1,0 +1,211 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/cursor.h"
+#include "stream/binary.h"
+#include "stream/text.h"
+
+struct decoder_slot {
+	enum field field; /* F_NONE unless our schema has this key, with this kind */
+	enum field_kind kind;
+	uint64_t number; /* the previous value */
+	struct str key;
+};
+
+struct decoder_shape {
+	enum record_type type;
+	struct str type_name;
+	struct field_set present;
+	size_t nslots;
+	struct decoder_slot slots[];
+};
+
+static struct error *damaged(const char *how)
+{
+	return error_new("damaged binary stream: %s", how);
+}
+
+static struct str take_sized(struct cursor *c)
+{
+	return cursor_bytes(c, cursor_varint(c));
+}
+
+struct error *stream_check_version(uint64_t version)
+{
+	if (version <= STREAM_VERSION)
+		return NULL;
+	return error_new("this is stream version %" PRIu64 ", and only versions up to %d are known;"
+			 " upgrade perfpipe (pfetch upgrade)",
+			 version, STREAM_VERSION);
+}
+
+static struct error *decode_start(struct binary_decoder *dec, struct cursor *c)
+{
+	struct str magic = cursor_bytes(c, strlen(BINARY_MAGIC));
+	uint64_t version = cursor_varint(c);
+
+	if (c->overrun || !str_is(magic, BINARY_MAGIC))
+		return error_new("not a perfpipe stream");
+	TRY(stream_check_version(version));
+	dec->shapes.len = dec->values.len = dec->bytes = 0;
+	arena_clear(&dec->arena);
+	dec->started = true;
+	return NULL;
+}
+
+static size_t count_slots(struct cursor c)
+{
+	size_t count = 0;
+
+	for (; cursor_left(&c); count++) {
+		cursor_varint(&c);
+		take_sized(&c);
+	}
+	return count;
+}
+
+static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
+				 struct decoder_shape *shape)
+{
+	struct decoder_slot *slot = &shape->slots[shape->nslots++];
+	uint64_t kind = cursor_varint(c);
+
+	slot->key = arena_str(&dec->arena, take_sized(c));
+	if (!slot->key.ptr)
+		return error_nomem();
+	if (kind > KIND_SPELT || !schema_is_key(slot->key))
+		return damaged("a shape has a bad field");
+	slot->kind = (enum field_kind)kind;
+	slot->field = schema_field(shape->type, slot->key);
+	if (slot->field != F_NONE && schema_fields[slot->field].kind != slot->kind)
+		slot->field = F_NONE;
+	if (slot->field != F_NONE)
+		field_set_add(&shape->present, slot->field);
+	return NULL;
+}
+
+static struct error *decode_shape(struct binary_decoder *dec, struct cursor *c)
+{
+	struct str name = take_sized(c);
+	size_t nslots = count_slots(*c);
+	size_t size = sizeof(struct decoder_shape) + nslots * sizeof(struct decoder_slot);
+	struct decoder_shape *shape;
+
+	if (!schema_is_type_name(name) || nslots > EXTRAS_MAX + F_NONE)
+		return damaged("a bad shape");
+	dec->bytes += size + name.len + cursor_left(c);
+	if (dec->shapes.len >= BINARY_SHAPES_MAX || dec->bytes > BINARY_TABLE_MAX)
+		return damaged("more shapes than the limit");
+
+	shape = arena_calloc(&dec->arena, 1, size);
+	if (!shape)
+		return error_nomem();
+	shape->type = schema_type(name);
+	shape->type_name = arena_str(&dec->arena, name);
+	while (shape->nslots < nslots)
+		TRY(decode_slot(dec, c, shape));
+	return shape->type_name.ptr && vec_push(&dec->shapes, shape) ? NULL : error_nomem();
+}
+
+static struct error *decode_literal(struct binary_decoder *dec, struct cursor *c, bool keep,
+				    struct arena *copy_to, struct str *out)
+{
+	*out = take_sized(c);
+	if (keep) {
+		dec->bytes += out->len;
+		if (out->len > BINARY_KEPT_MAX || dec->bytes > BINARY_TABLE_MAX ||
+		    dec->values.len >= BINARY_VALUES_MAX)
+			return damaged("more kept values than the limit");
+		copy_to = &dec->arena;
+	}
+	if (copy_to)
+		*out = arena_str(copy_to, *out);
+	return out->ptr && (!keep || vec_push(&dec->values, *out)) ? NULL : error_nomem();
+}
+
+static inline struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
+					 struct decoder_slot *slot, struct arena *scratch,
+					 union value *value)
+{
+	uint64_t code = cursor_varint(c);
+
+	if (!kind_is_bytes(slot->kind)) {
+		value->u = slot->number += code >> 1 ^ (0 - (code & 1));
+		if (unlikely(slot->kind == KIND_REAL) && !isfinite(value->real))
+			return damaged("a number is not finite");
+		return NULL;
+	}
+
+	/* All but blobs are copied, to align them and to end them in NUL. */
+	if (code < BYTES_KEPT)
+		TRY(decode_literal(dec, c, code == BYTES_KEEP,
+				   slot->kind == KIND_BLOB ? NULL : scratch, &value->bytes));
+	else if (likely(code - BYTES_KEPT < dec->values.len))
+		value->bytes = dec->values.items[code - BYTES_KEPT];
+	else
+		return damaged("a value is used before it is defined");
+
+	if (slot->kind == KIND_ADDRS && value->bytes.len % sizeof(uint64_t))
+		return damaged("a list of addresses has an odd size");
+	if (slot->kind == KIND_LIST && value->bytes.len && value->bytes.ptr[value->bytes.len - 1])
+		return damaged("a list is not terminated");
+	return NULL;
+}
+
+/* A field that we do not know, or know as another kind, goes by way of its text. */
+static struct error *decode_foreign(struct binary_decoder *dec, struct cursor *c,
+				    struct decoder_slot *slot, struct arena *scratch,
+				    struct record *rec)
+{
+	union value value;
+
+	TRY(decode_value(dec, c, slot, scratch, &value));
+	buf_clear(&dec->text);
+	text_put_value(&dec->text, slot->kind, &value);
+	TRY(buf_error(&dec->text));
+	return text_set_field(rec, slot->key, buf_str(&dec->text), scratch);
+}
+
+static struct error *decode_record(struct binary_decoder *dec, struct cursor *c,
+				   struct arena *scratch, struct record *rec)
+{
+	uint64_t number = cursor_varint(c);
+	struct decoder_shape *shape;
+
+	if (unlikely(number >= dec->shapes.len))
+		return damaged("a shape is used before it is defined");
+	shape = dec->shapes.items[number];
+	record_init(rec, shape->type);
+	rec->type_name = shape->type_name;
+	rec->present = shape->present;
+
+	for (struct decoder_slot *slot = shape->slots; slot < shape->slots + shape->nslots;
+	     slot++) {
+		if (likely(slot->field != F_NONE))
+			TRY(decode_value(dec, c, slot, scratch, &rec->values[slot->field]));
+		else
+			TRY(decode_foreign(dec, c, slot, scratch, rec));
+	}
+	return unlikely(c->overrun || cursor_left(c)) ? damaged("a record does not fit its shape") :
+							NULL;
+}
+
+struct error *binary_decode(struct binary_decoder *dec, enum frame_tag tag, struct str body,
+			    struct arena *scratch, struct record *rec)
+{
+	struct cursor c = cursor_on(body.ptr, body.len);
+
+	if (tag == FRAME_START)
+		return decode_start(dec, &c);
+	if (!dec->started)
+		return damaged("its start is missing");
+	return tag == FRAME_SHAPE ? decode_shape(dec, &c) : decode_record(dec, &c, scratch, rec);
+}
+
+void binary_decoder_release(struct binary_decoder *dec)
+{
+	vec_release(&dec->shapes);
+	vec_release(&dec->values);
+	arena_release(&dec->arena);
+	buf_release(&dec->text);
+}

@@ -1,0 +1,62 @@
+/*
+ * The binary encoding, as pstream(5) describes it. A frame is a tag, a varint
+ * length and a body. No UTF-8 text holds a tag, so frames and lines can be told
+ * apart wherever one ends.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "stream/record.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stacks are copied as they are");
+
+enum frame_tag {
+	FRAME_START = 0xf5,  /* the magic and the version; empties the tables */
+	FRAME_SHAPE = 0xf6,  /* a record type and a list of fields; takes the next shape number */
+	FRAME_RECORD = 0xf7, /* a shape's number, and a value for each of its fields */
+};
+
+#define BINARY_MAGIC "pstream"
+
+/* What precedes bytes: a length follows the first two; the rest name a value in the table. */
+enum { BYTES_ONCE, BYTES_KEEP, BYTES_KEPT };
+
+/* What a reader holds at most between two starts. */
+enum { BINARY_SHAPES_MAX = 4096, BINARY_VALUES_MAX = 1 << 20 };
+#define BINARY_TABLE_MAX (64 * MIB)
+#define BINARY_KEPT_MAX (64 * KIB) /* of one value */
+
+static inline bool is_frame_tag(char first)
+{
+	return (uint8_t)first >= FRAME_START && (uint8_t)first <= FRAME_RECORD;
+}
+
+/* All zeroes is a new one. */
+struct binary_encoder {
+	bool started;
+	struct table shapes, values;
+	size_t bytes; /* in both tables */
+	struct encoder_shape *recent[REC_UNKNOWN + 1];
+	struct buf scratch;
+};
+
+struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const struct record *rec);
+void binary_encoder_release(struct binary_encoder *enc);
+
+/* All zeroes is a new one. */
+struct binary_decoder {
+	bool started;
+	VEC(struct decoder_shape *) shapes;
+	VEC(struct str) values;
+	struct arena arena; /* holds both */
+	size_t bytes;
+	struct buf text;
+};
+
+/* Takes in one frame. A FRAME_RECORD fills @rec, which may point into @body and @scratch. */
+struct error *binary_decode(struct binary_decoder *dec, enum frame_tag tag, struct str body,
+			    struct arena *scratch, struct record *rec);
+void binary_decoder_release(struct binary_decoder *dec);
+
+/* NULL if we can read a stream of @version. */
+struct error *stream_check_version(uint64_t version);

@@ -1,0 +1,48 @@
+/*
+ * Bytes from a file, a pipe or memory, with gzip, zstd and UTF-16 undone. A
+ * parser peeks at a window of them and consumes what it has used.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+struct input;
+
+/* Called when a read is about to block: the moment to flush one's own output. */
+struct pause_hook {
+	struct error *(*call)(void *ctx);
+	void *ctx;
+};
+
+/* NULL or "-" is standard input. */
+struct error *input_open(const char *path, struct input **out);
+
+/* @bytes must outlive the input. */
+struct error *input_from_memory(const char *name, struct str bytes, struct input **out);
+
+/* Accepts NULL. Never closes standard input. */
+void input_free(struct input *in);
+
+const char *input_name(const struct input *in);
+void input_on_pause(struct input *in, struct pause_hook hook);
+
+/*
+ * Lends all that is buffered until the next peek: at least @want bytes, unless
+ * the input ends first. The window and one byte after it may be written to.
+ * Where compressed data stops short, an empty window comes with an ERROR_CUT.
+ */
+struct error *input_peek(struct input *in, size_t want, struct str *window);
+
+void input_consume(struct input *in, size_t len);
+
+/* How many bytes have been consumed. */
+uint64_t input_offset(const struct input *in);
+
+/* Has compressed data stopped short? */
+bool input_is_cut(const struct input *in);
+
+/* If a wrapper starts at this point, as after `cat a b.gz`, undoes it too and sets *@found. */
+struct error *input_unwrap(struct input *in, bool *found);
+
+/* Lends all the rest, without a byte order mark. Refuses more than @limit bytes. */
+struct error *input_slurp(struct input *in, size_t limit, struct str *all);

@@ -1,0 +1,245 @@
+/* Values never grow when they are decoded, so most are decoded where they stand. */
+#include "base/base64.h"
+#include "base/escape.h"
+#include "base/number.h"
+#include "base/utf8.h"
+#include "stream/text.h"
+
+enum { QUOTE_MAX = 40 };
+
+static struct error *bad_value(struct str key, struct str text, const char *wanted)
+{
+	struct str quote = utf8_prefix(text, QUOTE_MAX);
+
+	return error_new("%.*s: '%.*s%s' is not %s", STR_ARG(key), STR_ARG(quote),
+			 quote.len < text.len ? "..." : "", wanted);
+}
+
+static struct error *bad_escape(struct str key)
+{
+	return error_new("%.*s: unknown escape; write a backslash as \\\\", STR_ARG(key));
+}
+
+static bool decode_text(char *text, size_t len, struct str *out)
+{
+	if (memchr(text, '\\', len) && !unescape_value((struct str){ text, len }, text, &len))
+		return false;
+	text[len] = '\0';
+	*out = (struct str){ text, len };
+	return true;
+}
+
+static void replace_semicolons(char *text, size_t len)
+{
+	typedef int8_t bytes16 __attribute__((vector_size(16)));
+	size_t i = 0;
+
+	for (bytes16 v; i + sizeof(v) <= len; i += sizeof(v)) {
+		memcpy(&v, text + i, sizeof(v));
+		v &= v != ';';
+		memcpy(text + i, &v, sizeof(v));
+	}
+	for (; i < len; i++)
+		if (text[i] == ';')
+			text[i] = '\0';
+}
+
+static struct error *decode_list(struct str key, char *text, size_t len, struct str *out)
+{
+	struct str rest = { text, len }, item;
+	char *at = text;
+
+	if (!memchr(text, '\\', len) && !memchr(text, '\0', len)) {
+		replace_semicolons(text, len);
+		text[len] = '\0';
+		*out = (struct str){ text, len ? len + 1 : 0 };
+		return NULL;
+	}
+	while (str_split(&rest, ';', &item)) {
+		if (!unescape_value(item, at, &len))
+			return bad_escape(key);
+		if (memchr(at, '\0', len))
+			return error_new("%.*s: an item of a list cannot hold a NUL", STR_ARG(key));
+		at[len] = '\0';
+		at += len + 1;
+	}
+	*out = str_span(text, at);
+	return NULL;
+}
+
+static struct error *decode_addrs(struct str key, struct str text, struct arena *scratch,
+				  struct str *out)
+{
+	uint64_t *addrs = arena_alloc(scratch, (text.len / 2 + 1) * sizeof(*addrs));
+	struct str item;
+	size_t len = 0;
+
+	if (!addrs)
+		return error_nomem();
+	if (text.len)
+		while (str_split(&text, ';', &item))
+			if (!parse_u64(item, &addrs[len++]))
+				return bad_value(key, item, "an address");
+	*out = (struct str){ (const char *)addrs, len * sizeof(*addrs) };
+	return NULL;
+}
+
+static struct error *decode_field(struct record *rec, enum field f, char *text, size_t len,
+				  struct arena *scratch)
+{
+	struct str key = schema_fields[f].key, s = { text, len };
+	union value *v = &rec->values[f];
+
+	if (unlikely(record_has(rec, f)))
+		return error_new("%.*s is given twice", STR_ARG(key));
+	field_set_add(&rec->present, f);
+
+	switch (schema_fields[f].kind) {
+	case KIND_UINT:
+	case KIND_HEX:
+		if (likely(parse_u64(s, &v->u)) || parse_u64(str_trim(s), &v->u))
+			return NULL;
+		return bad_value(key, s, "a whole number from 0 to 2^64-1");
+	case KIND_INT:
+		if (likely(parse_i64(s, &v->i)) || parse_i64(str_trim(s), &v->i))
+			return NULL;
+		return bad_value(key, s, "a whole number");
+	case KIND_REAL:
+		return parse_real(str_trim(s), &v->real) ? NULL : bad_value(key, s, "a number");
+	case KIND_BLOB:
+		v->bytes.ptr = text;
+		if (base64_decode(s, text, &v->bytes.len))
+			return NULL;
+		return error_new("%.*s is not base64", STR_ARG(key));
+	case KIND_ADDRS:
+		return decode_addrs(key, s, scratch, &v->bytes);
+	case KIND_LIST:
+		return decode_list(key, text, len, &v->bytes);
+	default:
+		return decode_text(text, len, &v->bytes) ? NULL : bad_escape(key);
+	}
+}
+
+/* We cannot know if an unknown field is a list, so its spelling is kept beside its value. */
+static struct error *decode_extra(struct record *rec, struct str key, char *text, size_t len,
+				  struct arena *scratch)
+{
+	struct str spelt = { text, len }, value = spelt;
+
+	text[len] = '\0';
+	if (plain_prefix(spelt, '\0') < len) {
+		struct buf safe = { 0 };
+
+		escape_terminal(&safe, spelt);
+		spelt = arena_str(scratch, buf_str(&safe));
+		if (safe.failed)
+			spelt.ptr = NULL;
+		buf_release(&safe);
+		if (!spelt.ptr)
+			return error_nomem();
+		if (!decode_text(text, len, &value))
+			return bad_escape(key);
+	}
+	TRY(record_add_extra(rec, scratch, key, value));
+	rec->extras[rec->nextras - 1].spelt = spelt;
+	return NULL;
+}
+
+static struct error *decode_named(struct record *rec, struct str key, char *text, size_t len,
+				  struct arena *scratch)
+{
+	enum field f = schema_field(rec->type, key);
+
+	if (f == F_NONE)
+		return decode_extra(rec, key, text, len, scratch);
+	return decode_field(rec, f, text, len, scratch);
+}
+
+struct error *text_set_field(struct record *rec, struct str key, struct str text,
+			     struct arena *scratch)
+{
+	char *copy = arena_copy(scratch, text.ptr, text.len);
+
+	return copy ? decode_named(rec, key, copy, text.len, scratch) : error_nomem();
+}
+
+/* Keys are short, and most differ in their first byte. */
+static bool starts_with_key(const char *at, const char *end, struct str key)
+{
+	if ((size_t)(end - at) <= key.len || at[key.len] != '=')
+		return false;
+	for (size_t i = 0; i < key.len; i++)
+		if (at[i] != key.ptr[i])
+			return false;
+	return true;
+}
+
+/* Tools write fields in order, so the search goes on from *@next. */
+static struct error *decode_pair(struct record *rec, char *at, char *end, size_t *next,
+				 struct arena *scratch)
+{
+	const struct record_info *info = &schema_records[rec->type];
+	char *equals;
+
+	for (size_t i = *next; i < info->nfields; i++) {
+		struct str key = schema_fields[info->fields[i]].key;
+
+		if (!starts_with_key(at, end, key))
+			continue;
+		*next = i + 1;
+		at += key.len + 1;
+		return decode_field(rec, info->fields[i], at, (size_t)(end - at), scratch);
+	}
+	equals = memchr(at, '=', (size_t)(end - at));
+	if (!equals)
+		return bad_value(rec->type_name, str_span(at, end),
+				 "a field of the form key=value");
+	*equals = '\0';
+	return decode_named(rec, str_span(at, equals), equals + 1, (size_t)(end - equals - 1),
+			    scratch);
+}
+
+static char *next_tab(char *at, char *end)
+{
+	char *tab = memchr(at, '\t', (size_t)(end - at));
+
+	return tab ? tab : end;
+}
+
+static struct error *decode_type(struct str name, struct record *rec)
+{
+	struct str quote = utf8_prefix(name, QUOTE_MAX);
+
+	if (str_starts(name, "PERFILE2"))
+		return error_new("this is perf.data, not a stream; import it with pcapture -i");
+	if (!schema_is_type_name(name))
+		return error_new("'%.*s' is not a record type; %s", STR_ARG(quote),
+				 memchr(name.ptr, '=', name.len) ?
+					 "separate the type and the fields with tabs" :
+					 "is this a perfpipe stream?");
+	rec->type_name = name;
+	return NULL;
+}
+
+struct error *text_decode(char *line, size_t len, struct arena *scratch, struct record *rec)
+{
+	char *end = line + len, *tab = next_tab(line, end);
+	struct str name = str_span(line, tab);
+	size_t next = 0;
+
+	/* Records come in runs of one type, and @rec still holds the last. */
+	record_init(rec,
+		    str_eq(name, schema_records[rec->type].name) ? rec->type : schema_type(name));
+	if (rec->type == REC_UNKNOWN) {
+		TRY(decode_type(name, rec));
+		*tab = '\0';
+	}
+	while (tab < end) {
+		char *at = tab + 1;
+
+		tab = next_tab(at, end);
+		if (at < tab)
+			TRY(decode_pair(rec, at, tab, &next, scratch));
+	}
+	return NULL;
+}

@@ -1,0 +1,40 @@
+/* What a file may be wrapped in: gzip, zstd, or the UTF-16 that Windows tools save. */
+#pragma once
+
+#include "base/buf.h"
+
+enum wrapper { WRAPPER_NONE, WRAPPER_GZIP, WRAPPER_ZSTD, WRAPPER_UTF16LE, WRAPPER_UTF16BE };
+
+enum { WRAPPER_MAGIC_MAX = 4 };
+
+/* Could a wrapper start with this byte? No record does. */
+static inline bool wrapper_may_start(char first)
+{
+	return first == 0x1f || first == 0x28 || (uint8_t)first >= 0xfe;
+}
+
+enum wrapper wrapper_by_magic(struct str start);
+enum wrapper wrapper_by_suffix(const char *path);
+
+/* Undoes one gzip member, one zstd frame, or UTF-16 text. NULL when memory runs out. */
+struct unwrapper *unwrapper_new(enum wrapper wrapper);
+
+/* Consumes some of @in and appends a bounded amount to @out. Sets *@ended at the end. */
+struct error *unwrapper_run(struct unwrapper *u, struct str *in, struct buf *out, bool *ended);
+
+/* May the input stop here, with no end marked? */
+bool unwrapper_may_stop(const struct unwrapper *u);
+
+void unwrapper_free(struct unwrapper *u);
+
+enum squeeze {
+	SQUEEZE_MORE,
+	SQUEEZE_FLUSH, /* all so far can be decoded from what is out */
+	SQUEEZE_END,
+};
+
+/* Compresses with gzip or zstd. NULL when memory runs out. */
+struct compressor *compressor_new(enum wrapper wrapper);
+struct error *compressor_run(struct compressor *c, struct str in, enum squeeze how,
+			     struct buf *out);
+void compressor_free(struct compressor *c);

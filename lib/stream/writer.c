@@ -1,0 +1,115 @@
+#include "stream/writer.h"
+
+#include "stream/binary.h"
+#include "stream/jsonl.h"
+#include "stream/text.h"
+
+struct writer {
+	struct output *out;
+	struct buf *buf;
+	enum encoding encoding;
+	bool started;
+	struct binary_encoder binary;
+};
+
+struct error *writer_open(const char *path, enum encoding encoding, struct writer **out)
+{
+	struct writer *w = calloc(1, sizeof(*w));
+	struct error *err;
+
+	if (!w)
+		return error_nomem();
+	err = output_open(path, OUTPUT_PRIVATE, &w->out);
+	if (!err)
+		err = writer_set_encoding(w, encoding);
+	if (err) {
+		writer_free(w);
+		return err;
+	}
+	w->buf = output_buf(w->out);
+	*out = w;
+	return NULL;
+}
+
+struct error *writer_set_encoding(struct writer *w, enum encoding encoding)
+{
+	if (encoding == ENCODING_BINARY && output_is_terminal(w->out))
+		return error_new("will not write binary to a terminal; use -o FILE or a pipe");
+	w->encoding = encoding;
+	return NULL;
+}
+
+static struct error *encode(struct writer *w, const struct record *rec)
+{
+	if (w->encoding == ENCODING_BINARY)
+		return binary_encode(&w->binary, w->buf, rec);
+	if (w->encoding == ENCODING_JSON)
+		return jsonl_encode(w->buf, rec);
+	return text_encode(w->buf, rec);
+}
+
+static struct error *put_header(struct writer *w)
+{
+	struct record header;
+
+	record_init(&header, REC_PSTREAM);
+	record_set_u64(&header, F_VERSION, STREAM_VERSION);
+	return encode(w, &header);
+}
+
+struct error *writer_put(struct writer *w, const struct record *rec)
+{
+	struct error *err;
+	size_t before;
+
+	if (unlikely(!w->started) && rec->type != REC_PSTREAM)
+		TRY(put_header(w));
+	w->started = true;
+
+	before = w->buf->len;
+	err = encode(w, rec);
+	if (unlikely(w->buf->len - before > RECORD_MAX) && !err)
+		err = error_new("%s: a %.*s record is larger than the limit of %zu MiB",
+				output_name(w->out), STR_ARG(rec->type_name), RECORD_MAX / MIB);
+	if (likely(!err))
+		return output_commit(w->out);
+
+	/* Take it back, and with it whatever it added to the binary tables. */
+	w->buf->len = before;
+	w->binary.started = false;
+	return err;
+}
+
+struct error *writer_flush(struct writer *w)
+{
+	return output_flush(w->out);
+}
+
+struct error *writer_close(struct writer *w)
+{
+	return output_close(w->out);
+}
+
+void writer_free(struct writer *w)
+{
+	if (!w)
+		return;
+	output_free(w->out);
+	binary_encoder_release(&w->binary);
+	free(w);
+}
+
+static struct error *put_record(void *w, struct record *rec)
+{
+	return writer_put(w, rec);
+}
+
+struct sink writer_sink(struct writer *w)
+{
+	return (struct sink){ put_record, w };
+}
+
+struct output *writer_output(struct writer *w)
+{
+	return w->out;
+}

@@ -1,0 +1,76 @@
+# perfpipe. Targets: all check lint format bench fuzz check-vm install uninstall dist deb clean
+#
+# Settings may stand on the command line, in the environment, or in config.mk.
+#   O=DIR        build there, not in build/
+#   SANITIZE=1   with ASan and UBSan, in build/sanitize/
+#   WERROR=1     warnings are errors
+#   V=1          show the commands
+-include config.mk
+
+VERSION := $(shell sed -n 's/^\#define PERFPIPE_VERSION "\(.*\)"/\1/p' lib/base/version.h)
+
+O ?= build$(if $(SANITIZE),/sanitize)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+
+# Every tool is offered every library, and keeps only those that it calls.
+PACKAGES := expat libbpf libdebuginfod libdw libelf liblzma libtraceevent libzstd yajl zlib
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
+LIBS := $(PACKAGE_LIBS) -lZydis -liberty -lipt -lm
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+ALL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -Icmd -Iinclude -Itests \
+	$(PACKAGE_CFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(if $(WERROR),-Werror) \
+	$(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
+ALL_LDFLAGS = -Wl,--as-needed -Wl,--build-id $(LDFLAGS)
+
+ifndef V
+Q := @
+say = @printf '  %-7s %s\n' '$1' '$2'
+endif
+
+objects = $(patsubst %.c,$O/%.o,$(sort $1))
+link = $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LIBS) $(LDLIBS)
+
+TOOLS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
+PROGRAMS := $(TOOLS:%=$O/bin/%)
+ARCHIVE := $O/internal.a
+ARCHIVE_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c cmd/common/*.c)
+
+all: $(PROGRAMS)
+
+$O/%.o: %.c | $O/.libraries
+	$(call say,CC,$<)
+	$Qmkdir -p $(@D)
+	$Q$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$O/.libraries:
+	$Q$(PKG_CONFIG) --print-errors --exists $(PACKAGES) || \
+		{ echo 'A library is missing; contrib/bootstrap build installs them.' >&2; exit 1; }
+	$Qmkdir -p $(@D) && touch $@
+
+# The folders are prerequisites too, so that a removed file leaves the archive.
+$(ARCHIVE): $(call objects,$(ARCHIVE_SOURCES)) $(sort $(dir $(ARCHIVE_SOURCES)))
+	$(call say,AR,$@)
+	$Qrm -f $@ && $(AR) rcsPT $@ $(filter %.o,$^)
+
+.SECONDEXPANSION:
+$(PROGRAMS): $O/bin/%: $$(call objects,$$(wildcard cmd/$$*/*.c)) $(ARCHIVE)
+	$(call say,LINK,$@)
+	$Qmkdir -p $(@D)
+	$Q$(link)
+
+clean:
+	rm -rf $O
+
+# A folder that needs rules of its own has them in its build.mk.
+include $(wildcard lib/*/build.mk tests/*.mk contrib/*/build.mk)
+-include $(shell find $O/lib $O/cmd $O/tests -name '*.d' 2>/dev/null)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SUFFIXES:

@@ -1,0 +1,12 @@
+/* CPU ids as perf spells them: "GenuineIntel-6-55-4", or on arm64 "0x00000000413fd0c1". */
+#pragma once
+
+#include "base/util.h"
+
+enum { CPUID_MAX = 64 };
+
+/* False where the architecture has none, or it cannot be read. */
+bool cpuid_of_host(char id[CPUID_MAX]);
+
+/* Does a mapfile's @pattern cover @id? */
+bool cpuid_matches(const char *pattern, const char *id);

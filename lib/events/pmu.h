@@ -1,0 +1,45 @@
+/* A PMU as sysfs describes it: its type, its CPUs, and the bits that each term goes to. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/vec.h"
+
+enum { PMU_CONFIGS = 4 }; /* config, config1, config2, config3 */
+
+struct pmu_format {
+	const char *name;
+	unsigned word; /* which config */
+	uint64_t mask; /* a value fills these bits from the lowest up */
+};
+
+/* All that it points to is in the arena that it was read into. */
+struct pmu {
+	const char *name;
+	const char *dir; /* for its other files, such as caps/; NULL if it is not from sysfs */
+	uint32_t type;
+	const char *cpus; /* or NULL */
+	const struct pmu_format *formats;
+	size_t nformats;
+};
+
+/* @sysfs stands for /sys, or is NULL. If there is no such PMU, the error has ENOENT. */
+struct error *pmu_read(const char *sysfs, const char *name, struct arena *arena, struct pmu *out);
+
+/* Appends the names of all PMUs, boxes in the order of their numbers. */
+struct error *pmu_list(const char *sysfs, struct arena *arena, strvec *names);
+
+/* NULL if the PMU has no such term. */
+const struct pmu_format *pmu_format(const struct pmu *pmu, struct str term);
+
+/* Replaces the term's bits in @config. An unknown term or too large a value is an error. */
+struct error *pmu_set(const struct pmu *pmu, struct str term, uint64_t value,
+		      uint64_t config[PMU_CONFIGS]);
+
+uint64_t pmu_format_get(const struct pmu_format *format, const uint64_t config[PMU_CONFIGS]);
+
+/* Reads a format file's text, such as "config:0-7,32-35", and leaves the name alone. */
+bool pmu_format_parse(struct str text, struct pmu_format *out);
+
+/* Does a PMU of this name count for a core, so that it can follow a task? */
+bool pmu_is_core(const char *name);

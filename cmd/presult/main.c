@@ -1,0 +1,16 @@
+#include "presult/main.h"
+
+int main(int argc UNUSED, char **argv)
+{
+	static const struct subcommand commands[] = {
+		{ 0 },
+	};
+	static const struct usage usage = {
+		.command = "presult",
+		.synopsis = "COMMAND [OPTION]... [SOURCE]...",
+		.summary =
+			"Report on profiles, benchmarks and tests, compare them, and keep them in git.",
+	};
+
+	return tool_dispatch(&usage, commands, argv + 1);
+}

@@ -1,0 +1,8 @@
+/* The subcommands. Each gets what follows its name, and returns the exit status. */
+#pragma once
+
+#include "common/tool.h"
+
+int cmd_report(char **args);
+int cmd_regression(char **args);
+int cmd_regression_git(char **args);

@@ -1,0 +1,52 @@
+/*
+ * Adding to the user's build-ID cache, and keeping it small; see
+ * perfpipe-cache(5). Any number of processes may do so at once. Reading it is
+ * the job of locate.h.
+ *
+ * Adding what is there already costs one stat().
+ */
+#pragma once
+
+#include "elf/file.h"
+
+/* What the directory of one image holds. */
+#define CACHE_EXECUTABLE "executable"
+#define CACHE_DEBUGINFO "debuginfo"
+#define CACHE_KALLSYMS "kallsyms" /* followed by "-" and the boot ID, if that is known */
+
+struct cache;
+
+/* Creates nothing until something is added. One thread at a time may use it. */
+struct error *cache_open(struct cache **out);
+
+/* Trims the cache to its limit if anything was added, and frees @c. Accepts NULL. */
+struct error *cache_close(struct cache *c);
+
+const char *cache_path(const struct cache *c);
+
+/*
+ * Keeps a copy of @f, as an executable or as a debug file by what it holds. With
+ * @fd, which it was opened from, the copy can be a reflink; else pass -1.
+ */
+struct error *cache_add(struct cache *c, const struct elf_file *f, int fd);
+
+/* The same, for the file that @fd has open. Quick if @buildid, which may be empty, is there. */
+struct error *cache_add_fd(struct cache *c, int fd, const char *name, struct str buildid);
+
+/*
+ * Keeps the symbols of the running kernel from @proc ("/proc"), once for each
+ * @boot and again when modules have been loaded. That takes the kernel tens of
+ * milliseconds. If it hides its addresses, the error has EACCES.
+ */
+struct error *cache_add_kallsyms(struct cache *c, const char *proc, struct str buildid,
+				 struct str boot);
+
+struct cache_usage {
+	uint64_t kept, kept_bytes, removed, removed_bytes;
+};
+
+/* What the cache may hold, in bytes. */
+uint64_t cache_limit(const struct cache *c);
+
+/* Removes unfinished files, then the images longest unused until at most @limit bytes remain. */
+struct error *cache_trim(struct cache *c, uint64_t limit, struct cache_usage *usage);

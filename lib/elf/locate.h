@@ -1,0 +1,66 @@
+/*
+ * Finds the files that belong to an image, wherever they are kept; see
+ * perfpipe-cache(5) for the places. It never gives a file of another identity.
+ *
+ * Each call searches anew, and what it finds is the caller's to free, so keep
+ * it with the image. Threads may share a locator.
+ */
+#pragma once
+
+#include "base/options.h"
+#include "elf/file.h"
+#include "task/space.h"
+
+struct locate_options {
+	const char *sysroot; /* or NULL */
+	strvec debug_dirs;
+};
+
+/* The options of every tool that reads executables. The caller releases `debug_dirs`. */
+/* clang-format off */
+#define LOCATE_OPTIONS(opts) \
+	OPT_STRING(0, "sysroot", "DIR", &(opts)->sysroot, "look for the recorded paths under DIR"), \
+	OPT_LIST(0, "debug-dir", "DIR", &(opts)->debug_dirs, \
+		 "look for executables and debug files in DIR too")
+/* clang-format on */
+
+struct locator;
+
+/* Copies @opts, which may be NULL. A directory that they name must exist. */
+struct error *locator_new(const struct locate_options *opts, struct locator **out);
+
+/* Accepts NULL. */
+void locator_free(struct locator *l);
+
+/*
+ * The file with the code of @image, the vDSO included. If there is none, an
+ * ERROR_NEGATIVE tells the user why, and what to do.
+ */
+struct error *locate_executable(const struct locator *l, const struct image *image,
+				struct elf_file **out);
+
+/*
+ * A file that knows more than @executable, which may be NULL: one with DWARF,
+ * or else one with a symbol table. *@out is NULL if there is none.
+ */
+struct error *locate_debug(const struct locator *l, const struct image *image,
+			   const struct elf_file *executable, struct elf_file **out);
+
+/* What dwz moved out of @debug, for dwarf_setalt(). *@out is NULL if there is none. */
+struct error *locate_alt(const struct locator *l, const struct elf_file *debug,
+			 struct elf_file **out);
+
+/*
+ * The path, to free(), of a saved /proc/kallsyms for the kernel @buildid; NULL if
+ * there is none. One from @boot is preferred, and *@same_boot tells: any other
+ * has to be moved by the anchor, and its modules are elsewhere. Either string
+ * may be empty. The running kernel's own file is left to the caller.
+ */
+struct error *locate_kallsyms(const struct locator *l, struct str buildid, struct str boot,
+			      char **path, bool *same_boot);
+
+/*
+ * The path, to free(), of perf-PID.map; NULL if there is none. /tmp is tried
+ * last, and only if the process was @local to this machine.
+ */
+struct error *locate_perf_map(const struct locator *l, int64_t pid, bool local, char **path);

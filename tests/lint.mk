@@ -1,6 +1,6 @@
 # make lint [T='lib/stream man/pdecode.1']; make format [T=...]
 
-LINTED = $(shell find $(or $T,cmd include lib tests man contrib .ci) -type f | LC_ALL=C sort)
+LINTED = $(shell find $(wildcard $(or $T,cmd include lib tests man contrib .ci)) -type f | LC_ALL=C sort)
 C_FILES = $(filter %.c %.h %.cc,$(LINTED))
 SOURCES = $(filter-out tests/% %.bpf.c,$(filter %.c,$(LINTED)))
 MANUALS = $(filter man/%,$(LINTED))

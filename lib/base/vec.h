@@ -44,7 +44,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
 /* Declares @it, a pointer to each item in turn. */
 #define vec_for_each(it, v) /* NOLINTNEXTLINE */ \
-	for (__typeof__((v)->items) it = (v)->items; it && it < (v)->items + (v)->len; it++)
+	for (__typeof__(&*(v)->items) it = (v)->items; it && it < (v)->items + (v)->len; it++)
 
 #define vec_sort(v, compare) \
 	((v)->len > 1 ? qsort((v)->items, (v)->len, sizeof(*(v)->items), compare) : (void)0)

@@ -41,11 +41,6 @@ static struct error *refuse_overwrite(struct output *out, char **paths)
 		      NULL;
 }
 
-static struct error *flush_writer(void *writer)
-{
-	return writer_flush(writer);
-}
-
 struct error *filter_open(struct filter *f, const struct filter_options *opts, char **paths)
 {
 	*f = (struct filter){ 0 };
@@ -53,8 +48,8 @@ struct error *filter_open(struct filter *f, const struct filter_options *opts, c
 	TRY(reader_open((const char *const *)paths, tool_diag(), &f->reader));
 	TRY(writer_open(opts->output, opts->encoding, &f->writer));
 	TRY(refuse_overwrite(writer_output(f->writer), paths));
-	f->follow_input = !opts->chosen && !output_is_terminal(writer_output(f->writer));
-	reader_on_pause(f->reader, (struct pause_hook){ flush_writer, f->writer });
+	f->follow_input = !opts->chosen;
+	reader_on_pause(f->reader, writer_flush_hook(f->writer));
 	return NULL;
 }
 
@@ -63,9 +58,9 @@ struct error *filter_pump(struct filter *f, struct sink stage)
 	struct record *first;
 	struct error *err = reader_next(f->reader, &first);
 
-	if (first && f->follow_input && reader_was_binary(f->reader))
-		err = writer_set_encoding(f->writer, ENCODING_BINARY);
-	if (first && !err)
+	if (f->follow_input)
+		writer_answer(f->writer, reader_was_binary(f->reader));
+	if (first)
 		err = sink_put(stage, first);
 	if (first && !err)
 		err = reader_drain(f->reader, stage);

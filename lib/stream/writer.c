@@ -20,23 +20,23 @@ struct error *writer_open(const char *path, enum encoding encoding, struct write
 	if (!w)
 		return error_nomem();
 	err = output_open(path, OUTPUT_PRIVATE, &w->out);
-	if (!err)
-		err = writer_set_encoding(w, encoding);
+	if (!err && encoding == ENCODING_BINARY && output_is_terminal(w->out))
+		err = error_new("will not write binary to a terminal; use -o FILE or a pipe");
 	if (err) {
 		writer_free(w);
 		return err;
 	}
 	w->buf = output_buf(w->out);
+	w->encoding = encoding;
 	*out = w;
 	return NULL;
 }
 
-struct error *writer_set_encoding(struct writer *w, enum encoding encoding)
+void writer_answer(struct writer *w, bool binary)
 {
-	if (encoding == ENCODING_BINARY && output_is_terminal(w->out))
-		return error_new("will not write binary to a terminal; use -o FILE or a pipe");
-	w->encoding = encoding;
-	return NULL;
+	if (!w->started)
+		w->encoding =
+			binary && !output_is_terminal(w->out) ? ENCODING_BINARY : ENCODING_TEXT;
 }
 
 static struct error *encode(struct writer *w, const struct record *rec)
@@ -97,6 +97,16 @@ void writer_free(struct writer *w)
 	output_free(w->out);
 	binary_encoder_release(&w->binary);
 	free(w);
+}
+
+static struct error *flush(void *w)
+{
+	return writer_flush(w);
+}
+
+struct pause_hook writer_flush_hook(struct writer *w)
+{
+	return (struct pause_hook){ flush, w };
 }
 
 static struct error *put_record(void *w, struct record *rec)

@@ -1,6 +1,7 @@
 /* Records to an output. A stream gets its header with its first record. */
 #pragma once
 
+#include "stream/input.h"
 #include "stream/output.h"
 #include "stream/record.h"
 
@@ -12,11 +13,11 @@ enum encoding {
 
 struct writer;
 
-/* Writes to @path, as for output_open(). The file is private. */
+/* Writes to @path, as for output_open(). The file is private. Binary to a terminal is refused. */
 struct error *writer_open(const char *path, enum encoding encoding, struct writer **out);
 
-/* Only before the first record. Binary to a terminal is refused. */
-struct error *writer_set_encoding(struct writer *w, enum encoding encoding);
+/* Before the first record, takes on the encoding of a filter's input. A terminal gets text. */
+void writer_answer(struct writer *w, bool binary);
 
 struct error *writer_put(struct writer *w, const struct record *rec);
 
@@ -25,5 +26,6 @@ struct error *writer_flush(struct writer *w);
 struct error *writer_close(struct writer *w);
 void writer_free(struct writer *w);
 
+struct pause_hook writer_flush_hook(struct writer *w);
 struct sink writer_sink(struct writer *w);
 struct output *writer_output(struct writer *w);

@@ -151,6 +151,11 @@ static void set_comm(struct thread *t, struct str comm)
 		snprintf(t->life.comm, sizeof(t->life.comm), "%.*s", STR_ARG(comm));
 }
 
+static bool is_listing(const struct record *rec)
+{
+	return rec->type == REC_THREAD || rec->type == REC_COMM || rec->type == REC_FORK;
+}
+
 static struct error *add_thread(struct schedule *s, int64_t pid, int64_t tid,
 				const struct record *by, struct thread **out)
 {
@@ -164,7 +169,7 @@ static struct error *add_thread(struct schedule *s, int64_t pid, int64_t tid,
 	}
 	t->cpu = NO_CPU;
 	t->life = (struct thread_life){ .pid = pid, .tid = tid, .serial = s->serial++ };
-	t->life.listed = by->type != REC_SWITCH;
+	t->life.listed = is_listing(by);
 	set_comm(t, parent ? str_from(parent->life.comm) :
 			     record_str(by, by->type == REC_COMM ? F_NAME : F_COMM));
 	*out = t;
@@ -183,7 +188,7 @@ static struct error *get_thread(struct schedule *s, int64_t pid, int64_t tid,
 	*out = reused ? NULL : t;
 	if (reused)
 		TRY(retire(s, t, s->now));
-	if (*out || tid <= IDLE_TID || (s->only_listed && by->type == REC_SWITCH))
+	if (*out || tid <= IDLE_TID || (s->only_listed && !is_listing(by)))
 		return NULL;
 	return add_thread(s, pid, tid, by, out);
 }
@@ -328,6 +333,16 @@ static struct error *apply_listing(struct schedule *s, const struct record *rec)
 	return NULL;
 }
 
+static struct error *apply_sample(struct schedule *s, const struct record *rec)
+{
+	struct thread *t;
+
+	TRY(get_thread(s, record_i64(rec, F_PID), record_i64(rec, F_TID), rec, &t));
+	note_activity(t, rec);
+	s->has_activity = true;
+	return NULL;
+}
+
 static struct error *apply_exit(struct schedule *s, const struct record *rec)
 {
 	struct thread *t = find_thread(s, record_i64(rec, F_TID));
@@ -381,9 +396,7 @@ struct error *schedule_apply(struct schedule *s, const struct record *rec)
 	case REC_LOST:
 		return apply_lost(s, rec);
 	case REC_SAMPLE:
-		note_activity(find_thread(s, record_i64(rec, F_TID)), rec);
-		s->has_activity = true;
-		return NULL;
+		return apply_sample(s, rec);
 	case REC_AUXINFO:
 		s->only_listed |= str_is(record_str(rec, F_THREADS), "given");
 		return NULL;

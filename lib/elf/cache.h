@@ -3,11 +3,12 @@
  * perfpipe-cache(5). Any number of processes may do so at once. Reading it is
  * the job of locate.h.
  *
- * Adding what is there already costs one stat().
+ * Adding what is there already costs a few system calls.
  */
 #pragma once
 
 #include "elf/file.h"
+#include "task/space.h"
 
 /* What the directory of one image holds. */
 #define CACHE_EXECUTABLE "executable"
@@ -32,6 +33,10 @@ struct error *cache_add(struct cache *c, const struct elf_file *f, int fd);
 
 /* The same, for the file that @fd has open. Quick if @buildid, which may be empty, is there. */
 struct error *cache_add_fd(struct cache *c, int fd, const char *name, struct str buildid);
+
+/* Keeps @f under the key of @image, as CACHE_EXECUTABLE or CACHE_DEBUGINFO. */
+struct error *cache_add_for(struct cache *c, const struct image *image, const struct elf_file *f,
+			    const char *name);
 
 /*
  * Keeps the symbols of the running kernel from @proc ("/proc"), once for each

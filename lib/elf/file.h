@@ -63,3 +63,7 @@ struct str elf_file_section_bytes(const struct elf_file *f, const char *name);
 bool elf_file_has_code(const struct elf_file *f);
 bool elf_file_has_symtab(const struct elf_file *f);
 bool elf_file_has_dwarf(const struct elf_file *f);
+
+/* Both of the above, so that the more telling of two files has the greater number. */
+enum { DETAIL_SYMTAB = 1, DETAIL_DWARF = 2, DETAIL_ALL = 3 };
+unsigned elf_file_detail(const struct elf_file *f);

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <inttypes.h>
+
 #include "base/options.h"
 #include "elf/file.h"
 #include "task/space.h"
@@ -58,6 +60,8 @@ struct error *locate_alt(const struct locator *l, const struct elf_file *debug,
  */
 struct error *locate_kallsyms(const struct locator *l, struct str buildid, struct str boot,
 			      char **path, bool *same_boot);
+
+#define PERF_MAP_FORMAT "perf-%" PRId64 ".map"
 
 /*
  * The path, to free(), of perf-PID.map; NULL if there is none. /tmp is tried

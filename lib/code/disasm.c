@@ -1,0 +1,66 @@
+#include "code/disasm.h"
+
+#include <Zydis/Zydis.h>
+
+enum { MODE_16, MODE_32, MODE_64, MODES };
+enum { TEXT_MAX = 256 };
+
+struct disassembler {
+	ZydisDecoder decoders[MODES];
+	ZydisFormatter formatter;
+};
+
+struct disassembler *disassembler_new(void)
+{
+	static const ZydisFormatterProperty unpadded[] = {
+		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+		ZYDIS_FORMATTER_PROP_DISP_PADDING,
+		ZYDIS_FORMATTER_PROP_IMM_PADDING,
+	};
+	struct disassembler *d = malloc(sizeof(*d));
+
+	if (!d)
+		return NULL;
+	ZydisDecoderInit(&d->decoders[MODE_16], ZYDIS_MACHINE_MODE_LEGACY_16, ZYDIS_STACK_WIDTH_16);
+	ZydisDecoderInit(&d->decoders[MODE_32], ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+	ZydisDecoderInit(&d->decoders[MODE_64], ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisFormatterInit(&d->formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	ZydisFormatterSetProperty(&d->formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	ZydisFormatterSetProperty(&d->formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
+				  ZYAN_TRUE);
+	for (size_t i = 0; i < ARRAY_SIZE(unpadded); i++)
+		ZydisFormatterSetProperty(&d->formatter, unpadded[i], ZYDIS_PADDING_DISABLED);
+	return d;
+}
+
+void disassembler_free(struct disassembler *d)
+{
+	free(d);
+}
+
+struct decoded_insn disassemble(const struct disassembler *d, unsigned bits, struct str code,
+				uint64_t ip, struct buf *text)
+{
+	const ZydisDecoder *decoder = &d->decoders[bits == 16 ? MODE_16 :
+						   bits == 32 ? MODE_32 :
+								MODE_64];
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction insn;
+	struct decoded_insn result = { .len = 1 };
+	char line[TEXT_MAX];
+
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(decoder, code.ptr, code.len, &insn, operands)) ||
+	    ZYAN_FAILED(ZydisFormatterFormatInstruction(&d->formatter, &insn, operands,
+							insn.operand_count_visible, line,
+							sizeof(line), ip, NULL))) {
+		buf_puts(text, "(bad)");
+		return result;
+	}
+	buf_puts(text, line);
+	result.len = insn.length;
+	if (insn.operand_count_visible && operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+	    operands[0].imm.is_relative &&
+	    ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&insn, &operands[0], ip, &result.target)))
+		result.flow = insn.mnemonic == ZYDIS_MNEMONIC_CALL ? FLOW_CALL : FLOW_JUMP;
+	return result;
+}

@@ -1,0 +1,345 @@
+/* The search for ELF files. Each place gives a candidate, which has to prove its identity. */
+#include "elf/locate.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <zlib.h>
+
+#include "base/cursor.h"
+#include "elf/cache.h"
+#include "elf/identity.h"
+#include "elf/places.h"
+
+#define DELETED " (deleted)"
+
+enum goal { FOR_CODE, FOR_DEBUG, FOR_ALT };
+
+/* What shows a candidate to be right, where there is no build ID to compare. */
+enum proof {
+	PROOF_INODE, /* it is the very file that was mapped */
+	PROOF_PLACE, /* it is a copy, and we were told where, or it is filed under its key */
+	PROOF_CRC,   /* it has the checksum of a debuglink */
+	PROOF_NONE,  /* nothing does: the name is a guess */
+};
+
+struct search {
+	const struct locator *locator;
+	struct image image;
+	enum goal goal;
+	uint32_t crc;
+	unsigned detail; /* that a debug file has to surpass */
+	struct elf_file *found;
+	struct error *why;   /* the first candidate that exists was refused for this */
+	struct error *fatal; /* ends the search */
+	struct arena arena;
+};
+
+static bool search_is_over(const struct search *s)
+{
+	return s->fatal || (s->goal == FOR_DEBUG ? s->detail == DETAIL_ALL : s->found != NULL);
+}
+
+static bool has_crc(const struct elf_file *f, uint32_t crc)
+{
+	return crc32_z(0, (const Bytef *)f->bytes.ptr, f->bytes.len) == crc;
+}
+
+static bool is_proven(const struct search *s, const struct elf_file *f, enum proof proof)
+{
+	const struct image *image = &s->image;
+
+	if (proof == PROOF_CRC && !(image->buildid.len && f->buildid.len))
+		return has_crc(f, s->crc);
+	if (image->buildid.len || proof == PROOF_INODE)
+		return image_is_file(image, f);
+	return proof == PROOF_PLACE &&
+	       (s->goal != FOR_CODE || !image->size || image->size == f->bytes.len);
+}
+
+static struct error *refusal(const struct image *image, const struct elf_file *f)
+{
+	if (!image->buildid.len)
+		return error_new("%s: not the file that was mapped, by its inode, size or time",
+				 f->path);
+	return error_new("%s: its build ID is %s, not %.*s", f->path,
+			 f->buildid.len ? f->buildid.ptr : "missing", STR_ARG(image->buildid));
+}
+
+static bool is_useful(const struct search *s, const struct elf_file *f)
+{
+	if (s->goal == FOR_CODE)
+		return elf_file_has_code(f);
+	return s->goal == FOR_ALT || elf_file_detail(f) > s->detail;
+}
+
+/* Takes @f if it is right, and better than what we have. */
+static void consider(struct search *s, struct elf_file *f, enum proof proof)
+{
+	bool useful = is_useful(s, f);
+
+	if (useful && is_proven(s, f, proof)) {
+		elf_file_free(s->found);
+		s->found = f;
+		s->detail = elf_file_detail(f);
+		return;
+	}
+	if (useful && proof != PROOF_NONE && !s->why)
+		s->why = refusal(&s->image, f);
+	elf_file_free(f);
+}
+
+static void note_failure(struct search *s, struct error *err)
+{
+	if (err->errnum == ENOMEM || err->errnum == EMFILE)
+		s->fatal = err;
+	else if (err->errnum != ENOENT && err->errnum != ENOTDIR && !s->why)
+		s->why = err;
+	else
+		error_free(err);
+}
+
+static PRINTF(3, 4) void try_path(struct search *s, enum proof proof, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+	struct elf_file *f;
+	struct error *err;
+	struct stat st;
+	va_list args;
+	int len;
+
+	if (search_is_over(s))
+		return;
+	va_start(args, fmt);
+	len = vsnprintf(path, sizeof(path), fmt, args);
+	va_end(args);
+	if ((size_t)len >= sizeof(path))
+		return;
+	if (proof != PROOF_INODE && (stat(path, &st) || !S_ISREG(st.st_mode)))
+		return;
+	err = elf_file_open(path, &f);
+	if (err)
+		note_failure(s, err);
+	else
+		consider(s, f, proof);
+}
+
+/* The path as it was before the file was deleted; empty for "[vdso]", "//anon" and the like. */
+static struct str real_path(const struct image *image)
+{
+	struct str path = image->path;
+
+	if (str_starts(path, "[") || str_starts(path, "//"))
+		return STR("");
+	if (str_ends(path, DELETED))
+		path.len -= strlen(DELETED);
+	return path;
+}
+
+static void try_recorded_paths(struct search *s)
+{
+	struct str path = real_path(&s->image);
+	const char *sysroot = s->locator->sysroot;
+
+	if (s->image.file.len)
+		try_path(s, PROOF_PLACE, "%.*s", STR_ARG(s->image.file));
+	if (path.len && sysroot)
+		try_path(s, PROOF_PLACE, "%s/%.*s", sysroot, STR_ARG(path));
+	/* Under a sysroot, the host's file needs better proof than its name. */
+	if (path.len && (!sysroot || s->image.buildid.len || s->image.ino))
+		try_path(s, PROOF_INODE, "%.*s", STR_ARG(path));
+}
+
+static void try_keyed(struct search *s)
+{
+	strvec stems = { 0 };
+
+	if (search_is_over(s))
+		return;
+	s->fatal = keyed_places(s->locator, &s->image, &s->arena, &stems);
+	vec_for_each(stem, &stems) {
+		if (s->goal != FOR_CODE)
+			try_path(s, PROOF_PLACE, "%s/" CACHE_DEBUGINFO, *stem);
+		try_path(s, PROOF_PLACE, "%s/" CACHE_EXECUTABLE, *stem);
+	}
+	vec_release(&stems);
+}
+
+static void try_split(struct search *s)
+{
+	/* GDB's two, then what perf keeps in a directory. */
+	static const char *const endings[] = { ".debug", "", "/elf", "/debug", "/vdso" };
+	strvec stems = { 0 };
+
+	if (search_is_over(s))
+		return;
+	s->fatal = split_places(s->locator, &s->image, &s->arena, &stems);
+	vec_for_each(stem, &stems)
+		for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+			try_path(s, PROOF_NONE, "%s%s", *stem, endings[i]);
+	vec_release(&stems);
+}
+
+/* Names that people give to copies. They need a build ID to go by. */
+static void try_likely_names(struct search *s)
+{
+	struct str path =
+		s->image.kernel && s->image.anchor.len ? STR("/vmlinux") : real_path(&s->image);
+	struct str name = str_basename(path);
+
+	if (!s->image.buildid.len || !name.len)
+		return;
+	vec_for_each(dir, &s->locator->given) {
+		try_path(s, PROOF_NONE, "%s/%.*s", *dir, STR_ARG(name));
+		try_path(s, PROOF_NONE, "%s/%.*s.debug", *dir, STR_ARG(name));
+	}
+	vec_for_each(dir, &s->locator->mirrors) {
+		try_path(s, PROOF_NONE, "%s/%.*s", *dir, STR_ARG(path));
+		try_path(s, PROOF_NONE, "%s/%.*s.debug", *dir, STR_ARG(path));
+	}
+}
+
+static void try_own_vdso(struct search *s)
+{
+	struct elf_file *f;
+	struct error *err;
+
+	if (search_is_over(s) || !str_is(s->image.path, "[vdso]"))
+		return;
+	err = elf_file_own_vdso(&f);
+	if (err)
+		note_failure(s, err);
+	else
+		consider(s, f, PROOF_NONE);
+}
+
+static void try_everywhere(struct search *s)
+{
+	try_recorded_paths(s);
+	try_keyed(s);
+	try_split(s);
+	try_likely_names(s);
+	try_own_vdso(s);
+}
+
+/* With its final slash, if it has one. */
+static struct str directory_of(struct str path)
+{
+	return str_span(path.ptr, str_basename(path).ptr);
+}
+
+static void try_link_beside(struct search *s, struct str path, struct str name)
+{
+	struct str dir = directory_of(path);
+
+	try_path(s, PROOF_CRC, "%.*s%.*s", STR_ARG(dir), STR_ARG(name));
+	try_path(s, PROOF_CRC, "%.*s.debug/%.*s", STR_ARG(dir), STR_ARG(name));
+}
+
+static void try_debuglink(struct search *s, const struct elf_file *executable)
+{
+	struct str link = elf_file_section_bytes(executable, ".gnu_debuglink");
+	struct cursor c = cursor_on(link.ptr, link.len);
+	struct str name = cursor_cstring(&c), path = real_path(&s->image);
+
+	cursor_skip(&c, align_up(name.len + 1, sizeof(uint32_t)) - (name.len + 1));
+	s->crc = cursor_u32(&c);
+	if (c.overrun)
+		return;
+	try_link_beside(s, str_from(executable->path), name);
+	if (path.len && !str_is(path, executable->path))
+		try_link_beside(s, path, name);
+	vec_for_each(dir, &s->locator->given)
+		try_path(s, PROOF_CRC, "%s/%.*s", *dir, STR_ARG(name));
+	vec_for_each(dir, &s->locator->mirrors)
+		try_path(s, PROOF_CRC, "%s/%.*s%.*s", *dir, STR_ARG(directory_of(path)),
+			 STR_ARG(name));
+}
+
+static struct error *search_end(struct search *s, struct elf_file **out)
+{
+	arena_release(&s->arena);
+	error_free(s->why);
+	if (s->fatal) {
+		elf_file_free(s->found);
+		return s->fatal;
+	}
+	if (s->found)
+		mark_used(s->locator, s->found->path);
+	*out = s->found;
+	return NULL;
+}
+
+static struct error *not_found(const struct search *s)
+{
+	const char *remedy = s->image.buildid.len ? "point --debug-dir or --sysroot at a copy" :
+						    "point --sysroot at a copy";
+
+	if (s->why)
+		return error_of(ERROR_NEGATIVE, "%s; %s", s->why->message, remedy);
+	return error_of(ERROR_NEGATIVE, "%.*s: no such file, here or in the cache; %s",
+			STR_ARG(s->image.path), remedy);
+}
+
+struct error *locate_executable(const struct locator *l, const struct image *image,
+				struct elf_file **out)
+{
+	struct search s = { .locator = l, .image = *image, .goal = FOR_CODE };
+
+	try_everywhere(&s);
+	if (!search_is_over(&s))
+		s.fatal = not_found(&s);
+	return search_end(&s, out);
+}
+
+struct error *locate_debug(const struct locator *l, const struct image *image,
+			   const struct elf_file *executable, struct elf_file **out)
+{
+	struct search s = { .locator = l, .image = *image, .goal = FOR_DEBUG };
+
+	if (executable) {
+		s.detail = elf_file_detail(executable);
+		if (executable->buildid.len) {
+			s.image.buildid = executable->buildid;
+			s.image.inexact = false;
+		}
+		try_debuglink(&s, executable);
+	}
+	if (s.image.buildid.len)
+		try_everywhere(&s);
+	else
+		try_keyed(&s);
+	return search_end(&s, out);
+}
+
+/* A relative link starts from where @debug really is, which is not under .build-id. */
+static void try_relative_altlink(struct search *s, const struct elf_file *debug)
+{
+	char real[PATH_MAX];
+
+	if (realpath(debug->path, real))
+		try_path(s, PROOF_NONE, "%.*s%.*s", STR_ARG(directory_of(str_from(real))),
+			 STR_ARG(s->image.path));
+}
+
+struct error *locate_alt(const struct locator *l, const struct elf_file *debug,
+			 struct elf_file **out)
+{
+	struct str link = elf_file_section_bytes(debug, ".gnu_debugaltlink");
+	struct cursor c = cursor_on(link.ptr, link.len);
+	struct search s = { .locator = l, .image.path = cursor_cstring(&c), .goal = FOR_ALT };
+	struct buf id = { 0 };
+	struct error *err;
+
+	buf_put_hex_bytes(&id, c.pos, cursor_left(&c));
+	s.image.buildid = buf_str(&id);
+	s.fatal = buf_error(&id);
+	if (s.image.buildid.len) {
+		if (!str_starts(s.image.path, "/"))
+			try_relative_altlink(&s, debug);
+		try_everywhere(&s);
+	}
+	err = search_end(&s, out);
+	buf_release(&id);
+	return err;
+}

@@ -293,6 +293,13 @@ struct error *reader_next(struct reader *r, struct record **out)
 	return err;
 }
 
+struct error *reader_give(const struct reader *r, struct record *rec, struct sink sink)
+{
+	struct error *err = sink_put(sink, rec);
+
+	return err && err->kind == ERROR_TROUBLE && !err->errnum ? reader_locate(r, err) : err;
+}
+
 struct error *reader_drain(struct reader *r, struct sink sink)
 {
 	for (;;) {
@@ -301,6 +308,6 @@ struct error *reader_drain(struct reader *r, struct sink sink)
 		TRY(reader_next(r, &rec));
 		if (!rec)
 			return NULL;
-		TRY(sink_put(sink, rec));
+		TRY(reader_give(r, rec, sink));
 	}
 }

@@ -30,7 +30,10 @@ void reader_on_pause(struct reader *r, struct pause_hook hook);
  */
 struct error *reader_next(struct reader *r, struct record **out);
 
-/* Gives every record to @sink. */
+/* Gives the last record to @sink. If that objects to it, the error says where it stands. */
+struct error *reader_give(const struct reader *r, struct record *rec, struct sink sink);
+
+/* The same for every record. */
 struct error *reader_drain(struct reader *r, struct sink sink);
 
 /* Was the last record in the binary encoding? */

@@ -1,0 +1,148 @@
+#!/usr/bin/env bash
+# The rules for every filter, on every filter.
+. tests/harness/test.sh
+
+filters='pdecode pctxsw pbuildid'
+
+setup() {
+	records >whole <<-'EOF'
+		pstream  version=1
+		run  name=app  host=ci7  config.CC=gcc
+		mark  time=1  name=one  x.list=a\x3bb;c
+		x.mine  what=ever  tab=a\tb
+		metric  name=size  value=812
+		end  status=0
+	EOF
+	pdecode -b -o whole.bin whole
+}
+
+test_unknown_types_and_fields_pass_through() {
+	for filter in $filters; do
+		$filter "$FIXTURE/whole" | cmp - "$FIXTURE/whole"
+		$filter --text <"$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole"
+	done
+}
+
+test_a_filter_answers_in_kind_and_pdecode_in_text() {
+	pctxsw "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole.bin"
+	pbuildid "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole.bin"
+	pdecode "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole"
+}
+
+test_no_binary_on_a_terminal() {
+	need script
+	expect_status 2 on_terminal "pdecode -b $FIXTURE/whole"
+	expect_grep 'will not write binary' out
+	on_terminal "pctxsw $FIXTURE/whole.bin" | tr -d '\r' | cmp - "$FIXTURE/whole"
+}
+
+test_text_as_people_type_and_save_it() {
+	want=$'pstream\tversion=1\nmetric\tname=größe\tvalue=812'
+	printf '# sizes\r\n\r\n \t\r\nmetric\tvalue=812 \t\tname=größe\t' >typed
+	expect_eq "$(pdecode typed)" "$want"
+	expect_eq "$({ printf '\xef\xbb\xbf' && cat typed; } | pdecode)" "$want"
+	expect_eq "$(iconv -f UTF-8 -t UTF-16 typed | pdecode)" "$want"
+}
+
+test_bad_input_is_named_by_file_and_line() {
+	while IFS='|' read -r line complaint; do
+		printf 'mark\tname=kept\n%b\n' "$line" >in
+		expect_status 2 pdecode in
+		expect_grep "^pdecode: in: line 2: .*$complaint" err
+		expect_grep kept out
+	done <<-'EOF'
+		metric name=size|with tabs
+		mark\ttime=soon|'soon' is not a whole number
+		mark\ttime=18446744073709551616|not a whole number
+		mark\ttime=1\ttime=2|given twice
+		mark\tname=C:\\\\dir\\q|unknown escape
+		mark\tname|key=value
+		sample\tstack=0x1;;0x2|not an address
+		sample\tustack=!!!!|not base64
+		\033[2J|\\x1b\[2J
+		PERFILE2|pcapture -i
+		pstream\tversion=2|version 2
+	EOF
+}
+
+test_a_higher_binary_version_is_refused_by_name() {
+	printf '\xf5\x08pstream\x07' >in
+	expect_status 2 pdecode in
+	expect_grep 'version 7' err
+}
+
+test_a_cut_passes_on_what_came_before() {
+	for filter in $filters; do
+		head -c -18 "$FIXTURE/whole" >cut
+		expect_status 2 "$filter" cut
+		expect_grep "^$filter: cut: line 5: cut short: the run 'app' on ci7" err
+		head -n 4 "$FIXTURE/whole" | cmp - out
+	done
+}
+
+test_a_cut_does_not_hide_what_follows() {
+	head -c -18 "$FIXTURE/whole" >cut
+	head -n 4 "$FIXTURE/whole" | cat - "$FIXTURE/whole" >want
+	expect_status 2 pdecode cut "$FIXTURE/whole.bin"
+	cmp out want
+
+	cat cut "$FIXTURE/whole" >joined
+	expect_status 2 pdecode joined
+	cmp out want
+}
+
+test_a_failed_write_is_trouble_and_a_closed_pipe_is_silent() {
+	expect_status 2 pdecode -o /dev/full "$FIXTURE/whole"
+	expect_grep 'No space left' err
+
+	yes $'mark\tname=x' | head -n 500000 >many || true
+	for disposition in - ''; do
+		# shellcheck disable=SC2064
+		(trap "$disposition" PIPE && pdecode many 2>err || true) | head -n 1 >/dev/null
+		expect_eq "$(<err)" ''
+	done
+}
+
+test_an_output_file_outlives_a_mistake() {
+	cp "$FIXTURE/whole" mine
+	expect_status 2 pdecode -o mine absent
+	expect_status 2 pdecode -o mine "$ROOT/LICENSE"
+	expect_status 2 pdecode -o mine mine
+	expect_grep 'also the input' err
+	cmp mine "$FIXTURE/whole"
+}
+
+test_output_is_flushed_in_a_pause_and_one_interrupt_is_survived() {
+	for filter in $filters; do
+		rm -f in out && mkfifo in
+		env --default-signal=INT "$filter" <in >out &
+		exec 3>in
+		head -n 3 "$FIXTURE/whole" >&3
+		wait_for grep -q name=one out
+		kill -INT $!
+		tail -n +4 "$FIXTURE/whole" >&3
+		exec 3>&-
+		wait $!
+		cmp out "$FIXTURE/whole"
+	done
+}
+
+test_limits_are_refused_under_a_memory_cap() {
+	[[ $SANITIZED ]] || ulimit -v 400000
+	expect_status 2 pdecode /dev/zero
+	expect_grep 'limit of 64 MiB' err
+	printf '\xf5\x08pstream\x01\xf7\xff\xff\xff\xff\x7f' >huge
+	expect_status 2 pdecode huge
+	expect_grep 'offset 10: .*limit of 64 MiB' err
+	{ printf mark && printf '\tx.%d=' $(seq 2000); } >wide
+	expect_status 2 pdecode wide
+	expect_grep 'limit of 1024' err
+}
+
+test_memory_does_not_follow_the_length() {
+	[[ ! $SANITIZED ]] || skip 'ASan needs address space'
+	distinct() { seq 1500000 | awk '{ printf "mark\tname=%0100d\n", $1 }'; }
+	distinct | (ulimit -v 100000 && pdecode -b | pdecode) | tail -n +2 | cmp - <(distinct)
+}
+
+run_tests

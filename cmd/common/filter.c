@@ -61,7 +61,7 @@ struct error *filter_pump(struct filter *f, struct sink stage)
 	if (f->follow_input)
 		writer_answer(f->writer, reader_was_binary(f->reader));
 	if (first)
-		err = sink_put(stage, first);
+		err = reader_give(f->reader, first, stage);
 	if (first && !err)
 		err = reader_drain(f->reader, stage);
 	if (!error_is_cut(err))

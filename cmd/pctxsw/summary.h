@@ -1,0 +1,9 @@
+#pragma once
+
+#include "render/format.h"
+#include "stream/output.h"
+#include "task/waits.h"
+
+/* Writes a row for each thread. */
+struct error *write_summary(struct output *out, enum format format,
+			    const struct waits_totals *totals);

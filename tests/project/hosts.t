@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# contrib/hosts/capture-hosts, against an sshd on loopback for each host.
+. tests/harness/test.sh
+
+sshd=/usr/sbin/sshd
+
+# Each host is an sshd with a host name of its own, and with the tools on its PATH.
+start_host() {
+	local port
+	port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+	cat >"$1.conf" <<-EOF
+		ListenAddress 127.0.0.1:$port
+		HostKey $PWD/key
+		AuthorizedKeysFile $PWD/key.pub
+		PidFile none
+		StrictModes no
+		SetEnv PATH=$PATH HOME=$HOME XDG_CACHE_HOME=$XDG_CACHE_HOME
+	EOF
+	printf 'Host %s\n\tPort %s\n' "$1" "$port" >>ssh.conf
+	# shellcheck disable=SC2016
+	unshare -um sh -c 'hostname "$1" && mount -t tmpfs none /run && mkdir /run/sshd &&
+		exec "$2" -De -f "$3"' - "$1" "$sshd" "$PWD/$1.conf" 2>"$1.log" &
+	wait_for grep -q listening "$1.log"
+}
+
+start_hosts() {
+	need_root
+	need_perf_events
+	need parallel ssh ssh-keygen "$sshd" python3 unshare
+	unshare -um true || skip 'cannot make namespaces'
+	ssh-keygen -q -t ed25519 -N '' -f key
+	cat >ssh.conf <<-EOF
+		HostName 127.0.0.1
+		IdentityFile $PWD/key
+		UserKnownHostsFile /dev/null
+		StrictHostKeyChecking no
+		LogLevel ERROR
+	EOF
+	for host; do
+		start_host "$host"
+	done
+	export SSH="ssh -F $PWD/ssh.conf"
+	cc -O2 -g -o "it's primes" "$ROOT/contrib/demo/primes.c"
+}
+
+test_one_report_by_host() {
+	start_hosts alpha beta
+	expect_status 0 "$ROOT/contrib/hosts/capture-hosts" streams alpha,beta -- "$PWD/it's primes"
+	expect_grep '[0-9]%.* alpha$' out
+	expect_grep '[0-9]%.* beta$' out
+	presult report -f folded streams/*.pp >folded
+	expect_grep 'main;count_by_trial;is_prime' folded
+}
+
+test_a_cut_host_is_named_and_does_not_sink_the_rest() {
+	start_hosts alpha beta gamma gone
+	kill $! # gone
+	cat >job <<-EOF
+		"$PWD/it's primes"
+		[ \$(uname -n) != beta ] || pkill -KILL -s 0 -x pcapture
+	EOF
+	expect_status 2 "$ROOT/contrib/hosts/capture-hosts" streams alpha,beta,gamma,gone -- sh "$PWD/job"
+	expect_grep '[0-9]%.* alpha$' out
+	expect_grep '[0-9]%.* gamma$' out
+	expect_grep 'cut short.* on beta' err
+	expect_grep 'gone: no stream' err
+}
+
+run_tests

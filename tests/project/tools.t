@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# The seven tools agree with one another, and with their manuals.
+. tests/harness/test.sh
+
+tools='pbuildid pcapture pctxsw pdecode pevents pfetch presult'
+
+# Each tool, and each of its subcommands.
+commands() {
+	for tool in $tools; do
+		echo "$tool"
+		"$tool" --help | sed -n "s/^  \([a-z][a-z-]*\)  .*/$tool \1/p"
+	done
+}
+
+test_help_and_version_go_to_standard_output() {
+	version=$(sed -n 's/.*PERFPIPE_VERSION "\(.*\)"/\1/p' "$ROOT/lib/base/version.h")
+	commands | while read -ra command; do
+		expect_status 0 "${command[@]}" --help
+		expect_grep "^usage: ${command[*]} " out
+		expect_eq "$(<err)" ''
+		expect_eq "$("${command[@]}" --version)" "${command[0]} (perfpipe) $version"
+	done
+}
+
+test_a_mistake_names_the_tool_and_the_remedy() {
+	commands | while read -ra command; do
+		want=2
+		[[ ${command[0]} != pcapture ]] || want=125
+		expect_status "$want" "${command[@]}" --no-such-option
+		expect_eq "$(<err)$(<out)" \
+			"${command[0]}: unknown option --no-such-option; see ${command[*]} --help"
+	done
+}
+
+test_every_option_is_in_the_manual() {
+	commands | while read -ra command; do
+		cat "$ROOT/man/${command[0]}"[.-]* "$ROOT"/man/perfpipe*.7 >pages
+		"${command[@]}" --help | sed -n 's/^  \(-., \|    \)--\([a-z0-9_-]*\).*/\2/p' |
+			while read -r option; do
+				grep -Eq -- "Fl -$option( |$)" pages || fail "${command[*]} --$option"
+			done
+	done
+}
+
+test_every_page_has_examples_and_true_references() {
+	for page in "$ROOT"/man/*.1; do
+		expect_grep '^\.Sh EXAMPLES' "$page"
+	done
+	grep -ho '^\.\(It \)\?Xr \(p[a-z]*-[a-z]*\|pstream\|perfpipe\) [0-9]' "$ROOT"/man/* |
+		awk '{ print $(NF - 1) "." $NF }' | sort -u | while read -r page; do
+		[[ -e $ROOT/man/$page ]] || fail "no $page"
+	done
+}
+
+test_every_record_and_field_is_in_pstream_5() {
+	sed -n 's/^\(FIELD\|RECORD\)([A-Z0-9_]*,\s*"\([a-z0-9]*\)".*/\2/p' "$ROOT/lib/stream/schema.def" |
+		while read -r word; do
+			grep -Eq "^\.(It Ic|Cm) (.* )?$word( |$)" "$ROOT/man/pstream.5" || fail "no $word"
+		done
+}
+
+test_each_tool_links_only_what_it_uses() {
+	need readelf
+	for tool in $tools; do
+		readelf -d "$BUILD/bin/$tool" >"$tool"
+	done
+	refute_grep 'libelf|libdw|libbpf|libipt|Zydis|expat' pctxsw
+	refute_grep 'libdw|libbpf|libipt|Zydis' presult
+	expect_eq "$(grep -l 'debuginfod\|curl' p*)" pfetch
+}
+
+test_the_layer_check_sees_a_folder_that_looks_down() {
+	mkdir -p lib/base
+	printf '#include "stream/record.h"\nvoid f(void)\n{\n\texit(1);\n}\n' >lib/base/bad.c
+	expect_status 1 "$ROOT/tests/harness/layers" "$PWD"
+	expect_grep 'bad.c:1: lib/base may not use stream' out
+	expect_grep 'bad.c:4: lib/ neither exits nor prints' out
+}
+
+# completed WORD...: what bash offers for the last word.
+completed() {
+	# shellcheck source=contrib/completion/perfpipe.bash
+	. "$ROOT/contrib/completion/perfpipe.bash"
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	_perfpipe
+	echo "${COMPREPLY[*]}"
+}
+
+test_bash_completion() {
+	expect_eq "$(completed pctxsw --of)" --off-cpu
+	expect_eq "$(completed presult reg)" 'regression regression-git'
+	expect_eq "$(completed presult regression --thr)" --threshold
+	expect_eq "$(completed pcapture -e context-sw)" context-switches
+	expect_eq "$(completed pcapture -- pctxs)" pctxsw
+}
+
+test_zsh_completion() {
+	need zsh
+	mkdir functions
+	cp "$ROOT/contrib/completion/perfpipe.zsh" functions/_perfpipe
+	cat >drive <<-'EOF'
+		zmodload zsh/zpty
+		zpty shell zsh -f -i
+		zpty -w shell 'fpath=($PWD/functions $fpath); autoload compinit; compinit -u'
+		zpty -w shell 'accept() { print -r -- $BUFFER >>lines; BUFFER=; zle .accept-line; }'
+		zpty -w shell 'zle -N accept; bindkey ^X accept; echo REA""DY'
+		zpty -r shell seen '*READY*'
+		zpty -wn shell $'pctxsw --of\t\C-xpresult jun\t\C-xpresult regression --thr\t\C-xexit\n'
+		zpty -r shell >/dev/null
+	EOF
+	TERM=xterm timeout 60 zsh -f drive || true
+	expect_eq "$(<lines)" $'pctxsw --off-cpu \npresult junit \npresult regression --threshold '
+}
+
+run_tests

@@ -17,7 +17,6 @@
 #include "elf/kallsyms.h"
 #include "elf/trim.h"
 
-#define LIMIT_VARIABLE "PERFPIPE_CACHE_SIZE"
 #define DEFAULT_LIMIT (2 * (uint64_t)GIB)
 #define MODULES_PREFIX "modules-in-"
 
@@ -33,13 +32,13 @@ struct cache {
 
 struct error *cache_open(struct cache **out)
 {
-	const char *size = getenv(LIMIT_VARIABLE);
+	const char *size = getenv(CACHE_LIMIT_VARIABLE);
 	uint64_t limit = DEFAULT_LIMIT;
 	char *path;
 
 	if (size && *size && !parse_size(str_from(size), &limit))
-		return error_new(LIMIT_VARIABLE "=%s: not a size; give one such as 500M or 4G",
-				 size);
+		return error_new(
+			CACHE_LIMIT_VARIABLE "=%s: not a size; give one such as 500M or 4G", size);
 	TRY(dir_of_user(USER_CACHE, &path));
 	*out = calloc(1, sizeof(**out));
 	if (!*out) {
@@ -141,7 +140,8 @@ static struct error *prepare(struct cache *c, const char *name, uint64_t size)
 	char *path;
 
 	if (size > c->limit)
-		return error_new("%s: larger than the whole cache; raise " LIMIT_VARIABLE, name);
+		return error_new("%s: larger than the whole cache; raise " CACHE_LIMIT_VARIABLE,
+				 name);
 	if (!c->prepared)
 		TRY(check_version(c, &c->prepared));
 	c->grown = true;
@@ -216,10 +216,28 @@ struct error *cache_add(struct cache *c, const struct elf_file *f, int fd)
 	return add(c, &image, f, elf_file_has_code(f) ? CACHE_EXECUTABLE : CACHE_DEBUGINFO, fd);
 }
 
-struct error *cache_add_for(struct cache *c, const struct image *image, const struct elf_file *f,
-			    const char *name)
+static struct error *keep_elf(void *ctx, const struct image *image, const struct elf_file *f,
+			      const char *name)
 {
-	return add(c, image, f, name, -1);
+	return add(ctx, image, f, name, -1);
+}
+
+static struct error *keep_text(void *ctx, const struct image *image, const char *name,
+			       struct str text)
+{
+	struct cache *c = ctx;
+
+	if (!c->limit || !image || !choose_directory(c, image))
+		return NULL;
+	buf_puts(&c->entry, name);
+	TRY(buf_error(&c->entry));
+	TRY(prepare(c, name, text.len));
+	return put_bytes(buf_cstr(&c->entry), text);
+}
+
+struct keeper cache_keeper(struct cache *c)
+{
+	return (struct keeper){ keep_elf, keep_text, c };
 }
 
 static bool has_same_size(struct cache *c, int fd, struct str buildid)

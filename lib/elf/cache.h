@@ -7,13 +7,15 @@
  */
 #pragma once
 
-#include "elf/file.h"
-#include "task/space.h"
+#include "elf/needs.h"
 
 /* What the directory of one image holds. */
 #define CACHE_EXECUTABLE "executable"
 #define CACHE_DEBUGINFO "debuginfo"
 #define CACHE_KALLSYMS "kallsyms" /* followed by "-" and the boot ID, if that is known */
+
+/* How large it may grow, such as 500M. With 0 nothing is added. */
+#define CACHE_LIMIT_VARIABLE "PERFPIPE_CACHE_SIZE"
 
 struct cache;
 
@@ -34,9 +36,8 @@ struct error *cache_add(struct cache *c, const struct elf_file *f, int fd);
 /* The same, for the file that @fd has open. Quick if @buildid, which may be empty, is there. */
 struct error *cache_add_fd(struct cache *c, int fd, const char *name, struct str buildid);
 
-/* Keeps @f under the key of @image, as CACHE_EXECUTABLE or CACHE_DEBUGINFO. */
-struct error *cache_add_for(struct cache *c, const struct image *image, const struct elf_file *f,
-			    const char *name);
+/* Adds all that it is given, but for a JIT's symbols: a process ID is nothing to file them by. */
+struct keeper cache_keeper(struct cache *c);
 
 /*
  * Keeps the symbols of the running kernel from @proc ("/proc"), once for each

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "events/definition.h"
 #include "events/event.h"
 
 /* Each is NULL for this machine's own. The strings must outlive the catalog. */
@@ -40,3 +41,10 @@ struct error *catalog_parse(struct catalog *c, const char *text, struct event_li
  * type gets that of its PMU here, and one that was made for another CPU is refused.
  */
 struct error *catalog_adopt(struct catalog *c, const struct record *rec, struct event_list *list);
+
+/*
+ * Visits each name that the machine has a PMU for and that is not deprecated, if every one of
+ * @words is in its name or its description, in any letter case. The list ends in NULL.
+ */
+struct error *catalog_search(struct catalog *c, const char *const *words, definition_visitor *visit,
+			     void *ctx);

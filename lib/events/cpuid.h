@@ -1,7 +1,7 @@
 /* CPU ids as perf spells them: "GenuineIntel-6-55-4", or on arm64 "0x00000000413fd0c1". */
 #pragma once
 
-#include "base/util.h"
+#include "base/str.h"
 
 enum { CPUID_MAX = 64 };
 
@@ -10,3 +10,9 @@ bool cpuid_of_host(char id[CPUID_MAX]);
 
 /* Does a mapfile's @pattern cover @id? */
 bool cpuid_matches(const char *pattern, const char *id);
+
+/* Does the extended regular expression @pattern match all of @text, in any letter case? */
+bool id_matches(const char *pattern, struct str text);
+
+/* Is @id this machine's? It may leave the stepping out. */
+bool cpuid_is_host(const char *id);

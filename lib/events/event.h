@@ -39,11 +39,19 @@ struct event {
 	const char *callgraph; /* ? from a call-graph= term: "fp", "dwarf" or "none" */
 	const char *alias;     /* ? the name of a raw code */
 	const char *cpuid;     /* ? the CPU that the code is for, if not this machine's */
+
+	/* For people; no record carries them. */
+	const char *terms;	       /* ? what the name stands for */
+	const char *summary, *details; /* ? */
 };
+
+typedef VEC(struct event) event_vec;
+
+enum { EVENTS_MAX = 65536 }; /* in a list */
 
 /* All zeroes is an empty list. */
 struct event_list {
-	VEC(struct event) events;
+	event_vec events;
 	unsigned groups;    /* the highest group number so far */
 	struct table names; /* its arena holds all the strings */
 };
@@ -55,6 +63,12 @@ void event_list_release(struct event_list *list);
 
 /* Makes @rec, which borrows from @event. */
 void event_to_record(const struct event *event, struct record *rec);
+
+/* The reverse. The strings are borrowed from @rec, which must come from a reader. */
+struct error *event_from_record(const struct record *rec, struct event *event);
+
+/* Is @text one or more modifier letters, and nothing else? */
+bool event_is_modifiers(struct str text);
 
 /* Applies @letters to @event's attr and flags. It does not set `modifiers`. */
 struct error *event_apply_modifiers(struct event *event, struct str letters);

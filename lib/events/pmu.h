@@ -5,6 +5,9 @@
 #include "base/buf.h"
 #include "base/vec.h"
 
+/* A format for the directory of all PMUs, given what stands for /sys. */
+#define PMU_DEVICES "%s/bus/event_source/devices"
+
 enum { PMU_CONFIGS = 4 }; /* config, config1, config2, config3 */
 
 struct pmu_format {
@@ -43,3 +46,12 @@ bool pmu_format_parse(struct str text, struct pmu_format *out);
 
 /* Does a PMU of this name count for a core, so that it can follow a task? */
 bool pmu_is_core(const char *name);
+
+/* Is it one of the core PMUs of a hybrid CPU, such as cpu_atom? */
+static inline bool pmu_is_hybrid(const char *name)
+{
+	return str_starts(str_from(name), "cpu_");
+}
+
+/* Is @name the PMU @family itself, or one of its numbered boxes? */
+bool pmu_in_family(const char *name, const char *family);

@@ -35,10 +35,8 @@ static struct error *write_failure(const struct output *out, int errnum)
 	return err;
 }
 
-static struct error *write_to_fd(void *ctx, struct str bytes)
+struct error *output_write(const struct output *out, struct str bytes)
 {
-	struct output *out = ctx;
-
 	while (bytes.len) {
 		ssize_t done = write(out->fd, bytes.ptr, bytes.len);
 
@@ -81,7 +79,6 @@ struct error *output_open(const char *path, mode_t mode, struct output **result)
 	memcpy(out->name, name, size);
 	out->fd = STDOUT_FILENO;
 	out->mode = mode;
-	output_divert(out, write_to_fd, out);
 	err = standard ? NULL : open_file(out);
 	if (err)
 		output_free(out);
@@ -129,7 +126,7 @@ static struct error *drain(struct output *out, enum squeeze how)
 		out->unflushed = how == SQUEEZE_MORE;
 		bytes = buf_str(&out->packed);
 	}
-	return bytes.len ? out->write(out->ctx, bytes) : NULL;
+	return out->write && bytes.len ? out->write(out->ctx, bytes) : output_write(out, bytes);
 }
 
 struct error *output_commit(struct output *out)

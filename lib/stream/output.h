@@ -41,6 +41,9 @@ bool output_is_terminal(const struct output *out);
 /* A terminal, and NO_COLOR is not set. */
 bool output_wants_colour(const struct output *out);
 
-/* Hands the final bytes to @write, in place of writing them to output_fd(). */
+/* Hands the final bytes to @write, which sees to it that output_write() gets them. */
 void output_divert(struct output *out, struct error *(*write)(void *ctx, struct str bytes),
 		   void *ctx);
+
+/* Writes straight to the file, and waits for it. Another thread may call this. */
+struct error *output_write(const struct output *out, struct str bytes);

@@ -9,6 +9,7 @@
  *	LOST, LOST_SAMPLES	lost
  *	THROTTLE, UNTHROTTLE	throttle
  *	SWITCH, SWITCH_CPU_WIDE	switch
+ *	ITRACE_START		switch, dir=in
  *	READ			count
  *	KSYMBOL			ksym
  *	BPF_EVENT		bpfprog, with only time, op, id and tag (see abi/bpf.h)

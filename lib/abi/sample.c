@@ -1,0 +1,280 @@
+/* PERF_RECORD_SAMPLE. Its fields come in the order that perf_event_open(2) lists. */
+#include "abi/internal.h"
+#include "abi/readout.h"
+#include "abi/tracepoint.h"
+
+/* Newer than some of the kernel headers that we build with. */
+#define BRANCH_COUNTERS (UINT64_C(1) << 19)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/* The fields after the call chain. A plain profile has none of them. */
+#define RARE_FIELDS                                                                 \
+	(~(uint64_t)(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |    \
+		     PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |         \
+		     PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | \
+		     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
+
+struct sample {
+	const struct abi_event *event;
+	uint64_t type;
+	struct sample_arrays *arrays;
+	struct cursor *in;
+	struct record *rec;
+};
+
+static inline void take_word(const struct sample *s, uint64_t bit, enum field f)
+{
+	if (s->type & bit)
+		record_set_u64(s->rec, f, cursor_u64(s->in));
+}
+
+static inline void skip_word(const struct sample *s, uint64_t bit)
+{
+	if (s->type & bit)
+		cursor_skip(s->in, WORD);
+}
+
+static void set_mode(struct record *rec, uint16_t misc)
+{
+	static const struct str modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = STR("kernel"),
+		[PERF_RECORD_MISC_USER] = STR("user"),
+		[PERF_RECORD_MISC_HYPERVISOR] = STR("hypervisor"),
+		[PERF_RECORD_MISC_GUEST_KERNEL] = STR("guest-kernel"),
+		[PERF_RECORD_MISC_GUEST_USER] = STR("guest-user"),
+	};
+	struct str mode = modes[misc & PERF_RECORD_MISC_CPUMODE_MASK];
+
+	if (mode.len)
+		record_set_str(rec, F_MODE, mode);
+}
+
+static inline void take_basics(const struct sample *s)
+{
+	const struct perf_event_attr *attr = &s->event->attr;
+
+	skip_word(s, PERF_SAMPLE_IDENTIFIER);
+	take_word(s, PERF_SAMPLE_IP, F_IP);
+	if (s->type & PERF_SAMPLE_TID)
+		take_task(s->in, s->rec, F_PID, F_TID);
+	take_word(s, PERF_SAMPLE_TIME, F_TIME);
+	take_word(s, PERF_SAMPLE_ADDR, F_ADDR);
+	skip_word(s, PERF_SAMPLE_ID);
+	skip_word(s, PERF_SAMPLE_STREAM_ID);
+	if (s->type & PERF_SAMPLE_CPU)
+		record_set_i64(s->rec, F_CPU, (int32_t)cursor_u64(s->in));
+	if (!attr->freq && attr->sample_period)
+		record_set_u64(s->rec, F_PERIOD, attr->sample_period);
+	take_word(s, PERF_SAMPLE_PERIOD, F_PERIOD);
+}
+
+static uint64_t *stack_end(const struct sample *s)
+{
+	return s->arrays->stack + ARRAY_SIZE(s->arrays->stack);
+}
+
+static bool is_user_context(uint64_t marker)
+{
+	return marker == PERF_CONTEXT_USER || marker == PERF_CONTEXT_GUEST_USER;
+}
+
+/* The kernel gives the leaf first, with a marker before the frames of each context. */
+static inline void take_callchain(const struct sample *s, bool in_user)
+{
+	struct str chain = cursor_array(s->in, cursor_u64(s->in), WORD);
+	struct cursor c = cursor_on(chain.ptr, chain.len);
+	uint64_t *end = stack_end(s), *root = end;
+	size_t kdepth = 0, depth;
+	bool deferred = false;
+
+	while (cursor_left(&c) >= WORD && !deferred) {
+		uint64_t addr = cursor_u64(&c);
+
+		if (likely(addr < PERF_CONTEXT_MAX)) {
+			*--root = addr;
+			kdepth += !in_user;
+		} else {
+			in_user = is_user_context(addr);
+			deferred = addr == CONTEXT_USER_DEFERRED;
+		}
+	}
+	depth = (size_t)(end - root);
+	if (depth)
+		record_set_addrs(s->rec, F_STACK, root, depth);
+	if (kdepth)
+		record_set_u64(s->rec, F_KDEPTH, kdepth);
+	if (unlikely(depth == s->event->max_stack || deferred))
+		record_set_u64(s->rec, F_TRUNCATED, 1);
+}
+
+/*
+ * With --call-graph lbr the branches are the user's calls that have not returned. A
+ * call's length is unknown here; one byte into it serves as its return address.
+ */
+static void stack_from_calls(const struct sample *s, const uint64_t *from, const uint64_t *to,
+			     size_t count)
+{
+	size_t depth = record_addrs(s->rec, F_STACK).len, kdepth = record_u64(s->rec, F_KDEPTH);
+	uint64_t *end = stack_end(s), *root = end - kdepth - 1;
+
+	if (depth == kdepth) /* there is no user frame to keep as the leaf */
+		*root = kdepth ? to[0] : record_u64(s->rec, F_IP);
+	for (size_t i = 0; i < count; i++)
+		*--root = from[i] + 1;
+	record_set_addrs(s->rec, F_STACK, root, (size_t)(end - root));
+}
+
+static void take_branches(const struct sample *s)
+{
+	static const enum field fields[BRANCH_WORDS] = { F_BRFROM, F_BRTO, F_BRFLAGS };
+	uint64_t kind = s->event->attr.branch_sample_type, count = cursor_u64(s->in);
+	struct cursor entries;
+
+	if (kind & PERF_SAMPLE_BRANCH_HW_INDEX)
+		cursor_skip(s->in, WORD);
+	entries = cursor_split(s->in, MIN(count, RECORD_WORDS) * BRANCH_WORDS * WORD);
+	if (kind & BRANCH_COUNTERS)
+		cursor_array(s->in, count, WORD);
+	if (s->in->overrun || !count)
+		return;
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t part = 0; part < BRANCH_WORDS; part++)
+			s->arrays->branches[part][i] = cursor_u64(&entries);
+	for (size_t part = 0; part < BRANCH_WORDS; part++)
+		record_set_addrs(s->rec, fields[part], s->arrays->branches[part], count);
+	if (kind & PERF_SAMPLE_BRANCH_CALL_STACK)
+		stack_from_calls(s, s->arrays->branches[0], s->arrays->branches[1], count);
+}
+
+/* A kernel thread has no user registers, and then nothing follows the ABI. */
+static void take_regs(const struct sample *s, uint64_t mask, enum field mask_field,
+		      enum field regs_field, uint64_t regs[REGS_MAX])
+{
+	uint64_t abi = cursor_u64(s->in);
+	struct str values;
+
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	values = cursor_array(s->in, (uint64_t)__builtin_popcountll(mask), WORD);
+	memcpy(regs, values.ptr, values.len);
+	record_set_u64(s->rec, mask_field, mask);
+	record_set_addrs(s->rec, regs_field, regs, values.len / WORD);
+	if (abi == PERF_SAMPLE_REGS_ABI_32 && regs_field == F_REGS)
+		record_set_u64(s->rec, F_ABI, 32);
+}
+
+/* The copy always takes the room that was asked for; a last word tells how much is real. */
+static void take_user_stack(const struct sample *s)
+{
+	struct str copy = cursor_bytes(s->in, cursor_u64(s->in));
+	uint64_t real = copy.len ? cursor_u64(s->in) : 0;
+
+	if (real > copy.len)
+		cursor_fail(s->in);
+	else if (real)
+		record_set_str(s->rec, F_USTACK, (struct str){ copy.ptr, real });
+}
+
+static void take_weights(const struct sample *s)
+{
+	record_set_u64(s->rec, F_WEIGHT, cursor_u32(s->in));
+	record_set_u64(s->rec, F_WEIGHT2, cursor_u16(s->in));
+	record_set_u64(s->rec, F_WEIGHT3, cursor_u16(s->in));
+}
+
+static void take_blob(const struct sample *s, enum field f, uint64_t size)
+{
+	if (size)
+		record_set_str(s->rec, f, cursor_bytes(s->in, size));
+}
+
+static void take_rare(const struct sample *s)
+{
+	const struct perf_event_attr *attr = &s->event->attr;
+
+	if (s->type & PERF_SAMPLE_RAW)
+		take_blob(s, F_RAW, cursor_u32(s->in));
+	if (s->type & PERF_SAMPLE_BRANCH_STACK)
+		take_branches(s);
+	if (s->type & PERF_SAMPLE_REGS_USER)
+		take_regs(s, attr->sample_regs_user, F_REGMASK, F_REGS, s->arrays->regs);
+	if (s->type & PERF_SAMPLE_STACK_USER)
+		take_user_stack(s);
+	if (s->type & PERF_SAMPLE_WEIGHT_STRUCT)
+		take_weights(s);
+	else
+		take_word(s, PERF_SAMPLE_WEIGHT, F_WEIGHT);
+	take_word(s, PERF_SAMPLE_DATA_SRC, F_DATASRC);
+	take_word(s, PERF_SAMPLE_TRANSACTION, F_TXN);
+	if (s->type & PERF_SAMPLE_REGS_INTR)
+		take_regs(s, attr->sample_regs_intr, F_IREGMASK, F_IREGS, s->arrays->iregs);
+	take_word(s, PERF_SAMPLE_PHYS_ADDR, F_PHYSADDR);
+	take_word(s, PERF_SAMPLE_CGROUP, F_CGROUP);
+	take_word(s, PERF_SAMPLE_DATA_PAGE_SIZE, F_DATAPAGE);
+	take_word(s, PERF_SAMPLE_CODE_PAGE_SIZE, F_CODEPAGE);
+	if (s->type & PERF_SAMPLE_AUX)
+		take_blob(s, F_DATA, cursor_u64(s->in));
+}
+
+/*
+ * A sample that read counters stands for each of them, with what that gained since the
+ * last reading as its period. An inherited counter starts from 0 in every thread.
+ */
+static struct error *put_per_counter(struct abi_decoder *d, const struct sample *s,
+				     struct readout *counters, struct sink sink)
+{
+	int64_t tid = s->event->attr.inherit ? record_i64(s->rec, F_TID) : 0;
+
+	while (readout_next(counters)) {
+		const struct abi_event *member = idmap_get(&d->by_id, counters->id);
+		uint64_t key[] = { counters->id, (uint64_t)tid }, *last;
+		struct record rec = *s->rec; /* the sink may change it */
+
+		if (!member) {
+			d->totals.strays++;
+			continue;
+		}
+		last = table_value(&d->counters, TABLE_KEY(key), sizeof(*last));
+		if (!last)
+			return error_nomem();
+		if (counters->value == *last)
+			continue;
+		record_set_str(&rec, F_EVENT, member->name);
+		record_set_u64(&rec, F_PERIOD,
+			       counters->value - (counters->value > *last ? *last : 0));
+		*last = counters->value;
+		d->totals.samples++;
+		TRY(sink_put(sink, &rec));
+	}
+	return NULL;
+}
+
+struct error *abi_decode_sample(struct abi_decoder *d, struct raw_record *raw, struct sink sink)
+{
+	const struct abi_event *event = raw->event;
+	unsigned mode = raw->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct record rec;
+	const struct sample s = { event, event->attr.sample_type, d->arrays, &raw->body, &rec };
+	struct readout counters = { 0 };
+
+	record_init(&rec, REC_SAMPLE);
+	record_set_str(&rec, F_EVENT, event->name);
+	set_mode(&rec, raw->misc);
+	take_basics(&s);
+	if (unlikely(s.type & PERF_SAMPLE_READ))
+		counters = readout_take(s.in, event->attr.read_format);
+	if (s.type & PERF_SAMPLE_CALLCHAIN)
+		take_callchain(&s, mode != PERF_RECORD_MISC_KERNEL);
+	if (s.type & RARE_FIELDS)
+		take_rare(&s);
+	if (unlikely(s.in->overrun))
+		return abi_malformed(raw);
+
+	if (event->tracepoint)
+		TRY(tracepoint_add_args(event->tracepoint, &rec));
+	if (unlikely(counters.format & PERF_FORMAT_ID) && d->by_id.len)
+		return put_per_counter(d, &s, &counters, sink);
+	d->totals.samples++;
+	return sink_put(sink, &rec);
+}

@@ -32,7 +32,7 @@ void kallsyms_name(struct buf *name, struct str boot)
 	}
 }
 
-static bool shows_addresses(struct str text)
+bool kallsyms_shows_addresses(struct str text)
 {
 	struct str line, word;
 	uint64_t addr;
@@ -51,7 +51,7 @@ static struct error *read_visible(int fd, const char *path, struct buf *text)
 
 	if (got < 0)
 		return error_os(errno, "%s", path);
-	if (!shows_addresses((struct str){ start, (size_t)got }))
+	if (!kallsyms_shows_addresses((struct str){ start, (size_t)got }))
 		return error_os(EACCES, "%s: the addresses are hidden", path);
 	buf_add(text, start, (size_t)got);
 	return fd_read_all(fd, path, PROC_FILE_MAX, text);

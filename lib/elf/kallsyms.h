@@ -16,5 +16,8 @@ void kallsyms_name(struct buf *name, struct str boot);
  */
 struct error *kallsyms_snapshot(const char *proc, struct buf *out);
 
+/* Is any address in @text, the first few KiB of the file, other than 0? */
+bool kallsyms_shows_addresses(struct str text);
+
 /* Appends a line for each loaded module: its name and its address. */
 struct error *kallsyms_modules(const char *proc, struct buf *out);

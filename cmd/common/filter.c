@@ -28,7 +28,7 @@ static bool is_same_file(const char *path, const struct stat *other)
 	return st.st_dev == other->st_dev && st.st_ino == other->st_ino;
 }
 
-static struct error *refuse_overwrite(struct output *out, char **paths)
+struct error *refuse_overwrite(struct output *out, char **paths)
 {
 	struct stat st;
 	bool same;

@@ -49,3 +49,6 @@ struct error *filter_pump(struct filter *f, struct sink stage);
 
 /* Writes what has been passed on, releases all, and returns the gravest error, @err included. */
 struct error *filter_close(struct filter *f, struct error *err);
+
+/* An error if @out is one of the inputs @paths (none, or "-": standard input). */
+struct error *refuse_overwrite(struct output *out, char **paths);

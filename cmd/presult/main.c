@@ -3,6 +3,7 @@
 int main(int argc UNUSED, char **argv)
 {
 	static const struct subcommand commands[] = {
+		{ "report", "where the time went, counters, test results", cmd_report },
 		{ 0 },
 	};
 	static const struct usage usage = {

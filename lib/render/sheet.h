@@ -59,6 +59,12 @@ static inline bool sheet_is_for_people(const struct sheet *s)
 PRINTF(2, 3) void sheet_heading(struct sheet *s, const char *fmt, ...);
 PRINTF(2, 3) void sheet_line(struct sheet *s, const char *fmt, ...);
 
+/* Keeps the next line apart from the last. */
+static inline void sheet_paragraph(struct sheet *s)
+{
+	s->in_prose = false;
+}
+
 /* Members of the JSON object, and nothing in the other formats. */
 void sheet_fact(struct sheet *s, const char *key, struct str value);
 void sheet_fact_count(struct sheet *s, const char *key, uint64_t value);

@@ -1,0 +1,1 @@
+$O/lib/render/flame.o: lib/render/flame.js

@@ -1,0 +1,37 @@
+/* Rank statistics: how far one set of measurements lies from another, whatever their shape. */
+#pragma once
+
+#include "base/error.h"
+
+/* Sorts @values. NAN if there are none. */
+double stats_median(double *values, size_t n);
+double stats_mean(const double *values, size_t n);
+double stats_variance(const double *values, size_t n); /* NAN below two values */
+
+/* The z that a normal variable exceeds in size with probability @alpha. */
+double stats_critical_z(double alpha);
+
+/*
+ * The Hodges-Lehmann estimate, and the shifts that a two-sided rank test does
+ * not reject. With too few values for the test, the bounds are infinite.
+ */
+struct shift {
+	double estimate, low, high;
+};
+
+/* Remembers critical values, which many comparisons share. All zeroes is a new one. */
+struct rank_test {
+	size_t n, m, rank;
+	double alpha;
+};
+
+/* By Wilcoxon's signed-rank test of @n > 0 differences, which it sorts. */
+struct error *stats_paired(struct rank_test *t, double *differences, size_t n, double alpha,
+			   struct shift *out);
+
+/* From @base to @target by the Mann-Whitney test. It sorts both; neither is empty. */
+struct error *stats_unpaired(struct rank_test *t, double *base, size_t n, double *target, size_t m,
+			     double alpha, struct shift *out);
+
+/* The fewest pairs, or values a side, with which a test can reject at all. */
+size_t stats_fewest(bool paired, double alpha);

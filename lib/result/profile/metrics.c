@@ -1,0 +1,218 @@
+#include "result/profile/metrics.h"
+
+#include <math.h>
+
+#include "result/compare/stats.h"
+
+struct scale {
+	double factor;
+	struct str unit;
+};
+
+/* A record, in the terms of a series. */
+struct reading {
+	struct str name;
+	struct unit unit;
+	double value, counted;
+	bool present, partial, noisy, higher_is_better;
+};
+
+static struct error *note_scale(struct metrics *m, const struct record *event)
+{
+	struct scale *scale;
+
+	if (!record_has(event, F_SCALE) && !record_has(event, F_UNIT))
+		return NULL;
+	scale = table_value(&m->scales, record_str(event, F_NAME), sizeof(*scale));
+	if (!scale)
+		return error_nomem();
+	scale->factor = record_has(event, F_SCALE) ? record_real(event, F_SCALE) : 1;
+	scale->unit = arena_str(&m->scales.arena, record_str(event, F_UNIT));
+	return scale->unit.ptr ? NULL : error_nomem();
+}
+
+static struct str implied_unit(struct str event)
+{
+	if (str_ends(event, "-time") || str_starts(event, "cpu-clock") ||
+	    str_starts(event, "task-clock"))
+		return STR("ns");
+	return STR("");
+}
+
+static struct reading read_count(const struct metrics *m, const struct record *rec)
+{
+	struct reading r = {
+		.name = record_str(rec, F_EVENT),
+		.value = (double)record_u64(rec, F_VALUE),
+		.counted = 1,
+		.present = record_has(rec, F_VALUE),
+		.partial = record_has(rec, F_TID) || record_has(rec, F_CPU),
+	};
+	const struct table_entry *entry = table_find(&m->scales, r.name);
+	const struct scale *scale = entry ? entry->ptr : NULL;
+	uint64_t enabled = record_u64(rec, F_ENABLED), running = record_u64(rec, F_RUNNING);
+	struct str unit = record_str(rec, F_UNIT);
+
+	if (scale && scale->unit.len && (!unit.len || str_eq(unit, scale->unit)))
+		unit = scale->unit;
+	else if (unit.len)
+		scale = NULL;
+	r.unit = unit_parse(unit.len ? unit : implied_unit(r.name));
+	r.value *= scale ? scale->factor : 1;
+	if (record_has(rec, F_RUNNING) && running < enabled) {
+		r.present &= running > 0;
+		r.counted = running ? (double)running / (double)enabled : 1;
+		r.value /= r.counted;
+	}
+	/* Instructions that no counter counted come from a decoded trace. */
+	r.noisy = record_has(rec, F_ENABLED) || !str_is(r.name, "instructions");
+	return r;
+}
+
+static struct error *read_metric(const struct record *rec, struct reading *r)
+{
+	struct str better = record_str(rec, F_BETTER);
+
+	*r = (struct reading){
+		.name = record_str(rec, F_NAME),
+		.unit = unit_parse(record_str(rec, F_UNIT)),
+		.value = record_real(rec, F_AMOUNT),
+		.counted = 1,
+		.present = true,
+		.higher_is_better = str_is_nocase(better, "higher"),
+	};
+	r->noisy = r->unit.timed;
+	if (!r->name.len || !record_has(rec, F_AMOUNT))
+		return error_new("metric '%.*s' needs a name and a value", STR_ARG(r->name));
+	if (better.len && !r->higher_is_better && !str_is_nocase(better, "lower"))
+		return error_new("metric '%.*s': better is 'lower' or 'higher', not '%.*s'",
+				 STR_ARG(r->name), STR_ARG(better));
+	return NULL;
+}
+
+static struct series *find_series(struct metrics *m, const struct run *run, struct str group,
+				  const struct reading *r)
+{
+	const uint32_t prefix[] = { run->config->index, run->role, (uint32_t)group.len };
+	struct table_entry *entry;
+	struct series *s;
+
+	buf_clear(&m->key);
+	buf_add(&m->key, prefix, sizeof(prefix));
+	buf_put_str(&m->key, group);
+	buf_put_str(&m->key, r->name);
+	entry = m->key.failed ? NULL : table_intern(&m->series, buf_str(&m->key), NULL);
+	if (!entry || entry->ptr)
+		return entry ? entry->ptr : NULL;
+	s = arena_alloc(&m->series.arena, sizeof(*s));
+	if (!s)
+		return NULL;
+	*s = (struct series){
+		.config = run->config,
+		.group = { entry->key.ptr + sizeof(prefix), group.len },
+		.name = str_skip(entry->key, sizeof(prefix) + group.len),
+		.unit = r->unit,
+		.role = run->role,
+		.counted = 1,
+		.absent = STR(""),
+	};
+	return entry->ptr = s;
+}
+
+static struct error *observe(struct series *s, const struct run *run, double value)
+{
+	if (!isfinite(value))
+		return error_new("a value of '%.*s' is too large", STR_ARG(s->name));
+	return vec_push(&s->seen, (struct observation){ value, run }) ? NULL : error_nomem();
+}
+
+static struct error *add_part(struct metrics *m, struct series *s, const struct run *run,
+			      double value)
+{
+	if (!s->parts_of && !vec_push(&m->in_parts, s))
+		return error_nomem();
+	s->parts_of = run;
+	s->parts += value;
+	return NULL;
+}
+
+struct error *metrics_add(struct metrics *m, const struct run *run, struct str group,
+			  const struct record *rec)
+{
+	struct reading r;
+	struct series *s;
+
+	if (rec->type == REC_EVENT)
+		return note_scale(m, rec);
+	if (rec->type == REC_COUNT)
+		r = read_count(m, rec);
+	else
+		TRY(read_metric(rec, &r));
+	s = find_series(m, run, group, &r);
+	if (!s)
+		return error_nomem();
+	if (!r.present) {
+		s->absent = record_has(rec, F_REASON) ?
+				    arena_str(&m->series.arena, record_str(rec, F_REASON)) :
+				    STR("never scheduled");
+		return s->absent.ptr ? NULL : error_nomem();
+	}
+	if (!s->seen.len && !s->parts_of)
+		s->unit = r.unit;
+	if (strcmp(s->unit.name, r.unit.name))
+		return error_new("'%.*s' is given in '%s' and in '%s'; use one unit or two names",
+				 STR_ARG(r.name), s->unit.name, r.unit.name);
+	s->higher_is_better |= r.higher_is_better;
+	s->noisy |= r.noisy;
+	s->counted = fmin(s->counted, r.counted);
+	r.value *= r.unit.factor;
+	return r.partial ? add_part(m, s, run, r.value) : observe(s, run, r.value);
+}
+
+struct error *metrics_finish_run(struct metrics *m)
+{
+	vec_for_each(it, &m->in_parts) {
+		struct series *s = *it;
+
+		if (!s->seen.len || vec_last(&s->seen).run != s->parts_of)
+			TRY(observe(s, s->parts_of, s->parts));
+		s->parts_of = NULL;
+		s->parts = 0;
+	}
+	m->in_parts.len = 0;
+	table_clear(&m->scales);
+	return NULL;
+}
+
+void metrics_release(struct metrics *m)
+{
+	for (size_t i = 0; i < metrics_len(m); i++)
+		if (metrics_at(m, i))
+			vec_release(&metrics_at(m, i)->seen);
+	table_release(&m->series);
+	table_release(&m->scales);
+	vec_release(&m->in_parts);
+	buf_release(&m->key);
+}
+
+struct error *series_summarize(const struct series *s, struct summary *out)
+{
+	size_t n = s->seen.len;
+	double *values;
+
+	*out = (struct summary){ NAN, NAN, NAN, NAN, NAN };
+	if (!n)
+		return NULL;
+	values = calloc(n, sizeof(*values));
+	if (!values)
+		return error_nomem();
+	for (size_t i = 0; i < n; i++)
+		values[i] = s->seen.items[i].value;
+	out->median = stats_median(values, n);
+	out->mean = stats_mean(values, n);
+	out->deviation = sqrt(stats_variance(values, n));
+	out->least = values[0];
+	out->most = values[n - 1];
+	free(values);
+	return NULL;
+}

@@ -48,3 +48,12 @@ struct error *catalog_adopt(struct catalog *c, const struct record *rec, struct 
  */
 struct error *catalog_search(struct catalog *c, const char *const *words, definition_visitor *visit,
 			     void *ctx);
+
+/*
+ * Asks the kernel whether it can count a hardware @event. If not, an ERROR_NEGATIVE says why.
+ * It passes whatever cannot be asked: other machines' events, and those that need privilege.
+ */
+struct error *catalog_probe(struct catalog *c, const struct event *event);
+
+/* Appends what @event is, in lines for people. */
+struct error *catalog_describe(struct catalog *c, const struct event *event, struct buf *out);

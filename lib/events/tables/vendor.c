@@ -1,12 +1,72 @@
 #include "events/tables/vendor.h"
 
-struct error *vendor_open(struct vendor *v, const char *tables UNUSED, const char *cpuid UNUSED)
-{
-	*v = (struct vendor){ 0 };
-	return NULL;
-}
+#include <errno.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "events/tables/bundle.h"
+#include "events/tables/cached.h"
+#include "events/tables/pfm.h"
+
+#ifdef EVENT_BUNDLE
+EMBED_FILE(built_in, EVENT_BUNDLE);
+#else
+static const char built_in[sizeof(uint64_t)];
+#endif
 
 void vendor_release(struct vendor *v)
 {
+	file_unmap(&v->map);
 	buf_release(&v->bytes);
+	free(v->dir);
+	*v = (struct vendor){ 0 };
+}
+
+/* Tables that lack the CPU are passed over, but broken ones are not. */
+static struct error *try_fetched(struct vendor *v, struct str data, const char *below,
+				 const char *cpuid)
+{
+	char *dir = str_printf("%.*s%s/" VENDOR_FETCHED, STR_ARG(data), below);
+	struct error *err = dir ? NULL : error_nomem();
+
+	if (dir && dir_exists(dir))
+		err = cached_open(v, dir, cpuid);
+	free(dir);
+	if (!err || (err->errnum != ENOENT && err->kind != ERROR_NEGATIVE))
+		return error_remedy(err, "'pfetch events' replaces these tables");
+	error_free(err);
+	vendor_release(v);
+	return NULL;
+}
+
+static struct error *open_fetched(struct vendor *v, const char *cpuid)
+{
+	struct str shared = str_from(getenv("XDG_DATA_DIRS")), data;
+	struct error *err = NULL;
+	char *own = NULL;
+
+	error_free(dir_of_user(USER_DATA, &own));
+	if (own)
+		err = try_fetched(v, str_from(own), "", cpuid);
+	free(own);
+	if (!shared.len)
+		shared = STR("/usr/local/share:/usr/share");
+	while (!err && !v->dir && str_split(&shared, ':', &data))
+		if (str_starts(data, "/"))
+			err = try_fetched(v, data, "/perfpipe", cpuid);
+	return err;
+}
+
+struct error *vendor_open(struct vendor *v, const char *tables, const char *cpuid)
+{
+	*v = (struct vendor){ 0 };
+	tables = tables ?: getenv("PERFPIPE_EVENTS");
+	if (tables && *tables)
+		return cached_open(v, tables, cpuid);
+	TRY(open_fetched(v, cpuid));
+	if (v->dir || index_open(bundle_find(built_in, cpuid), &v->index))
+		return NULL;
+	TRY(pfm_compile(cpuid, &v->bytes));
+	index_open(buf_str(&v->bytes), &v->index);
+	return NULL;
 }

@@ -3,17 +3,16 @@
 
 #include "events/tables/index.h"
 
-/* The directory of `pfetch events`, under perfpipe's in a data directory. */
+/* Where `pfetch events` puts tables, in perfpipe's part of a data directory. */
 #define VENDOR_FETCHED "events"
 
 struct vendor {
-	struct index index;
-	const char *origin; /* for people; NULL if no source knows the CPU */
+	struct index index; /* empty if no source knows the CPU */
+	char *dir;	    /* of the tables, unless they are built in or libpfm4's */
 
-	/* What holds the bytes and the origin. */
+	/* One of these may hold the index's bytes. */
 	struct str map;
 	struct buf bytes;
-	char *dir;
 };
 
 /*
@@ -22,4 +21,5 @@ struct vendor {
  */
 struct error *vendor_open(struct vendor *v, const char *tables, const char *cpuid);
 
+/* Leaves @v empty. */
 void vendor_release(struct vendor *v);

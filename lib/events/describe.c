@@ -1,0 +1,108 @@
+/* An event explained to a person. */
+#include <event-parse.h>
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "events/internal.h"
+#include "events/tracefs.h"
+
+enum { LABEL_WIDTH = 14, LINE_WIDTH = 79 };
+
+static void put_label(struct buf *out, const char *label)
+{
+	buf_printf(out, "  %-*s", LABEL_WIDTH - 2, label);
+}
+
+/* Folded, since vendors write whole paragraphs. */
+static void put_item(struct buf *out, const char *label, const char *text)
+{
+	struct str rest = str_from(text), word;
+	size_t column = 0;
+
+	while (str_word(&rest, &word)) {
+		if (column && column + 1 + word.len <= LINE_WIDTH) {
+			buf_putc(out, ' ');
+			column++;
+		} else {
+			buf_repeat(out, '\n', !!column);
+			put_label(out, column ? "" : label);
+			column = LABEL_WIDTH;
+		}
+		escape_terminal(out, word);
+		column += word.len;
+	}
+	buf_repeat(out, '\n', !!column);
+}
+
+static void put_code(struct buf *out, const struct event *event)
+{
+	const uint64_t configs[] = { event->attr.config1, event->attr.config2, event->config3 };
+
+	put_label(out, "code");
+	if (event->attr.type != EVENT_TYPE_UNKNOWN)
+		buf_printf(out, "type=%u ", event->attr.type);
+	buf_printf(out, "config=0x%" PRIx64, (uint64_t)event->attr.config);
+	for (size_t i = 0; i < ARRAY_SIZE(configs); i++)
+		if (configs[i])
+			buf_printf(out, " config%zu=0x%" PRIx64, i + 1, configs[i]);
+	buf_putc(out, '\n');
+}
+
+static struct error *put_fields(struct buf *out, struct str format)
+{
+	struct tep_handle *tep = tep_alloc();
+	struct tep_event *parsed = NULL;
+
+	if (!tep)
+		return error_nomem();
+	/* It may fail on the print format alone, which is of no matter here. */
+	tep_parse_format(tep, &parsed, format.ptr, format.len, "");
+	for (const struct tep_format_field *f = parsed ? parsed->format.fields : NULL; f;
+	     f = f->next) {
+		put_label(out, f == parsed->format.fields ? "fields" : "");
+		escape_terminal(out, str_from(f->name));
+		buf_puts(out, ": ");
+		escape_terminal(out, str_from(f->type));
+		buf_putc(out, '\n');
+	}
+	tep_free(tep);
+	return parsed ? NULL : error_new("its format cannot be parsed");
+}
+
+static struct error *describe_tracepoint(struct catalog *c, const char *name, struct buf *out)
+{
+	struct buf format = { 0 };
+	struct error *err;
+	int tracefs;
+
+	TRY(catalog_tracefs(c, &tracefs));
+	err = tracefs_format(tracefs, name, &format);
+	if (!err)
+		err = error_at(put_fields(out, buf_str(&format)), "%s", name);
+	buf_release(&format);
+	return err;
+}
+
+struct error *catalog_describe(struct catalog *c, const struct event *event, struct buf *out)
+{
+	bool is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT && event->terms;
+
+	escape_terminal(out, str_from(event->name));
+	buf_putc(out, '\n');
+	put_item(out, "alias", event->alias);
+	put_item(out, "counts", event->summary);
+	if (!str_eq(str_from(event->details), str_from(event->summary)))
+		put_item(out, "details", event->details);
+	put_item(out, "pmu", event->pmu);
+	put_item(out, "cpus", event->cpus);
+	put_item(out, "terms", is_tracepoint ? NULL : event->terms);
+	put_code(out, event);
+	put_item(out, "modifiers", event->modifiers);
+	if (event->scale) {
+		put_label(out, "scale");
+		buf_put_real(out, event->scale);
+		buf_putc(out, '\n');
+	}
+	put_item(out, "unit", event->unit);
+	return is_tracepoint ? describe_tracepoint(c, event->terms, out) : buf_error(out);
+}

@@ -1,6 +1,7 @@
 /* The events of a recording, and which of them a raw record belongs to. */
 #include <errno.h>
 
+#include "abi/header.h"
 #include "abi/internal.h"
 #include "abi/tracepoint.h"
 
@@ -76,14 +77,24 @@ struct error *abi_add_event(struct abi_decoder *d, const struct perf_event_attr 
 	if (!event)
 		return error_nomem();
 	event->attr = *attr;
-	event->name = arena_str(&d->arena, name);
+	TRY(abi_set_name(d, event, name));
 	event->max_stack = attr->sample_max_stack ? attr->sample_max_stack : PERF_MAX_STACK_DEPTH;
 	locate_in_samples(event);
 	if (attr->sample_id_all)
 		locate_in_trailers(event);
-	if (!event->name.ptr || !vec_push(&d->events, event))
+	if (!vec_push(&d->events, event))
 		return error_nomem();
 	*out = event;
+	return NULL;
+}
+
+struct error *abi_set_name(struct abi_decoder *d, struct abi_event *event, struct str name)
+{
+	struct str copy = arena_str(&d->arena, name);
+
+	if (!copy.ptr)
+		return error_nomem();
+	event->name = copy;
 	return NULL;
 }
 
@@ -153,7 +164,9 @@ struct error *abi_malformed(const struct raw_record *raw)
 
 struct error *abi_decode(struct abi_decoder *d, struct str bytes, struct sink sink)
 {
-	struct raw_record raw = raw_record_on(bytes);
+	struct cursor body = cursor_on(bytes.ptr, bytes.len);
+	struct perf_event_header header = take_header(&body);
+	struct raw_record raw = { .type = header.type, .misc = header.misc, .body = body };
 
 	if (unlikely(raw.body.overrun || bytes.len > UINT16_MAX))
 		return abi_malformed(&raw);

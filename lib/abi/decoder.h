@@ -38,6 +38,9 @@ void abi_decoder_free(struct abi_decoder *d);
 struct error *abi_add_event(struct abi_decoder *d, const struct perf_event_attr *attr,
 			    struct str name, struct abi_event **out);
 
+/* For an event whose name is known only after its first records have been timed. */
+struct error *abi_set_name(struct abi_decoder *d, struct abi_event *event, struct str name);
+
 /* @id is what PERF_EVENT_IOC_ID gave for one of the event's descriptors. */
 struct error *abi_add_id(struct abi_decoder *d, struct abi_event *event, uint64_t id);
 

@@ -50,16 +50,6 @@ struct raw_record {
 	const struct abi_event *event;
 };
 
-static inline struct raw_record raw_record_on(struct str bytes)
-{
-	struct raw_record raw = { .body = cursor_on(bytes.ptr, bytes.len) };
-
-	raw.type = cursor_u32(&raw.body);
-	raw.misc = cursor_u16(&raw.body);
-	cursor_skip(&raw.body, sizeof(uint16_t));
-	return raw;
-}
-
 /* The kernel's pids are unsigned, with all ones for a task that has none any more. */
 static inline void take_task(struct cursor *c, struct record *rec, enum field pid, enum field tid)
 {

@@ -1,0 +1,254 @@
+#include "import/order.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "abi/header.h"
+#include "base/file.h"
+#include "base/vec.h"
+#include "import/pages.h"
+
+#define BLOCK_SIZE MIB
+#define IN_MEMORY_MAX (32 * MIB)
+
+/* What holds the bytes of stretches, and goes with the last of them. */
+struct block {
+	enum { BLOCK_WINDOW, BLOCK_HEAP, BLOCK_SPILT } kind;
+	size_t users;
+	char *data;
+	size_t len;	 /* of copies */
+	struct str file; /* that a window is in */
+	off_t offset;	 /* in the scratch file */
+};
+
+/* Records that lie back to back, each no older than the one before. */
+struct stretch {
+	uint64_t time; /* of the record at `at` */
+	uint64_t serial;
+	struct block *block;
+	size_t at, end;
+};
+
+struct order {
+	const struct abi_decoder *decoder;
+	VEC(struct stretch) heap; /* the oldest on top */
+	struct block *block;	  /* where records arrive; counts as one of its users */
+	struct stretch open;	  /* still growing, if it has a block */
+	uint64_t open_time;	  /* of its last record */
+	uint64_t serial, newest, newest_before;
+
+	size_t in_memory;
+	char *spare; /* a heap block's memory, kept to save its page faults */
+	int scratch;
+	off_t scratch_size;
+};
+
+struct order *order_new(const struct abi_decoder *decoder)
+{
+	struct order *o = calloc(1, sizeof(*o));
+
+	if (o) {
+		o->decoder = decoder;
+		o->scratch = -1;
+	}
+	return o;
+}
+
+static void release_heap(struct order *o, char *data)
+{
+	free(o->spare);
+	o->spare = data;
+	o->in_memory -= BLOCK_SIZE;
+}
+
+static void leave_block(struct order *o, struct block *block)
+{
+	if (!block || --block->users)
+		return;
+	if (block->kind == BLOCK_WINDOW) {
+		window_drop(block->file, block->data);
+	} else if (block->kind == BLOCK_HEAP) {
+		release_heap(o, block->data);
+	} else {
+		munmap(block->data, BLOCK_SIZE);
+		fallocate(o->scratch, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->offset,
+			  BLOCK_SIZE);
+	}
+	free(block);
+}
+
+void order_free(struct order *o)
+{
+	if (!o)
+		return;
+	vec_for_each(stretch, &o->heap)
+		leave_block(o, stretch->block);
+	leave_block(o, o->open.block);
+	leave_block(o, o->block);
+	vec_release(&o->heap);
+	free(o->spare);
+	if (o->scratch >= 0)
+		close(o->scratch);
+	free(o);
+}
+
+static inline bool is_before(const struct stretch *a, const struct stretch *b)
+{
+	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+}
+
+static struct error *close_stretch(struct order *o)
+{
+	size_t i = o->heap.len;
+
+	if (!o->open.block)
+		return NULL;
+	if (!vec_reserve(&o->heap, 1))
+		return error_nomem();
+	for (; i && is_before(&o->open, &o->heap.items[(i - 1) / 2]); i = (i - 1) / 2)
+		o->heap.items[i] = o->heap.items[(i - 1) / 2];
+	o->heap.items[i] = o->open;
+	o->heap.len++;
+	o->open.block = NULL;
+	return NULL;
+}
+
+static inline void sift_top_down(struct stretch *heap, size_t len)
+{
+	for (size_t i = 0, child = 1; child < len; i = child, child = 2 * i + 1) {
+		struct stretch parent;
+
+		child += child + 1 < len && is_before(&heap[child + 1], &heap[child]);
+		if (!is_before(&heap[child], &heap[i]))
+			return;
+		parent = heap[i];
+		heap[i] = heap[child];
+		heap[child] = parent;
+	}
+}
+
+/* Notes a record that lies at @at in the current block. */
+static inline struct error *note(struct order *o, struct str raw, size_t at)
+{
+	uint64_t time = abi_time(o->decoder, raw);
+
+	if (unlikely(o->open.block != o->block || o->open.end != at || time < o->open_time)) {
+		TRY(close_stretch(o));
+		o->open = (struct stretch){ time, o->serial++, o->block, at, at };
+		o->block->users++;
+	}
+	o->open.end += raw.len;
+	o->open_time = time;
+	o->newest = MAX(o->newest, time);
+	return NULL;
+}
+
+static struct error *spill(struct order *o, struct block *block)
+{
+	const char *name = "the scratch file for sorting";
+	char *data;
+
+	if (o->scratch < 0)
+		TRY(file_scratch(&o->scratch));
+	memset(block->data + block->len, 0, BLOCK_SIZE - block->len);
+	TRY(error_remedy(fd_write_all(o->scratch, name, (struct str){ block->data, BLOCK_SIZE }),
+			 "set TMPDIR to a place with more room"));
+	data = mmap(NULL, BLOCK_SIZE, PROT_READ, MAP_SHARED, o->scratch, o->scratch_size);
+	if (data == MAP_FAILED)
+		return error_os(errno, "%s", name);
+	release_heap(o, block->data);
+	block->kind = BLOCK_SPILT;
+	block->data = data;
+	block->offset = o->scratch_size;
+	o->scratch_size += (off_t)BLOCK_SIZE;
+	return NULL;
+}
+
+static struct error *next_block(struct order *o, struct block like)
+{
+	struct block *old = o->block, *block;
+
+	if (old && old->kind == BLOCK_HEAP && old->users > 1 && o->in_memory > IN_MEMORY_MAX)
+		TRY(spill(o, old));
+	leave_block(o, old);
+	o->block = NULL;
+
+	if (like.kind == BLOCK_HEAP && !o->spare)
+		o->spare = malloc(BLOCK_SIZE);
+	block = like.kind != BLOCK_HEAP || o->spare ? malloc(sizeof(*block)) : NULL;
+	if (!block)
+		return error_nomem();
+	*block = like;
+	block->users = 1;
+	if (block->kind == BLOCK_HEAP) {
+		block->data = o->spare;
+		o->spare = NULL;
+		o->in_memory += BLOCK_SIZE;
+	}
+	o->block = block;
+	return NULL;
+}
+
+struct error *order_add_mapped(struct order *o, struct str raw, const struct str *file)
+{
+	if (unlikely(!o->block || o->block->file.ptr != file->ptr ||
+		     window_of(o->block->data) != window_of(raw.ptr)))
+		TRY(next_block(o, (struct block){ .kind = BLOCK_WINDOW,
+						  .data = (char *)raw.ptr,
+						  .file = *file }));
+	return note(o, raw, (size_t)(raw.ptr - o->block->data));
+}
+
+struct error *order_add_copy(struct order *o, struct str raw)
+{
+	if (unlikely(!o->block || o->block->kind != BLOCK_HEAP ||
+		     raw.len > BLOCK_SIZE - o->block->len))
+		TRY(next_block(o, (struct block){ .kind = BLOCK_HEAP }));
+	memcpy(o->block->data + o->block->len, raw.ptr, raw.len);
+	o->block->len += raw.len;
+	return note(o, raw, o->block->len - raw.len);
+}
+
+/* The size was checked on arrival, but a mapped file may be changed under us. */
+static inline struct str first_of(const struct stretch *stretch)
+{
+	struct cursor c = cursor_on(stretch->block->data + stretch->at, stretch->end - stretch->at);
+	struct str rest = str_span(c.pos, c.end);
+	size_t size = take_header(&c).size;
+
+	return (struct str){ rest.ptr, size && size < rest.len ? size : rest.len };
+}
+
+static struct error *deliver(struct order *o, uint64_t until, struct raw_sink sink)
+{
+	TRY(close_stretch(o));
+	while (o->heap.len && o->heap.items[0].time <= until) {
+		struct stretch *top = &o->heap.items[0];
+		struct str raw = first_of(top);
+
+		TRY(sink.put(sink.ctx, raw));
+		top->at += raw.len;
+		if (likely(top->at < top->end)) {
+			top->time = abi_time(o->decoder, first_of(top));
+		} else {
+			leave_block(o, top->block);
+			*top = o->heap.items[--o->heap.len];
+		}
+		sift_top_down(o->heap.items, o->heap.len);
+	}
+	return NULL;
+}
+
+struct error *order_end_round(struct order *o, struct raw_sink sink)
+{
+	uint64_t until = o->newest_before;
+
+	o->newest_before = o->newest;
+	return deliver(o, until, sink);
+}
+
+struct error *order_drain(struct order *o, struct raw_sink sink)
+{
+	return deliver(o, UINT64_MAX, sink);
+}

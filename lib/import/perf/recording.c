@@ -1,0 +1,196 @@
+#include "import/perf/recording.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "import/perf/run.h"
+
+struct error *recording_init(struct recording *r, const char *name, const struct diag *diag,
+			     struct sink sink)
+{
+	*r = (struct recording){ .name = name, .diag = diag, .sink = sink };
+	run_init(&r->run);
+	r->attrs.decoder = r->decoder = abi_decoder_new();
+	r->order = order_new(r->decoder);
+	return r->decoder && r->order ? NULL : error_nomem();
+}
+
+void recording_release(struct recording *r)
+{
+	order_free(r->order);
+	abi_decoder_free(r->decoder);
+	attrs_release(&r->attrs);
+	build_ids_release(&r->build_ids);
+	bpf_sections_release(&r->bpf);
+	counts_release(&r->counts);
+	arena_release(&r->arena);
+	error_free(r->flaw);
+}
+
+void recording_flaw(struct recording *r, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	if (!r->flaw)
+		r->flaw = error_vof(ERROR_CUT, fmt, args);
+	va_end(args);
+}
+
+static struct error *read_build_ids(struct build_ids *ids, struct cursor *c)
+{
+	while (cursor_left(c))
+		TRY(build_ids_read(ids, c));
+	return NULL;
+}
+
+struct error *recording_read_feature(struct recording *r, uint64_t feature, struct cursor *c)
+{
+	if (!cursor_left(c)) /* perf had nothing to say */
+		return NULL;
+	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		return attrs_read_formats(&r->attrs, c);
+	case FEATURE_EVENT_DESC:
+		return attrs_read_names(&r->attrs, c);
+	case FEATURE_PMU_MAPPINGS:
+		return attrs_read_pmus(&r->attrs, c);
+	case FEATURE_GROUP_DESC:
+		return attrs_read_groups(&r->attrs, c);
+	case FEATURE_BUILD_ID:
+		return read_build_ids(&r->build_ids, c);
+	case FEATURE_BPF_PROG_INFO:
+		return bpf_read_programs(&r->bpf, c);
+	case FEATURE_BPF_BTF:
+		return bpf_read_btfs(&r->bpf, c);
+	default:
+		return run_read_feature(&r->run, &r->arena, feature, c);
+	}
+}
+
+static const struct perf_event_attr *first_attr(const struct recording *r)
+{
+	return r->attrs.entries.len ? &r->attrs.entries.items[0]->event.attr : NULL;
+}
+
+struct error *recording_announce(struct recording *r)
+{
+	if (!r->run_announced) {
+		struct record run = r->run; /* the sink may change it */
+
+		r->run_announced = true;
+		if (first_attr(r))
+			run_set_clock(&run, first_attr(r));
+		TRY(sink_put(r->sink, &run));
+	}
+	TRY(attrs_announce(&r->attrs, r->diag, r->sink));
+	if (!r->auxinfo_waits)
+		return NULL;
+	r->auxinfo_waits = false;
+	record_copy_field(&r->auxinfo, &r->run, F_CPUID);
+	return sink_put(r->sink, &r->auxinfo);
+}
+
+/* At its end perf writes each event's total loss, without a time, whatever was reported before. */
+static struct error *put_lost(struct recording *r, struct record *rec)
+{
+	if (!record_has(rec, F_TIME) && str_is(record_str(rec, F_REASON), "pmu")) {
+		r->lost_by_perf += record_u64(rec, F_COUNT);
+		return NULL;
+	}
+	r->lost += record_u64(rec, F_COUNT);
+	return sink_put(r->sink, rec);
+}
+
+/* Adds to the decoder's records what perf.data keeps elsewhere. */
+static struct error *put_decoded(void *ctx, struct record *rec)
+{
+	struct recording *r = ctx;
+
+	switch (rec->type) {
+	case REC_MAP:
+		return map_complete(&r->build_ids, rec) ? sink_put(r->sink, rec) : NULL;
+	case REC_BPFPROG:
+		return bpf_put_program(&r->bpf, rec, r->sink);
+	case REC_LOST:
+		return put_lost(r, rec);
+	default:
+		return sink_put(r->sink, rec);
+	}
+}
+
+static struct error *put_raw(void *ctx, struct str raw)
+{
+	struct recording *r = ctx;
+	struct error *err = abi_decode(r->decoder, raw, (struct sink){ put_decoded, r });
+
+	if (likely(!err) || err->errnum != EBADMSG)
+		return err;
+	error_free(err);
+	r->malformed++;
+	return NULL;
+}
+
+struct error *recording_add(struct recording *r, struct str raw, const struct str *file)
+{
+	const struct perf_event_attr *attr = first_attr(r);
+
+	/* Where only samples have times, sorting would part them from their maps. */
+	if (unlikely(attr && !attr->sample_id_all)) {
+		TRY(recording_announce(r));
+		return put_raw(r, raw);
+	}
+	return file ? order_add_mapped(r->order, raw, file) : order_add_copy(r->order, raw);
+}
+
+struct error *recording_end_round(struct recording *r)
+{
+	TRY(recording_announce(r));
+	return order_end_round(r->order, (struct raw_sink){ put_raw, r });
+}
+
+static struct error *put_unreported_loss(struct recording *r)
+{
+	struct record rec;
+
+	if (r->lost_by_perf <= r->lost)
+		return NULL;
+	record_init(&rec, REC_LOST);
+	record_set_u64(&rec, F_COUNT, r->lost_by_perf - r->lost);
+	record_set_text(&rec, F_REASON, "ring");
+	return put_lost(r, &rec);
+}
+
+static struct error *put_end(struct recording *r, const struct abi_totals *totals)
+{
+	struct record rec;
+
+	record_init(&rec, REC_END);
+	record_set_u64(&rec, F_LOST, r->lost);
+	if (totals->throttled)
+		record_set_u64(&rec, F_THROTTLED, totals->throttled);
+	return sink_put(r->sink, &rec);
+}
+
+struct error *recording_finish(struct recording *r)
+{
+	const struct abi_totals *totals = abi_totals(r->decoder);
+
+	TRY(recording_announce(r));
+	TRY(order_drain(r->order, (struct raw_sink){ put_raw, r }));
+	TRY(put_unreported_loss(r));
+	TRY(counts_put(&r->counts, &r->attrs, r->sink));
+
+	if (!first_attr(r))
+		recording_flaw(r, "cut short before its first event");
+	if (r->malformed)
+		recording_flaw(r, "%" PRIu64 " damaged records were left out", r->malformed);
+	if (totals->strays)
+		recording_flaw(r,
+			       "%" PRIu64 " samples of events that it does not list were left out",
+			       totals->strays);
+	if (!r->flaw)
+		return put_end(r, totals);
+	return error_of(ERROR_CUT, "%s: %s; recovered every whole record, with %" PRIu64 " samples",
+			r->name, r->flaw->message, totals->samples);
+}

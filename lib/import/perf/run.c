@@ -1,0 +1,190 @@
+#include "import/perf/run.h"
+
+#include <time.h>
+
+#include "base/number.h"
+#include "import/cpuid.h"
+
+/* The options of `perf record` whose argument may be the next word. */
+static const char short_with_argument[] = "CDFGcejkmoprtu";
+static const char long_with_argument[] =
+	" affinity branch-filter call-graph cgroup clang-opt clang-path clockid control count cpu"
+	" delay event filter freq max-size mmap-flush mmap-pages num-thread-synthesize"
+	" off-cpu-thresh output pid proc-map-timeout realtime setup-filter switch-max-files"
+	" switch-output-event synth tid uid vmlinux ";
+
+/* The later in this list, the more an option says about what was recorded. */
+static const struct scope_option {
+	char letter;
+	const char *name, *scope;
+} scope_options[] = {
+	{ 'a', "all-cpus", "cpus" }, { 'C', "cpu", "cpus" }, { 'G', "cgroup", "cgroup" },
+	{ 'p', "pid", "pid" },	     { 't', "tid", "pid" },
+};
+
+struct command_line {
+	struct cursor *words;
+	uint32_t left;
+	const struct scope_option *scope;
+};
+
+void run_init(struct record *run)
+{
+	record_init(run, REC_RUN);
+	record_set_text(run, F_NAME, "perf");
+	record_set_text(run, F_SOURCE, "perf.data");
+}
+
+static struct error *keep(struct record *run, struct arena *arena, enum field f, struct str text)
+{
+	struct str copy = arena_str(arena, text);
+
+	if (!copy.ptr)
+		return error_nomem();
+	if (copy.len)
+		record_set_str(run, f, copy);
+	return NULL;
+}
+
+/* The header has "GenuineIntel,6,85,4" where event tables have "GenuineIntel-6-55-4". */
+static struct error *read_cpuid(struct record *run, struct arena *arena, struct str id)
+{
+	struct str rest = id, vendor, part;
+	uint64_t n[3];
+	const char *text;
+
+	str_split(&rest, ',', &vendor);
+	for (size_t i = 0; i < ARRAY_SIZE(n); i++)
+		if (!str_split(&rest, ',', &part) || !parse_u64(part, &n[i]))
+			return keep(run, arena, F_CPUID, id);
+	text = import_cpuid(arena, vendor, n);
+	record_set_text(run, F_CPUID, text);
+	return text ? NULL : error_nomem();
+}
+
+static bool next_word(struct command_line *line, struct str *word)
+{
+	if (!line->left)
+		return false;
+	line->left--;
+	*word = take_string(line->words);
+	return !line->words->overrun;
+}
+
+static void note_scope(struct command_line *line, char letter, struct str name)
+{
+	for (const struct scope_option *o = scope_options;
+	     o < scope_options + ARRAY_SIZE(scope_options); o++)
+		if ((o->letter == letter || str_is(name, o->name)) &&
+		    (!line->scope || o > line->scope))
+			line->scope = o;
+}
+
+static bool long_takes_next(struct command_line *line, struct str option)
+{
+	struct str names = STR(""), name, known;
+
+	str_split(&option, '=', &name);
+	note_scope(line, 0, name);
+	if (!option.ptr)
+		names = str_from(long_with_argument);
+	while (str_word(&names, &known))
+		if (str_eq(name, known))
+			return true;
+	return false;
+}
+
+static bool short_takes_next(struct command_line *line, struct str letters)
+{
+	for (size_t i = 0; i < letters.len && !strchr("ISz", letters.ptr[i]); i++) {
+		note_scope(line, letters.ptr[i], STR(""));
+		if (strchr(short_with_argument, letters.ptr[i]))
+			return i + 1 == letters.len;
+	}
+	return false;
+}
+
+/* Skips "perf ... record OPTION...", and gives the first word of the workload if there is one. */
+static bool find_workload(struct command_line *line, struct str *word)
+{
+	while (next_word(line, word) && !str_is(*word, "record"))
+		continue;
+	while (next_word(line, word)) {
+		bool takes_next;
+
+		if (str_is(*word, "--"))
+			return next_word(line, word);
+		if (str_eat(word, "--"))
+			takes_next = long_takes_next(line, *word);
+		else if (str_eat(word, "-"))
+			takes_next = short_takes_next(line, *word);
+		else
+			return true;
+		if (takes_next)
+			next_word(line, word);
+	}
+	return false;
+}
+
+/* Runs pair on their names, so that is the workload's, as in a live capture, not the file's. */
+static struct error *read_command(struct record *run, struct arena *arena, struct cursor *c)
+{
+	struct command_line line = { .words = c, .left = cursor_u32(c) };
+	struct buf cmd = { 0 };
+	struct error *err;
+	struct str word;
+	bool found = find_workload(&line, &word);
+
+	if (found || line.scope)
+		record_set_text(run, F_SCOPE, line.scope ? line.scope->scope : "command");
+	if (!found)
+		return NULL;
+	TRY(keep(run, arena, F_NAME, str_basename(word)));
+	buf_put_str(&cmd, word);
+	while (next_word(&line, &word)) {
+		buf_putc(&cmd, ' ');
+		buf_put_str(&cmd, word);
+	}
+	err = cmd.failed ? error_nomem() : keep(run, arena, F_CMD, buf_str(&cmd));
+	buf_release(&cmd);
+	return err;
+}
+
+struct error *run_read_feature(struct record *run, struct arena *arena, uint64_t feature,
+			       struct cursor *c)
+{
+	switch (feature) {
+	case FEATURE_HOSTNAME:
+		return keep(run, arena, F_HOST, take_string(c));
+	case FEATURE_OSRELEASE:
+		return keep(run, arena, F_KERNEL, take_string(c));
+	case FEATURE_ARCH:
+		return keep(run, arena, F_ARCH, take_string(c));
+	case FEATURE_CPUID:
+		return read_cpuid(run, arena, take_string(c));
+	case FEATURE_CMDLINE:
+		return read_command(run, arena, c);
+	case FEATURE_CLOCK_DATA:
+		cursor_skip(c, 2 * sizeof(uint32_t)); /* a version and the clock */
+		record_set_u64(run, F_STARTED, cursor_u64(c));
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+void run_set_clock(struct record *run, const struct perf_event_attr *attr)
+{
+	static const char *const clocks[] = {
+		[CLOCK_REALTIME] = "realtime",
+		[CLOCK_MONOTONIC] = "monotonic",
+		[CLOCK_MONOTONIC_RAW] = "monotonic-raw",
+		[CLOCK_BOOTTIME] = "boottime",
+		[CLOCK_TAI] = "tai",
+	};
+
+	if (!attr->use_clockid)
+		record_set_text(run, F_CLOCK, "perf");
+	else if ((uint32_t)attr->clockid < ARRAY_SIZE(clocks))
+		record_set_text(run, F_CLOCK, clocks[attr->clockid]);
+}

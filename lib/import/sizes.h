@@ -1,0 +1,8 @@
+/* Sizes that perfpipe-import(7) promises. */
+#pragma once
+
+#include "base/util.h"
+
+#define AUX_CHUNK (64 * KIB)	    /* of trace in one `aux` record */
+#define TRACING_DATA_MAX (64 * MIB) /* of tracepoint formats in a pipe */
+#define BUNDLE_MAX (64 * MIB)	    /* of a bundle's JSON */

@@ -61,6 +61,20 @@ static int redirect(posix_spawn_file_actions_t *actions, int fd, enum child_io h
 	return posix_spawn_file_actions_adddup2(actions, *theirs, fd);
 }
 
+static int spawn(struct child *c, const posix_spawn_file_actions_t *actions, const char **env)
+{
+	posix_spawnattr_t attr;
+	int errnum = posix_spawnattr_init(&attr);
+
+	if (errnum)
+		return errnum;
+	posix_spawnattr_setflags(&attr, c->detached ? POSIX_SPAWN_SETSID : 0);
+	errnum = posix_spawnp(&c->pid, c->argv[0], actions, &attr, (char *const *)c->argv,
+			      (char *const *)env);
+	posix_spawnattr_destroy(&attr);
+	return errnum;
+}
+
 struct error *child_start(struct child *c)
 {
 	const enum child_io how[] = { c->in, c->out, c->err };
@@ -77,8 +91,7 @@ struct error *child_start(struct child *c)
 	if (!errnum && c->dir)
 		errnum = posix_spawn_file_actions_addchdir_np(&actions, c->dir);
 	if (!errnum)
-		errnum = posix_spawnp(&c->pid, c->argv[0], &actions, NULL, (char *const *)c->argv,
-				      (char *const *)env.items);
+		errnum = spawn(c, &actions, env.items);
 
 	posix_spawn_file_actions_destroy(&actions);
 	vec_release(&env);

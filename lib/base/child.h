@@ -18,6 +18,7 @@ struct child {
 	const char *const *env; /* changes: "NAME=value" sets, "NAME" removes; or NULL */
 	const char *dir;	/* or NULL */
 	enum child_io in, out, err;
+	bool detached; /* in a session of its own, where a signal to our group cannot reach it */
 
 	/* From child_start(). */
 	pid_t pid;

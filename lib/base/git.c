@@ -36,7 +36,10 @@ static struct error *prepare(struct invocation *inv, const struct git *git, cons
 	    !append(&inv->env, clean_env) || !append(&inv->env, git->env) ||
 	    !vec_push(&inv->env, NULL))
 		return error_nomem();
-	*c = (struct child){ .argv = inv->argv.items, .env = inv->env.items, .err = CHILD_INHERIT };
+	*c = (struct child){ .argv = inv->argv.items,
+			     .env = inv->env.items,
+			     .err = CHILD_INHERIT,
+			     .detached = git->detached };
 	return NULL;
 }
 

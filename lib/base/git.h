@@ -12,6 +12,7 @@ struct git {
 	const char *dir;	/* where to run it; NULL for the current directory */
 	const char *const *env; /* further changes, as in struct child; or NULL */
 	bool chatty;		/* let it print progress and errors on our standard error */
+	bool detached;		/* as in struct child */
 };
 
 /* An argument list: git_run(&git, GIT_ARGS("rev-parse", "HEAD"), STR(""), &out). */

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "stream/record.h"
+#include "result/source/files.h"
 
 enum source_demand {
 	SOURCE_ANY,	/* a cut is an ERROR_CUT, once all that can be read is delivered */
@@ -19,8 +19,18 @@ enum source_demand {
 struct source_options {
 	const struct diag *diag;
 	enum source_demand demand;
+	bool allow_empty;   /* whatever the demand */
 	bool skip_logs;	    /* `log` fields are not wanted, which saves inflating them */
 	const char *run_id; /* only the run with this `id`, which must exist; or NULL */
+	struct attachment_hook attach; /* optional */
+	struct pause_hook pause;       /* optional; for streams */
+
+	/*
+	 * Optional: sees each file first, those without results too. It may read the
+	 * input if it puts an equal one in its place.
+	 */
+	source_visitor *preview;
+	void *preview_ctx;
 };
 
 /* Gives every record of @spec to @sink. Calls on different threads do not interfere. */

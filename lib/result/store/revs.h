@@ -1,7 +1,15 @@
-/* Which two tested revisions of a store to compare, by resulttool's flags. */
+/* Naming what was tested: the REV of REPO::REV, and resulttool's flags. */
 #pragma once
 
-#include "base/error.h"
+#include "result/store/tags.h"
+
+/*
+ * Appends to @found the tags that @rev stands for, which is a tag, BRANCH/COUNT-gCOMMIT,
+ * a branch, a commit count, a commit, or what the current directory's repository calls
+ * a commit. Of a tag that is not ours, only the name and the target are set.
+ */
+struct error *revs_find(struct repo *repo, const char *rev, const struct diag *diag,
+			struct store_tags *found);
 
 /* The first of each pair is the base, and the second the target. Any may be NULL. */
 struct revs_request {
@@ -14,5 +22,9 @@ struct revs_request {
  * Sets @base and @target to sources (REPO::REV), to free(). By default the target is
  * the revision with the highest commit count, and the base is the one before it.
  */
-struct error *revs_resolve(const char *repo, const struct revs_request *request, char **base,
+struct error *revs_resolve(const char *path, const struct revs_request *request, char **base,
 			   char **target);
+
+/* The same for one revision: the @commit on the @branch. Either may be NULL. */
+struct error *revs_resolve_one(const char *path, const char *branch, const char *commit,
+			       char **source);

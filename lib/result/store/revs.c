@@ -234,8 +234,8 @@ static struct error *preceding(const struct index *index, const char *branch,
 }
 
 /*
- * When both revisions are named, the first is the base. One that is named alone is
- * the target, and what precedes it is the base.
+ * Of two revisions the first is the base, and one that is named alone is the target.
+ * Between two branches the main one is the base, whichever flag names it.
  */
 static struct error *choose(struct index *index, const struct revs_request *request,
 			    const struct store_tag **base, const struct store_tag **target)
@@ -244,19 +244,20 @@ static struct error *choose(struct index *index, const struct revs_request *requ
 	struct query second = { spelt(index, request->branch2), request->commit2, request->count2 };
 	bool has_first = first.commit || first.count, has_second = second.commit || second.count;
 
-	if (!has_second && !second.branch) {
+	if (!has_second && (!second.branch || !strcmp(second.branch, default_branch(index)))) {
 		TRY(require(index, first, target));
-		return preceding(index, (*target)->tested.branch, *target, base);
+		return preceding(index, second.branch ? second.branch : (*target)->tested.branch,
+				 *target, base);
 	}
 	if (!second.branch)
 		second.branch = first.branch;
 	TRY(require(index, second, target));
-	if (has_first)
-		return require(index, first, base);
-	if (!request->branch2)
-		return preceding(index, (*target)->tested.branch, *target, base);
-	TRY(require(index, first, base));
-	return *base == *target ? preceding(index, (*target)->tested.branch, *target, base) : NULL;
+	if (has_first || request->branch2) {
+		TRY(require(index, first, base));
+		if (has_first || strcmp((*base)->tested.branch, (*target)->tested.branch) != 0)
+			return NULL;
+	}
+	return preceding(index, (*target)->tested.branch, *target, base);
 }
 
 static struct error *spell_source(const char *repo, const struct store_tag *tag, char **source)

@@ -1,0 +1,50 @@
+#include "common/filter.h"
+#include "presult/main.h"
+#include "result/source/source.h"
+
+static struct error *flush(void *writer)
+{
+	return writer_flush(writer);
+}
+
+static struct error *print_sources(char **specs, struct writer *writer)
+{
+	const struct source_options opts = { .diag = tool_diag(), .pause = { flush, writer } };
+	struct error *cut = NULL;
+
+	do {
+		struct error *err = source_read(*specs ? *specs : "-", &opts, writer_sink(writer));
+
+		if (err) {
+			diag_error(opts.diag, cut);
+			cut = err;
+		}
+	} while ((!cut || error_is_cut(cut)) && *specs && *++specs);
+	return cut;
+}
+
+int cmd_cat(char **args)
+{
+	struct filter_options io = { .encoding = ENCODING_TEXT };
+	const struct option_spec options[] = {
+		FILTER_OPTIONS(&io),
+		OPT_CALL(0, "json", NULL, option_encoding, &io, "write JSON Lines"),
+		OPT_END,
+	};
+	const struct usage usage = {
+		.command = "presult cat",
+		.synopsis = "[OPTION]... [SOURCE]...",
+		.summary = "Print results of any kind as a stream of records.",
+		.options = options,
+	};
+	char **specs = tool_parse(&usage, args);
+	struct filter f = { 0 };
+	struct error *err = writer_open(io.output, io.encoding, &f.writer);
+
+	tool_survive_interrupt(specs);
+	if (!err)
+		err = refuse_overwrite(writer_output(f.writer), specs);
+	if (!err)
+		err = print_sources(specs, f.writer);
+	return tool_status(filter_close(&f, err));
+}

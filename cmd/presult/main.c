@@ -4,6 +4,7 @@ int main(int argc UNUSED, char **argv)
 {
 	static const struct subcommand commands[] = {
 		{ "report", "where the time went, counters, test results", cmd_report },
+		{ "cat", "print results of any kind as records", cmd_cat },
 		{ 0 },
 	};
 	static const struct usage usage = {

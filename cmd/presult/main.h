@@ -6,3 +6,4 @@
 int cmd_report(char **args);
 int cmd_regression(char **args);
 int cmd_regression_git(char **args);
+int cmd_cat(char **args);

@@ -14,7 +14,8 @@ struct buildperf {
 static struct error *emit_value(struct buildperf *b, const char *stem, const char *suffix,
 				const struct json *value, const char *unit)
 {
-	struct metric metric = { .name = arena_printf(b->arena, "%s%s", stem, suffix), .unit = unit };
+	struct metric metric = { .name = arena_printf(b->arena, "%s%s", stem, suffix),
+				 .unit = unit };
 
 	if (!value)
 		return NULL;
@@ -29,7 +30,8 @@ static struct error *read_measurement(struct buildperf *b, const struct json *te
 				      const struct json *measurement)
 {
 	const struct json *values = json_get(measurement, "values");
-	const struct json *time = json_get(values, "elapsed_time"), *size = json_get(values, "size");
+	const struct json *time = json_get(values, "elapsed_time"),
+			  *size = json_get(values, "size");
 	const struct json *rusage = json_get(values, "rusage");
 	const char *name = json_string(json_get(measurement, "name"));
 	const char *stem =
@@ -39,7 +41,8 @@ static struct error *read_measurement(struct buildperf *b, const struct json *te
 		return error_nomem();
 	if (!time && !size)
 		return file_error(b->file, measurement->line,
-				  "the measurement %s has neither \"elapsed_time\" nor \"size\"", stem);
+				  "the measurement %s has neither \"elapsed_time\" nor \"size\"",
+				  stem);
 	TRY(emit_value(b, stem, "", time ? time : size, time ? "s" : "KiB"));
 	TRY(emit_value(b, stem, ".user-time", json_get(rusage, "ru_utime"), "s"));
 	TRY(emit_value(b, stem, ".system-time", json_get(rusage, "ru_stime"), "s"));
@@ -54,7 +57,8 @@ static struct error *read_test(struct buildperf *b, const struct json *entry)
 	struct batch_test *test;
 
 	if (!status || !*status)
-		return file_error(b->file, entry->line, "the test '%s' has no status", entry->key.ptr);
+		return file_error(b->file, entry->line, "the test '%s' has no status",
+				  entry->key.ptr);
 	test = batch_add(&b->batch, entry->key, outcome_name(str_from(status)));
 	if (!test)
 		return error_nomem();

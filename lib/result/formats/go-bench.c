@@ -9,13 +9,15 @@ struct go_bench {
 	struct arena scratch;
 	struct table repetitions; /* by package and name: how many so far */
 	struct str arch, cpu, package;
-	struct str pending; /* a name whose numbers are yet to come, after the benchmark's own output */
+	struct str pending; /* a name whose numbers are yet to come, after the benchmark's own
+			       output */
 	bool failed;	    /* in this package */
 };
 
 static struct error *begin_run(struct go_bench *g, struct str name)
 {
-	const char *key = arena_printf(&g->scratch, "%.*s %.*s", STR_ARG(g->package), STR_ARG(name));
+	const char *key =
+		arena_printf(&g->scratch, "%.*s %.*s", STR_ARG(g->package), STR_ARG(name));
 	struct table_entry *count = key ? table_intern(&g->repetitions, str_from(key), NULL) : NULL;
 	struct record run;
 
@@ -148,7 +150,8 @@ static struct error *read_lines(struct go_bench *g, struct str text)
 		TRY(read_line(g, line));
 	}
 	if (g->pending.len)
-		return file_cut(g->file, g->line, "%.*s has no readable result", STR_ARG(g->pending));
+		return file_cut(g->file, g->line, "%.*s has no readable result",
+				STR_ARG(g->pending));
 	return NULL;
 }
 

@@ -11,10 +11,10 @@ struct benchmarks {
 static bool is_counter(const struct json *member)
 {
 	static const char *const bookkeeping[] = {
-		"family_index",	    "per_family_instance_index",
-		"repetitions",	    "repetition_index",
-		"threads",	    "iterations",
-		"real_time",	    "cpu_time",
+		"family_index", "per_family_instance_index",
+		"repetitions",	"repetition_index",
+		"threads",	"iterations",
+		"real_time",	"cpu_time",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bookkeeping); i++)
@@ -104,7 +104,8 @@ static struct error *read_entries(const struct result_file *file, const struct j
 		if (!name)
 			err = file_error(file, entry->line, "a benchmark has no \"name\"");
 		else
-			err = is_aggregate(entry) ? read_aggregate(&b, entry) : read_entry(&b, entry, name);
+			err = is_aggregate(entry) ? read_aggregate(&b, entry) :
+						    read_entry(&b, entry, name);
 	}
 	table_release(&b.repetitions);
 	return err;

@@ -28,7 +28,8 @@ static struct error *read_result(const struct result_file *file, const struct js
 	if (!command)
 		return file_error(file, result->line, "a result has no \"command\"");
 	if (!json_is(times, JSON_ARRAY) || !times->first)
-		return file_error(file, result->line, "the result of '%s' has no \"times\"", command);
+		return file_error(file, result->line, "the result of '%s' has no \"times\"",
+				  command);
 	run_init(&run, "hyperfine", command);
 	json_for_each(parameter, json_get(result, "parameters"))
 		TRY(error_at(run_add_config(&run, arena, parameter->key, parameter->text),

@@ -156,7 +156,8 @@ static struct error *begin_verdict(struct junit *j, struct str status, const cha
 		j->case_depth = j->depth;
 	}
 	begin_text(j, attribute(attributes, "message"));
-	return worsen(j, str_is(attribute(attributes, "type"), "pytest.xfail") ? STR("XFAIL") : status);
+	return worsen(j, str_is(attribute(attributes, "type"), "pytest.xfail") ? STR("XFAIL") :
+										 status);
 }
 
 static struct error *begin_element(struct junit *j, const char *element, const char **attributes)
@@ -169,9 +170,11 @@ static struct error *begin_element(struct junit *j, const char *element, const c
 		return error_new("not JUnit XML: it starts with <%s>, not <testsuite>", element);
 	if (is_named(element, "testcase"))
 		return begin_case(j, attributes);
-	if (is_named(element, "failure") || is_named(element, "error") || is_named(element, "skipped"))
-		return begin_verdict(j, str_from(strchr(element, ':') ? strchr(element, ':') + 1 : element),
-				     attributes);
+	if (is_named(element, "failure") || is_named(element, "error") ||
+	    is_named(element, "skipped"))
+		return begin_verdict(
+			j, str_from(strchr(element, ':') ? strchr(element, ':') + 1 : element),
+			attributes);
 	if (j->case_depth && (is_named(element, "system-out") || is_named(element, "system-err")))
 		begin_text(j, STR(""));
 	return NULL;
@@ -223,7 +226,9 @@ static void on_doctype(void *ctx, const char *name UNUSED, const char *system UN
 		       const char *public UNUSED, int has_declarations)
 {
 	if (has_declarations)
-		stop_on(ctx, error_new("entities and other declarations are not read; remove the DOCTYPE"));
+		stop_on(ctx,
+			error_new(
+				"entities and other declarations are not read; remove the DOCTYPE"));
 }
 
 /* Teaches expat the encodings of one byte a character, such as windows-1252. */
@@ -266,7 +271,8 @@ static struct error *parse(struct junit *j, struct str text, unsigned long first
 	if (XML_Parse(j->parser, text.ptr, (int)text.len, XML_TRUE) == XML_STATUS_OK)
 		return batch_emit_run(&j->batch, j->file, "junit", NULL);
 	if (!j->err)
-		j->err = error_new("not valid XML: %s", XML_ErrorString(XML_GetErrorCode(j->parser)));
+		j->err = error_new("not valid XML: %s",
+				   XML_ErrorString(XML_GetErrorCode(j->parser)));
 	return error_at(j->err, "%s: line %lu", input_name(j->file->in),
 			first_line + XML_GetCurrentLineNumber(j->parser));
 }

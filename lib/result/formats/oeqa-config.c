@@ -66,7 +66,8 @@ static const char *guess_selection(const struct batch *tests, struct tag_census 
 		return "run_all_tests select_tags=machine,toolchain-system";
 	if (all_have_one_of(census, TAG_MACHINE | TAG_USER))
 		return "run_all_tests select_tags=machine,toolchain-user";
-	if (census.seen > 1 || count_named(tests, CHECKPKG, false) || count_named(tests, MIRROR, false))
+	if (census.seen > 1 || count_named(tests, CHECKPKG, false) ||
+	    count_named(tests, MIRROR, false))
 		return "run_all_tests";
 	if (count_named(tests, "reproducible", false))
 		return UNTAGGED " skips=" CHECKPKG "," MIRROR;

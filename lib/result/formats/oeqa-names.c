@@ -26,7 +26,8 @@ struct str oeqa_family(struct str name)
 	};
 
 	for (const struct str *f = families; f < families + ARRAY_SIZE(families); f++)
-		if (name.len > f->len && name.ptr[f->len] == '.' && !memcmp(name.ptr, f->ptr, f->len))
+		if (name.len > f->len && name.ptr[f->len] == '.' &&
+		    !memcmp(name.ptr, f->ptr, f->len))
 			return *f;
 	return STR("");
 }
@@ -53,8 +54,9 @@ static struct str suite_of(const struct batch *b, struct str name, struct str fa
 		known = table_find(&b->suites, longer);
 		if (known && known->ptr)
 			best = longer;
-		if (!dots || (guess.len == prefix.len && isdigit((uint8_t)name.ptr[prefix.len - 1]) &&
-			      isdigit((uint8_t)name.ptr[prefix.len + 1])))
+		if (!dots ||
+		    (guess.len == prefix.len && isdigit((uint8_t)name.ptr[prefix.len - 1]) &&
+		     isdigit((uint8_t)name.ptr[prefix.len + 1])))
 			guess = longer;
 		prefix = longer;
 	}

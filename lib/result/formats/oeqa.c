@@ -49,7 +49,8 @@ static bool is_set(const struct json *flag)
 
 static struct error *add_section(struct oeqa *o, struct str family, const struct json *section)
 {
-	const struct json *log = json_get(section, "log"), *exitcode = json_get(section, "exitcode");
+	const struct json *log = json_get(section, "log"),
+			  *exitcode = json_get(section, "exitcode");
 	const struct json *duration = json_get(section, "duration");
 	struct batch_suite *suite;
 

@@ -23,7 +23,8 @@ static bool is_marker(struct str line, const char *marker, struct str *suite)
 	if (!str_eat(&line, marker))
 		return false;
 	for (const char *at = line.ptr;
-	     (at = memmem(at, (size_t)(line.ptr + line.len - at), "/ptest", strlen("/ptest"))); at++)
+	     (at = memmem(at, (size_t)(line.ptr + line.len - at), "/ptest", strlen("/ptest")));
+	     at++)
 		end = at;
 	if (end)
 		*suite = str_basename(str_span(line.ptr, end));
@@ -81,7 +82,8 @@ static struct error *add_case(struct ptest *p, struct str status, struct str tex
 	struct batch_test *test;
 
 	buf_clear(&p->name);
-	buf_printf(&p->name, "%s.", p->suite ? buf_cstr(&p->suite_name) : PTEST_FAMILY ".No-section");
+	buf_printf(&p->name, "%s.",
+		   p->suite ? buf_cstr(&p->suite_name) : PTEST_FAMILY ".No-section");
 	spell_case(&p->name, text, failed ? "#(" : "#");
 	entry = table_intern(&p->cases, buf_str(&p->name), &added);
 	if (!entry || p->name.failed)
@@ -95,7 +97,8 @@ static struct error *add_case(struct ptest *p, struct str status, struct str tex
 	}
 	test = &p->batch.tests.items[entry->number];
 	if (!failed && outcome_of(test->status) == OUTCOME_FAILED)
-		diag_say(p->file->diag, "%s: line %lu: %s failed earlier, but its last result counts",
+		diag_say(p->file->diag,
+			 "%s: line %lu: %s failed earlier, but its last result counts",
 			 input_name(p->file->in), p->line, test->name.ptr);
 	test->status = status;
 	return NULL;

@@ -81,7 +81,8 @@ static enum result_format sniff_xml(struct str text)
 		struct str name;
 
 		text = str_span(at + 1, text.ptr + text.len);
-		if (str_starts(text, "!--") && (at = memmem(text.ptr, text.len, "-->", strlen("-->"))))
+		if (str_starts(text, "!--") &&
+		    (at = memmem(text.ptr, text.len, "-->", strlen("-->"))))
 			text = str_span(at, text.ptr + text.len);
 		if (!text.len || !isalpha((uint8_t)text.ptr[0]))
 			continue;
@@ -165,11 +166,13 @@ struct error *result_sniff(struct input *in, enum result_format *format)
 	bool whole = false, found = false;
 
 	*format = RESULT_STREAM;
-	for (size_t want = 1; !found && !whole && head.len < SNIFF_MAX; want = head.len + sizeof(UTF8_BOM)) {
+	for (size_t want = 1; !found && !whole && head.len < SNIFF_MAX;
+	     want = head.len + sizeof(UTF8_BOM)) {
 		TRY(peek(in, want, &head, &whole));
 		if (head.len && is_frame_tag(head.ptr[0]))
 			return NULL;
-		found = first_line(head, &line) && (whole || line.ptr + line.len < head.ptr + head.len);
+		found = first_line(head, &line) &&
+			(whole || line.ptr + line.len < head.ptr + head.len);
 	}
 	if (first_line(head, &line) && is_record(line))
 		return NULL;

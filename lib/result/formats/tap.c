@@ -88,7 +88,8 @@ static struct error *put_under(struct tap *t, size_t first, struct str parent)
 	for (size_t i = first; i < t->batch.tests.len; i++) {
 		struct batch_test *test = &t->batch.tests.items[i];
 
-		test->name.ptr = arena_printf(&t->batch.arena, "%.*s/%s", STR_ARG(parent), test->name.ptr);
+		test->name.ptr =
+			arena_printf(&t->batch.arena, "%.*s/%s", STR_ARG(parent), test->name.ptr);
 		if (!test->name.ptr)
 			return error_nomem();
 		test->name.len = strlen(test->name.ptr);
@@ -162,14 +163,15 @@ static struct error *read_test(struct tap *t, size_t indent, bool ok, struct str
 static struct error *check_plan(const struct tap *t)
 {
 	if (!t->has_plan)
-		return file_cut(t->file, t->line, "the tests have no plan, such as \"1..%" PRIu64 "\"",
-				t->seen);
+		return file_cut(t->file, t->line,
+				"the tests have no plan, such as \"1..%" PRIu64 "\"", t->seen);
 	if (t->seen < t->planned)
 		return file_cut(t->file, t->line, "%" PRIu64 " tests ran, of %" PRIu64 " planned",
 				t->seen, t->planned);
 	if (t->seen > t->planned)
-		return file_error(t->file, t->line, "%" PRIu64 " tests ran, but the plan is for %" PRIu64,
-				  t->seen, t->planned);
+		return file_error(t->file, t->line,
+				  "%" PRIu64 " tests ran, but the plan is for %" PRIu64, t->seen,
+				  t->planned);
 	return NULL;
 }
 

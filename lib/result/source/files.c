@@ -45,7 +45,8 @@ static struct error *read_sibling(const struct result_file *file, const char *na
 		vec_for_each(entry, origin->tree)
 			if (!strcmp(entry->path, path))
 				found = entry;
-		err = found ? repo_read_blob(origin->repo, found->id, out) : error_os(ENOENT, "%s", path);
+		err = found ? repo_read_blob(origin->repo, found->id, out) :
+			      error_os(ENOENT, "%s", path);
 	} else {
 		err = file_read(path, RESULT_FILE_MAX, out);
 	}
@@ -84,9 +85,11 @@ static struct error *unrecognised(struct input *in)
 
 	TRY(input_peek(in, 1, &head));
 	if (str_starts(head, "PERFILE2"))
-		return error_new("%s: this is perf.data; import it with pcapture -i", input_name(in));
-	return error_new("%s: line 1: neither a stream nor results in a format that presult-tests(7) lists",
-			 input_name(in));
+		return error_new("%s: this is perf.data; import it with pcapture -i",
+				 input_name(in));
+	return error_new(
+		"%s: line 1: neither a stream nor results in a format that presult-tests(7) lists",
+		input_name(in));
 }
 
 /* Sets the format. Whether an odd file is broken, or just not results, depends on its name. */
@@ -99,7 +102,9 @@ static struct error *identify(struct source_file *f)
 	struct error *err = result_sniff(f->file.in, &f->format);
 
 	if (err && expected)
-		return error_is_cut(err) && f->path ? error_worst(error_new("%s", err->message), err) : err;
+		return error_is_cut(err) && f->path ?
+			       error_worst(error_new("%s", err->message), err) :
+			       err;
 	if (err || (f->format == RESULT_EMPTY && !expected))
 		f->format = RESULT_UNKNOWN;
 	error_free(err);
@@ -149,7 +154,8 @@ static struct error *note_path(void *ctx, const char *path, const struct stat *s
 
 	if (!copy.ptr || !vec_push(&w->paths, copy.ptr))
 		return error_nomem();
-	if (str_is(str_basename(copy), OEQA_FILE) && !table_intern(&w->oeqa_dirs, parent_of(copy), NULL))
+	if (str_is(str_basename(copy), OEQA_FILE) &&
+	    !table_intern(&w->oeqa_dirs, parent_of(copy), NULL))
 		return error_nomem();
 	return NULL;
 }
@@ -205,7 +211,8 @@ static struct error *walk_tree(struct walk *w, struct repo *repo, const char *ta
 		if (!str_starts(str_from(entry->mode), "100"))
 			continue;
 		if (is_stored_result(entry)) {
-			const char *name = arena_printf(&w->arena, "%s::%s:%s", repo->path, tag, entry->path);
+			const char *name =
+				arena_printf(&w->arena, "%s::%s:%s", repo->path, tag, entry->path);
 
 			buf_clear(blob);
 			TRY(name ? repo_read_blob(repo, entry->id, blob) : error_nomem());
@@ -244,7 +251,8 @@ static struct error *walk_spec(struct walk *w, const char *spec)
 	const char *colons = NULL, *repo;
 
 	if (!strcmp(spec, "-") || !access(spec, F_OK))
-		return strcmp(spec, "-") && dir_exists(spec) ? walk_directory(w, spec) : walk_file(w, spec);
+		return strcmp(spec, "-") && dir_exists(spec) ? walk_directory(w, spec) :
+							       walk_file(w, spec);
 	if (strstr(spec, "://"))
 		return error_new("%s: presult opens no network connection; download it, or pipe it "
 				 "from curl and give - as the source",

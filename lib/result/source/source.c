@@ -29,7 +29,8 @@ static struct error *failure_of(struct source *s, const struct record *end)
 	const char *name = buf_cstr(&s->run_name);
 
 	if (record_has(end, F_REASON))
-		return error_new("the run '%s' failed: %.*s", name, STR_ARG(record_str(end, F_REASON)));
+		return error_new("the run '%s' failed: %.*s", name,
+				 STR_ARG(record_str(end, F_REASON)));
 
 	/* A workload that was stopped on purpose ends with a signal. */
 	if (record_has(end, F_STOPPED))
@@ -127,7 +128,8 @@ static struct error *judge(struct source *s, struct error *cut)
 		return error_new("%s: no run has the id '%s'; presult report lists them", s->name,
 				 s->opts->run_id);
 	if (!s->has_results && !s->opts->allow_empty)
-		return error_new("%s: no results; see why the tests or benchmarks left none", s->name);
+		return error_new("%s: no results; see why the tests or benchmarks left none",
+				 s->name);
 	return NULL;
 }
 

@@ -19,9 +19,9 @@ enum source_demand {
 struct source_options {
 	const struct diag *diag;
 	enum source_demand demand;
-	bool allow_empty;   /* whatever the demand */
-	bool skip_logs;	    /* `log` fields are not wanted, which saves inflating them */
-	const char *run_id; /* only the run with this `id`, which must exist; or NULL */
+	bool allow_empty;	       /* whatever the demand */
+	bool skip_logs;		       /* `log` fields are not wanted, which saves inflating them */
+	const char *run_id;	       /* only the run with this `id`, which must exist; or NULL */
 	struct attachment_hook attach; /* optional */
 	struct pause_hook pause;       /* optional; for streams */
 

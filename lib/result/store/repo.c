@@ -42,8 +42,8 @@ struct error *repo_open(struct repo *repo, const char *path)
 	real = realpath(repo->git.dir, NULL);
 	if (!real)
 		return error_os(errno, "%s", path);
-	repo->ceiling = str_printf("GIT_CEILING_DIRECTORIES=%.*s", (int)MAX(strrchr(real, '/') - real, 1),
-				   real);
+	repo->ceiling = str_printf("GIT_CEILING_DIRECTORIES=%.*s",
+				   (int)MAX(strrchr(real, '/') - real, 1), real);
 	free(real);
 	repo->env[0] = repo->ceiling;
 	repo->env[1] = "LC_ALL=C";
@@ -148,7 +148,8 @@ struct error *repo_read_blob(struct repo *repo, const char *id, struct buf *out)
 	uint64_t size;
 
 	if (!repo->cat.pid)
-		TRY(git_start(&repo->git, GIT_ARGS("cat-file", "--batch=%(objectsize)"), &repo->cat));
+		TRY(git_start(&repo->git, GIT_ARGS("cat-file", "--batch=%(objectsize)"),
+			      &repo->cat));
 	TRY(child_write(&repo->cat, str_from(id)));
 	TRY(child_write(&repo->cat, STR("\n")));
 
@@ -159,8 +160,8 @@ struct error *repo_read_blob(struct repo *repo, const char *id, struct buf *out)
 	if (!parse_u64(str_trim(buf_str(&repo->reply)), &size))
 		return error_new("%s: the object %s is missing; try git fsck", repo->path, id);
 	if (size > BLOB_MAX)
-		return error_new("%s: the object %s is larger than the limit of %zu MiB", repo->path,
-				 id, BLOB_MAX / MIB);
+		return error_new("%s: the object %s is larger than the limit of %zu MiB",
+				 repo->path, id, BLOB_MAX / MIB);
 	TRY(receive(repo, out, size));
 	return receive(repo, &repo->reply, 1);
 }

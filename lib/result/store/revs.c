@@ -62,7 +62,8 @@ static const struct store_tag *last_match(const struct index *index, struct quer
 }
 
 /* Like last_match(), where a commit or a count must mean one commit. */
-static struct error *find_one(const struct index *index, struct query q, const struct store_tag **out)
+static struct error *find_one(const struct index *index, struct query q,
+			      const struct store_tag **out)
 {
 	*out = last_match(index, q);
 	if (!*out || (!q.commit && !q.count))
@@ -70,15 +71,16 @@ static struct error *find_one(const struct index *index, struct query q, const s
 	vec_for_each(tag, &index->tags.list)
 		if (matches(tag, q) && !same_commit(tag, *out))
 			return error_new("%s: '%s' could be %s or %s; give more of the commit",
-					 index->repo->path, q.commit ? q.commit : q.count, tag->name,
-					 (*out)->name);
+					 index->repo->path, q.commit ? q.commit : q.count,
+					 tag->name, (*out)->name);
 	return NULL;
 }
 
 static struct error *not_found(const struct index *index, const char *what)
 {
 	if (!index->tags.list.len)
-		return error_new("%s: nothing is stored there; see presult store", index->repo->path);
+		return error_new("%s: nothing is stored there; see presult store",
+				 index->repo->path);
 	return error_new("%s: no results for '%s'; git tag lists what is stored, such as %s",
 			 index->repo->path, what, vec_last(&index->tags.list).name);
 }
@@ -109,8 +111,10 @@ static void mention_newer(const struct index *index, const struct store_tag *cho
 		if (!strcmp(tag->tested.branch, chosen->tested.branch) && tag->age < newest->age)
 			newest = tag;
 	if (!same_commit(newest, chosen))
-		diag_say(diag, "%s: taking %s, which has the highest commit count, though %s was stored later",
-			 index->repo->path, chosen->name, newest->name);
+		diag_say(
+			diag,
+			"%s: taking %s, which has the highest commit count, though %s was stored later",
+			index->repo->path, chosen->name, newest->name);
 }
 
 static struct error *add_by_query(struct index *index, struct query q, const struct diag *diag,
@@ -202,7 +206,8 @@ static const char *default_branch(const struct index *index)
 }
 
 /* A commit or a count that is not on the default branch is sought on the others. */
-static struct error *require(const struct index *index, struct query q, const struct store_tag **out)
+static struct error *require(const struct index *index, struct query q,
+			     const struct store_tag **out)
 {
 	struct query usual = { q.branch ? q.branch : default_branch(index), q.commit, q.count };
 
@@ -262,7 +267,8 @@ static struct error *choose(struct index *index, const struct revs_request *requ
 
 static struct error *spell_source(const char *repo, const struct store_tag *tag, char **source)
 {
-	*source = str_printf("%s::%.*s", repo, (int)(strrchr(tag->name, '/') - tag->name), tag->name);
+	*source =
+		str_printf("%s::%.*s", repo, (int)(strrchr(tag->name, '/') - tag->name), tag->name);
 	return *source ? NULL : error_nomem();
 }
 

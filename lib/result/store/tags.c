@@ -34,7 +34,8 @@ static struct error *add_tag(struct store_tags *tags, struct str name, struct st
 
 	if (!take_last(&branch, &number) || !parse_u64(number, &tag.number) ||
 	    !take_last(&branch, &commit) || !str_split(&commit, '-', &count) ||
-	    !parse_u64(count, &tag.tested.count) || !str_eat(&commit, "g") || !is_commit_id(commit, 1))
+	    !parse_u64(count, &tag.tested.count) || !str_eat(&commit, "g") ||
+	    !is_commit_id(commit, 1))
 		return NULL;
 	tag.name = arena_str(&tags->arena, name).ptr;
 	tag.id = arena_str(&tags->arena, id).ptr;
@@ -50,10 +51,11 @@ static struct error *add_tag(struct store_tags *tags, struct str name, struct st
 struct error *tags_load(struct repo *repo, const char *prefix, struct store_tags *tags)
 {
 	struct buf text = { 0 };
-	struct error *err = git_run(
-		&repo->git,
-		GIT_ARGS("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", prefix),
-		STR(""), &text);
+	struct error *err =
+		git_run(&repo->git,
+			GIT_ARGS("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)",
+				 prefix),
+			STR(""), &text);
 	struct str rest = buf_str(&text), line, name, id, target;
 
 	while (!err && str_line(&rest, &line))
@@ -93,8 +95,8 @@ struct error *tags_sort(struct repo *repo, struct store_tags *tags)
 	struct table ages = { 0 };
 
 	/* Dates alone would not do: many results are stored in one second. */
-	struct error *err =
-		git_run(&repo->git, GIT_ARGS("rev-list", "--date-order", "--tags"), STR(""), &history);
+	struct error *err = git_run(&repo->git, GIT_ARGS("rev-list", "--date-order", "--tags"),
+				    STR(""), &history);
 
 	if (!err)
 		err = set_ages(tags, buf_str(&history), &ages);

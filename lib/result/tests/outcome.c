@@ -5,7 +5,10 @@ static const struct status {
 	enum outcome outcome;
 	const char *synonyms;
 } statuses[] = {
-#define STATUS(name, outcome, synonyms) { { name, sizeof(name) - 1 }, outcome, synonyms }
+#define STATUS(name, outcome, synonyms)                       \
+	{                                                     \
+		{ name, sizeof(name) - 1 }, outcome, synonyms \
+	}
 	STATUS("PASSED", OUTCOME_PASSED, "pass ok success successful succeeded"),
 	STATUS("SKIPPED", OUTCOME_SKIPPED, "skip ignored disabled pending notrun not_run conf"),
 	STATUS("FAILED", OUTCOME_FAILED, "fail failure"),

@@ -44,3 +44,9 @@ struct error *module_line_at(struct module *m, uint64_t addr, struct source_line
 
 /* The machine code from @addr on, as far as it is contiguous; empty if there is none. */
 struct error *module_code_at(struct module *m, uint64_t addr, struct str *code);
+
+/* Tells the user why it has no code; may be empty. */
+struct str module_why_no_code(const struct module *m);
+
+/* 64 or 32 for x86 code, and 0 for another processor's. Without a file, we take it to be 64. */
+unsigned module_x86_bits(const struct module *m);

@@ -8,11 +8,11 @@
 #include "symbols/module.h"
 #include "task/machine.h"
 
-struct finder;
+struct locator;
 struct symbolizer;
 
-/* Looks for files through @finder, which must outlive it. NULL when memory runs out. */
-struct symbolizer *symbolizer_new(struct finder *finder);
+/* Looks for files through @locator, which must outlive it. NULL when memory runs out. */
+struct symbolizer *symbolizer_new(const struct locator *locator);
 
 /* Accepts NULL. */
 void symbolizer_free(struct symbolizer *s);

@@ -1,0 +1,82 @@
+#include "common/filter.h"
+#include "pbuildid/cache.h"
+#include "symbols/namer.h"
+
+struct options {
+	struct filter_options io;
+	struct locate_options where;
+	struct namer_options names;
+	bool quiet;
+	bool list, add, gc, pack;
+};
+
+static struct error *name_command(char **paths, const struct options *opts)
+{
+	struct locator *locator = NULL;
+	struct namer *namer = NULL;
+	struct filter f;
+	struct error *err = filter_open(&f, &opts->io, paths);
+
+	if (!err)
+		err = locator_new(&opts->where, &locator);
+	if (!err)
+		err = namer_new(locator, &opts->names, writer_sink(f.writer), &namer);
+	if (!err)
+		err = filter_pump(&f, namer_sink(namer));
+	if (!err && !opts->quiet)
+		namer_report(namer, tool_diag());
+	err = filter_close(&f, err);
+	namer_free(namer);
+	locator_free(locator);
+	return err;
+}
+
+static struct error *run(char **operands, const struct options *opts)
+{
+	if (opts->list)
+		return list_command(operands, opts->io.output);
+	if (opts->add)
+		return add_command(operands, &opts->where);
+	if (opts->pack)
+		return pack_command(operands, &opts->where, opts->io.output);
+	return opts->gc ? gc_command(operands) : name_command(operands, opts);
+}
+
+int main(int argc UNUSED, char **argv)
+{
+	struct options opts = { 0 };
+	const struct option_spec options[] = {
+		OPT_FLAG(0, "lines", &opts.names.lines, "add the source file and line"),
+		OPT_FLAG(0, "no-inline", &opts.names.no_inline, "leave inlined functions out"),
+		LOCATE_OPTIONS(&opts.where),
+		FILTER_OPTIONS(&opts.io),
+		OPT_FLAG('q', "quiet", &opts.quiet, "make no remarks"),
+		OPT_HEADING("Instead of naming, for streams, ELF files or directories:"),
+		OPT_FLAG(0, "list", &opts.list, "print build IDs and paths"),
+		OPT_FLAG(0, "add", &opts.add, "copy the files to the cache"),
+		OPT_FLAG(0, "pack", &opts.pack, "write a tar of them, to unpack as a --debug-dir"),
+		OPT_FLAG(0, "gc", &opts.gc, "trim the cache to its limit, or to SIZE"),
+		OPT_END,
+	};
+	const struct usage usage = {
+		.command = "pbuildid",
+		.synopsis = "[OPTION]... [FILE]...\n"
+			    "(--list | --add | --pack) [OPTION]... [FILE]...\n"
+			    "--gc [SIZE]",
+		.summary = "Unwind the stacks of a stream, and name its addresses.",
+		.options = options,
+	};
+	char **operands = tool_parse(&usage, argv + 1);
+	int modes = opts.list + opts.add + opts.gc + opts.pack;
+	struct error *err;
+
+	if (modes > 1)
+		tool_misuse(&usage, "give only one of --list, --add, --pack and --gc");
+	if (modes && (opts.names.lines || opts.names.no_inline || opts.io.chosen))
+		tool_misuse(&usage, "--lines, --no-inline, --binary and --text are for naming");
+	if ((opts.add || opts.gc) && opts.io.output)
+		tool_misuse(&usage, "--add and --gc have no output");
+	err = run(operands, &opts);
+	vec_release(&opts.where.debug_dirs);
+	return tool_status(err);
+}

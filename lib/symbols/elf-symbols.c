@@ -1,0 +1,167 @@
+#include "symbols/elf-symbols.h"
+
+#include "symbols/sections.h"
+#include "symbols/unwind/arch.h"
+
+enum { VERSION_HIDDEN = 0x8000 };
+enum { PLT_ENTRY_SIZE = 16, PLT_SHORT_ENTRY_SIZE = 8 };
+
+/* One table of one file. */
+struct source {
+	const struct elf_file *file;
+	const struct section *sections;
+	size_t nsections;
+	Elf_Data *symbols, *versions;
+	struct str names; /* the last byte is NUL */
+	bool complete;	  /* it has the local symbols too */
+};
+
+static Elf_Data *section_of_type(const struct elf_file *f, unsigned type, GElf_Shdr *header)
+{
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(f->elf, scn));) {
+		if (gelf_getshdr(scn, header) && header->sh_type == type)
+			return elf_getdata(scn, NULL);
+	}
+	return NULL;
+}
+
+static bool open_source(const struct elf_file *f, unsigned type, struct source *s)
+{
+	GElf_Shdr header;
+	Elf_Data *names;
+
+	*s = (struct source){ .file = f, .complete = type == SHT_SYMTAB };
+	s->symbols = section_of_type(f, type, &header);
+	names = s->symbols ? elf_getdata(elf_getscn(f->elf, header.sh_link), NULL) : NULL;
+	if (!names || !names->d_buf || !names->d_size)
+		return false;
+	s->names = (struct str){ names->d_buf, names->d_size };
+	if (type == SHT_DYNSYM)
+		s->versions = section_of_type(f, SHT_GNU_versym, &header);
+	return !s->names.ptr[s->names.len - 1];
+}
+
+static bool is_code(const struct source *s, const GElf_Sym *sym)
+{
+	unsigned type = GELF_ST_TYPE(sym->st_info);
+
+	if (sym->st_shndx >= s->nsections || !s->sections[sym->st_shndx].code || !sym->st_name ||
+	    sym->st_name >= s->names.len)
+		return false;
+	if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		return true;
+	/* Assembly may leave out the type, but such names mark places and not functions. */
+	return type == STT_NOTYPE && !strchr("$.", s->names.ptr[sym->st_name]);
+}
+
+static uint16_t flags_of(const struct source *s, int index, const GElf_Sym *sym)
+{
+	GElf_Versym version;
+	uint16_t flags = sym->st_size ? 0 : SYMBOL_UNSIZED;
+
+	if (GELF_ST_BIND(sym->st_info) == STB_LOCAL)
+		flags |= SYMBOL_LOCAL;
+	if (GELF_ST_BIND(sym->st_info) == STB_WEAK)
+		flags |= SYMBOL_WEAK;
+	if (s->versions && gelf_getversym(s->versions, index, &version) && version & VERSION_HIDDEN)
+		flags |= SYMBOL_OBSOLETE;
+	return flags;
+}
+
+static struct error *read_source(const struct source *s, struct symtab *t)
+{
+	GElf_Sym sym;
+
+	for (int i = 0; gelf_getsym(s->symbols, i, &sym); i++) {
+		struct symbol symbol = { .start = sym.st_value };
+		const struct section *section;
+		uint64_t size = sym.st_size;
+
+		/* Among the exported alone, the next symbol says nothing of where one ends. */
+		if (!is_code(s, &sym) || (!size && !s->complete))
+			continue;
+		section = &s->sections[sym.st_shndx];
+		if (s->file->type == ET_REL)
+			symbol.start += section->addr;
+		if (s->file->machine == EM_ARM)
+			symbol.start &= ~UINT64_C(1); /* marks Thumb code */
+		if (!size && symbol.start - section->addr < section->size)
+			size = section->addr + section->size - symbol.start;
+
+		symbol.name = s->names.ptr + sym.st_name;
+		symbol.size = (uint32_t)MIN(size, UINT32_MAX);
+		symbol.flags = flags_of(s, i, &sym);
+		if (size && !vec_push(&t->symbols, symbol))
+			return error_nomem();
+	}
+	return NULL;
+}
+
+struct error *elf_symbols_read(const struct elf_file *f, unsigned type, struct symtab *t)
+{
+	struct arena arena = { 0 };
+	struct error *err;
+	struct source s;
+
+	if (!open_source(f, type, &s))
+		return NULL;
+	err = sections_place(f, &arena, &s.sections, &s.nsections);
+	if (!err)
+		err = read_source(&s, t);
+	arena_release(&arena);
+	return err;
+}
+
+/* Looks in the section @name for what the dynamic linker puts into @slot. */
+static bool find_callee(const struct elf_file *f, const char *name, uint64_t slot,
+			struct plt_stub *stub)
+{
+	Elf_Data *relocations = elf_getdata(elf_file_section(f, name, NULL), NULL);
+	struct source s;
+	GElf_Rela rela;
+	GElf_Sym sym;
+
+	for (int i = 0; relocations && gelf_getrela(relocations, i, &rela); i++) {
+		int index = (int)GELF_R_SYM(rela.r_info);
+
+		if (rela.r_offset != slot)
+			continue;
+		if (!index)
+			stub->resolver = (uint64_t)rela.r_addend;
+		else if (open_source(f, SHT_DYNSYM, &s) && gelf_getsym(s.symbols, index, &sym) &&
+			 sym.st_name && sym.st_name < s.names.len)
+			stub->callee = s.names.ptr + sym.st_name;
+		return true;
+	}
+	return false;
+}
+
+static bool find_plt(const struct elf_file *f, uint64_t addr, GElf_Shdr *header)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (elf_file_section(f, names[i], header) &&
+		    addr - header->sh_addr < header->sh_size)
+			return true;
+	}
+	return false;
+}
+
+struct plt_stub elf_symbols_plt_stub(const struct elf_file *f, uint64_t addr)
+{
+	const struct arch *arch = arch_of_elf(f->machine, f->bits);
+	struct plt_stub stub = { 0 };
+	GElf_Shdr header;
+	uint64_t size, slot;
+
+	if (!arch || !find_plt(f, addr, &header))
+		return stub;
+	size = header.sh_addralign == PLT_SHORT_ENTRY_SIZE ? PLT_SHORT_ENTRY_SIZE : PLT_ENTRY_SIZE;
+	stub.start = addr - (addr - header.sh_addr) % size;
+	stub.end = stub.start + size;
+	slot = arch->plt_slot(elf_file_code(f, stub.start), stub.start);
+	if (slot && !find_callee(f, ".rela.plt", slot, &stub))
+		find_callee(f, ".rela.dyn", slot, &stub);
+	return stub;
+}

@@ -1,0 +1,15 @@
+/* The text of /proc/kallsyms. Tables that are made from it borrow its names. */
+#pragma once
+
+#include "base/error.h"
+#include "symbols/symtab.h"
+
+/* The address of the kernel's symbol @name; 0 if that is absent or hidden. */
+uint64_t kallsyms_address_of(struct str text, struct str name);
+
+/* Fills @t with the functions of the kernel itself. */
+struct error *kallsyms_read_kernel(struct str text, struct symtab *t);
+
+/* Fills @t with those of the module @name between @start and @end, with @start moved to @base. */
+struct error *kallsyms_read_module(struct str text, struct str name, uint64_t start, uint64_t end,
+				   uint64_t base, struct symtab *t);

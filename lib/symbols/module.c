@@ -1,0 +1,169 @@
+#include "symbols/demangle.h"
+#include "symbols/module-internal.h"
+
+struct module *module_new(module_list *all, enum module_kind kind, struct str name)
+{
+	struct module *m = calloc(1, sizeof(*m));
+
+	if (!m)
+		return NULL;
+	m->kind = kind;
+	m->name = arena_str(module_arena(m), name);
+	if (m->name.ptr && vec_push(all, m))
+		return m;
+	module_free(m);
+	return NULL;
+}
+
+void module_free(struct module *m)
+{
+	object_free(m->object);
+	symtab_release(&m->symtab);
+	vec_release(&m->code);
+	vec_release(&m->lines);
+	idmap_release(&m->sites);
+	table_release(&m->strings);
+	buf_release(&m->scratch);
+	free(m);
+}
+
+struct str module_name(const struct module *m)
+{
+	return m->name;
+}
+
+struct error *module_intern(struct module *m, struct str text, struct str *out)
+{
+	const struct table_entry *entry = table_intern(&m->strings, text, NULL);
+
+	if (!entry)
+		return error_nomem();
+	*out = entry->key;
+	return NULL;
+}
+
+struct error *module_keep_scratch(struct module *m, struct str *out)
+{
+	struct str text = buf_str(&m->scratch);
+
+	TRY(buf_error(&m->scratch));
+	return module_intern(m, text, out);
+}
+
+struct error *module_function_at(struct module *m, uint64_t addr, struct function *out)
+{
+	const struct symbol *symbol = symtab_find(&m->symtab, addr);
+
+	*out = (struct function){ .module = m };
+	buf_clear(&m->scratch);
+	if (m->object) {
+		TRY(object_function(m->object, addr, &m->scratch, &out->start, &out->end));
+	} else if (symbol) {
+		out->start = symbol->start;
+		out->end = symtab_end_of(&m->symtab, symbol);
+		demangle(&m->scratch, symbol_name(symbol));
+	}
+	return module_keep_scratch(m, &out->name);
+}
+
+static bool is_called(struct module *m, const struct symbol *symbol, struct str name)
+{
+	if (str_eq(symbol_name(symbol), name))
+		return true;
+	buf_clear(&m->scratch);
+	demangle(&m->scratch, symbol_name(symbol));
+	return str_eq(buf_str(&m->scratch), name);
+}
+
+struct error *module_functions_named(struct module *m, struct str name, function_list *out)
+{
+	const struct symtab *symtab = &m->symtab;
+	struct function function = { 0 };
+
+	if (m->superseded)
+		return NULL;
+	if (m->object)
+		TRY(object_symbols(m->object, &symtab));
+	vec_for_each(symbol, &symtab->symbols) {
+		bool listed = function.module && function.start == symbol->start;
+
+		if (listed || !is_called(m, symbol, name))
+			continue;
+		TRY(module_function_at(m, symbol->start, &function));
+		if (function.name.len && function.start == symbol->start &&
+		    !vec_push(out, function))
+			return error_nomem();
+	}
+	return buf_error(&m->scratch);
+}
+
+static struct error *debuginfo_of(struct module *m, struct debuginfo **out)
+{
+	*out = NULL;
+	return m->object ? object_debuginfo(m->object, out) : NULL;
+}
+
+struct error *module_inlined_at(struct module *m, uint64_t addr, struct buf *names)
+{
+	struct debuginfo *debuginfo;
+
+	TRY(debuginfo_of(m, &debuginfo));
+	return debuginfo ? debuginfo_inlined(debuginfo, addr, names) : NULL;
+}
+
+/* A row of another function does not count. */
+static const struct line_row *find_row(const struct module *m, uint64_t addr)
+{
+	const struct symbol *symbol = symtab_find(&m->symtab, addr);
+	size_t low = 0, high = m->lines.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (m->lines.items[middle].start <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!symbol || !low || m->lines.items[low - 1].start < symbol->start)
+		return NULL;
+	return &m->lines.items[low - 1];
+}
+
+struct error *module_line_at(struct module *m, uint64_t addr, struct source_line *out)
+{
+	const struct line_row *row = find_row(m, addr);
+	struct debuginfo *debuginfo;
+
+	*out = row ? row->source : (struct source_line){ .file = STR(""), .text = STR("") };
+	TRY(debuginfo_of(m, &debuginfo));
+	if (!debuginfo)
+		return NULL;
+	buf_clear(&m->scratch);
+	TRY(debuginfo_line(debuginfo, addr, &m->scratch, &out->line));
+	return module_keep_scratch(m, &out->file);
+}
+
+struct error *module_code_at(struct module *m, uint64_t addr, struct str *code)
+{
+	*code = m->object ? object_code(m->object, addr) : STR("");
+	vec_for_each(piece, &m->code) {
+		if (addr - piece->start < piece->bytes.len)
+			*code = str_skip(piece->bytes, addr - piece->start);
+	}
+	return NULL;
+}
+
+struct str module_why_no_code(const struct module *m)
+{
+	return str_from(m->object ? object_trouble(m->object) : m->trouble);
+}
+
+unsigned module_x86_bits(const struct module *m)
+{
+	const struct elf_file *f = m->object ? object_executable(m->object) : NULL;
+
+	if (!f || f->machine == EM_X86_64)
+		return 64;
+	return f->machine == EM_386 ? 32 : 0;
+}

@@ -1,0 +1,328 @@
+#include "symbols/namer.h"
+
+#include <inttypes.h>
+
+#include "symbols/kernel.h"
+#include "symbols/stacks.h"
+#include "symbols/unwind/unwind.h"
+
+/* The fields for one address of a record. */
+struct name_fields {
+	enum field addr, sym, dso, src;
+};
+
+static const struct name_fields ip_fields = { F_IP, F_SYM, F_DSO, F_SRC };
+static const struct name_fields target_fields = { F_TARGET, F_TSYM, F_TDSO, F_TSRC };
+
+/* Whom the last record was about. It holds until one comes that has no address. */
+struct subject {
+	bool valid;
+	int64_t pid, tid;
+	struct view view;
+	struct str comm;
+};
+
+struct namer {
+	struct namer_options opts;
+	struct sink next;
+	struct symbolizer *symbolizer;
+	const struct arch *arch; /* of the run; NULL if we cannot unwind it */
+	struct subject subject;
+	struct stack_namer stacks;
+	VEC(uint64_t) stack;
+
+	uint64_t foreign;   /* samples that we know no way to unwind */
+	bool kernel_hidden; /* some sample is in a kernel that has no map */
+	struct backtrace backtrace;
+};
+
+struct error *namer_new(const struct locator *locator, const struct namer_options *opts,
+			struct sink next, struct namer **out)
+{
+	struct namer *n = calloc(1, sizeof(*n));
+
+	if (n)
+		n->symbolizer = symbolizer_new(locator);
+	if (!n || !n->symbolizer) {
+		free(n);
+		return error_nomem();
+	}
+	n->opts = *opts;
+	n->next = next;
+	n->arch = &arch_x86_64;
+	*out = n;
+	return NULL;
+}
+
+void namer_free(struct namer *n)
+{
+	if (!n)
+		return;
+	vec_release(&n->stack);
+	stack_namer_release(&n->stacks);
+	symbolizer_free(n->symbolizer);
+	free(n);
+}
+
+static void find_subject(struct namer *n, struct record *rec)
+{
+	const struct machine *machine = symbolizer_machine(n->symbolizer);
+	int64_t tid = record_i64(rec, record_has(rec, F_TID) ? F_TID : F_PID);
+	int64_t pid = record_has(rec, F_PID) || !record_has(rec, F_TID) ?
+			      record_i64(rec, F_PID) :
+			      machine_pid_of(machine, tid);
+	struct subject *who = &n->subject;
+
+	if (!who->valid || who->pid != pid || who->tid != tid)
+		*who = (struct subject){ true, pid, tid, symbolizer_view(n->symbolizer, pid),
+					 machine_comm(machine, pid, tid) };
+	if (who->comm.len && !record_has(rec, F_COMM))
+		record_set_str(rec, F_COMM, who->comm);
+}
+
+/* A name that is there gives way only to a real one, and gets only a line that goes with it. */
+static struct error *name_address(struct namer *n, struct record *rec,
+				  const struct name_fields *fields, uint64_t addr)
+{
+	bool had_sym = record_has(rec, fields->sym);
+	bool had_name = had_sym && !is_unnamed_frame(record_str(rec, fields->sym));
+	bool wants_src = n->opts.lines && !record_has(rec, fields->src);
+	/* Calls and returns happen between real functions. */
+	bool real = rec->type == REC_CALL || rec->type == REC_RETURN;
+	struct site *site;
+
+	if (had_name && !wants_src)
+		return NULL;
+	TRY(view_site(&n->subject.view, addr, &site));
+	TRY(real ? site_need_function(site) : site_need_frames(site, !n->opts.no_inline));
+	if (!had_sym || (!had_name && !site->unnamed)) {
+		record_set_str(rec, fields->sym, real ? site->function : site->innermost);
+		record_set_str(rec, fields->dso, site_dso(site));
+	}
+	if (!wants_src)
+		return NULL;
+	TRY(site_need_src(site));
+	if (site->src.len)
+		record_set_str(rec, fields->src, site->src);
+	return NULL;
+}
+
+static struct error *name_field(struct namer *n, struct record *rec,
+				const struct name_fields *fields)
+{
+	if (!record_has(rec, fields->addr))
+		return NULL;
+	return name_address(n, rec, fields, record_u64(rec, fields->addr));
+}
+
+static struct error *rules_for(void *ctx, uint64_t addr, const struct frame_rules **out)
+{
+	struct namer *n = ctx;
+	struct site *site;
+
+	TRY(view_site(&n->subject.view, addr, &site));
+	TRY(site_need_rules(site, n->arch));
+	*out = site->rules;
+	return NULL;
+}
+
+static bool is_kernel_sample(const struct record *rec)
+{
+	return str_is(record_str(rec, F_MODE), "kernel");
+}
+
+/* The `stack` of @rec, or else its `ip`; or nothing. */
+static struct stack stack_of(const struct record *rec)
+{
+	struct stack stack = { .addrs = record_addrs(rec, F_STACK) };
+	size_t kdepth = record_u64(rec, F_KDEPTH);
+
+	if (!stack.addrs.len && record_has(rec, F_IP))
+		stack.addrs = (struct addrs){ &rec->values[F_IP].u, 1 };
+	if (kdepth || str_is(record_str(rec, F_MODE), "user"))
+		stack.nuser = stack.addrs.len - MIN(kdepth, stack.addrs.len);
+	return stack;
+}
+
+/* Puts the backtrace in the place of all but the last @kdepth addresses of @old. */
+static struct error *set_stack(struct namer *n, struct record *rec, struct addrs old, size_t kdepth)
+{
+	const struct backtrace *user = &n->backtrace;
+
+	n->stack.len = 0;
+	if (!vec_reserve(&n->stack, user->len + kdepth))
+		return error_nomem();
+	for (size_t i = user->len; i--;)
+		n->stack.items[n->stack.len++] = user->addrs[i];
+	for (size_t i = old.len - kdepth; i < old.len; i++)
+		n->stack.items[n->stack.len++] = old.at[i];
+
+	record_set_addrs(rec, F_STACK, n->stack.items, n->stack.len);
+	if (kdepth)
+		record_set_u64(rec, F_KDEPTH, kdepth);
+	if (user->complete)
+		record_unset(rec, F_TRUNCATED);
+	else
+		record_set_u64(rec, F_TRUNCATED, 1);
+	return NULL;
+}
+
+static struct error *unwind_sample(struct namer *n, struct record *rec)
+{
+	struct addrs old = stack_of(rec).addrs;
+	size_t kdepth = MIN(record_u64(rec, F_KDEPTH), old.len);
+	struct unwind_input in = {
+		.arch = n->arch,
+		.regmask = record_u64(rec, F_REGMASK),
+		.regs = record_addrs(rec, F_REGS),
+		.stack = record_str(rec, F_USTACK),
+		.rules_at = rules_for,
+		.ctx = n,
+	};
+
+	if (!n->arch || record_u64(rec, F_ABI) == 32) {
+		n->foreign++;
+		record_set_u64(rec, F_TRUNCATED, 1);
+		return NULL;
+	}
+	if (!kdepth && is_kernel_sample(rec) && !record_has(rec, F_STACK))
+		kdepth = old.len;
+	in.chain = (struct addrs){ old.at, old.len - kdepth };
+	TRY(unwind(&in, &n->backtrace));
+	if (n->backtrace.len)
+		return set_stack(n, rec, old, kdepth);
+	record_set_u64(rec, F_TRUNCATED, 1);
+	return NULL;
+}
+
+static size_t count_unnamed(struct str frames)
+{
+	struct str frame;
+	size_t count = 0;
+
+	while (list_next(&frames, &frame))
+		count += is_unnamed_frame(frame);
+	return count;
+}
+
+/* Does @fresh lack only such names as @old lacks too? */
+static bool loses_nothing(struct str fresh, struct str old)
+{
+	struct str frame, other;
+
+	while (list_next(&fresh, &frame)) {
+		bool found = !is_unnamed_frame(frame);
+
+		while (!found && list_next(&old, &other))
+			found = str_eq(frame, other);
+		if (!found)
+			return false;
+	}
+	return true;
+}
+
+static struct error *name_stack(struct namer *n, struct record *rec, struct stack stack)
+{
+	struct str old = record_str(rec, F_FRAMES);
+	size_t old_unnamed = count_unnamed(old);
+	struct stack_names names;
+
+	if (old.len && !old_unnamed)
+		return NULL;
+	TRY(stack_name(&n->stacks, &n->subject.view, stack, !n->opts.no_inline, &names));
+	if (old.len && (names.unnamed >= old_unnamed || !loses_nothing(names.frames, old)))
+		return NULL;
+	record_set_str(rec, F_FRAMES, names.frames);
+	record_set_str(rec, F_DSOS, names.dsos);
+	return NULL;
+}
+
+/* The addresses of a virtual machine mean nothing in the maps of its host. */
+static void name_guest_sample(struct record *rec)
+{
+	static const char unknown[] = UNKNOWN_NAME;
+
+	if (record_has(rec, F_SYM) || record_has(rec, F_FRAMES))
+		return;
+	record_set_text(rec, F_SYM, unknown);
+	record_set_text(rec, F_DSO, unknown);
+	record_set_str(rec, F_FRAMES, (struct str){ unknown, sizeof(unknown) });
+	record_set_str(rec, F_DSOS, (struct str){ unknown, sizeof(unknown) });
+}
+
+static struct error *name_sample(struct namer *n, struct record *rec)
+{
+	static const enum field raw[] = { F_ABI, F_REGMASK, F_REGS, F_USTACK };
+	struct stack stack;
+
+	/* Registers without a stack were asked for by someone who wants to see them. */
+	if (record_has(rec, F_USTACK)) {
+		TRY(unwind_sample(n, rec));
+		for (size_t i = 0; i < ARRAY_SIZE(raw); i++)
+			record_unset(rec, raw[i]);
+	}
+	stack = stack_of(rec);
+	if (!stack.addrs.len)
+		return NULL;
+	if (str_starts(record_str(rec, F_MODE), "guest")) {
+		name_guest_sample(rec);
+		return NULL;
+	}
+	if (!record_has(rec, F_FRAMES) && is_kernel_sample(rec) &&
+	    !machine_space(symbolizer_machine(n->symbolizer), KERNEL_PID))
+		n->kernel_hidden = true;
+	TRY(name_stack(n, rec, stack));
+	return name_address(n, rec, &ip_fields,
+			    record_has(rec, F_IP) ? record_u64(rec, F_IP) :
+						    stack.addrs.at[stack.addrs.len - 1]);
+}
+
+static struct error *name_record(struct namer *n, struct record *rec)
+{
+	switch (rec->type) {
+	case REC_SAMPLE:
+		find_subject(n, rec);
+		return name_sample(n, rec);
+	case REC_INSN:
+	case REC_BRANCH:
+	case REC_CALL:
+	case REC_RETURN:
+	case REC_GAP:
+		find_subject(n, rec);
+		TRY(name_field(n, rec, &ip_fields));
+		return name_field(n, rec, &target_fields);
+	case REC_RUN:
+		n->arch = record_has(rec, F_ARCH) ? arch_named(record_str(rec, F_ARCH)) :
+						    &arch_x86_64;
+		break;
+	default:
+		break;
+	}
+	n->subject.valid = false;
+	return symbolizer_apply(n->symbolizer, rec);
+}
+
+static struct error *put(void *ctx, struct record *rec)
+{
+	struct namer *n = ctx;
+
+	TRY(name_record(n, rec));
+	return sink_put(n->next, rec);
+}
+
+struct sink namer_sink(struct namer *n)
+{
+	return (struct sink){ put, n };
+}
+
+void namer_report(struct namer *n, const struct diag *diag)
+{
+	symbolizer_report(n->symbolizer, diag);
+	if (n->kernel_hidden)
+		diag_say(diag, "%s", kernel_hidden_message);
+	if (n->foreign)
+		diag_say(diag,
+			 "%" PRIu64 " stacks were not unwound, since that works for x86-64 alone; "
+			 "capture with -g fp",
+			 n->foreign);
+}

@@ -1,0 +1,44 @@
+/* The ELF files of one image, and what has been read from them so far. */
+#pragma once
+
+#include "elf/locate.h"
+#include "symbols/dwarf/debuginfo.h"
+#include "symbols/symtab.h"
+#include "symbols/unwind/rules.h"
+
+struct object;
+
+/* @locator and @image must outlive *@out. It is no error if there are no files. */
+struct error *object_open(const struct locator *locator, const struct image *image,
+			  struct object **out);
+
+/* Accepts NULL. */
+void object_free(struct object *o);
+
+/* One of the two is NULL. The second tells the user why the first was not found. */
+const struct elf_file *object_executable(const struct object *o);
+const char *object_trouble(const struct object *o);
+
+/* Is there more than the exported symbols to go by? Ask after object_symbols(). */
+bool object_has_symtab(const struct object *o);
+
+/* The name of a .dwo file that was needed and not found, or NULL. */
+const char *object_missing_dwo(const struct object *o);
+
+/* What to add to an address in @map to get the file's own. *@known is false if no file tells. */
+struct error *object_bias(struct object *o, const struct mapping *map, uint64_t addr,
+			  uint64_t *bias, bool *known);
+
+/* The bytes from @addr to the end of their segment. */
+struct str object_code(const struct object *o, uint64_t addr);
+
+/* These lend their results. The second is NULL if there is no DWARF. */
+struct error *object_symbols(struct object *o, const struct symtab **out);
+struct error *object_debuginfo(struct object *o, struct debuginfo **out);
+
+/* Appends the name of the function that holds @addr, if any, and gives its range. */
+struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
+			      uint64_t *end);
+
+/* Lends the rules for unwinding at @addr, or NULL if the files have none. */
+struct error *object_rules(struct object *o, uint64_t addr, const struct frame_rules **out);

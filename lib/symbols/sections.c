@@ -1,0 +1,207 @@
+#include "symbols/sections.h"
+
+#include <libdeflate.h>
+#include <lzma.h>
+#include <stdio.h>
+#include <zstd.h>
+
+#include "base/buf.h"
+#include "base/cursor.h"
+#include "symbols/unwind/arch.h"
+
+enum { COMPRESS_ZLIB = 1, COMPRESS_ZSTD = 2 };
+
+/* No deflate stream expands more, and no real debug section does. */
+enum { EXPANSION_MAX = 1032 };
+
+#define MINI_MAX (256 * MIB)
+
+static bool is_init_section(const struct elf_file *f, const GElf_Shdr *header)
+{
+	size_t names;
+
+	return !elf_getshdrstrndx(f->elf, &names) &&
+	       str_starts(str_from(elf_strptr(f->elf, names, header->sh_name)), ".init");
+}
+
+struct error *sections_place(const struct elf_file *f, struct arena *arena,
+			     const struct section **sections, size_t *count)
+{
+	uint64_t next = KERNEL_MODULE_BASE;
+	struct section *all;
+	GElf_Shdr header;
+
+	if (elf_getshdrnum(f->elf, count))
+		*count = 0;
+	*sections = all = arena_calloc(arena, *count + 1, sizeof(*all));
+	if (!all)
+		return error_nomem();
+	for (size_t i = 0; i < *count; i++) {
+		if (!gelf_getshdr(elf_getscn(f->elf, i), &header))
+			continue;
+		all[i] = (struct section){ header.sh_addr, header.sh_size,
+					   header.sh_flags & SHF_EXECINSTR };
+		if (f->type != ET_REL)
+			continue;
+
+		/* The kernel packs a module's code in order, and frees that for starting up. */
+		all[i].code = all[i].code && !is_init_section(f, &header);
+		all[i].addr = all[i].code ? align_up(next, MAX(header.sh_addralign, 1)) : 0;
+		if (all[i].code)
+			next = all[i].addr + all[i].size;
+	}
+	return NULL;
+}
+
+static struct error *inflate(uint32_t method, struct str in, uint64_t size, struct arena *arena,
+			     struct str *out)
+{
+	struct libdeflate_decompressor *zlib;
+	bool whole = false;
+	char *bytes;
+
+	*out = STR("");
+	if (size / EXPANSION_MAX > in.len)
+		return NULL;
+	bytes = arena_alloc(arena, size);
+	if (!bytes)
+		return error_nomem();
+	if (method == COMPRESS_ZLIB) {
+		zlib = libdeflate_alloc_decompressor();
+		if (!zlib)
+			return error_nomem();
+		whole = !libdeflate_zlib_decompress(zlib, in.ptr, in.len, bytes, size, NULL);
+		libdeflate_free_decompressor(zlib);
+	} else if (method == COMPRESS_ZSTD) {
+		whole = ZSTD_decompress(bytes, size, in.ptr, in.len) == size;
+	}
+	if (whole)
+		*out = (struct str){ bytes, size };
+	return NULL;
+}
+
+/* A section with SHF_COMPRESSED starts with an Elf32_Chdr or an Elf64_Chdr. */
+static struct error *inflate_standard(const struct elf_file *f, struct arena *arena, struct str *s)
+{
+	struct cursor c = cursor_on(s->ptr, s->len);
+	size_t word = f->bits / 8;
+	uint32_t method = (uint32_t)cursor_uint(&c, word);
+	uint64_t size = cursor_uint(&c, word);
+
+	cursor_skip(&c, word);
+	return inflate(method, str_span(c.pos, c.end), size, arena, s);
+}
+
+/* One that is called .zdebug_NAME starts with "ZLIB" and a big-endian size. */
+static struct error *inflate_gnu(struct arena *arena, struct str *s)
+{
+	struct cursor c = cursor_on(s->ptr, s->len);
+	uint32_t method = str_is(cursor_bytes(&c, 4), "ZLIB") ? COMPRESS_ZLIB : 0;
+	uint64_t size = __builtin_bswap64(cursor_u64(&c));
+
+	return inflate(method, str_span(c.pos, c.end), size, arena, s);
+}
+
+static Elf_Scn *relocations_for(const struct elf_file *f, Elf_Scn *target, GElf_Shdr *header)
+{
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(f->elf, scn));) {
+		if (gelf_getshdr(scn, header) && header->sh_type == SHT_RELA &&
+		    header->sh_info == elf_ndxscn(target))
+			return scn;
+	}
+	return NULL;
+}
+
+static struct error *relocate(const struct elf_file *f, Elf_Scn *target, struct arena *arena,
+			      struct str *s)
+{
+	const struct arch *arch = arch_of_elf(f->machine, f->bits);
+	const struct section *sections;
+	Elf_Data *relocations, *symbols;
+	GElf_Shdr header;
+	GElf_Rela rela;
+	size_t count;
+	char *bytes;
+
+	if (!arch)
+		*s = STR("");
+	relocations = elf_getdata(relocations_for(f, target, &header), NULL);
+	if (!arch || !relocations)
+		return NULL;
+	symbols = elf_getdata(elf_getscn(f->elf, header.sh_link), NULL);
+	TRY(sections_place(f, arena, &sections, &count));
+	bytes = arena_copy(arena, s->ptr, s->len);
+	if (!bytes)
+		return error_nomem();
+	s->ptr = bytes;
+
+	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
+		size_t size = arch->relocation_size(GELF_R_TYPE(rela.r_info));
+		uint64_t value;
+		GElf_Sym sym;
+
+		if (s->len < size || rela.r_offset > s->len - size ||
+		    !gelf_getsym(symbols, (int)GELF_R_SYM(rela.r_info), &sym) ||
+		    sym.st_shndx >= count)
+			continue;
+		value = sections[sym.st_shndx].addr + sym.st_value + (uint64_t)rela.r_addend;
+		memcpy(bytes + rela.r_offset, &value, size);
+	}
+	return NULL;
+}
+
+struct error *sections_read_debug(const struct elf_file *f, const char *name, struct arena *arena,
+				  struct str *out)
+{
+	GElf_Shdr header;
+	char full[32];
+	Elf_Scn *scn;
+
+	snprintf(full, sizeof(full), ".debug_%s", name);
+	scn = elf_file_section(f, full, &header);
+	if (!scn) {
+		snprintf(full, sizeof(full), ".zdebug_%s", name);
+		scn = elf_file_section(f, full, &header);
+	}
+	*out = elf_file_section_bytes(f, full);
+	if (!scn)
+		return NULL;
+	if (str_starts(str_from(full), ".z"))
+		TRY(inflate_gnu(arena, out));
+	else if (header.sh_flags & SHF_COMPRESSED)
+		TRY(inflate_standard(f, arena, out));
+	return f->type == ET_REL ? relocate(f, scn, arena, out) : NULL;
+}
+
+static bool unxz(struct str in, struct buf *out)
+{
+	lzma_stream xz = LZMA_STREAM_INIT;
+	lzma_ret status = lzma_stream_decoder(&xz, MINI_MAX, 0);
+
+	xz.next_in = (const uint8_t *)in.ptr;
+	xz.avail_in = in.len;
+	while (status == LZMA_OK && out->len < MINI_MAX) {
+		xz.avail_out = 64 * KIB;
+		xz.next_out = (uint8_t *)buf_reserve(out, xz.avail_out);
+		if (!xz.next_out)
+			break;
+		status = lzma_code(&xz, LZMA_FINISH);
+		buf_advance_to(out, (const char *)xz.next_out);
+	}
+	lzma_end(&xz);
+	return status == LZMA_STREAM_END;
+}
+
+struct error *sections_read_mini(const struct elf_file *f, struct elf_file **out)
+{
+	struct str packed = elf_file_section_bytes(f, ".gnu_debugdata");
+	struct buf bytes = { 0 };
+	struct error *err;
+
+	*out = NULL;
+	if (packed.len && unxz(packed, &bytes))
+		error_free(elf_file_from_memory(buf_str(&bytes), f->path, out));
+	err = buf_error(&bytes);
+	buf_release(&bytes);
+	return err;
+}

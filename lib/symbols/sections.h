@@ -1,0 +1,25 @@
+/* An ELF file's sections as they are meant: inflated, and in a kernel module placed and relocated.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "elf/file.h"
+
+/* Where we take a kernel module's code to start. It keeps clear of what is not loaded, at 0. */
+#define KERNEL_MODULE_BASE (UINT64_C(1) << 30)
+
+struct section {
+	uint64_t addr, size;
+	bool code;
+};
+
+/* Every section of @f, by index. The array is in @arena. */
+struct error *sections_place(const struct elf_file *f, struct arena *arena,
+			     const struct section **sections, size_t *count);
+
+/* The section .debug_@name, in @f or else in @arena; empty if it is absent or damaged. */
+struct error *sections_read_debug(const struct elf_file *f, const char *name, struct arena *arena,
+				  struct str *out);
+
+/* The ELF file that MiniDebugInfo keeps inside @f, to free; NULL if there is none. */
+struct error *sections_read_mini(const struct elf_file *f, struct elf_file **out);

@@ -1,0 +1,317 @@
+#include <limits.h>
+#include <stdio.h>
+
+#include "symbols/bpf.h"
+#include "symbols/jit.h"
+#include "symbols/kernel.h"
+#include "symbols/remarks.h"
+#include "symbols/view.h"
+
+struct symbolizer {
+	const struct locator *locator;
+	struct machine *machine;
+	struct origin origin;
+	module_list modules; /* an image's is its `priv`, once it has been asked about */
+
+	struct kernel kernel;
+	struct bpf_code bpf;
+	uint32_t kernel_version; /* from 1, so that no key is that of an empty slot */
+	struct jit jit;
+	struct module *jit_module;
+
+	struct site nowhere;
+	struct recent_site recent[RECENT_SITES];
+};
+
+struct symbolizer *symbolizer_new(const struct locator *locator)
+{
+	struct symbolizer *s = calloc(1, sizeof(*s));
+
+	if (!s)
+		return NULL;
+	s->locator = s->kernel.locator = s->jit.locator = locator;
+	s->kernel.origin = s->jit.origin = &s->origin;
+	s->kernel_version = 1;
+	s->nowhere.unnamed = true;
+	site_preset(&s->nowhere, STR(UNKNOWN_NAME), STR(UNKNOWN_NAME));
+	s->machine = machine_new();
+	s->jit_module = module_new(&s->modules, MODULE_ANONYMOUS, STR("[jit]"));
+	if (s->machine && s->jit_module)
+		return s;
+	symbolizer_free(s);
+	return NULL;
+}
+
+void symbolizer_free(struct symbolizer *s)
+{
+	if (!s)
+		return;
+	vec_for_each(m, &s->modules)
+		module_free(*m);
+	vec_release(&s->modules);
+	jit_release(&s->jit);
+	bpf_code_release(&s->bpf);
+	kernel_release(&s->kernel);
+	machine_free(s->machine);
+	free(s);
+}
+
+const struct machine *symbolizer_machine(const struct symbolizer *s)
+{
+	return s->machine;
+}
+
+struct site *symbolizer_nowhere(struct symbolizer *s)
+{
+	return &s->nowhere;
+}
+
+/* Without a build ID, or without symbols so far, an image may mean other code in another boot. */
+static void forget_boot(struct symbolizer *s)
+{
+	for (size_t i = 0; i < machine_image_count(s->machine); i++) {
+		struct image *image = machine_image(s->machine, i);
+		const struct module *m = image->priv;
+
+		if (m && image->kernel &&
+		    (!image->buildid.len || m->trouble ||
+		     (m->kind == MODULE_KERNEL && !image->anchor.len)))
+			image->priv = NULL;
+	}
+}
+
+static void start_run(struct symbolizer *s, const struct record *run)
+{
+	bool same_boot = s->origin.boot[0] && str_is(record_str(run, F_BOOT), s->origin.boot);
+
+	origin_from_run(&s->origin, run);
+	kernel_start_run(&s->kernel, same_boot);
+	if (!same_boot)
+		forget_boot(s);
+}
+
+static void note_kernel_map(struct symbolizer *s, const struct record *rec)
+{
+	const struct mapping *map =
+		space_find(machine_space(s->machine, KERNEL_PID), record_u64(rec, F_START));
+
+	if (map && kernel_kind_of(map->image) == MODULE_KERNEL)
+		s->kernel.core = *map;
+	s->kernel_version++;
+}
+
+struct error *symbolizer_apply(struct symbolizer *s, const struct record *rec)
+{
+	TRY(machine_apply(s->machine, rec));
+	TRY(jit_apply(&s->jit, rec));
+	TRY(bpf_code_apply(&s->bpf, &s->modules, rec));
+	if (rec->type == REC_RUN)
+		start_run(s, rec);
+	if (rec->type == REC_MAP && record_i64(rec, F_PID) == KERNEL_PID)
+		note_kernel_map(s, rec);
+	if (rec->type == REC_RUN || rec->type == REC_KSYM || rec->type == REC_BPFPROG)
+		s->kernel_version++;
+	return NULL;
+}
+
+static bool is_anonymous(const struct image *image)
+{
+	static const char *const marks[] = { "[",	  "//anon",  "/anon_hugepage",
+					     "/dev/zero", "/memfd:", "/SYSV" };
+
+	if (image->buildid.len || image->file.len || str_is(image->path, "[vdso]"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		if (str_starts(image->path, marks[i]))
+			return true;
+	}
+	return !image->path.len;
+}
+
+static enum module_kind kind_of(const struct image *image)
+{
+	if (image->kernel)
+		return kernel_kind_of(image);
+	return is_anonymous(image) ? MODULE_ANONYMOUS : MODULE_FILE;
+}
+
+/* The result may be in @text. */
+static struct str name_of(const struct image *image, char text[NAME_MAX])
+{
+	struct str name = str_from(str_basename(image->path).ptr);
+
+	if (kind_of(image) == MODULE_KERNEL_MODULE) {
+		snprintf(text, NAME_MAX, "[%.*s]", STR_ARG(kernel_module_name(image)));
+		for (char *dash = text; (dash = strchr(dash, '-'));)
+			*dash = '_';
+		return str_from(text);
+	}
+	if (!name.len || str_is(image->path, "//anon"))
+		return STR("[anon]");
+	if (str_ends(name, " (deleted)"))
+		name.len -= strlen(" (deleted)");
+	return name;
+}
+
+/* @map may be NULL, unless the image is the kernel's or one of its modules'. */
+static struct error *load_image(struct symbolizer *s, struct image *image,
+				const struct mapping *map)
+{
+	char name[NAME_MAX];
+	struct module *m = module_new(&s->modules, kind_of(image), name_of(image, name));
+
+	if (!m)
+		return error_nomem();
+	image->priv = m;
+	if (m->kind == MODULE_ANONYMOUS)
+		return NULL;
+	return m->kind == MODULE_FILE ? object_open(s->locator, image, &m->object) :
+					kernel_load(&s->kernel, map, m);
+}
+
+static struct error *new_site(struct module *m, const struct site *like, struct site **out)
+{
+	*out = arena_copy(module_arena(m), like, sizeof(*like));
+	return *out ? NULL : error_nomem();
+}
+
+/* Only what is executable is remembered as that, so the two kinds have keys of their own. */
+static uint64_t site_key(const struct site *site)
+{
+	return site->executable ? site->offset : ~site->offset;
+}
+
+static struct error *remember_site(const struct site *like, struct site **out)
+{
+	TRY(new_site(like->module, like, out));
+	return idmap_put(&like->module->sites, site_key(like), *out) ? NULL : error_nomem();
+}
+
+static struct error *site_in_map(const struct mapping *map, uint64_t addr, struct site **out)
+{
+	struct module *m = map->image->priv;
+	struct site site = { m, .kernel = map->image->kernel, .executable = map->executable };
+	uint64_t bias = 0;
+
+	if (m->kind == MODULE_FILE)
+		site.offset = mapping_file_offset(map, addr);
+	else
+		site.offset = site.kernel ? kernel_offset(map, addr) : addr - map->start;
+	*out = idmap_get(&m->sites, site_key(&site));
+	if (*out)
+		return NULL;
+
+	if (m->kind == MODULE_FILE) {
+		TRY(object_bias(m->object, map, addr, &bias, &site.placed));
+		site.addr = addr + bias;
+	} else {
+		site.placed = site.kernel;
+		site.addr = m->base + site.offset;
+	}
+	return remember_site(&site, out);
+}
+
+static struct error *site_in_ksym(struct module *m, uint64_t addr, struct site **out)
+{
+	struct site site = { m, addr, addr, .placed = true, .kernel = true, .executable = true };
+
+	*out = idmap_get(&m->sites, site_key(&site));
+	return *out ? NULL : remember_site(&site, out);
+}
+
+/* There are no lines for generated code, so one site serves a whole function. */
+static struct error *site_in_jit(struct module *m, struct table_entry *name, struct site **out)
+{
+	if (!name->ptr) {
+		TRY(new_site(m, &(struct site){ m, .executable = true }, out));
+		site_preset(*out, name->key, m->name);
+		name->ptr = *out;
+	}
+	*out = name->ptr;
+	return NULL;
+}
+
+static struct error *resolve(struct view *v, uint64_t addr, struct site **out)
+{
+	const struct mapping *map = space_find(v->space, addr);
+	struct symbolizer *s = v->symbolizer;
+	struct table_entry *generated = NULL;
+	struct module *ksym;
+
+	if (!map || (map->executable && kind_of(map->image) == MODULE_ANONYMOUS)) {
+		TRY(jit_find(&s->jit, v->pid, addr, map, &generated));
+		v->key.jit = jit_version(&s->jit, v->pid);
+	}
+	if (generated)
+		return site_in_jit(s->jit_module, generated, out);
+	if (!map) {
+		ksym = bpf_code_find(&s->bpf, addr);
+		if (ksym)
+			return site_in_ksym(ksym, addr, out);
+		map = space_find(machine_space(s->machine, KERNEL_PID), addr);
+	}
+	*out = &s->nowhere;
+	if (map && !map->image->priv)
+		TRY(load_image(s, map->image, map));
+	return map ? site_in_map(map, addr, out) : NULL;
+}
+
+struct view symbolizer_view(struct symbolizer *s, int64_t pid)
+{
+	const struct space *space = pid == KERNEL_PID ? NULL : machine_space(s->machine, pid);
+	struct view_key key = { space_id(space), s->kernel_version, jit_version(&s->jit, pid) };
+
+	return (struct view){ s, pid, space, key, s->recent };
+}
+
+struct error *view_find_site(struct view *v, uint64_t addr, struct site **out)
+{
+	TRY(resolve(v, addr, out));
+	*view_slot(v, addr) = (struct recent_site){ addr, v->key, *out };
+	return NULL;
+}
+
+struct error *symbolizer_locate(struct symbolizer *s, int64_t pid, uint64_t addr,
+				struct location *out)
+{
+	struct view v = symbolizer_view(s, pid);
+	struct site *site;
+
+	TRY(view_site(&v, addr, &site));
+	*out = (struct location){ site->placed ? site->module : NULL, site->addr };
+	return NULL;
+}
+
+static struct error *load_all(struct symbolizer *s)
+{
+	const struct space *kernel = machine_space(s->machine, KERNEL_PID);
+
+	for (size_t i = 0; kernel && i < kernel->len; i++) {
+		if (!kernel->maps[i].image->priv)
+			TRY(load_image(s, kernel->maps[i].image, &kernel->maps[i]));
+	}
+	for (size_t i = 0; i < machine_image_count(s->machine); i++) {
+		struct image *image = machine_image(s->machine, i);
+
+		if (!image->priv && !image->kernel)
+			TRY(load_image(s, image, NULL));
+	}
+	return NULL;
+}
+
+struct error *symbolizer_functions_named(struct symbolizer *s, struct str name, function_list *out)
+{
+	TRY(load_all(s));
+	vec_for_each(m, &s->modules)
+		TRY(module_functions_named(*m, name, out));
+	return NULL;
+}
+
+void symbolizer_report(struct symbolizer *s, const struct diag *diag)
+{
+	remark_on_modules(&s->modules, diag);
+	if (s->jit.guessed)
+		diag_say(diag,
+			 "a perf-PID.map has several names for one address, and no times, so the "
+			 "last was taken; record with pcapture to tell them apart");
+}

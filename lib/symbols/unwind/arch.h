@@ -1,0 +1,43 @@
+/* All that unwinding and naming need to know about a processor. */
+#pragma once
+
+#include "base/str.h"
+
+/* Registers go by their DWARF numbers. Rules for higher ones are ignored. */
+enum { REGS_MAX = 32 };
+
+struct arch {
+	const char *name;     /* as `run` gives it */
+	unsigned elf_machine; /* EM_* */
+	unsigned sp, fp, pc;
+	uint32_t preserved; /* across a call, a bit for each register */
+
+	/* The DWARF number of each register in perf_event's order, or -1. */
+	const int8_t *from_perf;
+	size_t nperf;
+
+	/* The frame at a function's first instruction, and once the frame pointer is set. */
+	const struct frame_rules *at_entry, *by_frame_pointer;
+
+	/* Does @code return from a signal handler? */
+	bool (*is_sigreturn)(struct str code);
+
+	/* The GOT slot that the PLT stub @code, at @addr, jumps through; 0 if it is no stub. */
+	uint64_t (*plt_slot)(struct str code, uint64_t addr);
+
+	/* How many bytes a relocation of @type fills with an address or offset; 0 for others. */
+	size_t (*relocation_size)(uint64_t type);
+};
+
+extern const struct arch arch_x86_64;
+
+/* NULL for a processor that we do not know. */
+static inline const struct arch *arch_named(struct str name)
+{
+	return str_is(name, arch_x86_64.name) ? &arch_x86_64 : NULL;
+}
+
+static inline const struct arch *arch_of_elf(unsigned machine, unsigned bits)
+{
+	return machine == arch_x86_64.elf_machine && bits == 64 ? &arch_x86_64 : NULL;
+}

@@ -269,6 +269,13 @@ static struct error *infer_switch_out(struct schedule *s, const struct record *r
 	return switch_out(s, &c, THREAD_UNKNOWN);
 }
 
+static bool is_on_cpu(const struct change *c)
+{
+	const struct thread *t = c->thread;
+
+	return t && t->switched && t->life.state == THREAD_RUNNING && t->cpu == c->cpu_id;
+}
+
 static int64_t cpu_of(const struct record *rec)
 {
 	return record_has(rec, F_CPU) ? record_i64(rec, F_CPU) : NO_CPU;
@@ -292,13 +299,15 @@ static struct error *apply_switch(struct schedule *s, const struct record *rec)
 	/* By its last switch, a thread may have given up its id. */
 	if (!in && tid == REAPED_TID && c.cpu)
 		c.thread = c.cpu->current;
+	if (in && record_has(rec, F_REASON) && is_on_cpu(&c))
+		return NULL; /* the start of a trace, where the switch itself was seen too */
 	if (in)
 		TRY(switch_in(s, &c));
 	else
 		TRY(switch_out(s, &c,
 			       record_u64(rec, F_PREEMPT) ? THREAD_PREEMPTED : THREAD_BLOCKED));
 	if (c.cpu)
-		*c.cpu = (struct cpu){ c.cpu->current, c.time, true, wide };
+		*c.cpu = (struct cpu){ c.cpu->current, c.time, true, wide || c.cpu->wide };
 	return NULL;
 }
 

@@ -111,6 +111,17 @@ test_nothing_is_claimed_across_lost_records() {
 	expect_eq "$(pctxsw -q --off-cpu in | field sample period)" 5
 }
 
+test_the_start_of_a_trace_counts_only_without_its_switch() {
+	records >in <<-'EOF'
+		switch  time=10  cpu=0  pid=1  tid=1  dir=in  reason=trace-start
+		switch  time=20  cpu=0  pid=1  tid=1  dir=out
+		switch  time=30  cpu=1  pid=1  tid=1  dir=in
+		switch  time=31  cpu=1  pid=1  tid=1  dir=in  reason=trace-start
+		switch  time=40  cpu=1  pid=1  tid=1  dir=out
+	EOF
+	expect_eq "$(summary in)" '1 20 10 0 0 2 1'
+}
+
 test_a_reused_id_is_a_new_thread() {
 	records >in <<-'EOF'
 		switch  time=10  cpu=0  pid=1  tid=5  dir=in

@@ -43,6 +43,9 @@ struct addon {
 	struct error *(*raw)(struct addon *a, struct ring *ring,
 			     const struct perf_event_header *record);
 
+	/* It sets this when the kernel has disabled its event, to have it enabled again. */
+	bool stalled;
+
 	/* The events are disabled and the rings read: write what is left. */
 	struct error *(*finish)(struct addon *a);
 

@@ -12,6 +12,7 @@ struct ring {
 	char *data;
 	size_t size;	     /* of the data: a power of two */
 	uint64_t head, tail; /* the bytes between them may be read */
+	bool has_addon;
 };
 
 /* Room for the largest record, where one that wraps is put together. */

@@ -1,0 +1,103 @@
+/* A live capture's dealings with the process: its output, its signals and its exit status. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/capture.h"
+#include "pcapture/pcapture.h"
+
+static bool is_standard_output(const char *path)
+{
+	struct stat file, out;
+
+	return !path || !strcmp(path, "-") ||
+	       (!stat(path, &file) && !S_ISCHR(file.st_mode) && !fstat(STDOUT_FILENO, &out) &&
+		file.st_dev == out.st_dev && file.st_ino == out.st_ino);
+}
+
+static struct error *open_output(struct capture_setup *setup, const struct filter_options *io)
+{
+	struct stat st;
+
+	TRY(writer_open(io->output, io->encoding, &setup->writer));
+	if (!is_standard_output(io->output) &&
+	    !fstat(output_fd(writer_output(setup->writer)), &st)) {
+		setup->to_file = S_ISREG(st.st_mode);
+		setup->spare_file = setup->to_file && st.st_size;
+	}
+	return NULL;
+}
+
+/* SIGINT is taken even where it is ignored, as in a script's background jobs; nohup is heeded. */
+static struct error *take_signals(sigset_t *taken, int *fd)
+{
+	struct sigaction hangup;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigaddset(taken, SIGINT);
+	sigaddset(taken, SIGTERM);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(taken, SIGHUP);
+	sigprocmask(SIG_BLOCK, taken, NULL);
+	*fd = signalfd(-1, taken, SFD_NONBLOCK | SFD_CLOEXEC);
+	return *fd < 0 ? error_os(errno, "signalfd") : NULL;
+}
+
+static void let_pass(int signal UNUSED)
+{
+}
+
+/* While a slow reader takes the rest, one more signal of a kind is survived, but not two. */
+static void return_signals(const sigset_t *taken)
+{
+	const struct sigaction once = { .sa_handler = let_pass,
+					.sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
+
+	for (int signal = 1; signal < SIGRTMIN; signal++)
+		if (sigismember(taken, signal) == 1)
+			sigaction(signal, &once, NULL);
+	sigprocmask(SIG_UNBLOCK, taken, NULL);
+}
+
+static struct error *run_and_close(const struct capture_options *opts, struct capture_setup *setup,
+				   int *status)
+{
+	struct error *err, *late;
+	struct session session;
+	sigset_t taken;
+
+	sigemptyset(&taken);
+	TRY(take_signals(&taken, &setup->signal_fd));
+	err = capture_run(&session, opts, setup, status);
+	close(setup->signal_fd);
+	return_signals(&taken);
+	late = capture_close(&session);
+	if (late && !err)
+		*status = STATUS_TROUBLE;
+	return error_worst(err, late);
+}
+
+int capture_live(const struct capture_options *opts, const struct filter_options *io,
+		 const struct diag *diag)
+{
+	struct launcher launcher = { 0 };
+	struct capture_setup setup = { .launcher = &launcher, .diag = diag };
+	struct error *err = NULL;
+	int status = STATUS_TROUBLE;
+
+	if (opts->command)
+		err = launcher_start(&launcher, opts, is_standard_output(io->output));
+	if (!err)
+		err = open_output(&setup, io);
+	if (!err)
+		err = run_and_close(opts, &setup, &status);
+	writer_free(setup.writer);
+	launcher_stop(&launcher);
+	if (err && err->kind == ERROR_CLOSED)
+		return tool_status(err);
+	tool_status(err);
+	return status;
+}

@@ -1,0 +1,336 @@
+#include "capture/attach.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "capture/refusal.h"
+#include "events/tracefs.h"
+
+/* How often to look for threads that were born while we attached to the others. */
+enum { ATTACH_ROUNDS = 8 };
+
+enum { ANY_TASK = -1, ANY_CPU = -1 };
+
+/* One task on one CPU. Groups are formed here. */
+struct spot {
+	pid_t process; /* if it was attached to */
+	pid_t pid;
+	int cpu;
+	unsigned group;
+	int group_fd;
+	bool gone;
+};
+
+static bool belongs_at(const struct attachment *a, const struct probe *p, const struct spot *spot)
+{
+	bool for_cpus = spot->pid == ANY_TASK;
+
+	if (p->refusal || (p->standby && !a->probes->items[0].refusal))
+		return false;
+	if (p->cpus.len && spot->cpu != ANY_CPU && !cpus_have(&p->cpus, spot->cpu))
+		return false;
+	if (p->event.whole_cpus)
+		return for_cpus;
+	if (for_cpus != watches_cpus(a->opts))
+		return false;
+
+	/* A task that we sample may have been set up on any CPU, and outside the cgroup. */
+	return !for_cpus || p->role == PROBE_TRACKER || cpus_have(&a->scope->cpus, spot->cpu);
+}
+
+static int try_open(const struct attachment *a, struct probe *p, const struct spot *spot,
+		    int group_fd)
+{
+	bool in_cgroup = a->opts->cgroup && p->role != PROBE_TRACKER && !p->event.whole_cpus;
+	bool on_command = spot->pid != ANY_TASK && !spot->process;
+
+	p->attr.disabled = group_fd < 0;
+	p->attr.inherit = spot->pid != ANY_TASK;
+	p->attr.enable_on_exec =
+		on_command && (p->role == PROBE_TRACKER || starts_enabled(a->opts));
+	return perf_open(&p->attr, in_cgroup ? a->scope->cgroup_fd : spot->pid, spot->cpu, group_fd,
+			 in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+}
+
+/* Returns a descriptor or a negated errno. Only the first opening may change the probe. */
+static int negotiate(const struct attachment *a, struct probe *p, const struct spot *spot,
+		     int *group_fd)
+{
+	for (;;) {
+		int fd = try_open(a, p, spot, *group_fd), errnum = errno;
+
+		if (fd >= 0)
+			return fd;
+		if (errnum == EINVAL && *group_fd >= 0 && p->event.weak_group)
+			*group_fd = -1;
+		else if (p->decoded || !probe_relax(p, errnum))
+			return -errnum;
+	}
+}
+
+static struct error *refused(const struct attachment *a, struct probe *p, const struct spot *spot,
+			     int errnum)
+{
+	struct refusal refusal = {
+		.errnum = errnum,
+		.event = p->standby || probe_is_software(p, PERF_COUNT_SW_DUMMY) ? NULL :
+										   p->event.name,
+		.pid = spot->process,
+		.whole_cpus = spot->pid == ANY_TASK,
+		.in_kernel = !p->attr.exclude_kernel,
+		.sampled = probe_is_sampled(p),
+	};
+	bool uncountable = !probe_writes_to_ring(p) && refusal_is_unsupported(errnum);
+
+	refusal_survey(&refusal);
+	if (p->decoded || !(p->optional || uncountable))
+		return refusal_explain(&refusal);
+	p->refusal = refusal_explain(&refusal);
+	if (p->role == PROBE_SWITCHES)
+		diag_say(a->diag, "switches will have no stacks: %s", p->refusal->message);
+	else if (p->standby || !p->optional)
+		diag_say(a->diag, "%s", p->refusal->message);
+	return NULL;
+}
+
+/* Without its format a tracepoint still has its raw data. */
+static void describe_tracepoint(const struct attachment *a, const struct probe *p)
+{
+	struct buf name = { 0 }, format = { 0 };
+	int fd = -1;
+	struct error *err = tracefs_open(NULL, &fd);
+
+	if (!err) {
+		err = tracefs_format_by_id(fd, p->attr.config, &name, &format);
+		close(fd);
+	}
+	if (!err)
+		err = abi_set_format(p->decoded, buf_str(&format));
+	diag_error(a->diag, error_at(err, "%s: its fields stay raw", p->event.name));
+	buf_release(&name);
+	buf_release(&format);
+}
+
+static struct error *introduce(const struct attachment *a, struct probe *p)
+{
+	TRY(abi_add_event(a->decoder, &p->attr, str_from(p->event.name), &p->decoded));
+	if (p->attr.sample_type & PERF_SAMPLE_RAW)
+		describe_tracepoint(a, p);
+	if (p->standby)
+		diag_say(a->diag, "this machine cannot %s cycles; using %s",
+			 probe_is_sampled(p) ? "sample" : "count", p->event.name);
+	return NULL;
+}
+
+static struct error *connect_ring(struct attachment *a, struct probe *p, int fd, int cpu)
+{
+	struct ring *ring = rings_find(a->rings, cpu);
+	uint64_t id;
+
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) || ioctl(fd, PERF_EVENT_IOC_ID, &id))
+		return error_os(errno, "%s: cannot connect it to a ring buffer", p->event.name);
+	if (!idmap_put(&a->ids, id, p))
+		return error_nomem();
+	TRY(abi_add_id(a->decoder, p->decoded, id));
+	if (!p->addon || !p->addon->attach || ring->has_addon)
+		return NULL;
+	ring->has_addon = true;
+	return p->addon->attach(p->addon, fd, ring);
+}
+
+static struct error *open_probe(struct attachment *a, struct probe *p, struct spot *spot)
+{
+	int group_fd = p->event.group && p->event.group == spot->group ? spot->group_fd : -1;
+	int fd = negotiate(a, p, spot, &group_fd);
+
+	spot->gone = fd == -ESRCH;
+	if (fd < 0)
+		return spot->gone ? NULL : refused(a, p, spot, -fd);
+	TRY(bank_add(&a->bank, (struct slot){ fd, p, group_fd < 0 }));
+	if (p->event.group != spot->group) {
+		spot->group = p->event.group;
+		spot->group_fd = fd;
+	}
+	if (!p->decoded)
+		TRY(introduce(a, p));
+	return probe_writes_to_ring(p) ? connect_ring(a, p, fd, spot->cpu) : NULL;
+}
+
+static struct error *open_spot(struct attachment *a, pid_t process, pid_t pid, int cpu)
+{
+	struct spot spot = { .process = process, .pid = pid, .cpu = cpu };
+
+	TRY(bank_make_room(&a->bank, a->probes->len, a->descriptors));
+	vec_for_each(p, a->probes)
+		if (!spot.gone && belongs_at(a, p, &spot))
+			TRY(open_probe(a, p, &spot));
+	return NULL;
+}
+
+/* The kernel lets an inherited event write to a ring only if it keeps to one CPU. */
+static struct error *open_task(struct attachment *a, pid_t process, pid_t pid)
+{
+	if (pid != ANY_TASK && !a->rings->all.len)
+		return open_spot(a, process, pid, ANY_CPU);
+	vec_for_each(cpu, &a->scope->online)
+		TRY(open_spot(a, process, pid, *cpu));
+	return NULL;
+}
+
+static struct error *open_new_threads(struct attachment *a, pid_t process, struct idmap *known)
+{
+	pidvec threads = { 0 };
+	struct error *err = proc_threads(process, &threads) ? NULL : error_nomem();
+
+	vec_for_each(tid, &threads)
+		if (!err && !idmap_get(known, (uint64_t)*tid))
+			err = idmap_put(known, (uint64_t)*tid, a) ? open_task(a, process, *tid) :
+								    error_nomem();
+	vec_release(&threads);
+	return err;
+}
+
+static struct error *open_round(struct attachment *a, struct idmap *known, bool *found)
+{
+	size_t before = a->bank.slots.len;
+
+	vec_for_each(pid, &a->scope->pids)
+		TRY(open_new_threads(a, *pid, known));
+	*found = a->bank.slots.len > before;
+	return NULL;
+}
+
+/*
+ * A thread that is born while we attach inherits all of its parent's events, some
+ * or none, and nothing tells which. So it gets its own as well.
+ */
+static struct error *open_processes_for_records(struct attachment *a, struct idmap *known)
+{
+	bool found = true;
+
+	for (int round = 0; found && round < ATTACH_ROUNDS; round++) {
+		TRY(open_round(a, known, &found));
+		a->has_twins |= round && found;
+	}
+	return NULL;
+}
+
+/* A count cannot be told from its twin, so this starts over until no thread is born. */
+static struct error *open_processes_for_counts(struct attachment *a, struct idmap *known)
+{
+	bool found;
+
+	for (int round = 0; round < ATTACH_ROUNDS; round++) {
+		TRY(open_round(a, known, &found));
+		TRY(open_round(a, known, &found));
+		if (!found)
+			return NULL;
+		bank_release(&a->bank);
+		idmap_release(known);
+	}
+	diag_say(a->diag, "threads keep starting; one that started just now may not be counted");
+	return open_round(a, known, &found);
+}
+
+static struct error *open_processes(struct attachment *a)
+{
+	struct idmap known = { 0 };
+	struct error *err = a->rings->all.len ? open_processes_for_records(a, &known) :
+						open_processes_for_counts(a, &known);
+
+	idmap_release(&known);
+	if (!err && scope_has_ended(a->scope))
+		return error_new("process %d has ended", a->scope->pids.items[0]);
+	return err;
+}
+
+struct error *attach_open(struct attachment *a, pid_t command)
+{
+	a->descriptors = descriptor_limit() / 4;
+	if (a->scope->pids.len)
+		TRY(open_processes(a));
+	else if (watches_command(a->opts))
+		TRY(open_task(a, 0, command));
+	return open_task(a, 0, ANY_TASK);
+}
+
+void attach_release(struct attachment *a)
+{
+	bank_release(&a->bank);
+	idmap_release(&a->ids);
+}
+
+static void start_tracker(void *ctx UNUSED, const struct slot *slot)
+{
+	if (slot->probe->role == PROBE_TRACKER && !slot->probe->attr.enable_on_exec)
+		ioctl(slot->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void attach_track(struct attachment *a)
+{
+	bank_visit(&a->bank, start_tracker, NULL);
+}
+
+static void set_enabled(void *on, const struct slot *slot)
+{
+	if (slot->leader && slot->probe->role != PROBE_TRACKER)
+		ioctl(slot->fd, *(bool *)on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void attach_enable(struct attachment *a, bool on)
+{
+	bank_visit(&a->bank, set_enabled, &on);
+}
+
+static void enable_unless_on_exec(void *ctx UNUSED, const struct slot *slot)
+{
+	if (!slot->probe->attr.enable_on_exec)
+		set_enabled(&(bool){ true }, slot);
+}
+
+void attach_enable_early(struct attachment *a)
+{
+	bank_visit(&a->bank, enable_unless_on_exec, NULL);
+}
+
+static void enable_probe(void *probe, const struct slot *slot)
+{
+	if (slot->probe == probe)
+		set_enabled(&(bool){ true }, slot);
+}
+
+void attach_revive(struct attachment *a, struct probe *probe)
+{
+	bank_visit(&a->bank, enable_probe, probe);
+}
+
+static void add_up(void *ctx UNUSED, const struct slot *slot)
+{
+	struct {
+		uint64_t value, enabled, running, lost;
+	} got = { 0 };
+	struct probe *p = slot->probe;
+
+	if (p->role == PROBE_TRACKER)
+		ioctl(slot->fd, PERF_EVENT_IOC_DISABLE, 0);
+	if (read(slot->fd, &got, sizeof(got)) <= 0)
+		return;
+	p->value += got.value;
+	p->enabled += got.enabled;
+	p->running += got.running;
+	p->lost += got.lost;
+}
+
+void attach_read(struct attachment *a)
+{
+	attach_enable(a, false);
+	bank_visit(&a->bank, add_up, NULL);
+	vec_for_each(p, a->probes) {
+		/* Each CPU's copy of a task's event is enabled wherever the task runs. */
+		if (p->attr.inherit && a->rings->all.len)
+			p->enabled /= p->cpus.len ? p->cpus.len : a->rings->all.len;
+		if (p->attr.type == PERF_TYPE_SOFTWARE || p->enabled < p->running)
+			p->enabled = p->running;
+	}
+}

@@ -1,0 +1,259 @@
+#include "capture/collector.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "capture/bpf-addon.h"
+#include "capture/describe.h"
+#include "capture/kernel.h"
+#include "capture/refusal.h"
+#include "capture/snapshot.h"
+
+/* The kernel reads the clock a moment before a record can be seen. */
+#define IN_FLIGHT (200 * NSEC_PER_USEC)
+
+#define ALL_RINGS_MAX (256 * MIB)
+
+static uint64_t now(const struct collector *c)
+{
+	return c->clock ? c->clock->now(c->clock) : clock_now();
+}
+
+static struct error *adopt_addon(struct collector *c, struct addon *addon)
+{
+	if (!addon)
+		return NULL;
+	if (!vec_push(&c->addons, addon)) {
+		addon->free(addon);
+		return error_nomem();
+	}
+	if (addon->now)
+		c->clock = addon;
+	return addon->attr ? probes_add_addon(&c->probes, addon) : NULL;
+}
+
+/* Before the probes are open, this says what they hope for. */
+static bool samples_kernel(const struct collector *c)
+{
+	vec_for_each(p, &c->probes)
+		if ((probe_is_sampled(p) || p->addon) && !p->attr.exclude_kernel &&
+		    (p->decoded || !c->origin))
+			return true;
+	return false;
+}
+
+static struct error *add_pt(struct collector *c)
+{
+	struct addon *addon = NULL;
+
+	mapped_keep_all(c->session->mapped);
+	return adopt_addon(c, addon);
+}
+
+/* BPF programs run in the kernel, so they matter only to those who may sample that. */
+static struct error *add_bpf(struct collector *c)
+{
+	struct addon *addon = NULL;
+
+	if (samples_kernel(c) && may_watch_kernel())
+		TRY(bpf_addon_new(c->clock, c->session->setup_diag, &addon));
+	return adopt_addon(c, addon);
+}
+
+static struct error *open_rings(struct collector *c)
+{
+	const struct session *s = c->session;
+	size_t size = s->opts->ring_size;
+
+	if (!size)
+		size = MIN(probes_ring_size(&c->probes), ALL_RINGS_MAX / s->scope.online.len);
+	c->rings.perf_clock = c->clock;
+	TRY(rings_open(&c->rings, &s->scope.online, size));
+	probes_fit(&c->probes, &c->rings, s->setup_diag);
+	return NULL;
+}
+
+static bool needs_rings(const struct collector *c)
+{
+	vec_for_each(p, &c->probes)
+		if (probe_writes_to_ring(p))
+			return true;
+	return false;
+}
+
+struct error *collector_open(struct collector *c, struct session *s, pid_t command)
+{
+	*c = (struct collector){ .session = s, .decoder = abi_decoder_new() };
+	recorder_init(&c->recorder, s->writer, s->spool, s->mapped);
+	c->attachment = (struct attachment){
+		.opts = s->opts,
+		.scope = &s->scope,
+		.probes = &c->probes,
+		.rings = &c->rings,
+		.decoder = c->decoder,
+		.diag = s->setup_diag,
+	};
+	if (!c->decoder)
+		return error_nomem();
+	TRY(probes_plan(&c->probes, &s->choice, s->opts, s->setup_diag));
+	if (s->opts->pt)
+		TRY(add_pt(c));
+	if (!s->opts->no_bpf)
+		TRY(add_bpf(c));
+	if (needs_rings(c))
+		TRY(open_rings(c));
+	TRY(attach_open(&c->attachment, command));
+	c->origin = now(c);
+	attach_track(&c->attachment);
+	return NULL;
+}
+
+void collector_release(struct collector *c)
+{
+	vec_for_each(addon, &c->addons)
+		(*addon)->free(*addon);
+	vec_release(&c->addons);
+	attach_release(&c->attachment);
+	rings_release(&c->rings);
+	probes_release(&c->probes);
+	abi_decoder_free(c->decoder);
+	twins_release(&c->twins);
+	recorder_release(&c->recorder);
+}
+
+static struct error *describe_kernel(struct collector *c)
+{
+	struct session *s = c->session;
+	struct error *err = kernel_maps("", c->origin, recorder_sink(&c->recorder));
+
+	if (!err || err->errnum != EACCES)
+		return err;
+	diag_error(s->kernel_hidden ? NULL : s->diag, err);
+	s->kernel_hidden = true;
+	return NULL;
+}
+
+struct error *collector_begin(struct collector *c, struct verdict *v)
+{
+	const struct session *s = c->session;
+
+	v->begun = true;
+	TRY(describe_run(s, v, c->clock));
+	TRY(describe_events(s, &c->probes));
+	if (samples_kernel(c))
+		TRY(describe_kernel(c));
+	if (c->rings.all.len && !watches_command(s->opts))
+		TRY(snapshot_processes(&s->scope.pids, c->origin, recorder_sink(&c->recorder)));
+	vec_for_each(addon, &c->addons)
+		if ((*addon)->start)
+			TRY((*addon)->start(*addon, recorder_side_sink(&c->recorder)));
+	return NULL;
+}
+
+void collector_start(struct collector *c)
+{
+	c->enabled = c->was_enabled = true;
+	attach_enable_early(&c->attachment);
+}
+
+void collector_enable(struct collector *c, bool on)
+{
+	c->enabled = on;
+	c->was_enabled |= on;
+	attach_enable(&c->attachment, on);
+}
+
+struct error *collector_mark(struct collector *c, struct str name)
+{
+	struct record rec;
+
+	record_init(&rec, REC_MARK);
+	record_set_u64(&rec, F_TIME, now(c));
+	record_set_str(&rec, F_NAME, name);
+	return sink_put(recorder_side_sink(&c->recorder), &rec);
+}
+
+static bool is_echo(struct collector *c, const struct raw *raw)
+{
+	const struct probe *p = idmap_get(&c->attachment.ids, raw->id);
+
+	return p && twins_is_echo(&c->twins, raw, (uint32_t)(p - c->probes.items));
+}
+
+static struct error *take(void *ctx, const struct raw *raw)
+{
+	struct collector *c = ctx;
+
+	if (c->attachment.has_twins && is_echo(c, raw))
+		return NULL;
+	vec_for_each(addon, &c->addons)
+		if ((*addon)->raw && raw->header->type != PERF_RECORD_SAMPLE)
+			TRY((*addon)->raw(*addon, raw->ring, raw->header));
+	return abi_decode(c->decoder, (struct str){ (const char *)raw->header, raw->header->size },
+			  recorder_sink(&c->recorder));
+}
+
+static struct error *drain(struct collector *c, uint64_t until)
+{
+	vec_for_each(addon, &c->addons)
+		if ((*addon)->poll)
+			TRY((*addon)->poll(*addon));
+	jit_tail_next_turn(&c->recorder.jit);
+	return rings_drain(&c->rings, until, take, c);
+}
+
+static void revive_stalled(struct collector *c)
+{
+	vec_for_each(p, &c->probes) {
+		if (!p->addon || !p->addon->stalled)
+			continue;
+		p->addon->stalled = false;
+		if (c->enabled)
+			attach_revive(&c->attachment, p);
+	}
+}
+
+struct error *collector_turn(struct collector *c)
+{
+	uint64_t until = now(c) - IN_FLIGHT;
+
+	TRY(drain(c, until));
+	revive_stalled(c);
+	return recorder_advance(&c->recorder, until);
+}
+
+/* The kernel tells of a loss with the next record that fits, and there may have been none. */
+static struct error *tell_last_loss(struct collector *c, struct verdict *v)
+{
+	uint64_t told = abi_totals(c->decoder)->lost, counted = 0;
+	struct record rec;
+
+	vec_for_each(p, &c->probes)
+		counted += p->lost;
+	v->lost = MAX(told, counted) + c->recorder.dropped;
+	if (counted <= told)
+		return NULL;
+	record_init(&rec, REC_LOST);
+	record_set_u64(&rec, F_TIME, v->time);
+	record_set_u64(&rec, F_COUNT, counted - told);
+	return writer_put(c->session->writer, &rec);
+}
+
+struct error *collector_finish(struct collector *c, struct verdict *v)
+{
+	attach_read(&c->attachment);
+	v->time = now(c);
+	TRY(drain(c, UINT64_MAX));
+	vec_for_each(addon, &c->addons)
+		if ((*addon)->finish)
+			TRY((*addon)->finish(*addon));
+	TRY(recorder_finish(&c->recorder));
+	v->time = MAX(v->time, c->recorder.time);
+	v->throttled = abi_totals(c->decoder)->throttled;
+	TRY(tell_last_loss(c, v));
+
+	/* Totals that are partly doubled, or of a repetition cut short, would mislead. */
+	if (c->attachment.has_twins || (v->interrupted && is_benchmark(c->session->opts)))
+		return NULL;
+	return describe_counts(c->session, &c->probes, c->was_enabled);
+}

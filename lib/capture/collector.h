@@ -1,0 +1,43 @@
+/*
+ * The kernel's side of one run: its events, rings and add-ons, from opening them
+ * to their last record. run.h decides when each step is taken.
+ */
+#pragma once
+
+#include "capture/attach.h"
+#include "capture/recorder.h"
+#include "capture/session.h"
+#include "capture/twins.h"
+
+struct collector {
+	struct session *session;
+	probevec probes;
+	struct rings rings;
+	struct abi_decoder *decoder;
+	struct attachment attachment;
+	struct twins twins;
+	struct recorder recorder;
+	VEC(struct addon *) addons;
+	struct addon *clock; /* the one that tells the time, if any */
+	uint64_t origin;     /* a time before every record */
+	bool enabled, was_enabled;
+};
+
+/* Opens all, and starts tracking. Call collector_release() whatever the outcome. */
+struct error *collector_open(struct collector *c, struct session *session, pid_t command);
+void collector_release(struct collector *c);
+
+/* Writes all that precedes the first sample. */
+struct error *collector_begin(struct collector *c, struct verdict *v);
+
+/* Enables the events, but for those that the command's exec will. */
+void collector_start(struct collector *c);
+void collector_enable(struct collector *c, bool on);
+
+struct error *collector_mark(struct collector *c, struct str name);
+
+/* Writes what has happened until just now. */
+struct error *collector_turn(struct collector *c);
+
+/* Stops the events, and writes the rest of their records, then their counts. */
+struct error *collector_finish(struct collector *c, struct verdict *v);

@@ -1,0 +1,206 @@
+#include "capture/describe.h"
+
+#include <sys/utsname.h>
+
+#include "capture/walltime.h"
+#include "capture/words.h"
+#include "events/cpuid.h"
+
+static struct error *add_setting(struct record *run, const char *setting, struct arena *arena)
+{
+	struct str value = str_from(setting), name, key;
+
+	str_split(&value, '=', &name);
+	key = str_from(arena_printf(arena, "config.%.*s", STR_ARG(name)));
+	if (!key.len)
+		return error_nomem();
+	for (size_t i = 0; i < run->nextras; i++) {
+		if (str_eq(run->extras[i].key, key)) {
+			run->extras[i] = (struct extra){ .key = key, .value = value };
+			return NULL;
+		}
+	}
+	return record_add_extra(run, arena, key, value);
+}
+
+struct error *describe_label(struct record *run, const struct capture_options *opts,
+			     struct arena *arena)
+{
+	record_set_text(run, F_NAME, opts->name);
+	vec_for_each(setting, &opts->settings)
+		TRY(add_setting(run, *setting, arena));
+	return NULL;
+}
+
+/* Both roles go by the target's name, so that they pair. */
+static struct str default_name(const struct session *s, struct buf *comm)
+{
+	const struct capture_options *opts = s->opts;
+
+	if (watches_command(opts))
+		return str_basename(str_from(opts->command[0]));
+	if (s->scope.pids.len && proc_read(s->scope.pids.items[0], "comm", comm))
+		return str_trim(buf_str(comm));
+	if (opts->cgroup)
+		return str_from(opts->cgroup);
+	return opts->pids.len ? STR("pid") : STR("system");
+}
+
+static void set_machine(struct record *rec, struct utsname *names, char cpuid[CPUID_MAX])
+{
+	if (!uname(names)) {
+		record_set_text(rec, F_HOST, names->nodename);
+		record_set_text(rec, F_ARCH, names->machine);
+		record_set_text(rec, F_KERNEL, names->release);
+	}
+	if (cpuid_of_host(cpuid))
+		record_set_text(rec, F_CPUID, cpuid);
+}
+
+struct error *describe_run(const struct session *s, const struct verdict *v, bool perf_clock)
+{
+	struct buf cmd = { 0 }, comm = { 0 };
+	struct arena arena = { 0 };
+	char cpuid[CPUID_MAX];
+	struct utsname names;
+	struct record rec;
+	struct error *err;
+
+	record_init(&rec, REC_RUN);
+	record_set_str(&rec, F_NAME, default_name(s, &comm));
+	record_set_u64(&rec, F_REP, v->rep);
+	if (s->opts->base)
+		record_set_text(&rec, F_ROLE, v->command == COMMAND_BASE ? "base" : "target");
+	if (s->opts->command) {
+		words_join(session_argv(s, v->command), &cmd);
+		record_set_str(&rec, F_CMD, buf_str(&cmd));
+	}
+	set_machine(&rec, &names, cpuid);
+	record_set_text(&rec, F_CLOCK, perf_clock ? "perf" : "monotonic");
+	record_set_text(&rec, F_BOOT, *s->boot ? s->boot : NULL);
+	record_set_text(&rec, F_SCOPE, s->scope.kind);
+	record_set_u64(&rec, F_STARTED, clock_wall());
+
+	err = error_worst(buf_error(&cmd), describe_label(&rec, s->opts, &arena));
+	if (!err)
+		err = writer_put(s->writer, &rec);
+	arena_release(&arena);
+	buf_release(&comm);
+	buf_release(&cmd);
+	return err;
+}
+
+/* The user hears of the events that were asked for, and of the defaults that work. */
+static bool is_reported(const struct probe *p)
+{
+	if (p->role == PROBE_SWITCHES)
+		return p->decoded && probe_is_sampled(p);
+	return p->role == PROBE_EVENT && (p->decoded || (p->refusal && !p->optional));
+}
+
+static const char *unit_of(const struct probe *p)
+{
+	return probe_is_clock(p) ? "ns" : p->event.unit;
+}
+
+static struct error *put_event(const struct session *s, const struct probe *p)
+{
+	struct event event = p->event;
+	struct buf modifiers = { 0 };
+	struct record rec;
+	struct error *err;
+
+	event.attr = p->attr;
+	event.unit = unit_of(p);
+	if (p->kernel_denied) {
+		buf_printf(&modifiers, "u%s", event.modifiers ? event.modifiers : "");
+		event.modifiers = buf_cstr(&modifiers);
+	}
+	event_to_record(&event, &rec);
+	err = writer_put(s->writer, &rec);
+	buf_release(&modifiers);
+	return err;
+}
+
+struct error *describe_events(const struct session *s, const probevec *probes)
+{
+	vec_for_each(p, probes)
+		if (is_reported(p))
+			TRY(put_event(s, p));
+	return NULL;
+}
+
+static const char *why_uncounted(const struct probe *p, bool was_enabled)
+{
+	if (p->refusal)
+		return "not supported";
+	if (!was_enabled)
+		return "never enabled";
+	return p->enabled && !p->running ? "never scheduled" : NULL;
+}
+
+static struct error *put_count(const struct session *s, const struct probe *p, bool was_enabled)
+{
+	const char *reason = why_uncounted(p, was_enabled);
+	struct record rec;
+
+	record_init(&rec, REC_COUNT);
+	record_set_text(&rec, F_EVENT, p->event.name);
+	record_set_text(&rec, F_REASON, reason);
+	if (!reason)
+		record_set_u64(&rec, F_VALUE, p->value);
+
+	/* The unit of an event with a scale is not that of its value. */
+	if (!p->event.scale || probe_is_clock(p))
+		record_set_text(&rec, F_UNIT, unit_of(p));
+	record_set_u64(&rec, F_ENABLED, p->enabled);
+	record_set_u64(&rec, F_RUNNING, p->running);
+	return writer_put(s->writer, &rec);
+}
+
+struct error *describe_counts(const struct session *s, const probevec *probes, bool was_enabled)
+{
+	vec_for_each(p, probes)
+		if (p->role == PROBE_EVENT && is_reported(p))
+			TRY(put_count(s, p, was_enabled));
+	return NULL;
+}
+
+static struct error *put_usage(const struct session *s, const char *name, uint64_t value,
+			       const char *unit)
+{
+	struct record rec;
+
+	record_init(&rec, REC_COUNT);
+	record_set_text(&rec, F_EVENT, name);
+	record_set_u64(&rec, F_VALUE, value);
+	record_set_text(&rec, F_UNIT, unit);
+	return writer_put(s->writer, &rec);
+}
+
+struct error *describe_usage(const struct session *s, const struct outcome *outcome)
+{
+	TRY(put_usage(s, "wall-time", outcome->wall, "ns"));
+	TRY(put_usage(s, "user-time", outcome->user, "ns"));
+	TRY(put_usage(s, "system-time", outcome->system, "ns"));
+	return put_usage(s, "max-rss", outcome->max_rss_bytes, "bytes");
+}
+
+struct error *describe_end(const struct session *s, const struct verdict *v, const char *reason)
+{
+	struct record rec;
+
+	record_init(&rec, REC_END);
+	if (v->time)
+		record_set_u64(&rec, F_TIME, v->time);
+	if (v->outcome.signal)
+		record_set_u64(&rec, F_SIGNAL, (uint64_t)v->outcome.signal);
+	else
+		record_set_i64(&rec, F_STATUS, v->outcome.status);
+	record_set_u64(&rec, F_LOST, v->lost);
+	record_set_text(&rec, F_STOPPED, v->stopped);
+	if (v->throttled)
+		record_set_u64(&rec, F_THROTTLED, v->throttled);
+	record_set_text(&rec, F_REASON, reason);
+	return writer_put(s->writer, &rec);
+}

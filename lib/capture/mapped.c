@@ -1,0 +1,323 @@
+#include "capture/mapped.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/table.h"
+#include "capture/bank.h"
+#include "capture/walltime.h"
+#include "elf/identity.h"
+#include "task/machine.h"
+
+#define DELETED " (deleted)"
+
+enum { HELD_MAX = 1024, SPACES_REMEMBERED = 256 };
+
+/* The ways to a mapped file. The first needs privilege, and the last outlasts the process. */
+enum route { BY_ADDRESS, BY_ROOT, BY_EXE, BY_PATH, ROUTES };
+
+/* One for each real file, and the `priv` of its images. */
+struct known_file {
+	struct image identity;
+	bool examined, is_elf, kept;
+	int fd; /* or -1 */
+};
+
+/* What we know of a mapping, to find its file by. */
+struct clue {
+	int64_t pid;
+	uint64_t start, end, ino;
+	struct str path, buildid;
+	uint64_t time; /* a file written after this is another one */
+};
+
+struct mapped {
+	struct saver *saver;
+	struct machine *machine;
+	struct table files;
+	struct buf route;
+	size_t held, held_max; /* descriptors of files that are not yet sampled */
+	struct elf_file *vdso;
+	struct known_file vdso_file, missing;
+	uint64_t kept_spaces[SPACES_REMEMBERED];
+	bool keep_all, kernel_sampled;
+};
+
+struct mapped *mapped_new(struct saver *saver)
+{
+	struct mapped *m = calloc(1, sizeof(*m));
+
+	if (!m || !(m->machine = machine_new())) {
+		free(m);
+		return NULL;
+	}
+	m->saver = saver;
+	m->held_max = MIN(descriptor_limit() / 4, HELD_MAX);
+	m->missing.kept = true;
+	return m;
+}
+
+void mapped_free(struct mapped *m)
+{
+	if (!m)
+		return;
+	vec_for_each(entry, &m->files.entries) {
+		const struct known_file *file = (*entry)->ptr;
+
+		if (file && file->fd >= 0)
+			close(file->fd);
+	}
+	table_release(&m->files);
+	machine_free(m->machine);
+	elf_file_free(m->vdso);
+	buf_release(&m->route);
+	free(m);
+}
+
+static const char *spell_route(struct mapped *m, const struct clue *clue, enum route route)
+{
+	buf_clear(&m->route);
+	if (route != BY_PATH)
+		buf_printf(&m->route, "/proc/%" PRId64 "/", clue->pid);
+	if (route == BY_ADDRESS)
+		buf_printf(&m->route, "map_files/%" PRIx64 "-%" PRIx64, clue->start, clue->end);
+	else if (route == BY_EXE)
+		buf_puts(&m->route, "exe");
+	else
+		buf_printf(&m->route, "%s%.*s", route == BY_ROOT ? "root" : "",
+			   STR_ARG(clue->path));
+	return buf_cstr(&m->route);
+}
+
+static int open_file(const char *route)
+{
+	return open(route, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static void examine(struct mapped *m, struct known_file *file, const char *route)
+{
+	struct image *identity = &file->identity;
+	struct elf_file *elf = NULL;
+	char dev[DEV_TEXT_MAX];
+	int fd = open_file(route);
+
+	if (fd < 0)
+		return;
+	file->examined = true;
+	error_free(elf_file_from_fd(fd, route, &elf));
+	if (elf) {
+		image_identify(identity, elf, dev);
+		identity->buildid = arena_str(&m->files.arena, identity->buildid);
+		identity->dev = arena_str(&m->files.arena, identity->dev);
+		file->is_elf = identity->buildid.ptr && identity->dev.ptr;
+		elf_file_free(elf);
+	}
+	if (file->is_elf && m->held < m->held_max) {
+		file->fd = fd;
+		m->held++;
+	} else {
+		close(fd);
+	}
+}
+
+/* A file that is rebuilt often gets the number of the inode that it replaces. */
+static bool is_mapped_inode(const struct stat *st, const struct clue *clue)
+{
+	return st->st_ino == clue->ino && monotonic_time_of(st->st_mtim) <= clue->time;
+}
+
+static struct known_file *try_route(struct mapped *m, const struct clue *clue, const char *route)
+{
+	struct known_file *file;
+	struct stat st;
+	uint64_t key[4];
+	size_t before = table_len(&m->files);
+
+	if (stat(route, &st) || !S_ISREG(st.st_mode))
+		return NULL;
+	if (!clue->buildid.len && !is_mapped_inode(&st, clue))
+		return NULL;
+	key[0] = st.st_dev;
+	key[1] = st.st_ino;
+	key[2] = (uint64_t)st.st_size;
+	key[3] = timespec_nanoseconds(st.st_mtim);
+	file = table_value(&m->files, TABLE_KEY(key), sizeof(*file));
+	if (!file)
+		return NULL;
+	if (table_len(&m->files) > before)
+		file->fd = -1;
+	if (!file->examined)
+		examine(m, file, route);
+	if (clue->buildid.len && !str_eq(clue->buildid, file->identity.buildid))
+		return NULL;
+	return file->is_elf ? file : NULL;
+}
+
+/* On success `route` leads to the file. */
+static struct known_file *find_file(struct mapped *m, const struct clue *clue)
+{
+	struct known_file *file = NULL;
+
+	if (!str_starts(clue->path, "/") || (!clue->buildid.len && !clue->ino))
+		return NULL;
+	for (enum route route = 0; !file && route < ROUTES; route++)
+		file = try_route(m, clue, spell_route(m, clue, route));
+	return file;
+}
+
+/* A 32-bit process has another vDSO than ours. */
+static struct known_file *find_vdso(struct mapped *m, const struct clue *clue)
+{
+	if (clue->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t))
+		return NULL;
+	if (!m->vdso)
+		error_free(elf_file_own_vdso(&m->vdso));
+	if (!m->vdso || !m->vdso->buildid.len)
+		return NULL;
+	m->vdso_file.identity.buildid = m->vdso->buildid;
+	return &m->vdso_file;
+}
+
+static void write_identity(struct record *rec, const struct image *identity)
+{
+	if (identity->buildid.len) {
+		record_set_str(rec, F_BUILDID, identity->buildid);
+		record_unset(rec, F_DEV);
+		record_unset(rec, F_INO);
+		return;
+	}
+	record_set_str(rec, F_DEV, identity->dev);
+	record_set_u64(rec, F_INO, identity->ino);
+	record_set_u64(rec, F_SIZE, identity->size);
+	record_set_u64(rec, F_MTIME, identity->mtime);
+}
+
+static void keep(struct mapped *m, int64_t pid, const struct mapping *map)
+{
+	struct image *image = map->image;
+	struct known_file *file = image->priv;
+	const struct clue clue = { pid,		map->start,	map->end,  image->ino,
+				   image->path, image->buildid, UINT64_MAX };
+
+	if (file && file->kept)
+		return;
+	if (file == &m->vdso_file) {
+		saver_add_vdso(m->saver, m->vdso);
+		file->kept = true;
+		return;
+	}
+	if (!file || file->fd < 0)
+		file = find_file(m, &clue);
+	image->priv = file ? file : &m->missing;
+	if (!file || file->kept)
+		return;
+	if (file->fd >= 0)
+		m->held--;
+	else
+		file->fd = open_file(buf_cstr(&m->route));
+	if (file->fd >= 0)
+		saver_add_file(m->saver, file->fd, image->path.ptr, file->identity.buildid);
+	file->fd = -1;
+	file->kept = true;
+}
+
+static struct clue clue_of(struct record *map)
+{
+	struct str path = record_str(map, F_PATH);
+
+	if (str_ends(path, DELETED)) {
+		path.len -= strlen(DELETED);
+		record_set_str(map, F_PATH, path);
+	}
+	return (struct clue){
+		.pid = record_i64(map, F_PID),
+		.start = record_u64(map, F_START),
+		.end = record_u64(map, F_END),
+		.ino = record_u64(map, F_INO),
+		.path = path,
+		.buildid = record_str(map, F_BUILDID),
+		.time = record_u64(map, F_TIME),
+	};
+}
+
+static struct error *apply_map(struct mapped *m, struct record *rec)
+{
+	const struct clue clue = clue_of(rec);
+	struct known_file *file = NULL;
+	const struct mapping *map;
+
+	if (!clue.buildid.len)
+		file = str_is(clue.path, "[vdso]") ? find_vdso(m, &clue) : find_file(m, &clue);
+	if (file)
+		write_identity(rec, &file->identity);
+	TRY(machine_apply(m->machine, rec));
+
+	map = space_find(machine_space(m->machine, clue.pid), clue.start);
+	if (!map)
+		return NULL;
+	if (!map->image->priv || map->image->priv == &m->missing)
+		map->image->priv = clue.buildid.len ? find_file(m, &clue) : file;
+	if (m->keep_all)
+		keep(m, clue.pid, map);
+	return NULL;
+}
+
+/* Until a copied stack is unwound, any file of the process may be on it. */
+static void keep_space(struct mapped *m, int64_t pid, const struct space *space)
+{
+	uint64_t *remembered = &m->kept_spaces[space->id % SPACES_REMEMBERED];
+
+	if (*remembered == space->id)
+		return;
+	*remembered = space->id;
+	for (size_t i = 0; i < space->len; i++)
+		keep(m, pid, &space->maps[i]);
+}
+
+static void keep_address(struct mapped *m, int64_t pid, const struct space *space, uint64_t addr)
+{
+	const struct mapping *map = space_find(space, addr);
+
+	if (map)
+		keep(m, pid, map);
+}
+
+static void apply_sample(struct mapped *m, const struct record *rec)
+{
+	int64_t pid = record_i64(rec, F_PID);
+	const struct space *space = pid == KERNEL_PID ? NULL : machine_space(m->machine, pid);
+	struct addrs stack = record_addrs(rec, F_STACK);
+
+	m->kernel_sampled |= record_u64(rec, F_KDEPTH) || str_is(record_str(rec, F_MODE), "kernel");
+	if (!space)
+		return;
+	if (record_has(rec, F_REGS)) {
+		keep_space(m, pid, space);
+		return;
+	}
+	keep_address(m, pid, space, record_u64(rec, F_IP));
+	for (size_t i = 0; i < stack.len; i++)
+		keep_address(m, pid, space, stack.at[i]);
+}
+
+struct error *mapped_apply(struct mapped *m, struct record *rec)
+{
+	if (rec->type == REC_SAMPLE)
+		apply_sample(m, rec);
+	else if (rec->type != REC_MAP)
+		return machine_apply(m->machine, rec);
+	else if (record_i64(rec, F_PID) != KERNEL_PID)
+		return apply_map(m, rec);
+	return NULL;
+}
+
+void mapped_keep_all(struct mapped *m)
+{
+	m->keep_all = m->kernel_sampled = true;
+}
+
+bool mapped_kernel_sampled(const struct mapped *m)
+{
+	return m->kernel_sampled;
+}

@@ -1,0 +1,76 @@
+/*
+ * The events of one run, as they are put to the kernel: the user's, and those
+ * that report on processes and context switches. attach.h opens them.
+ */
+#pragma once
+
+#include "capture/addon.h"
+#include "capture/choice.h"
+#include "capture/rings.h"
+
+enum probe_role {
+	PROBE_EVENT,	/* one of the choice */
+	PROBE_SWITCHES, /* reports context switches */
+	PROBE_ADDON,
+	PROBE_TRACKER, /* reports maps, names, forks and exits, even while the rest is disabled */
+};
+
+struct probe {
+	enum probe_role role;
+	struct event event;
+	union {
+		struct perf_event_attr attr;
+		uint64_t attr_words[PERF_ATTR_SIZE_VER7 / sizeof(uint64_t) + 1];
+	};
+	cpuvec cpus; /* empty if any will do */
+	struct addon *addon;
+	bool optional; /* the run goes on without it */
+	bool standby;  /* wanted only if the first probe is refused */
+
+	bool kernel_denied;	   /* it had to leave the kernel out */
+	struct error *refusal;	   /* why the run goes on without it */
+	struct abi_event *decoded; /* NULL until it has been opened */
+
+	/* From attach_read(). */
+	uint64_t value, enabled, running, lost;
+};
+
+typedef VEC(struct probe) probevec;
+
+/* Appends all but the add-ons' probes to @out. */
+struct error *probes_plan(probevec *out, const struct choice *choice,
+			  const struct capture_options *opts, const struct diag *diag);
+struct error *probes_add_addon(probevec *out, struct addon *addon);
+
+/* How large a ring they want for each CPU. */
+size_t probes_ring_size(const probevec *probes);
+
+/* Makes them fit @rings, which are open. */
+void probes_fit(probevec *probes, const struct rings *rings, const struct diag *diag);
+
+void probes_release(probevec *probes);
+
+/* Asks for less after the kernel has said @errnum. False if there is nothing to give up. */
+bool probe_relax(struct probe *p, int errnum);
+
+static inline bool probe_is_sampled(const struct probe *p)
+{
+	return p->attr.sample_period;
+}
+
+static inline bool probe_writes_to_ring(const struct probe *p)
+{
+	return p->role != PROBE_EVENT || probe_is_sampled(p);
+}
+
+static inline bool probe_is_software(const struct probe *p, uint64_t config)
+{
+	return p->attr.type == PERF_TYPE_SOFTWARE && p->attr.config == config;
+}
+
+/* Does it count nanoseconds? */
+static inline bool probe_is_clock(const struct probe *p)
+{
+	return probe_is_software(p, PERF_COUNT_SW_CPU_CLOCK) ||
+	       probe_is_software(p, PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -1,0 +1,26 @@
+/* Small facts from /proc. Tasks come and go, so one that cannot be read is no error. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+typedef VEC(pid_t) pidvec;
+
+/* Replaces @out with the file /proc/@pid/@name. False if it cannot be read. */
+bool proc_read(pid_t pid, const char *name, struct buf *out);
+
+/* The last number on the line of /proc/@pid/status that @key begins, or -1. */
+int64_t proc_status(pid_t pid, const char *key);
+
+/* Field @number of the text of /proc/PID/stat, as proc(5) counts them from 3 on; or 0. */
+uint64_t proc_stat_field(struct str stat, unsigned number);
+
+/* These append to @out. The first two are false when memory runs out. */
+bool proc_processes(pidvec *out);
+bool proc_threads(pid_t pid, pidvec *out);
+void proc_children(pid_t pid, pidvec *out);
+
+/* The value of the sysctl kernel.@name, or @otherwise. */
+int64_t kernel_setting(const char *name, int64_t otherwise);

@@ -1,0 +1,37 @@
+/*
+ * The way from a run's sources to the stream. It merges them by time, and lets
+ * the files, JIT symbols and spool have their say on each record.
+ */
+#pragma once
+
+#include "capture/jit-tail.h"
+#include "capture/mapped.h"
+#include "capture/spool.h"
+#include "stream/writer.h"
+
+struct recorder {
+	struct writer *writer;
+	struct spool *spool;
+	struct mapped *mapped;
+	struct jit_tail jit;
+
+	VEC(struct record *) early; /* those whose time has not come, the latest last */
+	uint64_t time;		    /* that the stream has reached */
+	uint64_t dropped, untold;   /* because the spool was full; not yet in a `lost` record */
+};
+
+void recorder_init(struct recorder *r, struct writer *writer, struct spool *spool,
+		   struct mapped *mapped);
+void recorder_release(struct recorder *r);
+
+/* For records in time order. One that is late is given the time that the stream has reached. */
+struct sink recorder_sink(struct recorder *r);
+
+/* For records from elsewhere: each is copied, and waits until the stream reaches its time. */
+struct sink recorder_side_sink(struct recorder *r);
+
+/* Nothing more will come from up to @time. */
+struct error *recorder_advance(struct recorder *r, uint64_t time);
+
+/* Writes all that waits. */
+struct error *recorder_finish(struct recorder *r);

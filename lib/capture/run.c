@@ -1,0 +1,250 @@
+#include "capture/run.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "capture/collector.h"
+#include "capture/describe.h"
+#include "capture/stop.h"
+
+/* Often enough to catch the files of short processes, unless that would disturb a measurement. */
+#define TURN (10 * NSEC_PER_MSEC)
+#define QUIET_TURN (50 * NSEC_PER_MSEC)
+
+/* With a turn, this bounds what SIGKILL can lose. */
+#define FLUSH_INTERVAL (40 * NSEC_PER_MSEC)
+
+#define NEVER UINT64_MAX
+
+enum source { SOURCE_DATA, SOURCE_SIGNAL, SOURCE_WORKLOAD };
+
+enum { READY_MAX = 16 };
+
+struct run {
+	struct session *session;
+	struct verdict *verdict;
+	struct collector collector;
+	struct workload workload;
+	int epoll;
+	uint64_t enable_at, stop_at, flush_at;
+	enum interrupt interrupt;
+	bool over;
+};
+
+static struct error *watch(struct run *r, int fd, enum source source)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.u32 = source };
+
+	return epoll_ctl(r->epoll, EPOLL_CTL_ADD, fd, &event) ? error_os(errno, "epoll_ctl") : NULL;
+}
+
+static struct error *watch_sources(struct run *r)
+{
+	const struct session *s = r->session;
+
+	r->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (r->epoll < 0)
+		return error_os(errno, "epoll_create1");
+	vec_for_each(ring, &r->collector.rings.all)
+		TRY(watch(r, ring->fd, SOURCE_DATA));
+	if (s->control.path)
+		TRY(watch(r, s->control.fd, SOURCE_DATA));
+	if (r->workload.pid)
+		TRY(watch(r, s->launcher->fd, SOURCE_WORKLOAD));
+	return watch(r, s->signal_fd, SOURCE_SIGNAL);
+}
+
+static struct error *check_exec(struct workload *w, const char *program, struct verdict *v)
+{
+	int errnum = workload_exec_error(w);
+
+	if (!errnum)
+		return NULL;
+	v->outcome.status = errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+	return error_os(errnum, "cannot run %s", program);
+}
+
+/* Nothing is written before the workload has started, so a failure spares an old file. */
+static struct error *begin(struct run *r)
+{
+	if (r->workload.pid)
+		TRY(check_exec(&r->workload, session_argv(r->session, r->verdict->command)[0],
+			       r->verdict));
+	TRY(collector_begin(&r->collector, r->verdict));
+	vec_for_each(addon, &r->collector.addons)
+		if ((*addon)->fd > 0)
+			TRY(watch(r, (*addon)->fd, SOURCE_DATA));
+	return NULL;
+}
+
+static uint64_t after(uint64_t time, uint64_t span)
+{
+	return span < NEVER - time ? time + span : NEVER;
+}
+
+/* A measurement is best left alone for as long as can be. */
+static bool is_quiet(const struct run *r)
+{
+	return is_benchmark(r->session->opts) || !r->collector.rings.all.len;
+}
+
+static struct error *start(struct run *r)
+{
+	const struct capture_options *opts = r->session->opts;
+	uint64_t now;
+
+	if (!r->workload.pid)
+		TRY(begin(r));
+	if (starts_enabled(opts))
+		collector_start(&r->collector);
+	now = clock_now();
+	r->enable_at = opts->delay ? after(now, opts->delay) : NEVER;
+	r->stop_at = opts->duration ? after(after(now, opts->delay), opts->duration) : NEVER;
+	if (!r->workload.pid)
+		return NULL;
+	TRY(workload_release(&r->workload));
+	return is_quiet(r) ? NULL : begin(r);
+}
+
+static void wait_for_news(struct run *r)
+{
+	uint64_t now = clock_now(), until = now + (is_quiet(r) ? QUIET_TURN : TURN);
+	struct epoll_event ready[READY_MAX];
+	int count;
+
+	until = MAX(now, MIN(until, MIN(r->enable_at, r->stop_at)));
+	count = epoll_wait(r->epoll, ready, READY_MAX,
+			   (int)((until - now + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC));
+	for (int i = 0; i < count; i++)
+		r->over |= ready[i].data.u32 != SOURCE_DATA;
+}
+
+static struct error *obey(struct run *r)
+{
+	struct session *s = r->session;
+	enum order order;
+	struct str name;
+
+	while ((order = control_next(&s->control, &name, s->diag))) {
+		if (order == ORDER_MARK) {
+			TRY(collector_mark(&r->collector, name));
+		} else {
+			collector_enable(&r->collector, order == ORDER_ENABLE);
+			r->enable_at = NEVER;
+		}
+	}
+	return NULL;
+}
+
+static struct error *keep_time(struct run *r)
+{
+	struct session *s = r->session;
+	uint64_t now = clock_now();
+
+	if (now >= r->enable_at) {
+		collector_enable(&r->collector, true);
+		r->enable_at = NEVER;
+	}
+	if (now >= r->stop_at && !r->over) {
+		r->verdict->stopped = "duration";
+		r->over = true;
+	}
+	if (now < r->flush_at || r->over)
+		return NULL;
+	r->flush_at = now + FLUSH_INTERVAL;
+	r->over = !r->workload.pid && scope_has_ended(&s->scope);
+	TRY(writer_flush(s->writer));
+	return spool_error(s->spool);
+}
+
+static void note_interrupt(struct verdict *v)
+{
+	v->interrupted = true;
+	v->stopped = "interrupt";
+}
+
+static struct error *follow(struct run *r)
+{
+	TRY(start(r));
+	while (!r->over) {
+		wait_for_news(r);
+		if (!r->verdict->begun)
+			TRY(begin(r));
+		TRY(obey(r));
+		TRY(collector_turn(&r->collector));
+		TRY(keep_time(r));
+	}
+
+	/* Ctrl-C may be what has ended the workload. */
+	r->interrupt = interrupt_take(r->session->signal_fd);
+	if (r->interrupt)
+		note_interrupt(r->verdict);
+	return collector_finish(&r->collector, r->verdict);
+}
+
+/* If it was we who ended the workload, how it ended is not its own doing. */
+static struct error *reap(struct workload *w, struct verdict *v, struct error *err)
+{
+	struct outcome outcome = { 0 };
+
+	err = error_worst(err, workload_wait(w, &outcome));
+	if (v->stopped)
+		outcome.status = outcome.signal = 0;
+	if (!err)
+		v->outcome = outcome;
+	return err;
+}
+
+static struct error *end_workload(struct run *r, struct error *err)
+{
+	struct session *s = r->session;
+	struct verdict *v = r->verdict;
+
+	if (!err && v->stopped)
+		err = writer_flush(s->writer);
+	if (err || v->stopped)
+		workload_stop(&r->workload, r->interrupt, s->signal_fd);
+	TRY(reap(&r->workload, v, err));
+	return v->interrupted && is_benchmark(s->opts) ? NULL : describe_usage(s, &v->outcome);
+}
+
+struct error *run_measured(struct session *s, struct verdict *v)
+{
+	struct run r = { .session = s, .verdict = v, .epoll = -1 };
+	struct error *err;
+
+	if (s->opts->command)
+		TRY(workload_spawn(&r.workload, s->launcher, v->command));
+	err = collector_open(&r.collector, s, r.workload.pid);
+	if (!err)
+		err = watch_sources(&r);
+	if (!err)
+		err = follow(&r);
+	if (r.workload.pid)
+		err = end_workload(&r, err);
+	if (!err && !r.collector.was_enabled)
+		diag_say(s->setup_diag, "the run ended before %s, so nothing was measured",
+			 s->opts->delay ? "the delay did" : "`enable` was written to the FIFO");
+	if (r.epoll >= 0)
+		close(r.epoll);
+	collector_release(&r.collector);
+	s->setup_diag = NULL;
+	return err;
+}
+
+struct error *run_unmeasured(struct session *s, enum command command, struct verdict *v)
+{
+	const char *program = command == COMMAND_PREPARE ? "sh" : session_argv(s, command)[0];
+	struct workload w;
+	struct error *err;
+
+	TRY(workload_spawn(&w, s->launcher, command));
+	err = workload_release(&w);
+	if (!err)
+		err = check_exec(&w, program, v);
+	if (!err && workload_await(&w, s->signal_fd))
+		note_interrupt(v);
+	return reap(&w, v, err);
+}

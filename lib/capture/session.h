@@ -1,0 +1,51 @@
+/* What all the runs of one capture share, and what each leaves behind. */
+#pragma once
+
+#include "capture/choice.h"
+#include "capture/control.h"
+#include "capture/launcher.h"
+#include "capture/mapped.h"
+#include "capture/scope.h"
+#include "capture/spool.h"
+#include "stream/writer.h"
+
+/* As env(1) has them. */
+enum { STATUS_TROUBLE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+
+enum { BOOT_ID_MAX = 64 };
+
+struct session {
+	const struct capture_options *opts;
+	const struct launcher *launcher;
+	struct writer *writer;
+	int signal_fd;
+	const struct diag *diag;
+	const struct diag *setup_diag; /* silent after the first run, which has said it all */
+
+	struct scope scope;
+	struct choice choice;
+	struct control control;
+	struct saver *saver;
+	struct mapped *mapped;
+	struct spool *spool;
+	char boot[BOOT_ID_MAX];
+	bool kernel_hidden;
+	uint64_t lost, throttled;
+};
+
+/* Which run it is, and how it went. */
+struct verdict {
+	enum command command;
+	uint64_t rep;
+
+	bool begun, ended; /* its `run` record is written; its `end` */
+	struct outcome outcome;
+	const char *stopped; /* NULL unless we ended it */
+	bool interrupted;
+	uint64_t time, lost, throttled;
+};
+
+static inline const char *const *session_argv(const struct session *s, enum command command)
+{
+	return command == COMMAND_BASE ? s->opts->base : s->opts->command;
+}

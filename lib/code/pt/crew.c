@@ -1,0 +1,151 @@
+#include "code/pt/crew.h"
+
+#include <pthread.h>
+
+enum { JOBS_PER_THREAD = 3 };
+
+struct crew {
+	VEC(pthread_t) threads;
+	VEC(struct job *) all;
+	struct job *blanks;
+	struct job *oldest, *newest;
+	size_t queued;
+
+	pthread_mutex_t lock; /* for what follows, and for `next` and `walked` in the queue */
+	pthread_cond_t submitted, walked;
+	struct job *unclaimed; /* the first such in the queue */
+	bool dismissed;
+};
+
+/* Called with the lock, which it drops while it works. */
+static void work_once(struct crew *c)
+{
+	struct job *job = c->unclaimed;
+
+	c->unclaimed = job->next;
+	pthread_mutex_unlock(&c->lock);
+	walk_on(&job->walk);
+	pthread_mutex_lock(&c->lock);
+	job->walked = true;
+	pthread_cond_signal(&c->walked);
+}
+
+static void *work(void *crew)
+{
+	struct crew *c = crew;
+
+	pthread_mutex_lock(&c->lock);
+	while (!c->dismissed) {
+		if (c->unclaimed)
+			work_once(c);
+		else
+			pthread_cond_wait(&c->submitted, &c->lock);
+	}
+	pthread_mutex_unlock(&c->lock);
+	return NULL;
+}
+
+struct error *crew_new(size_t threads, struct crew **out)
+{
+	struct crew *c = calloc(1, sizeof(*c));
+
+	if (!c)
+		return error_nomem();
+	pthread_mutex_init(&c->lock, NULL);
+	pthread_cond_init(&c->submitted, NULL);
+	pthread_cond_init(&c->walked, NULL);
+	while (c->threads.len + 1 < threads && vec_reserve(&c->threads, 1) &&
+	       !pthread_create(&c->threads.items[c->threads.len], NULL, work, c))
+		c->threads.len++;
+	*out = c;
+	return NULL;
+}
+
+void crew_free(struct crew *c)
+{
+	if (!c)
+		return;
+	pthread_mutex_lock(&c->lock);
+	c->dismissed = true;
+	pthread_cond_broadcast(&c->submitted);
+	pthread_mutex_unlock(&c->lock);
+	vec_for_each(thread, &c->threads)
+		pthread_join(*thread, NULL);
+
+	vec_for_each(job, &c->all) {
+		buf_release(&(*job)->stretch.bytes);
+		vec_release(&(*job)->stretch.contexts);
+		walk_release(&(*job)->walk);
+		free(*job);
+	}
+	vec_release(&c->all);
+	vec_release(&c->threads);
+	pthread_cond_destroy(&c->submitted);
+	pthread_cond_destroy(&c->walked);
+	pthread_mutex_destroy(&c->lock);
+	free(c);
+}
+
+struct job *crew_blank(struct crew *c)
+{
+	struct job *job = c->blanks;
+
+	if (job) {
+		c->blanks = job->next;
+		return job;
+	}
+	job = calloc(1, sizeof(*job));
+	if (job && vec_push(&c->all, job))
+		return job;
+	free(job);
+	return NULL;
+}
+
+void crew_recycle(struct crew *c, struct job *job)
+{
+	job->next = c->blanks;
+	c->blanks = job;
+}
+
+void crew_submit(struct crew *c, struct job *job)
+{
+	job->next = NULL;
+	job->walked = false;
+	pthread_mutex_lock(&c->lock);
+	if (c->queued++)
+		c->newest->next = job;
+	else
+		c->oldest = job;
+	c->newest = job;
+	if (!c->unclaimed)
+		c->unclaimed = job;
+	pthread_cond_signal(&c->submitted);
+	pthread_mutex_unlock(&c->lock);
+}
+
+bool crew_is_hungry(const struct crew *c)
+{
+	return c->queued <= JOBS_PER_THREAD * c->threads.len;
+}
+
+const struct job *crew_oldest(const struct crew *c)
+{
+	return c->oldest;
+}
+
+struct job *crew_collect(struct crew *c)
+{
+	struct job *job = c->oldest;
+
+	pthread_mutex_lock(&c->lock);
+	while (!job->walked) {
+		if (c->unclaimed)
+			work_once(c);
+		else
+			pthread_cond_wait(&c->walked, &c->lock);
+	}
+	c->oldest = job->next;
+	c->queued--;
+	pthread_mutex_unlock(&c->lock);
+	return job;
+}

@@ -5,7 +5,8 @@
 
 #define STEP __attribute__((noinline))
 
-enum { TRIAL_LIMIT = 4000000, SIEVE_LIMIT = 40000000 };
+/* Volatile, so that the compiler makes no special copies of the functions for them. */
+static const volatile unsigned trial_limit = 3000000, sieve_limit = 40000000;
 
 STEP static bool is_prime(unsigned n)
 {
@@ -49,7 +50,7 @@ STEP static unsigned count_by_sieve(unsigned limit)
 
 int main(void)
 {
-	printf("%u primes by trial\n", count_by_trial(TRIAL_LIMIT));
-	printf("%u primes by sieve\n", count_by_sieve(SIEVE_LIMIT));
+	printf("%u primes by trial\n", count_by_trial(trial_limit));
+	printf("%u primes by sieve\n", count_by_sieve(sieve_limit));
 	return 0;
 }

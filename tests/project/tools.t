@@ -69,6 +69,12 @@ test_each_tool_links_only_what_it_uses() {
 	expect_eq "$(grep -l 'debuginfod\|curl' p*)" pfetch
 }
 
+test_no_name_is_defined_twice() {
+	need nm
+	# The linker would take the first from the archive without a word.
+	expect_eq "$(nm -g --defined-only "$BUILD/internal.a" | awk 'NF == 3 { print $3 }' | sort | uniq -d)" ''
+}
+
 test_the_layer_check_sees_a_folder_that_looks_down() {
 	mkdir -p lib/base
 	printf '#include "stream/record.h"\nvoid f(void)\n{\n\texit(1);\n}\n' >lib/base/bad.c

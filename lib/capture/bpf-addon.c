@@ -38,7 +38,7 @@ struct side_band {
 	struct bpf_programs programs;
 	bool listed;	      /* the queue has had every program that is loaded */
 	struct buf main_ksym; /* the first since the last `bpfprog`, which names the next */
-	uint64_t lost;
+	bool overflowed;
 	record_queue queue;
 	struct error *failure; /* of the thread */
 };
@@ -84,7 +84,7 @@ static struct error *take_announcement(void *ctx, struct record *rec)
 		return err;
 	default:
 		/* No sample was lost, so this is not for the stream. Look for what we missed. */
-		s->lost += record_u64(rec, F_COUNT);
+		s->overflowed = true;
 		s->listed = false;
 		return NULL;
 	}
@@ -243,11 +243,9 @@ static struct error *finish(struct addon *a)
 	TRY(write_queue(a));
 	report(s, s->programs.vanished, "vanished before it could be read");
 	report(s, s->programs.forbidden, "reading it takes root, or CAP_SYS_ADMIN");
-	if (s->lost)
-		diag_say(s->diag,
-			 "%" PRIu64 " announcements of BPF code were lost; "
-			 "programs that were loaded briefly may lack their names",
-			 s->lost);
+	if (s->overflowed)
+		diag_say(s->diag, "BPF programs came faster than they could be read; "
+				  "some that were loaded briefly may lack their names");
 	return NULL;
 }
 

@@ -11,6 +11,9 @@
 /* Holds the announcement of a program with as many subprograms as the kernel allows. */
 #define RING_SIZE (32 * KIB)
 
+/* A symbol's name has up to 512 bytes. */
+enum { ANNOUNCEMENT_MAX = 576 };
+
 static struct error *open_ring(struct bpf_watch *w, const struct perf_event_attr *attr, int cpu)
 {
 	struct ring ring = { .cpu = cpu };
@@ -57,12 +60,23 @@ struct error *bpf_watch_open(struct bpf_watch *w, bool perf_clock)
 	return err;
 }
 
+/* The kernel reports a loss only with the next record, which may never come. */
+static struct error *put_lost(struct sink sink)
+{
+	struct record rec;
+
+	record_init(&rec, REC_LOST);
+	return sink_put(sink, &rec);
+}
+
 struct error *bpf_watch_drain(struct bpf_watch *w, struct sink sink)
 {
 	vec_for_each(ring, &w->rings) {
 		const struct perf_event_header *raw;
 
 		ring_refresh(ring);
+		if (ring->head - ring->tail > ring->size - ANNOUNCEMENT_MAX)
+			TRY(put_lost(sink));
 		while ((raw = ring_peek(ring, w->scratch))) {
 			TRY(abi_decode(w->decoder, (struct str){ (const char *)raw, raw->size },
 				       sink));

@@ -1,0 +1,13 @@
+/* Finds the functions that a name stands for, and lists them. */
+#pragma once
+
+#include "code/annotate/hits.h"
+#include "code/annotate/sources.h"
+#include "stream/output.h"
+
+/*
+ * @symbol is NAME, NAME@DSO or NAME@0xADDRESS. Of several matches, all are named
+ * and those with samples listed. No match is an ERROR_NEGATIVE.
+ */
+struct error *annotate(struct str symbol, const struct hits *hits, struct sources *sources,
+		       struct output *out, const struct diag *diag);

@@ -30,7 +30,7 @@ ALL_LDFLAGS = -Wl,--as-needed -Wl,--build-id $(LDFLAGS)
 
 ifndef V
 Q := @
-say = @printf '  %-7s %s\n' '$1' '$2'
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-7s %s\n' '$1' '$2')
 endif
 
 objects = $(patsubst %.c,$O/%.o,$(sort $1))

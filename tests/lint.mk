@@ -22,6 +22,7 @@ lint-tidy: $$(patsubst %,$O/lint/%.tidy,$$(filter %.c,$$(LINTED)))
 $O/lint/%.types: %
 	$Qmkdir -p $(@D)
 	$Q$(CC) $(ALL_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MF $@.d -MT $@ $<
+	$Qclang $(ALL_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only $<
 	$Qtouch $@
 
 TIDY_FLAGS = $(ALL_CPPFLAGS) $(if $(filter %.bpf.c,$<),-target bpf \

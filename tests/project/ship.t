@@ -85,7 +85,7 @@ test_a_clone_builds_with_clang_and_is_not_needed_afterwards() {
 	need clang
 	need_checkout
 	git clone -q "file://$ROOT" clone
-	make -s -C clone -j"$(nproc)" CC=clang CFLAGS=-O0 WERROR=1 install PREFIX="$PWD/prefix"
+	make -s -C clone -j"$(nproc)" CC=clang CFLAGS=-O0 install PREFIX="$PWD/prefix"
 	rm -rf clone
 	main_job "$PWD/prefix/bin"
 }

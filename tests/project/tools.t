@@ -111,10 +111,10 @@ test_zsh_completion() {
 		zpty -w shell 'accept() { print -r -- $BUFFER >>lines; BUFFER=; zle .accept-line; }'
 		zpty -w shell 'zle -N accept; bindkey ^X accept; echo REA""DY'
 		zpty -r shell seen '*READY*'
-		zpty -wn shell $'pctxsw --of\t\C-xpresult jun\t\C-xpresult regression --thr\t\C-xexit\n'
-		zpty -r shell >/dev/null
+		zpty -wn shell $'pctxsw --of\t\C-xpresult jun\t\C-xpresult regression --thr\t\C-xecho DO""NE\n'
+		zpty -r shell seen '*DONE*'
 	EOF
-	TERM=xterm timeout 60 zsh -f drive || true
+	TERM=xterm timeout 60 zsh -f drive
 	expect_eq "$(<lines)" $'pctxsw --off-cpu \npresult junit \npresult regression --threshold '
 }
 

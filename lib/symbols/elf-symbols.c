@@ -1,10 +1,8 @@
 #include "symbols/elf-symbols.h"
 
 #include "symbols/sections.h"
-#include "symbols/unwind/arch.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
-enum { PLT_ENTRY_SIZE = 16, PLT_SHORT_ENTRY_SIZE = 8 };
 
 /* One table of one file. */
 struct source {
@@ -112,56 +110,12 @@ struct error *elf_symbols_read(const struct elf_file *f, unsigned type, struct s
 	return err;
 }
 
-/* Looks in the section @name for what the dynamic linker puts into @slot. */
-static bool find_callee(const struct elf_file *f, const char *name, uint64_t slot,
-			struct plt_stub *stub)
+const char *elf_symbols_import(const struct elf_file *f, size_t index)
 {
-	Elf_Data *relocations = elf_getdata(elf_file_section(f, name, NULL), NULL);
 	struct source s;
-	GElf_Rela rela;
 	GElf_Sym sym;
 
-	for (int i = 0; relocations && gelf_getrela(relocations, i, &rela); i++) {
-		int index = (int)GELF_R_SYM(rela.r_info);
-
-		if (rela.r_offset != slot)
-			continue;
-		if (!index)
-			stub->resolver = (uint64_t)rela.r_addend;
-		else if (open_source(f, SHT_DYNSYM, &s) && gelf_getsym(s.symbols, index, &sym) &&
-			 sym.st_name && sym.st_name < s.names.len)
-			stub->callee = s.names.ptr + sym.st_name;
-		return true;
-	}
-	return false;
-}
-
-static bool find_plt(const struct elf_file *f, uint64_t addr, GElf_Shdr *header)
-{
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (elf_file_section(f, names[i], header) &&
-		    addr - header->sh_addr < header->sh_size)
-			return true;
-	}
-	return false;
-}
-
-struct plt_stub elf_symbols_plt_stub(const struct elf_file *f, uint64_t addr)
-{
-	const struct arch *arch = arch_of_elf(f->machine, f->bits);
-	struct plt_stub stub = { 0 };
-	GElf_Shdr header;
-	uint64_t size, slot;
-
-	if (!arch || !find_plt(f, addr, &header))
-		return stub;
-	size = header.sh_addralign == PLT_SHORT_ENTRY_SIZE ? PLT_SHORT_ENTRY_SIZE : PLT_ENTRY_SIZE;
-	stub.start = addr - (addr - header.sh_addr) % size;
-	stub.end = stub.start + size;
-	slot = arch->plt_slot(elf_file_code(f, stub.start), stub.start);
-	if (slot && !find_callee(f, ".rela.plt", slot, &stub))
-		find_callee(f, ".rela.dyn", slot, &stub);
-	return stub;
+	if (!open_source(f, SHT_DYNSYM, &s) || !gelf_getsym(s.symbols, (int)index, &sym))
+		return NULL;
+	return sym.st_name && sym.st_name < s.names.len ? s.names.ptr + sym.st_name : NULL;
 }

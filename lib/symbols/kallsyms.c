@@ -5,23 +5,58 @@
 /* A function ends where the next symbol starts. These bound it where that is far, or absent. */
 enum { FUNCTION_SIZE_MAX = 1 << 20, LAST_FUNCTION_SIZE = 4096 };
 
+/* To reserve room by. */
+enum { SHORT_LINE = 40 };
+
 /* "ADDRESS TYPE NAME", and for a module's symbol a tab and "[MODULE]". */
 struct line {
-	struct str address, name, module;
+	uint64_t addr;
+	struct str name, module;
 	char type;
 };
 
+/* There are 100,000 lines or more, and an address mostly starts like the one before. */
+struct lines {
+	struct str rest;
+	bool tabs;	   /* may the rest hold any? */
+	struct str digits; /* of the last address... */
+	uint64_t addr;	   /* ...and its value */
+};
+
+enum { ADDRESS_DIGITS = 16, LOW_DIGITS = 4 };
+
+static bool read_address(struct lines *in, struct str *text)
+{
+	struct str digits = { text->ptr, ADDRESS_DIGITS };
+	uint64_t low;
+
+	if (in->digits.len == ADDRESS_DIGITS && text->len > ADDRESS_DIGITS &&
+	    text->ptr[ADDRESS_DIGITS] == ' ' &&
+	    !memcmp(digits.ptr, in->digits.ptr, ADDRESS_DIGITS - LOW_DIGITS) &&
+	    parse_hex(str_skip(digits, ADDRESS_DIGITS - LOW_DIGITS), &low)) {
+		in->addr = in->addr >> 4 * LOW_DIGITS << 4 * LOW_DIGITS | low;
+		*text = str_skip(*text, ADDRESS_DIGITS + 1);
+		return true;
+	}
+	if (str_split(text, ' ', &in->digits) && parse_hex(in->digits, &in->addr))
+		return true;
+	in->digits.len = 0;
+	return false;
+}
+
 /* Skips lines that are malformed. */
-static bool next_line(struct str *rest, struct line *line)
+static bool next_line(struct lines *in, struct line *line)
 {
 	struct str text;
 
-	while (str_line(rest, &text)) {
-		if (!str_split(&text, ' ', &line->address) || text.len < 3 || text.ptr[1] != ' ')
+	while (str_line(&in->rest, &text)) {
+		if (!read_address(in, &text) || text.len < 3 || text.ptr[1] != ' ')
 			continue;
-		line->type = text.ptr[0];
-		line->module = str_skip(text, 2);
-		str_split(&line->module, '\t', &line->name);
+		*line = (struct line){ in->addr, str_skip(text, 2), .type = text.ptr[0] };
+		if (in->tabs) {
+			line->module = line->name;
+			str_split(&line->module, '\t', &line->name);
+		}
 		if (line->name.len && line->name.len <= UINT16_MAX)
 			return true;
 	}
@@ -30,12 +65,12 @@ static bool next_line(struct str *rest, struct line *line)
 
 uint64_t kallsyms_address_of(struct str text, struct str name)
 {
+	struct lines in = { .rest = text, .tabs = true };
 	struct line line;
-	uint64_t addr;
 
-	while (next_line(&text, &line)) {
-		if (!line.module.len && str_eq(line.name, name) && parse_hex(line.address, &addr))
-			return addr;
+	while (next_line(&in, &line)) {
+		if (!line.module.len && str_eq(line.name, name))
+			return line.addr;
 	}
 	return 0;
 }
@@ -79,18 +114,29 @@ static struct error *finish(struct symtab *t)
 	return NULL;
 }
 
+/* The kernel lists its own symbols first. */
+static const char *start_of_modules(struct str text)
+{
+	const char *tab = memchr(text.ptr, '\t', text.len), *newline;
+
+	if (!tab)
+		return text.ptr + text.len;
+	newline = memrchr(text.ptr, '\n', (size_t)(tab - text.ptr));
+	return newline ? newline + 1 : text.ptr;
+}
+
 struct error *kallsyms_read_kernel(struct str text, struct symtab *t)
 {
+	struct lines in = { .rest = str_span(text.ptr, start_of_modules(text)) };
 	bool after_code = false;
 	struct line line;
-	uint64_t addr;
 
-	while (next_line(&text, &line)) {
-		if (line.module.len || !(after_code || is_code(line.type)))
-			continue;
+	if (!vec_reserve(&t->symbols, in.rest.len / SHORT_LINE))
+		return error_nomem();
+	while (next_line(&in, &line)) {
+		if (line.addr && (after_code || is_code(line.type)))
+			TRY(add_symbol(t, &line, line.addr));
 		after_code = is_code(line.type);
-		if (parse_hex(line.address, &addr) && addr)
-			TRY(add_symbol(t, &line, addr));
 	}
 	return finish(t);
 }
@@ -110,19 +156,12 @@ static bool is_module(struct str bracketed, struct str name)
 struct error *kallsyms_read_module(struct str text, struct str name, uint64_t start, uint64_t end,
 				   uint64_t base, struct symtab *t)
 {
-	const char *first_tab = text.len ? memchr(text.ptr, '\t', text.len) : NULL, *line_before;
+	struct lines in = { str_span(start_of_modules(text), text.ptr + text.len), .tabs = true };
 	struct line line;
-	uint64_t addr;
 
-	if (!first_tab)
-		return NULL;
-	line_before = memrchr(text.ptr, '\n', (size_t)(first_tab - text.ptr));
-	if (line_before)
-		text = str_span(line_before + 1, text.ptr + text.len);
-	while (next_line(&text, &line)) {
-		if (is_module(line.module, name) && parse_hex(line.address, &addr) &&
-		    addr >= start && addr < end)
-			TRY(add_symbol(t, &line, addr - start + base));
+	while (next_line(&in, &line)) {
+		if (is_module(line.module, name) && line.addr >= start && line.addr < end)
+			TRY(add_symbol(t, &line, line.addr - start + base));
 	}
 	return finish(t);
 }

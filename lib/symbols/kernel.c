@@ -64,6 +64,8 @@ static void adopt(struct kernel *k, struct kallsyms_copy copy, bool same_boot)
 	uint64_t anchor = 0;
 
 	k->copies.items[k->copies.len++] = copy;
+	if (!copy.text.len)
+		return;
 	if (k->core.image->anchor.len && k->core.offset)
 		anchor = kallsyms_address_of(copy.text, k->core.image->anchor);
 	copy.in_place = anchor ? anchor == k->core.offset : same_boot;

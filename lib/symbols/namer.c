@@ -221,19 +221,24 @@ static bool loses_nothing(struct str fresh, struct str old)
 	return true;
 }
 
-static struct error *name_stack(struct namer *n, struct record *rec, struct stack stack)
+static struct error *name_stack(struct namer *n, struct record *rec, struct stack stack,
+				uint64_t ip)
 {
 	struct str old = record_str(rec, F_FRAMES);
-	size_t old_unnamed = count_unnamed(old);
-	struct stack_names names;
+	size_t old_unnamed = old.len ? count_unnamed(old) : 0;
+	const struct stack_names *names;
 
 	if (old.len && !old_unnamed)
 		return NULL;
 	TRY(stack_name(&n->stacks, &n->subject.view, stack, !n->opts.no_inline, &names));
-	if (old.len && (names.unnamed >= old_unnamed || !loses_nothing(names.frames, old)))
+	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames, old)))
 		return NULL;
-	record_set_str(rec, F_FRAMES, names.frames);
-	record_set_str(rec, F_DSOS, names.dsos);
+	record_set_str(rec, F_FRAMES, names->frames);
+	record_set_str(rec, F_DSOS, names->dsos);
+	if (ip == stack_leaf(stack) && !record_has(rec, F_SYM)) {
+		record_set_str(rec, F_SYM, names->sym);
+		record_set_str(rec, F_DSO, names->dso);
+	}
 	return NULL;
 }
 
@@ -254,6 +259,8 @@ static struct error *name_sample(struct namer *n, struct record *rec)
 {
 	static const enum field raw[] = { F_ABI, F_REGMASK, F_REGS, F_USTACK };
 	struct stack stack;
+	bool had_sym;
+	uint64_t ip;
 
 	/* Registers without a stack were asked for by someone who wants to see them. */
 	if (record_has(rec, F_USTACK)) {
@@ -268,13 +275,15 @@ static struct error *name_sample(struct namer *n, struct record *rec)
 		name_guest_sample(rec);
 		return NULL;
 	}
-	if (!record_has(rec, F_FRAMES) && is_kernel_sample(rec) &&
+	ip = record_has(rec, F_IP) ? record_u64(rec, F_IP) : stack_leaf(stack);
+	had_sym = record_has(rec, F_SYM);
+	if (!had_sym && is_kernel_sample(rec) &&
 	    !machine_space(symbolizer_machine(n->symbolizer), KERNEL_PID))
 		n->kernel_hidden = true;
-	TRY(name_stack(n, rec, stack));
-	return name_address(n, rec, &ip_fields,
-			    record_has(rec, F_IP) ? record_u64(rec, F_IP) :
-						    stack.addrs.at[stack.addrs.len - 1]);
+	TRY(name_stack(n, rec, stack, ip));
+	if (!had_sym && record_has(rec, F_SYM) && !n->opts.lines)
+		return NULL;
+	return name_address(n, rec, &ip_fields, ip);
 }
 
 static struct error *name_record(struct namer *n, struct record *rec)

@@ -2,7 +2,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf-symbols.h"
-#include "symbols/sections.h"
+#include "symbols/plt.h"
 #include "symbols/unwind/tables.h"
 
 /* The start-up code of a dynamic linker may have no CFI, but is no longer than this. */
@@ -18,11 +18,13 @@ struct object {
 	const struct arch *arch;			  /* of the executable, or NULL */
 
 	struct symtab symtab;
+	struct plt plt;
 	struct debuginfo *debuginfo;
 	struct cfi eh_frame, debug_frame;
 	struct {
 		bool debug, symtab, debuginfo, debug_frame;
 	} tried;
+	struct section_store sections;
 	struct arena arena;
 };
 
@@ -45,8 +47,10 @@ struct error *object_open(const struct locator *locator, const struct image *ima
 	o->symtab.weak_is_alias = str_is(image->path, "[vdso]");
 	if (!err)
 		o->arch = arch_of_elf(o->executable->machine, o->executable->bits);
-	if (o->arch)
+	if (o->arch) {
 		o->eh_frame = cfi_of_eh_frame(o->executable);
+		o->plt = plt_of(o->executable, o->arch);
+	}
 	*out = o;
 	return NULL;
 }
@@ -59,6 +63,7 @@ void object_free(struct object *o)
 	cfi_release(&o->debug_frame);
 	debuginfo_free(o->debuginfo);
 	symtab_release(&o->symtab);
+	section_store_release(&o->sections);
 	arena_release(&o->arena);
 	elf_file_free(o->alt);
 	elf_file_free(o->mini);
@@ -220,7 +225,7 @@ static void put_plt_name(struct object *o, const struct plt_stub *stub, struct b
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end)
 {
-	struct plt_stub stub = { 0 };
+	struct plt_stub stub;
 	const struct symbol *symbol;
 	struct debuginfo *debuginfo;
 
@@ -234,8 +239,7 @@ struct error *object_function(struct object *o, uint64_t addr, struct buf *name,
 		demangle(name, symbol_name(symbol));
 		return buf_error(name);
 	}
-	if (o->executable)
-		stub = elf_symbols_plt_stub(o->executable, addr);
+	stub = plt_stub_at(&o->plt, addr);
 	if (stub.end) {
 		*start = stub.start;
 		*end = stub.end;
@@ -263,7 +267,7 @@ static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)
 		TRY(find_debug(o));
 		f = file_that(o, has_debug_frame);
 		if (f && arch_of_elf(f->machine, f->bits))
-			TRY(cfi_of_debug_frame(f, &o->arena, &o->debug_frame));
+			TRY(cfi_of_debug_frame(f, &o->sections, &o->debug_frame));
 	}
 	return cfi_find(&o->debug_frame, addr, fde);
 }
@@ -276,7 +280,7 @@ static const struct frame_rules *customary_rules(const struct object *o, uint64_
 
 	if (!o->arch)
 		return NULL;
-	if (elf_symbols_plt_stub(o->executable, addr).end)
+	if (plt_stub_at(&o->plt, addr).end)
 		return o->arch->at_entry;
 	if (gelf_getehdr(o->executable->elf, &header) && header.e_entry &&
 	    addr - header.e_entry < ENTRY_CODE_MAX && header.e_type == ET_DYN &&

@@ -1,18 +1,12 @@
 #include "symbols/sections.h"
 
-#include <libdeflate.h>
 #include <lzma.h>
 #include <stdio.h>
-#include <zstd.h>
 
-#include "base/buf.h"
 #include "base/cursor.h"
+#include "base/file.h"
+#include "symbols/inflate.h"
 #include "symbols/unwind/arch.h"
-
-enum { COMPRESS_ZLIB = 1, COMPRESS_ZSTD = 2 };
-
-/* No deflate stream expands more, and no real debug section does. */
-enum { EXPANSION_MAX = 1032 };
 
 #define MINI_MAX (256 * MIB)
 
@@ -53,53 +47,46 @@ struct error *sections_place(const struct elf_file *f, struct arena *arena,
 	return NULL;
 }
 
-static struct error *inflate(uint32_t method, struct str in, uint64_t size, struct arena *arena,
-			     struct str *out)
+void section_store_release(struct section_store *store)
 {
-	struct libdeflate_decompressor *zlib;
-	bool whole = false;
-	char *bytes;
-
-	*out = STR("");
-	if (size / EXPANSION_MAX > in.len)
-		return NULL;
-	bytes = arena_alloc(arena, size);
-	if (!bytes)
-		return error_nomem();
-	if (method == COMPRESS_ZLIB) {
-		zlib = libdeflate_alloc_decompressor();
-		if (!zlib)
-			return error_nomem();
-		whole = !libdeflate_zlib_decompress(zlib, in.ptr, in.len, bytes, size, NULL);
-		libdeflate_free_decompressor(zlib);
-	} else if (method == COMPRESS_ZSTD) {
-		whole = ZSTD_decompress(bytes, size, in.ptr, in.len) == size;
-	}
-	if (whole)
-		*out = (struct str){ bytes, size };
-	return NULL;
+	vec_for_each(map, &store->inflated)
+		file_unmap(map);
+	vec_release(&store->inflated);
+	arena_release(&store->arena);
 }
 
 /* A section with SHF_COMPRESSED starts with an Elf32_Chdr or an Elf64_Chdr. */
-static struct error *inflate_standard(const struct elf_file *f, struct arena *arena, struct str *s)
+static struct compressed read_standard_header(const struct elf_file *f, struct str section)
 {
-	struct cursor c = cursor_on(s->ptr, s->len);
+	struct cursor c = cursor_on(section.ptr, section.len);
 	size_t word = f->bits / 8;
 	uint32_t method = (uint32_t)cursor_uint(&c, word);
 	uint64_t size = cursor_uint(&c, word);
 
 	cursor_skip(&c, word);
-	return inflate(method, str_span(c.pos, c.end), size, arena, s);
+	return (struct compressed){ method, str_span(c.pos, c.end), size };
 }
 
 /* One that is called .zdebug_NAME starts with "ZLIB" and a big-endian size. */
-static struct error *inflate_gnu(struct arena *arena, struct str *s)
+static struct compressed read_gnu_header(struct str section)
 {
-	struct cursor c = cursor_on(s->ptr, s->len);
+	struct cursor c = cursor_on(section.ptr, section.len);
 	uint32_t method = str_is(cursor_bytes(&c, 4), "ZLIB") ? COMPRESS_ZLIB : 0;
 	uint64_t size = __builtin_bswap64(cursor_u64(&c));
 
-	return inflate(method, str_span(c.pos, c.end), size, arena, s);
+	return (struct compressed){ method, str_span(c.pos, c.end), size };
+}
+
+static struct error *inflate(const struct elf_file *f, struct compressed in,
+			     struct section_store *store, struct str *out)
+{
+	struct str *map = vec_add(&store->inflated);
+
+	if (!map)
+		return error_nomem();
+	TRY(inflate_section(f, in, map));
+	*out = map->len ? *map : STR("");
+	return NULL;
 }
 
 static Elf_Scn *relocations_for(const struct elf_file *f, Elf_Scn *target, GElf_Shdr *header)
@@ -150,8 +137,8 @@ static struct error *relocate(const struct elf_file *f, Elf_Scn *target, struct 
 	return NULL;
 }
 
-struct error *sections_read_debug(const struct elf_file *f, const char *name, struct arena *arena,
-				  struct str *out)
+struct error *sections_read_debug(const struct elf_file *f, const char *name,
+				  struct section_store *store, struct str *out)
 {
 	GElf_Shdr header;
 	char full[32];
@@ -167,10 +154,10 @@ struct error *sections_read_debug(const struct elf_file *f, const char *name, st
 	if (!scn)
 		return NULL;
 	if (str_starts(str_from(full), ".z"))
-		TRY(inflate_gnu(arena, out));
+		TRY(inflate(f, read_gnu_header(*out), store, out));
 	else if (header.sh_flags & SHF_COMPRESSED)
-		TRY(inflate_standard(f, arena, out));
-	return f->type == ET_REL ? relocate(f, scn, arena, out) : NULL;
+		TRY(inflate(f, read_standard_header(f, *out), store, out));
+	return f->type == ET_REL ? relocate(f, scn, &store->arena, out) : NULL;
 }
 
 static bool unxz(struct str in, struct buf *out)

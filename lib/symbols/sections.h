@@ -17,9 +17,17 @@ struct section {
 struct error *sections_place(const struct elf_file *f, struct arena *arena,
 			     const struct section **sections, size_t *count);
 
-/* The section .debug_@name, in @f or else in @arena; empty if it is absent or damaged. */
-struct error *sections_read_debug(const struct elf_file *f, const char *name, struct arena *arena,
-				  struct str *out);
+/* Holds the sections that cannot be used as they are stored. All zeroes is an empty one. */
+struct section_store {
+	VEC(struct str) inflated;
+	struct arena arena;
+};
+
+void section_store_release(struct section_store *store);
+
+/* The section .debug_@name, in @f or else in @store; empty if it is absent or damaged. */
+struct error *sections_read_debug(const struct elf_file *f, const char *name,
+				  struct section_store *store, struct str *out);
 
 /* The ELF file that MiniDebugInfo keeps inside @f, to free; NULL if there is none. */
 struct error *sections_read_mini(const struct elf_file *f, struct elf_file **out);

@@ -1,88 +1,98 @@
 #include "symbols/stacks.h"
 
-/* Few stacks repeat as a whole, but the calls that lead to the leaf do. */
-#define CALLERS_ENOUGH (2 * MIB)
+#define BYTES_ENOUGH (4 * MIB)
+
+struct named_stack {
+	struct stack_names names;
+	struct view_key key;
+	size_t nuser, len;
+	uint64_t addrs[];
+};
 
 void stack_namer_release(struct stack_namer *n)
 {
-	table_release(&n->callers);
-	buf_release(&n->key);
+	idmap_release(&n->recent);
+	table_release(&n->lists);
 	buf_release(&n->frames);
 	buf_release(&n->dsos);
 }
 
-static struct error *add_frame(struct stack_namer *n, struct view *v, const struct stack *stack,
-			       size_t i, bool inlined, size_t *unnamed)
+static struct error *keep_list(struct stack_namer *n, struct buf *list, struct str *out)
 {
-	bool exact = i + 1 == stack->addrs.len || i + 1 == stack->nuser;
-	struct site *site;
+	const struct table_entry *entry;
+	bool added;
 
-	/* A call may be the last instruction of its function, or of its inlined range. */
-	TRY(view_site(v, stack->addrs.at[i] - !exact, &site));
-	if (site->kernel && i < stack->nuser)
-		site = symbolizer_nowhere(v->symbolizer);
-	TRY(site_need_frames(site, inlined));
-	buf_put_str(&n->frames, site->frames);
-	buf_put_str(&n->dsos, site->dsos);
-	*unnamed += site->unnamed;
+	TRY(buf_error(list));
+	entry = table_intern(&n->lists, (struct str){ list->data, list->len }, &added);
+	if (!entry)
+		return error_nomem();
+	n->bytes += added ? sizeof(*entry) + list->len : 0;
+	*out = entry->key;
 	return NULL;
 }
 
-static struct error *remember_callers(struct stack_namer *n, size_t unnamed)
-{
-	struct stack_names *kept;
-
-	if (n->bytes > CALLERS_ENOUGH) {
-		table_clear(&n->callers);
-		n->bytes = 0;
-	}
-	kept = table_value(&n->callers, buf_str(&n->key), sizeof(*kept));
-	if (!kept)
-		return error_nomem();
-	kept->frames = arena_str(&n->callers.arena, buf_str(&n->frames));
-	kept->dsos = arena_str(&n->callers.arena, buf_str(&n->dsos));
-	kept->unnamed = unnamed;
-	n->bytes += sizeof(*kept) + n->key.len + n->frames.len + n->dsos.len;
-	return kept->frames.ptr && kept->dsos.ptr ? NULL : error_nomem();
-}
-
-static struct error *add_callers(struct stack_namer *n, struct view *v, const struct stack *stack,
-				 bool inlined, size_t *unnamed)
-{
-	size_t count = stack->addrs.len - 1;
-	const struct table_entry *entry;
-
-	buf_clear(&n->key);
-	buf_add(&n->key, &v->key, sizeof(v->key));
-	buf_add(&n->key, &stack->nuser, sizeof(stack->nuser));
-	buf_add(&n->key, stack->addrs.at, count * sizeof(uint64_t));
-	TRY(buf_error(&n->key));
-	entry = table_find(&n->callers, (struct str){ n->key.data, n->key.len });
-	if (entry) {
-		const struct stack_names *kept = entry->ptr;
-
-		buf_put_str(&n->frames, kept->frames);
-		buf_put_str(&n->dsos, kept->dsos);
-		*unnamed = kept->unnamed;
-		return NULL;
-	}
-	for (size_t i = 0; i < count; i++)
-		TRY(add_frame(n, v, stack, i, inlined, unnamed));
-	/* Meeting generated code may have changed the key, from one that processes share. */
-	memcpy(n->key.data, &v->key, sizeof(v->key));
-	return remember_callers(n, *unnamed);
-}
-
-struct error *stack_name(struct stack_namer *n, struct view *v, struct stack stack, bool inlined,
-			 struct stack_names *out)
+static struct error *look_up(struct stack_namer *n, struct view *v, struct stack stack,
+			     bool inlined, struct stack_names *out)
 {
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
 	out->unnamed = 0;
-	if (stack.addrs.len > 1)
-		TRY(add_callers(n, v, &stack, inlined, &out->unnamed));
-	TRY(add_frame(n, v, &stack, stack.addrs.len - 1, inlined, &out->unnamed));
-	out->frames = (struct str){ n->frames.data, n->frames.len };
-	out->dsos = (struct str){ n->dsos.data, n->dsos.len };
-	return unlikely(n->frames.failed || n->dsos.failed) ? error_nomem() : NULL;
+	for (size_t i = 0; i < stack.addrs.len; i++) {
+		bool exact = i + 1 == stack.addrs.len || i + 1 == stack.nuser;
+		struct site *site;
+
+		/* A call may be the last instruction of its function, or of its inlined range. */
+		TRY(view_site(v, stack.addrs.at[i] - !exact, &site));
+		if (site->kernel && i < stack.nuser)
+			site = symbolizer_nowhere(v->symbolizer);
+		TRY(site_need_frames(site, inlined));
+		buf_put_str(&n->frames, site->frames);
+		buf_put_str(&n->dsos, site->dsos);
+		out->unnamed += site->unnamed;
+		out->sym = site->innermost;
+		out->dso = site_dso(site);
+	}
+	TRY(keep_list(n, &n->frames, &out->frames));
+	return keep_list(n, &n->dsos, &out->dsos);
+}
+
+static struct error *remember(struct stack_namer *n, struct view *v, struct stack stack,
+			      bool inlined, uint64_t hash, const struct stack_names **out)
+{
+	size_t addrs_size = stack.addrs.len * sizeof(uint64_t);
+	struct named_stack *named;
+
+	if (n->bytes > BYTES_ENOUGH) {
+		idmap_release(&n->recent);
+		table_clear(&n->lists);
+		n->bytes = 0;
+	}
+	named = arena_alloc(&n->lists.arena, sizeof(*named) + addrs_size);
+	if (!named)
+		return error_nomem();
+	n->bytes += sizeof(*named) + addrs_size;
+	TRY(look_up(n, v, stack, inlined, &named->names));
+
+	/* Only now is the key final: generated code sets a process apart from its parent. */
+	named->key = v->key;
+	named->nuser = stack.nuser;
+	named->len = stack.addrs.len;
+	memcpy(named->addrs, stack.addrs.at, addrs_size);
+	*out = &named->names;
+	return idmap_put(&n->recent, hash, named) ? NULL : error_nomem();
+}
+
+struct error *stack_name(struct stack_namer *n, struct view *v, struct stack stack, bool inlined,
+			 const struct stack_names **out)
+{
+	size_t addrs_size = stack.addrs.len * sizeof(uint64_t);
+	uint64_t hash = hash_bytes(stack.addrs.at, addrs_size) + v->key.space;
+	const struct named_stack *named = idmap_get(&n->recent, hash);
+
+	if (!named || named->len != stack.addrs.len || named->nuser != stack.nuser ||
+	    memcmp(&named->key, &v->key, sizeof(v->key)) ||
+	    memcmp(named->addrs, stack.addrs.at, addrs_size))
+		return remember(n, v, stack, inlined, hash, out);
+	*out = &named->names;
+	return NULL;
 }

@@ -1,7 +1,7 @@
 #include "symbols/symtab.h"
 
 /* How many aliases, labels and inner functions may lie between an address and its function. */
-enum { LOOK_BACK_MAX = 256 };
+enum { LOOK_BACK_MAX = 4096 };
 
 enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
@@ -18,7 +18,7 @@ static void sort_by_digit(const struct symbol *from, struct symbol *to, size_t l
 }
 
 /* A radix sort, since a large program has 100,000 symbols of which a profile asks for few. */
-bool symtab_sort(struct symtab *t)
+static bool sort_by_start(struct symtab *t)
 {
 	struct symbol *items = t->symbols.items, *spare;
 	size_t len = t->symbols.len;
@@ -42,6 +42,21 @@ bool symtab_sort(struct symtab *t)
 	}
 	t->symbols.capacity = len;
 	free(spare);
+	return true;
+}
+
+bool symtab_sort(struct symtab *t)
+{
+	uint64_t covered = 0;
+
+	if (!sort_by_start(t))
+		return false;
+	vec_for_each(symbol, &t->symbols) {
+		if (symbol->start < covered)
+			symbol->flags |= SYMBOL_NESTED;
+		if (!(symbol->flags & SYMBOL_UNSIZED))
+			covered = MAX(covered, symbol->start + symbol->size);
+	}
 	return true;
 }
 
@@ -122,25 +137,19 @@ static const struct symbol *best_alias(const struct symtab *t, size_t last, uint
 const struct symbol *symtab_find(const struct symtab *t, uint64_t addr)
 {
 	size_t count = count_up_to(t, addr);
-	const struct symbol *nearest;
-	bool stands_alone;
 
-	if (!count)
-		return NULL;
-	nearest = &t->symbols.items[count - 1];
-	stands_alone = addr - nearest->start < nearest->size;
-
-	for (size_t i = count; i-- && count - i < LOOK_BACK_MAX;) {
+	for (size_t i = count; i-- && count - i <= LOOK_BACK_MAX;) {
 		const struct symbol *symbol = &t->symbols.items[i];
+		bool nested = symbol->flags & SYMBOL_NESTED;
+		/* Without a size, what starts within a function is only a label. */
+		bool label = symbol->flags & SYMBOL_UNSIZED && (nested || i + 1 < count);
 
-		if (symbol->flags & SYMBOL_UNSIZED)
-			continue;
-		if (addr - symbol->start < symbol->size)
+		if (!label && addr - symbol->start < symbol->size)
 			return best_alias(t, i, addr);
-		/* A label inside a function ends with it. */
-		stands_alone &= nearest->start - symbol->start >= symbol->size;
+		if (!nested)
+			break;
 	}
-	return stands_alone ? best_alias(t, count - 1, addr) : NULL;
+	return NULL;
 }
 
 uint64_t symtab_end_of(const struct symtab *t, const struct symbol *symbol)

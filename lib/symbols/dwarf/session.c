@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "symbols/sections.h"
-
 #define PREFIX ".debug_"
 
 /* A string table of the sections for functions and lines. Variables' locations stay shut. */
@@ -70,5 +68,5 @@ void session_close(struct session *s)
 {
 	dwarf_end(s->dwarf);
 	elf_end(s->stand_in);
-	arena_release(&s->sections);
+	section_store_release(&s->sections);
 }

@@ -7,13 +7,12 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/arena.h"
-#include "elf/file.h"
+#include "symbols/sections.h"
 
 struct session {
 	Dwarf *dwarf; /* NULL if the file has none that can be read */
 	Elf *stand_in;
-	struct arena sections;
+	struct section_store sections;
 };
 
 /* @f must outlive the session. Close it whatever the outcome. */

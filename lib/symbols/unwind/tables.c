@@ -1,7 +1,5 @@
 #include "symbols/unwind/tables.h"
 
-#include "symbols/sections.h"
-
 static struct cfi_section eh_frame_header(const struct elf_file *f)
 {
 	GElf_Phdr segment;
@@ -30,8 +28,9 @@ struct cfi cfi_of_eh_frame(const struct elf_file *f)
 	return cfi;
 }
 
-struct error *cfi_of_debug_frame(const struct elf_file *f, struct arena *arena, struct cfi *out)
+struct error *cfi_of_debug_frame(const struct elf_file *f, struct section_store *store,
+				 struct cfi *out)
 {
 	*out = (struct cfi){ .debug_frame = true };
-	return sections_read_debug(f, "frame", arena, &out->frames.bytes);
+	return sections_read_debug(f, "frame", store, &out->frames.bytes);
 }

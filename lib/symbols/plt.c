@@ -1,0 +1,60 @@
+#include "symbols/plt.h"
+
+#include "symbols/elf-symbols.h"
+
+/* Linkers do not all set sh_entsize, but they align a section as they do its stubs. */
+enum { STUB_SIZE = 16, SHORT_STUB_SIZE = 8 };
+
+struct plt plt_of(const struct elf_file *f, const struct arch *arch)
+{
+	static const char *const names[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	struct plt plt = { .file = f, .arch = arch };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < PLT_SECTIONS; i++) {
+		if (elf_file_section(f, names[i], &header))
+			plt.sections[i] = (struct plt_section){
+				header.sh_addr, header.sh_size,
+				header.sh_addralign == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE
+			};
+	}
+	return plt;
+}
+
+/* Looks in the section @name for what the dynamic linker puts into @slot. */
+static bool find_callee(const struct elf_file *f, const char *name, uint64_t slot,
+			struct plt_stub *stub)
+{
+	Elf_Data *relocations = elf_getdata(elf_file_section(f, name, NULL), NULL);
+	GElf_Rela rela;
+
+	for (int i = 0; relocations && gelf_getrela(relocations, i, &rela); i++) {
+		if (rela.r_offset != slot)
+			continue;
+		if (GELF_R_SYM(rela.r_info))
+			stub->callee = elf_symbols_import(f, GELF_R_SYM(rela.r_info));
+		else
+			stub->resolver = (uint64_t)rela.r_addend;
+		return true;
+	}
+	return false;
+}
+
+struct plt_stub plt_stub_at(const struct plt *plt, uint64_t addr)
+{
+	struct plt_stub stub = { 0 };
+
+	for (const struct plt_section *s = plt->sections; s < plt->sections + PLT_SECTIONS; s++) {
+		uint64_t slot;
+
+		if (addr - s->start >= s->size)
+			continue;
+		stub.start = addr - (addr - s->start) % s->stub_size;
+		stub.end = stub.start + s->stub_size;
+		slot = plt->arch->plt_slot(elf_file_code(plt->file, stub.start), stub.start);
+		if (slot && !find_callee(plt->file, ".rela.plt", slot, &stub))
+			find_callee(plt->file, ".rela.dyn", slot, &stub);
+		break;
+	}
+	return stub;
+}

@@ -4,6 +4,9 @@ int main(int argc UNUSED, char **argv)
 {
 	static const struct subcommand commands[] = {
 		{ "report", "where the time went, counters, test results", cmd_report },
+		{ "regression", "compare two sources, and fail if the second is worse",
+		  cmd_regression },
+		{ "regression-git", "the same for two revisions in a store", cmd_regression_git },
 		{ "cat", "print results of any kind as records", cmd_cat },
 		{ 0 },
 	};

@@ -129,7 +129,7 @@ struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limi
 
 static void put_amount(struct sheet *s, const struct series *series, double value)
 {
-	sheet_real(s, value, "%s", unit_show(&series->unit, value).text);
+	sheet_real(s, value / series->unit.factor, "%s", unit_show(&series->unit, value).text);
 }
 
 static void put_caveat(struct sheet *s, const struct series *series)
@@ -155,7 +155,7 @@ static struct error *put_series(struct sheet *s, const struct series *series)
 	sheet_text(s, series->group);
 	sheet_text(s, series->name);
 	put_amount(s, series, sum.median);
-	sheet_text(s, str_from(series->unit.name));
+	sheet_text(s, series->given_unit);
 	sheet_count(s, series->seen.len);
 	put_amount(s, series, sum.mean);
 	sheet_percent(s, sum.deviation == 0 ? 0 : 100 * sum.deviation / fabs(sum.mean));
@@ -231,35 +231,26 @@ struct error *render_metrics(struct sheet *s, const struct measured *m)
 	return err;
 }
 
-static void put_quality_tables(struct sheet *s, const struct quality *q)
+static void put_flaws(struct sheet *s, const struct quality *q)
 {
-	static const struct column shares[] = {
+	static const struct column columns[] = {
 		{ .key = "flaw" }, { .key = "percent" }, { .key = "remedy" }, { 0 }
 	};
-	static const struct column remarks[] = { { .key = "text" }, { 0 } };
 
-	sheet_table(s, "quality", shares);
+	sheet_table(s, "quality", columns);
 	for (enum flaw f = 0; q->statement && f < FLAWS; f++) {
 		sheet_text(s, str_from(flaw_keys[f]));
 		sheet_percent(s, q->percent[f]);
 		sheet_text(s, str_from(q->remedy[f]));
 	}
-	sheet_table(s, "remarks", remarks);
-	vec_for_each(remark, &q->remarks)
-		sheet_text(s, str_from(*remark));
 }
 
 void render_quality(struct sheet *s, const struct quality *q)
 {
-	if (!sheet_is_for_people(s)) {
-		put_quality_tables(s, q);
-		return;
-	}
 	sheet_paragraph(s);
-	if (q->statement)
+	if (!sheet_is_for_people(s))
+		put_flaws(s, q);
+	else if (q->statement)
 		sheet_line(s, "%s", q->statement);
-	vec_for_each(remark, &q->remarks) {
-		sheet_tone(s, TONE_DOUBTFUL);
-		sheet_line(s, "- %s", *remark);
-	}
+	sheet_remarks(s, &q->remarks);
 }

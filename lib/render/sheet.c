@@ -315,6 +315,11 @@ void sheet_count(struct sheet *s, uint64_t value)
 	put_cell(s, buf_str(&s->scratch), true);
 }
 
+void sheet_flag(struct sheet *s, bool value)
+{
+	put_cell(s, value ? STR("true") : STR("false"), true);
+}
+
 void sheet_none(struct sheet *s)
 {
 	put_cell(s, s->format == FORMAT_JSON ? STR("null") : STR("-"), true);
@@ -332,7 +337,8 @@ void sheet_real(struct sheet *s, double value, const char *fmt, ...)
 		va_end(args);
 	} else {
 		buf_clear(&s->scratch);
-		buf_put_real(&s->scratch, value);
+		/* Past 15 digits there is only the dust of converting units. */
+		buf_printf(&s->scratch, fabs(value) < 1e15 ? "%.15g" : "%.17g", value + 0.0);
 		put_cell(s, buf_str(&s->scratch), true);
 	}
 }
@@ -347,4 +353,19 @@ void sheet_percent(struct sheet *s, double percent)
 	buf_printf(&s->scratch, "%.2f%s", fabs(percent) < 0.005 ? 0 : percent,
 		   sheet_is_for_people(s) ? "%" : "");
 	put_cell(s, buf_str(&s->scratch), true);
+}
+
+void sheet_remarks(struct sheet *s, const strvec *remarks)
+{
+	static const struct column columns[] = { { .key = "text" }, { 0 } };
+
+	if (!sheet_is_for_people(s))
+		sheet_table(s, "remarks", columns);
+	vec_for_each(remark, remarks) {
+		sheet_tone(s, TONE_DOUBTFUL);
+		if (sheet_is_for_people(s))
+			sheet_line(s, "- %s", *remark);
+		else
+			sheet_text(s, str_from(*remark));
+	}
 }

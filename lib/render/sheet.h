@@ -75,6 +75,9 @@ void sheet_table(struct sheet *s, const char *key, const struct column *columns)
 /* Ends the open table, if any. Whatever comes next does that too. */
 void sheet_end_table(struct sheet *s);
 
+/* A list for people, and the table "remarks" for programs. */
+void sheet_remarks(struct sheet *s, const strvec *remarks);
+
 /* Colours the next cell or line on a terminal. */
 static inline void sheet_tone(struct sheet *s, enum tone tone)
 {
@@ -85,6 +88,7 @@ static inline void sheet_tone(struct sheet *s, enum tone tone)
 void sheet_text(struct sheet *s, struct str text);
 PRINTF(2, 3) void sheet_printf(struct sheet *s, const char *fmt, ...);
 void sheet_count(struct sheet *s, uint64_t value);
+void sheet_flag(struct sheet *s, bool value);
 void sheet_none(struct sheet *s); /* "-", or null in JSON */
 
 /* Programs get @value, and people the formatted text. What is not finite is sheet_none(). */

@@ -11,8 +11,7 @@ struct scale {
 
 /* A record, in the terms of a series. */
 struct reading {
-	struct str name;
-	struct unit unit;
+	struct str name, unit;
 	double value, counted;
 	bool present, partial, noisy, higher_is_better;
 };
@@ -57,7 +56,7 @@ static struct reading read_count(const struct metrics *m, const struct record *r
 		unit = scale->unit;
 	else if (unit.len)
 		scale = NULL;
-	r.unit = unit_parse(unit.len ? unit : implied_unit(r.name));
+	r.unit = unit.len ? unit : implied_unit(r.name);
 	r.value *= scale ? scale->factor : 1;
 	if (record_has(rec, F_RUNNING) && running < enabled) {
 		r.present &= running > 0;
@@ -75,13 +74,12 @@ static struct error *read_metric(const struct record *rec, struct reading *r)
 
 	*r = (struct reading){
 		.name = record_str(rec, F_NAME),
-		.unit = unit_parse(record_str(rec, F_UNIT)),
+		.unit = record_str(rec, F_UNIT),
 		.value = record_real(rec, F_AMOUNT),
 		.counted = 1,
 		.present = true,
 		.higher_is_better = str_is_nocase(better, "higher"),
 	};
-	r->noisy = r->unit.timed;
 	if (!r->name.len || !record_has(rec, F_AMOUNT))
 		return error_new("metric '%.*s' needs a name and a value", STR_ARG(r->name));
 	if (better.len && !r->higher_is_better && !str_is_nocase(better, "lower"))
@@ -90,33 +88,73 @@ static struct error *read_metric(const struct record *rec, struct reading *r)
 	return NULL;
 }
 
-static struct series *find_series(struct metrics *m, const struct run *run, struct str group,
-				  const struct reading *r)
+/* The key ends in the group and the name. */
+static struct str make_key(struct metrics *m, const struct config *config, enum role role,
+			   struct str group, struct str name)
 {
-	const uint32_t prefix[] = { run->config->index, run->role, (uint32_t)group.len };
-	struct table_entry *entry;
-	struct series *s;
+	const uint32_t prefix[] = { config->index, role, (uint32_t)group.len };
 
 	buf_clear(&m->key);
 	buf_add(&m->key, prefix, sizeof(prefix));
 	buf_put_str(&m->key, group);
-	buf_put_str(&m->key, r->name);
-	entry = m->key.failed ? NULL : table_intern(&m->series, buf_str(&m->key), NULL);
+	buf_put_str(&m->key, name);
+	return buf_str(&m->key);
+}
+
+struct error *metrics_find(struct metrics *m, const struct config *config, struct str name,
+			   struct series **out)
+{
+	const struct table_entry *entry =
+		table_find(&m->series, make_key(m, config, ROLE_NONE, STR(""), name));
+
+	*out = entry ? entry->ptr : NULL;
+	return buf_error(&m->key);
+}
+
+static struct series *intern_series(struct metrics *m, const struct run *run, struct str group,
+				    struct str name)
+{
+	enum role role = m->merge_roles ? ROLE_NONE : run->role;
+	struct str key = make_key(m, run->config, role, group, name);
+	struct table_entry *entry = m->key.failed ? NULL : table_intern(&m->series, key, NULL);
+	struct series *s;
+
 	if (!entry || entry->ptr)
 		return entry ? entry->ptr : NULL;
 	s = arena_alloc(&m->series.arena, sizeof(*s));
 	if (!s)
 		return NULL;
+	name = str_skip(entry->key, key.len - name.len);
 	*s = (struct series){
 		.config = run->config,
-		.group = { entry->key.ptr + sizeof(prefix), group.len },
-		.name = str_skip(entry->key, sizeof(prefix) + group.len),
-		.unit = r->unit,
-		.role = run->role,
+		.name = name,
+		.group = str_span(name.ptr - group.len, name.ptr),
+		.unit.factor = 1,
+		.given_unit = STR(""),
+		.role = role,
 		.counted = 1,
 		.absent = STR(""),
 	};
 	return entry->ptr = s;
+}
+
+/* Brings @r to the common unit, which the first value settles. */
+static struct error *convert(struct metrics *m, struct series *s, struct reading *r)
+{
+	struct unit unit = unit_parse(r->unit);
+
+	if (!s->seen.len && !s->parts_of) {
+		s->unit = unit;
+		s->given_unit = arena_str(&m->series.arena, r->unit);
+		if (!s->given_unit.ptr)
+			return error_nomem();
+	}
+	if (strcmp(s->unit.name, unit.name))
+		return error_new("'%.*s' is given in '%s' and in '%.*s'; use one unit or two names",
+				 STR_ARG(r->name), s->given_unit.ptr, STR_ARG(r->unit));
+	r->value *= unit.factor;
+	r->noisy |= unit.timed;
+	return NULL;
 }
 
 static struct error *observe(struct series *s, const struct run *run, double value)
@@ -148,7 +186,7 @@ struct error *metrics_add(struct metrics *m, const struct run *run, struct str g
 		r = read_count(m, rec);
 	else
 		TRY(read_metric(rec, &r));
-	s = find_series(m, run, group, &r);
+	s = intern_series(m, run, group, r.name);
 	if (!s)
 		return error_nomem();
 	if (!r.present) {
@@ -157,15 +195,10 @@ struct error *metrics_add(struct metrics *m, const struct run *run, struct str g
 				    STR("never scheduled");
 		return s->absent.ptr ? NULL : error_nomem();
 	}
-	if (!s->seen.len && !s->parts_of)
-		s->unit = r.unit;
-	if (strcmp(s->unit.name, r.unit.name))
-		return error_new("'%.*s' is given in '%s' and in '%s'; use one unit or two names",
-				 STR_ARG(r.name), s->unit.name, r.unit.name);
+	TRY(convert(m, s, &r));
 	s->higher_is_better |= r.higher_is_better;
 	s->noisy |= r.noisy;
 	s->counted = fmin(s->counted, r.counted);
-	r.value *= r.unit.factor;
 	return r.partial ? add_part(m, s, run, r.value) : observe(s, run, r.value);
 }
 

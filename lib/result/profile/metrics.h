@@ -14,6 +14,7 @@ struct series {
 	const struct config *config;
 	struct str name, group;
 	struct unit unit;
+	struct str given_unit; /* of the first value; unit.factor leads from it to the common one */
 	enum role role;
 	bool higher_is_better;
 	bool noisy;	   /* it cannot be known from a single value */
@@ -28,6 +29,7 @@ struct series {
 
 /* All zeroes is empty. */
 struct metrics {
+	bool merge_roles;    /* the caller's: base and target runs share their series */
 	struct table series; /* in order of arrival */
 	struct table scales; /* of the current run's events */
 	VEC(struct series *) in_parts;
@@ -50,6 +52,10 @@ static inline struct series *metrics_at(const struct metrics *m, size_t index)
 {
 	return table_at(&m->series, index)->ptr;
 }
+
+/* The series of no group, or NULL. The roles must be merged. */
+struct error *metrics_find(struct metrics *m, const struct config *config, struct str name,
+			   struct series **out);
 
 void metrics_release(struct metrics *m);
 

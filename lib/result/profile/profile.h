@@ -15,7 +15,7 @@ static inline void tally_add(struct tally *to, struct tally more)
 	to->period += more.period;
 }
 
-/* Both strings end in NUL. */
+/* In a profile, both strings end in NUL. */
 struct function {
 	struct str name, dso;
 };
@@ -54,8 +54,9 @@ struct stack {
 	bool truncated;
 	bool raw; /* it has not been through pbuildid */
 
-	/* Private. */
 	uint32_t index;
+
+	/* Private. */
 	const struct run *last_run;
 	size_t last_tally;
 };

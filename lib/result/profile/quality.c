@@ -153,7 +153,8 @@ static struct error *state_shares(struct quality *q, struct buf *text)
 			continue;
 		buf_clear(text);
 		put_share(text, q, f);
-		TRY(remark(q, arena_printf(&q->arena, "%s; %s", buf_cstr(text), q->remedy[f])));
+		q->advice[f] = arena_printf(&q->arena, "%s; %s", buf_cstr(text), q->remedy[f]);
+		TRY(remark(q, q->advice[f]));
 	}
 	return q->statement ? buf_error(text) : error_nomem();
 }

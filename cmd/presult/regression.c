@@ -1,0 +1,240 @@
+/* presult regression and regression-git: did it get worse, and where? */
+#include <pthread.h>
+
+#include "presult/main.h"
+#include "presult/report-output.h"
+#include "render/comparison.h"
+#include "result/compare/compare.h"
+#include "result/source/source.h"
+#include "result/store/revs.h"
+
+enum { DEFAULT_THRESHOLD = 2, DEFAULT_CONFIDENCE = 99, DEFAULT_LIMIT = 50 };
+
+struct reading {
+	const char *spec;
+	struct source_options opts;
+	struct entrants entrants;
+	struct error *err;
+};
+
+struct regression {
+	struct destination to;
+	struct selection selection;
+	struct gate gate;
+	struct revs_request revs;
+	bool partial, exit_zero;
+	uint64_t limit;
+
+	struct reading readings[SIDES];
+	struct comparison comparison;
+};
+
+static void *read_source(void *reading)
+{
+	struct reading *r = reading;
+
+	r->err = source_read(r->spec, &r->opts, (struct sink){ entrants_put, &r->entrants });
+	if (!r->err)
+		r->err = entrants_finish(&r->entrants);
+	return NULL;
+}
+
+static struct error *compare_roles(struct regression *r)
+{
+	struct reading *both = &r->readings[SIDE_BASE];
+	struct entrant *of = both->entrants.of;
+
+	read_source(both);
+	TRY(both->err);
+	if (entrant_is_empty(&of[SIDE_BASE]))
+		return error_new("no baseline: no run has role=base; give BASE and TARGET, or "
+				 "capture with pcapture --base");
+	if (entrant_is_empty(&of[SIDE_TARGET]))
+		return error_new("every run has role=base, so there is nothing to compare");
+	return compare(&r->comparison, &r->gate, &of[SIDE_BASE], &of[SIDE_TARGET]);
+}
+
+static struct error *compare_sources(struct regression *r)
+{
+	struct reading *base = &r->readings[SIDE_BASE], *target = &r->readings[SIDE_TARGET];
+	pthread_t thread;
+	bool apart = !pthread_create(&thread, NULL, read_source, base);
+
+	read_source(target);
+	if (apart)
+		pthread_join(thread, NULL);
+	else
+		read_source(base);
+	TRY(error_worst(base->err, target->err));
+	return compare(&r->comparison, &r->gate, entrants_whole(&base->entrants),
+		       entrants_whole(&target->entrants));
+}
+
+static struct error *write_comparison(struct regression *r)
+{
+	struct sheet sheet;
+	struct error *err;
+
+	if (r->to.format == FORMAT_SVG)
+		return render_comparison_flame(r->to.out, &r->comparison);
+	destination_sheet(&r->to, &sheet);
+	err = render_comparison(&sheet, &r->comparison, r->limit);
+	return error_worst(err, sheet_close(&sheet));
+}
+
+/* What the user would not see otherwise goes to standard error. */
+static struct error *conclude(const struct regression *r)
+{
+	const struct diag *diag = destination_diag(&r->to);
+	const struct comparison *c = &r->comparison;
+	struct buf outcome = { 0 };
+
+	if (r->to.path || r->to.format == FORMAT_TSV)
+		vec_for_each(remark, &c->remarks)
+			diag_say(diag, "%s", *remark);
+	if (!comparison_fails(c))
+		return NULL;
+	render_outcome(&outcome, c);
+	if (r->to.path)
+		diag_say(diag, "%s", buf_cstr(&outcome));
+	buf_release(&outcome);
+	return r->exit_zero ? NULL : error_of(ERROR_NEGATIVE, "%s", "");
+}
+
+/* @specs are none, one or two. */
+static struct error *run_gate(struct regression *r, char **specs)
+{
+	for (enum side s = 0; s < SIDES; s++) {
+		struct reading *reading = &r->readings[s];
+
+		reading->opts.diag = destination_diag(&r->to);
+		reading->opts.demand = r->partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
+		reading->opts.skip_logs = true;
+		reading->spec = specs[0] ? specs[s] : "-";
+		entrants_init(&reading->entrants, &r->selection);
+	}
+	TRY(destination_open(&r->to, specs));
+	TRY(specs[0] && specs[1] ? compare_sources(r) : compare_roles(r));
+	TRY(write_comparison(r));
+	TRY(output_flush(r->to.out));
+	return conclude(r);
+}
+
+static struct error *run_gate_on_store(struct regression *r, const char *repo)
+{
+	char *specs[SIDES + 1] = { NULL };
+	struct error *err = revs_resolve(repo, &r->revs, &specs[SIDE_BASE], &specs[SIDE_TARGET]);
+
+	if (!err) {
+		diag_say(destination_diag(&r->to), "comparing %s with %s", specs[SIDE_BASE],
+			 specs[SIDE_TARGET]);
+		err = run_gate(r, specs);
+	}
+	free(specs[SIDE_BASE]);
+	free(specs[SIDE_TARGET]);
+	return err;
+}
+
+static void check_usage(struct regression *r, const struct usage *usage, char **args, bool of_store)
+{
+	const char *base_id = r->readings[SIDE_BASE].opts.run_id;
+	const char *target_id = r->readings[SIDE_TARGET].opts.run_id;
+	size_t count = 0;
+
+	while (args[count])
+		count++;
+	if (of_store ? count != 1 : count > SIDES)
+		tool_misuse(usage, "give %s",
+			    of_store ? "one REPO" : "no more than BASE and TARGET");
+	if (count == SIDES && !strcmp(args[0], "-") && !strcmp(args[1], "-"))
+		tool_misuse(usage, "only one source can be standard input");
+	if (!of_store && count < SIDES && (base_id || target_id))
+		tool_misuse(usage, "-b and -t need both BASE and TARGET");
+	if (destination_format(&r->to) > FORMAT_SVG)
+		tool_misuse(usage, "a comparison cannot be written as %s",
+			    format_names[r->to.format]);
+	if (r->gate.confidence < 50 || r->gate.confidence >= 100)
+		tool_misuse(usage, "--confidence is a percentage from 50 to below 100, such as 99");
+	r->gate.any_config = base_id && target_id;
+	r->gate.wants_tree = r->to.format == FORMAT_SVG;
+}
+
+static int finish(struct regression *r, struct error *err)
+{
+	err = destination_close(&r->to, err);
+	comparison_release(&r->comparison);
+	entrants_release(&r->readings[SIDE_BASE].entrants);
+	entrants_release(&r->readings[SIDE_TARGET].entrants);
+	selection_release(&r->selection);
+	vec_release(&r->gate.globs);
+	return tool_status(err);
+}
+
+static int regression(char **args, struct usage usage, bool of_store)
+{
+	struct regression r = {
+		.to.format = FORMAT_UNSET,
+		.gate = { DEFAULT_THRESHOLD, DEFAULT_CONFIDENCE, .fail_on = FAIL_ON_DEFAULT },
+		.limit = DEFAULT_LIMIT,
+	};
+	const struct option_spec options[] = {
+		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown or svg"),
+		OPT_NUMBER('l', "limit", "N", &r.limit, 0, UINT32_MAX,
+			   "at most N rows a table (50); 0 is all"),
+		OPT_HEADING("The gate"),
+		OPT_PERCENT(0, "threshold", "PERCENT", &r.gate.threshold,
+			    "the change that matters (2)"),
+		OPT_PERCENT(0, "confidence", "PERCENT", &r.gate.confidence,
+			    "for all the metrics together (99)"),
+		OPT_LIST(0, "gate", "GLOB", &r.gate.globs,
+			 "only these metrics count; may be repeated"),
+		OPT_CALL(0, "fail-on", "VERDICTS", option_verdicts, &r.gate.fail_on,
+			 "(regression,missing,skipped,config-missing)"),
+		OPT_FLAG(0, "exit-zero", &r.exit_zero, "exit 0 even if the gate fails"),
+		OPT_FLAG(0, "partial", &r.partial, "accept runs that were cut or failed"),
+		OPT_HEADING("What to compare"),
+		OPT_STRING('b', "base-result-id", "ID", &r.readings[SIDE_BASE].opts.run_id,
+			   "only this run of the base"),
+		OPT_STRING('t', "target-result-id", "ID", &r.readings[SIDE_TARGET].opts.run_id,
+			   "only this run of the target"),
+		SELECTION_OPTIONS(&r.selection),
+		/* Without its heading, this entry ends the table. */
+		OPT_HEADING(of_store ? "Revisions" : NULL),
+		OPT_STRING('B', "branch", "NAME", &r.revs.branch, "the tested branch of the base"),
+		OPT_STRING(0, "commit", "HASH", &r.revs.commit, "its commit"),
+		OPT_STRING(0, "commit-number", "N", &r.revs.count, "or its commit count"),
+		OPT_STRING(0, "branch2", "NAME", &r.revs.branch2,
+			   "the tested branch of the target"),
+		OPT_STRING(0, "commit2", "HASH", &r.revs.commit2, "its commit"),
+		OPT_STRING(0, "commit-number2", "N", &r.revs.count2, "or its commit count"),
+		OPT_END,
+	};
+
+	usage.options = options;
+	args = tool_parse(&usage, args);
+	check_usage(&r, &usage, args, of_store);
+	return finish(&r, of_store ? run_gate_on_store(&r, args[0]) : run_gate(&r, args));
+}
+
+int cmd_regression(char **args)
+{
+	const struct usage usage = {
+		.command = "presult regression",
+		.synopsis = "[OPTION]... BASE TARGET\n[OPTION]... [SOURCE]",
+		.summary =
+			"Compare two sources, or the two roles of one. Exit 1 if the target is worse.",
+	};
+
+	return regression(args, usage, false);
+}
+
+int cmd_regression_git(char **args)
+{
+	const struct usage usage = {
+		.command = "presult regression-git",
+		.synopsis = "[OPTION]... REPO",
+		.summary = "Compare two revisions in a store, by default the last two.",
+	};
+
+	return regression(args, usage, true);
+}

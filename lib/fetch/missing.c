@@ -1,0 +1,103 @@
+#include "fetch/missing.h"
+
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/dir.h"
+#include "base/file.h"
+
+const char *find_program(struct job *job, struct str name)
+{
+	struct str dirs = str_from(getenv("PATH")), dir;
+
+	while (str_split(&dirs, ':', &dir)) {
+		const char *path = job_printf(job, "%.*s/%.*s", STR_ARG(dir), STR_ARG(name));
+
+		if (dir.len && !access(path, X_OK) && !dir_exists(path))
+			return path;
+	}
+	return NULL;
+}
+
+static struct error *add_words(struct table *names, struct str words)
+{
+	struct str word;
+
+	while (str_word(&words, &word))
+		if (!table_intern(names, word, NULL))
+			return error_nomem();
+	return NULL;
+}
+
+/* The file is the new version's own, whose needs may be others than ours. */
+static struct error *list_wanted(struct job *job, const char *tree, struct table *wanted)
+{
+	struct str file = recipe_get(&job->recipe, "packagefile"), lines, line, purpose;
+	struct error *err = add_words(wanted, recipe_get(&job->recipe, "packages"));
+	struct buf text = { 0 };
+
+	if (file.len)
+		error_free(file_read(job_printf(job, "%s/%.*s", tree, STR_ARG(file)), MIB, &text));
+	lines = buf_str(&text);
+	while (!err && str_line(&lines, &line))
+		if (str_word(&line, &purpose) && str_is(purpose, "build"))
+			err = add_words(wanted, line);
+	buf_release(&text);
+	return err;
+}
+
+/* Sets the `number` of each package that is installed. */
+static struct error *mark_installed(struct table *wanted)
+{
+	const char *const argv[] = { "dpkg-query", "--show",
+				     "--showformat=${db:Status-Status} ${Package}\n", NULL };
+	struct buf listing = { 0 };
+	struct str lines, line;
+	int status;
+	struct error *err =
+		child_run(&(struct child){ .argv = argv }, STR(""), &listing, NULL, &status);
+
+	lines = buf_str(&listing);
+	while (!err && str_line(&lines, &line)) {
+		struct table_entry *entry =
+			str_eat(&line, "installed ") ? table_find(wanted, line) : NULL;
+
+		if (entry)
+			entry->number = true;
+	}
+	buf_release(&listing);
+	return err;
+}
+
+static struct error *check_packages(struct job *job, const char *tree)
+{
+	struct table wanted = { 0 };
+	struct error *err = list_wanted(job, tree, &wanted);
+	const char *missing = "";
+
+	if (!err && table_len(&wanted))
+		err = mark_installed(&wanted);
+	for (size_t i = 0; !err && i < table_len(&wanted); i++)
+		if (!table_at(&wanted, i)->number)
+			missing = job_printf(job, "%s %s", missing, table_at(&wanted, i)->key.ptr);
+	if (*missing)
+		diag_say(job->diag, "packages are missing for the build: apt-get install%s",
+			 missing);
+	table_release(&wanted);
+	return err;
+}
+
+struct error *missing_check(struct job *job, const char *tree)
+{
+	struct str programs = recipe_get(&job->recipe, "programs"), name;
+	const char *missing = "";
+
+	if (find_program(job, STR("dpkg-query")))
+		TRY(check_packages(job, tree));
+	while (str_word(&programs, &name))
+		if (!find_program(job, name))
+			missing = job_printf(job, "%s %.*s", missing, STR_ARG(name));
+	if (*missing)
+		return error_new("programs are missing for the build:%s; install them", missing);
+	return NULL;
+}

@@ -8,7 +8,7 @@
  *	sleep MS
  *	wait FILE	sleeps until FILE exists
  *	unload
- *	repeat N	does the steps that follow N times
+ *	repeat N	does the steps that follow N times, up to `end` if there is one
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -130,23 +130,26 @@ static void step_with_operand(struct program *p, const char *step, const char *o
 	}
 }
 
-static void do_steps(struct program *p, char **steps)
+/* Returns where it stopped. */
+static char **do_steps(struct program *p, char **steps)
 {
-	for (; *steps; steps++) {
-		if (!strcmp(*steps, "repeat") && steps[1]) {
-			for (long n = strtol(steps[1], NULL, 10); n > 0; n--)
-				do_steps(p, steps + 2);
-			return;
-		}
-		if (!strcmp(*steps, "unload")) {
+	while (*steps && strcmp(*steps, "end")) {
+		const char *step = *steps++;
+
+		if (!strcmp(step, "unload")) {
 			unload(p);
-		} else if (!strcmp(*steps, "attach")) {
+		} else if (!strcmp(step, "attach")) {
 			attach(p);
+		} else if (!strcmp(step, "repeat") && *steps) {
+			char **body = steps + 1;
+
+			for (long n = strtol(*steps, NULL, 10); n > 0; n--)
+				steps = do_steps(p, body);
 		} else {
-			step_with_operand(p, steps[0], steps[1]);
-			steps++;
+			step_with_operand(p, step, *steps++);
 		}
 	}
+	return *steps ? steps + 1 : steps;
 }
 
 int main(int argc UNUSED, char **argv)

@@ -2,7 +2,7 @@
 #include <sched.h>
 
 #include "code/pt/decoder.h"
-#include "common/filter.h"
+#include "pdecode/annotate.h"
 #include "stream/columns.h"
 #include "task/stable.h"
 
@@ -15,6 +15,7 @@ enum { JOBS_USUAL_MAX = 16, JOBS_MAX = 256 };
 struct settings {
 	struct filter_options io;
 	struct locate_options locate;
+	struct annotate_options annotate;
 	bool calls, branches, insns, disassemble, summary, salvage, stable, quiet;
 	uint64_t period, jobs, tid;
 	struct time_range time;
@@ -111,14 +112,19 @@ static struct error *decode(struct filter *f, const struct settings *s)
 
 static void check_settings(const struct usage *usage, const struct settings *s)
 {
-	bool encoded = s->io.encoding != ENCODING_TEXT;
+	bool annotating = s->annotate.symbol, encoded = s->io.encoding != ENCODING_TEXT;
 
-	if (s->calls + s->branches + (s->insns || s->disassemble) + !!s->period + s->summary > 1)
-		tool_misuse(
-			usage,
-			"give only one of --calls, --branches, --insns, --samples and --summary");
+	if (s->calls + s->branches + (s->insns || s->disassemble) + !!s->period + s->summary +
+		    annotating >
+	    1)
+		tool_misuse(usage, "give only one of --calls, --branches, --insns, --samples, "
+				   "--summary and --annotate");
 	if (s->fields && encoded)
 		tool_misuse(usage, "--fields does not go with --json or --binary");
+	if (annotating && (encoded || s->fields || s->types || s->stable))
+		tool_misuse(usage, "--annotate prints a listing, which has no other form");
+	if (!annotating && (s->annotate.event || s->annotate.source_dirs.len))
+		tool_misuse(usage, "--event and --source-dir need --annotate");
 }
 
 int main(int argc UNUSED, char **argv)
@@ -141,6 +147,8 @@ int main(int argc UNUSED, char **argv)
 		OPT_CALL(0, "time", "A..B", option_time_range, &s.time,
 			 "keep only this time, such as 0.5s..2s"),
 		OPT_STRING(0, "type", "TYPE,...", &s.types, "keep only records of these types"),
+		OPT_HEADING("Annotation"),
+		ANNOTATE_OPTIONS(&s.annotate),
 		OPT_HEADING("Output"),
 		FILTER_OPTIONS(&s.io),
 		OPT_CALL(0, "json", NULL, option_encoding, &s.io, "write JSON Lines"),
@@ -151,7 +159,7 @@ int main(int argc UNUSED, char **argv)
 	};
 	const struct usage usage = {
 		.command = "pdecode",
-		.synopsis = "[OPTION]... [FILE]...",
+		.synopsis = "[OPTION]... [FILE]...\n--annotate SYMBOL [OPTION]... [FILE]...",
 		.summary = "Make a stream readable, and decode the Intel PT traces in it.",
 		.options = options,
 	};
@@ -161,8 +169,11 @@ int main(int argc UNUSED, char **argv)
 
 	check_settings(&usage, &s);
 	err = filter_open(&f, &s.io, paths);
-	if (!err)
+	if (!err && s.annotate.symbol)
+		err = annotate_command(&f, &s.annotate, &s.locate, (int64_t)s.tid, &s.time);
+	else if (!err)
 		err = decode(&f, &s);
 	vec_release(&s.locate.debug_dirs);
+	vec_release(&s.annotate.source_dirs);
 	return tool_status(filter_close(&f, err));
 }

@@ -170,7 +170,7 @@ static void put_figures(struct sheet *s, const struct finding *f)
 	sheet_text(s, f->name);
 	put_sides(s, f);
 	sheet_real(s, fig->change, "%+.1f%%", fig->change);
-	if (fig->low == fig->change && fig->high == fig->change && isfinite(fig->change))
+	if (fig->exact)
 		sheet_text(s, STR("exact"));
 	else
 		sheet_real(s, fig->high - fig->low, "%+.1f%% to %+.1f%%", fig->low, fig->high);

@@ -5,6 +5,8 @@
 
 #include "result/profile/hotspots.h"
 
+enum { HOT_PERCENT = 5, PATH_SHOWN = 44 };
+
 static size_t count_hosts(const struct runs *runs, bool *failed)
 {
 	struct table hosts = { 0 };
@@ -40,21 +42,39 @@ void render_title(struct buf *out, const struct view *v)
 		buf_printf(out, " on %zu hosts", hosts);
 }
 
+static void put_period(struct sheet *s, const struct view *v, uint64_t period)
+{
+	if (sheet_is_for_people(s))
+		sheet_printf(s, "%s", view_amount(v, (double)period).text);
+	else
+		sheet_count(s, period);
+}
+
+/* The end of a long path is what tells files apart. */
+static void put_line(struct sheet *s, struct str line)
+{
+	const char *slash = line.len > PATH_SHOWN && sheet_is_for_people(s) ?
+				    memchr(line.ptr + line.len - PATH_SHOWN, '/', PATH_SHOWN) :
+				    NULL;
+
+	if (slash)
+		sheet_printf(s, "...%.*s", STR_ARG(str_span(slash, line.ptr + line.len)));
+	else
+		sheet_text(s, line);
+}
+
 static void put_hotspot(struct sheet *s, const struct view *v, const struct hotspot *row)
 {
 	double self = view_percent(v, row->self);
 
-	sheet_tone(s, self >= 5 ? TONE_STRONG : TONE_PLAIN);
+	sheet_tone(s, self >= HOT_PERCENT ? TONE_STRONG : TONE_PLAIN);
 	sheet_percent(s, self);
 	sheet_percent(s, view_percent(v, row->total));
 	sheet_count(s, row->self.samples);
-	if (sheet_is_for_people(s))
-		sheet_printf(s, "%s", view_amount(v, (double)row->self.period).text);
-	else
-		sheet_count(s, row->self.period);
+	put_period(s, v, row->self.period);
 	sheet_count(s, row->total.samples);
-	sheet_count(s, row->total.period);
-	sheet_text(s, row->name);
+	put_period(s, v, row->total.period);
+	(v->kind == VIEW_LINES ? put_line : sheet_text)(s, row->name);
 	sheet_tone(s, TONE_FAINT);
 	sheet_text(s, row->place);
 }
@@ -83,10 +103,14 @@ static void put_hotspots(struct sheet *s, const struct view *v, const struct hot
 {
 	bool has_total = v->kind != VIEW_LINES && v->kind != VIEW_GROUPS;
 	bool has_time = v->event && v->event->timed && !v->by_samples;
+	bool shows_total = has_total && has_time && (v->event->waits || v->by_total);
 	struct column columns[9] = {
-		{ "self", "Self", true },	{ "total", has_total ? "Total" : NULL, true },
-		{ "samples", "Samples", true }, { "period", has_time ? "Time" : NULL, true },
-		{ .key = "total_samples" },	{ .key = "total_period" },
+		{ "self", "Self", true },
+		{ "total", has_total ? "Total" : NULL, true },
+		{ "samples", "Samples", true },
+		{ "period", has_time ? "Time" : NULL, true },
+		{ .key = "total_samples" },
+		{ "total_period", shows_total ? "Total time" : NULL, true },
 	};
 	size_t count = limit ? MIN(limit, h->rows.len) : h->rows.len;
 	struct tally rest = { 0 };

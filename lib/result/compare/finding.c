@@ -48,13 +48,21 @@ struct error *comparison_remark(struct comparison *c, const char *text)
 	return vec_push(&c->remarks, text) ? NULL : error_nomem();
 }
 
+/* Of two subtrees that gained as much, the smaller is nearer the cause. */
+static int compare_sizes(const struct finding *a, const struct finding *b)
+{
+	if (a->kind != FINDING_SUBTREE)
+		return 0;
+	return COMPARE(a->figures->value[SIDE_BASE], b->figures->value[SIDE_BASE]);
+}
+
 int finding_compare(const void *pa, const void *pb)
 {
 	const struct finding *a = pa, *b = pb;
 	int order;
 
 	if ((order = COMPARE(a->kind, b->kind)) || (order = COMPARE(a->verdict, b->verdict)) ||
-	    (order = COMPARE(b->badness, a->badness)) ||
+	    (order = COMPARE(b->badness, a->badness)) || (order = compare_sizes(a, b)) ||
 	    (order = str_compare(a->config, b->config)) || (order = str_compare(a->name, b->name)))
 		return order;
 	return str_compare(a->dso, b->dso);

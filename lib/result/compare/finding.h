@@ -36,6 +36,7 @@ struct figures {
 	double change, low, high; /* in percent of the base; not finite where unknown */
 	size_t runs[SIDES];
 	bool paired;
+	bool exact; /* so that it needed no test */
 };
 
 /* Its strings are borrowed from the comparison or from what was compared. */

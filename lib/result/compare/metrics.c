@@ -12,6 +12,8 @@
 #define GROSS_RATIO 1.5
 #define GROSS_NANOSECONDS 10e9
 
+#define TICK_NANOSECONDS 4e6
+
 /* A metric of a configuration that both sides have. */
 struct contest {
 	const struct match *match;
@@ -194,8 +196,9 @@ static enum verdict judge_grossly(const struct contest *k, bool higher_is_better
 }
 
 /*
- * The kernel splits CPU time into user and system by sampling, so the smaller
- * part is mostly noise. The threshold of either is a share of their sum.
+ * The kernel splits CPU time into user and system by its ticks, so the smaller
+ * part is mostly noise. The threshold of either is a share of their sum, and
+ * that of the smaller is at least a tick.
  */
 static struct error *threshold_for(struct judging *j, const struct contest *k, double *threshold)
 {
@@ -203,6 +206,7 @@ static struct error *threshold_for(struct judging *j, const struct contest *k, d
 	bool is_user = str_is(part->name, "user-time");
 	struct summary own, rest;
 	struct series *other;
+	double size;
 
 	*threshold = j->c->gate->threshold;
 	if (!is_user && !str_is(part->name, "system-time"))
@@ -213,10 +217,11 @@ static struct error *threshold_for(struct judging *j, const struct contest *k, d
 		return NULL;
 	TRY(series_summarize(part, &own));
 	TRY(series_summarize(other, &rest));
-	if (rest.median > 0 && own.median > 0)
-		*threshold *= 1 + rest.median / own.median;
-	else if (rest.median > 0 && own.mean > 0)
-		*threshold *= 1 + rest.median / own.mean;
+	size = own.median > 0 ? own.median : own.mean;
+	if (size > 0 && rest.median > 0)
+		*threshold *= 1 + rest.median / size;
+	if (size > 0 && rest.median > size && part->unit.dimension == DIMENSION_TIME)
+		*threshold = fmax(*threshold, 100 * TICK_NANOSECONDS / size);
 	return NULL;
 }
 
@@ -259,6 +264,7 @@ static struct error *judge_values(struct judging *j, struct contest *k, struct f
 		return f->note ? NULL : error_nomem();
 	}
 	if (k->exact) {
+		fig->exact = true;
 		change = fig->value[SIDE_TARGET] - fig->value[SIDE_BASE];
 		figures_set_shift(fig, (struct shift){ change, change, change },
 				  fig->value[SIDE_BASE]);

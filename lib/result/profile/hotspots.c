@@ -1,8 +1,8 @@
 #include "result/profile/hotspots.h"
 
-static void charge(struct hotspot *row, const struct stack *stack, bool is_leaf)
+static void charge(struct hotspot *row, const struct stack *stack, bool is_self)
 {
-	if (is_leaf)
+	if (is_self)
 		tally_add(&row->self, stack->tally);
 	if (row->last != stack)
 		tally_add(&row->total, stack->tally);
@@ -10,7 +10,7 @@ static void charge(struct hotspot *row, const struct stack *stack, bool is_leaf)
 }
 
 static bool charge_named(struct hotspots *h, struct str name, struct str place,
-			 const struct stack *stack, bool is_leaf)
+			 const struct stack *stack, bool is_self)
 {
 	const struct table_entry *entry;
 	bool added;
@@ -22,7 +22,7 @@ static bool charge_named(struct hotspots *h, struct str name, struct str place,
 	if (!entry ||
 	    (added && !vec_push(&h->rows, (struct hotspot){ .name = name, .place = place })))
 		return false;
-	charge(&h->rows.items[entry->index], stack, is_leaf);
+	charge(&h->rows.items[entry->index], stack, is_self);
 	return true;
 }
 
@@ -38,7 +38,7 @@ static bool charge_functions(struct hotspots *h, const struct view *v)
 		return true;
 	vec_for_each(it, &v->stacks)
 		for (uint32_t i = 0; i < (*it)->depth; i++)
-			charge(&h->rows.items[(*it)->frames[i]], *it, i + 1 == (*it)->depth);
+			charge(&h->rows.items[(*it)->frames[i]], *it, i == (*it)->self);
 	vec_for_each(row, &h->rows)
 		if (row->total.samples)
 			h->rows.items[kept++] = *row;
@@ -50,20 +50,20 @@ static bool charge_frame(struct hotspots *h, const struct view *v, const struct 
 			 uint32_t level)
 {
 	const struct function *f = profile_frame(v->profile, s, level);
-	bool is_leaf = level + 1 == s->depth;
+	bool is_self = level == s->self;
 
 	if (v->kind == VIEW_LIBRARIES)
-		return charge_named(h, f->dso, STR(""), s, is_leaf);
+		return charge_named(h, f->dso, STR(""), s, is_self);
 	if (!view_is_subject(v, s->frames[level]))
 		return true;
 	if (v->kind == VIEW_CALLERS && !level)
-		return charge_named(h, STR("[root]"), STR(""), s, is_leaf);
-	if (v->kind == VIEW_CALLEES && is_leaf)
-		return charge_named(h, STR("[self]"), STR(""), s, true);
+		return charge_named(h, STR("[root]"), STR(""), s, is_self);
+	if (v->kind == VIEW_CALLEES && level + 1 == s->depth)
+		return charge_named(h, STR("[self]"), STR(""), s, is_self);
 	if (v->kind == VIEW_CALLEES)
-		is_leaf = level + 2 == s->depth;
+		is_self = level + 1 == s->self;
 	f = profile_frame(v->profile, s, v->kind == VIEW_CALLERS ? level - 1 : level + 1);
-	return charge_named(h, f->name, f->dso, s, is_leaf);
+	return charge_named(h, f->name, f->dso, s, is_self);
 }
 
 static bool charge_stack(struct hotspots *h, const struct view *v, const struct stack *s)
@@ -112,6 +112,8 @@ static int compare_rows(const void *pa, const void *pb, void *view)
 	int total = COMPARE(view_weight(v, b->total), view_weight(v, a->total));
 	int order = v->by_total ? (total ? total : self) : (self ? self : total);
 
+	if (!order)
+		order = COMPARE(dso_is_kernel(a->place), dso_is_kernel(b->place));
 	if (!order)
 		order = str_compare(a->name, b->name);
 	return order ? order : str_compare(a->place, b->place);

@@ -11,7 +11,8 @@ struct stack_key {
 	uint64_t frames, dsos, comm, group;
 	const struct sampled_event *event;
 	uint32_t length;
-	uint16_t source, truncated;
+	uint16_t source;
+	bool truncated, is_wait;
 };
 
 bool function_is_unnamed(const struct function *f)
@@ -164,6 +165,16 @@ static bool push_frames(struct profile *p, const struct record *sample, enum fie
 	}
 }
 
+/* Every wait ends in the scheduler. What tells them apart is who entered the kernel. */
+static uint32_t level_that_waits(const struct profile *p, const struct stack *s)
+{
+	for (uint32_t level = 1; level < s->depth; level++)
+		if (dso_is_kernel(profile_frame(p, s, level)->dso))
+			return dso_is_kernel(profile_frame(p, s, 0)->dso) ? s->depth - 1 :
+									    level - 1;
+	return s->depth - 1;
+}
+
 static struct stack *new_stack(struct profile *p, const struct record *sample,
 			       const struct stack_key *key, struct str group)
 {
@@ -186,7 +197,10 @@ static struct stack *new_stack(struct profile *p, const struct record *sample,
 		.raw = key->source == F_STACK || (key->source == F_IP && record_has(sample, F_IP)),
 		.index = (uint32_t)table_len(&p->stacks) - 1,
 	};
-	return s->frames ? s : NULL;
+	if (!s->frames)
+		return NULL;
+	s->self = key->is_wait ? level_that_waits(p, s) : s->depth - 1;
+	return s;
 }
 
 static uint64_t hash_str(struct str s)
@@ -210,6 +224,7 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 		.length = source == F_IP ? record_has(sample, F_IP) : (uint32_t)frames.len,
 		.source = (uint16_t)source,
 		.truncated = record_u64(sample, F_TRUNCATED) != 0,
+		.is_wait = sample_is_wait(sample),
 	};
 	struct table_entry *entry = table_intern(&p->stacks, TABLE_KEY(key), NULL);
 

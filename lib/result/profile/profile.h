@@ -23,6 +23,11 @@ struct function {
 /* Is it only an address? */
 bool function_is_unnamed(const struct function *f);
 
+static inline bool dso_is_kernel(struct str dso)
+{
+	return str_starts(dso, "[kernel");
+}
+
 /* By name, then by library. */
 int function_compare(const struct function *a, const struct function *b);
 
@@ -48,6 +53,7 @@ struct sampled_event {
 struct stack {
 	const uint32_t *frames; /* functions, root first */
 	uint32_t depth;		/* at least 1 */
+	uint32_t self;		/* the level that it is charged to: the leaf, unless it is a wait */
 	struct str comm, group;
 	const struct sampled_event *event;
 	struct tally tally;
@@ -102,6 +108,13 @@ const struct sampled_event *profile_event(const struct profile *p, const char *n
 /* The same, but a @name that is not there is an ERROR_NEGATIVE that lists those that are. */
 struct error *profile_choose_event(const struct profile *p, const char *name,
 				   const struct sampled_event **event);
+
+static inline bool sample_is_wait(const struct record *sample)
+{
+	struct str state = record_str(sample, F_STATE);
+
+	return str_is(state, "blocked") || str_is(state, "preempted");
+}
 
 static inline uint64_t sample_period(const struct record *sample)
 {

@@ -63,7 +63,7 @@ static const char *naming_remedy(struct quality *q, const struct view *v, struct
 {
 	if (v->event->waits && str_is(library, UNKNOWN_NAME))
 		return "mostly waits that came without a stack: capture as root";
-	if (str_starts(library, "[kernel"))
+	if (dso_is_kernel(library))
 		return "mostly in the kernel, whose symbols were hidden: capture as root";
 	if (library.len && library.ptr[0] == '[')
 		return "mostly outside any file: have a JIT compiler write /tmp/perf-PID.map";

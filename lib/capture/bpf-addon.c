@@ -227,12 +227,11 @@ static void stop_thread(struct side_band *s)
 	s->running = false;
 }
 
-static void report(const struct side_band *s, uint64_t count, const char *why)
+static void report(const struct side_band *s, uint64_t count, const char *what)
 {
 	if (count)
-		diag_say(s->diag,
-			 "%" PRIu64 " BPF program%s only a name, and no code to annotate: %s",
-			 count, count == 1 ? " has" : "s have", why);
+		diag_say(s->diag, "%" PRIu64 " BPF program%s %s; only %s name is kept", count,
+			 count == 1 ? "" : "s", what, count == 1 ? "its" : "their");
 }
 
 static struct error *finish(struct addon *a)
@@ -241,8 +240,8 @@ static struct error *finish(struct addon *a)
 
 	stop_thread(s);
 	TRY(write_queue(a));
-	report(s, s->programs.vanished, "vanished before it could be read");
-	report(s, s->programs.forbidden, "reading it takes root, or CAP_SYS_ADMIN");
+	report(s, s->programs.vanished, "vanished too soon to be read");
+	report(s, s->programs.forbidden, "could not be read without root or CAP_SYS_ADMIN");
 	if (s->overflowed)
 		diag_say(s->diag, "BPF programs came faster than they could be read; "
 				  "some that were loaded briefly may lack their names");

@@ -66,7 +66,7 @@ test_vanished_program_keeps_its_name_and_is_counted() {
 	expect_eq "$(about "$(<id)" name): $(about "$(<id)" reason)" \
 		'entry: unloaded before it could be read'
 	expect_grep '^ksym	.*name=bpf_prog_[0-9a-f]{16}_hot' stream
-	expect_grep '[0-9]+ BPF programs? .*vanished' remarks
+	expect_grep '[0-9]+ BPF programs? vanished' remarks
 }
 
 test_program_is_found_after_announcements_were_lost() {

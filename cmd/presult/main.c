@@ -7,6 +7,10 @@ int main(int argc UNUSED, char **argv)
 		{ "regression", "compare two sources, and fail if the second is worse",
 		  cmd_regression },
 		{ "regression-git", "the same for two revisions in a store", cmd_regression_git },
+		{ "store", "add results to a git repository", cmd_store },
+		{ "merge", "add OEQA results to a file or a directory", cmd_merge },
+		{ "log", "print the logs in test results", cmd_log },
+		{ "junit", "write test results as JUnit XML", cmd_junit },
 		{ "cat", "print results of any kind as records", cmd_cat },
 		{ 0 },
 	};

@@ -6,4 +6,8 @@
 int cmd_report(char **args);
 int cmd_regression(char **args);
 int cmd_regression_git(char **args);
+int cmd_store(char **args);
+int cmd_merge(char **args);
+int cmd_log(char **args);
+int cmd_junit(char **args);
 int cmd_cat(char **args);

@@ -1,6 +1,7 @@
 /* presult report: where the time went, what was counted, and how the tests did. */
 #include "presult/main.h"
 #include "presult/report-output.h"
+#include "presult/tests-section.h"
 #include "render/flame.h"
 #include "render/folded.h"
 #include "render/pprof.h"
@@ -24,6 +25,7 @@ struct report {
 	enum order order;
 	enum weight weight;
 	uint64_t limit;
+	struct tests_section tests;
 
 	struct measured measured;
 	struct timeline *timeline;
@@ -62,9 +64,15 @@ static void choose_view(struct report *r, const struct usage *usage)
 
 static struct error *read_source(struct report *r, const char *spec)
 {
-	const struct source_options opts = { .diag = destination_diag(&r->to), .skip_logs = true };
-	struct error *err = source_read(spec, &opts, (struct sink){ measured_put, &r->measured });
+	const struct source_options opts = { .diag = destination_diag(&r->to),
+					     .skip_logs = !r->tests.book.only,
+					     .run_id = r->tests.run_id };
+	struct error *err;
+	char *source;
 
+	TRY(tests_source(&r->tests, spec, &source));
+	err = source_read(source, &opts, (struct sink){ measured_put, &r->measured });
+	free(source);
 	if (!error_is_cut(err))
 		return err;
 	diag_error(tool_diag(), r->cut);
@@ -80,6 +88,8 @@ static struct error *read_sources(struct report *r, char **specs)
 		if (!r->timeline)
 			return error_nomem();
 		r->measured.rest = timeline_sink(r->timeline);
+	} else if (format_is_sheet(r->to.format)) {
+		r->measured.rest = (struct sink){ book_put, &r->tests.book };
 	}
 	if (!*specs)
 		TRY(read_source(r, "-"));
@@ -122,6 +132,8 @@ static struct error *fill_sheet(struct report *r, struct sheet *s)
 		TRY(render_hotspots(s, &r->view, limit));
 	if (wants(r, SECTION_METRICS, has_metrics))
 		TRY(render_metrics(s, &r->measured));
+	if (wants(r, SECTION_TESTS, r->tests.book.runs.len))
+		TRY(tests_render(&r->tests, s));
 	if (wants(r, SECTION_QUALITY, r->to.format != FORMAT_TSV))
 		render_quality(s, &r->quality);
 	return NULL;
@@ -210,6 +222,9 @@ static struct error *check_outcome(const struct report *r)
 static struct error *run_report(struct report *r, char **specs)
 {
 	TRY(destination_open(&r->to, specs));
+	if (tests_want_raw(&r->tests))
+		return tests_write_raw(&r->tests, specs, destination_diag(&r->to),
+				       output_buf(r->to.out));
 	TRY(read_sources(r, specs));
 	TRY(open_view(r));
 	TRY(write_report(r));
@@ -246,6 +261,7 @@ int cmd_report(char **args)
 		OPT_CHOICE(0, "weight", "WHAT", &r.weight, weights,
 			   "add up the period, or the samples"),
 		SELECTION_OPTIONS(&r.selection),
+		TESTS_OPTIONS(&r.tests),
 		OPT_END,
 	};
 	const struct usage usage = {
@@ -257,10 +273,13 @@ int cmd_report(char **args)
 	char **specs = tool_parse(&usage, args);
 	struct error *err;
 
+	if (r.tests.book.only)
+		r.section = SECTION_TESTS;
 	choose_view(&r, &usage);
 	destination_format(&r.to);
 	err = run_report(&r, specs);
 	err = destination_close(&r.to, error_worst(err, r.cut));
+	book_release(&r.tests.book);
 	quality_release(&r.quality);
 	view_release(&r.view);
 	timeline_free(r.timeline);

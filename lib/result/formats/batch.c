@@ -151,13 +151,14 @@ struct error *batch_emit_run(struct batch *b, const struct result_file *file, co
 	struct error *err = batch_number_repeats(b);
 	struct record run;
 
-	run_init(&run, name, name);
+	imported_run_init(&run, name, name);
+	record_set_text(&run, F_RUN_ID, file->path);
 	if (!err)
-		err = emit_run(file, &run);
+		err = result_put_run(file, &run);
 	if (!err)
 		err = batch_emit(b, file, NULL);
 	if (!err && !cut)
-		err = emit_end(file, 0, NULL);
+		err = result_put_end(file, 0, NULL);
 	return error_worst(err, cut);
 }
 

@@ -22,8 +22,8 @@ static struct error *emit_value(struct buildperf *b, const char *stem, const cha
 	if (!metric.name)
 		return error_nomem();
 	if (!json_real(value, &metric.value))
-		return file_error(b->file, value->line, "\"%s\" is not a number", value->key.ptr);
-	return emit_metric(b->file, metric);
+		return result_error(b->file, value->line, "\"%s\" is not a number", value->key.ptr);
+	return result_put_metric(b->file, metric);
 }
 
 static struct error *read_measurement(struct buildperf *b, const struct json *test,
@@ -40,9 +40,9 @@ static struct error *read_measurement(struct buildperf *b, const struct json *te
 	if (!stem)
 		return error_nomem();
 	if (!time && !size)
-		return file_error(b->file, measurement->line,
-				  "the measurement %s has neither \"elapsed_time\" nor \"size\"",
-				  stem);
+		return result_error(b->file, measurement->line,
+				    "the measurement %s has neither \"elapsed_time\" nor \"size\"",
+				    stem);
 	TRY(emit_value(b, stem, "", time ? time : size, time ? "s" : "KiB"));
 	TRY(emit_value(b, stem, ".user-time", json_get(rusage, "ru_utime"), "s"));
 	TRY(emit_value(b, stem, ".system-time", json_get(rusage, "ru_stime"), "s"));
@@ -57,8 +57,8 @@ static struct error *read_test(struct buildperf *b, const struct json *entry)
 	struct batch_test *test;
 
 	if (!status || !*status)
-		return file_error(b->file, entry->line, "the test '%s' has no status",
-				  entry->key.ptr);
+		return result_error(b->file, entry->line, "the test '%s' has no status",
+				    entry->key.ptr);
 	test = batch_add(&b->batch, entry->key, outcome_name(str_from(status)));
 	if (!test)
 		return error_nomem();
@@ -79,7 +79,7 @@ static struct error *read_metadata(struct buildperf *b, struct record *run)
 	struct buf text = { 0 };
 	const char *machine;
 	bool found;
-	struct error *err = file_sibling(b->file, METADATA_FILE, &text, &found);
+	struct error *err = result_sibling(b->file, METADATA_FILE, &text, &found);
 
 	if (!err && found)
 		err = error_at(json_parse(METADATA_FILE, buf_str(&text), b->arena, &metadata),
@@ -87,9 +87,10 @@ static struct error *read_metadata(struct buildperf *b, struct record *run)
 	buf_release(&text);
 	if (err)
 		return err;
-	run_set_revision(run, json_get(json_get(metadata, "layers"), "meta"));
+	imported_run_set_revision(run, json_get(json_get(metadata, "layers"), "meta"));
 	machine = json_string(json_get(json_get(metadata, "config"), "MACHINE"));
-	return machine ? run_add_config(run, b->arena, STR("MACHINE"), str_from(machine)) : NULL;
+	return machine ? imported_run_configure(run, b->arena, STR("MACHINE"), str_from(machine)) :
+			 NULL;
 }
 
 static struct error *read_run(struct buildperf *b, const struct json *root)
@@ -99,18 +100,18 @@ static struct error *read_run(struct buildperf *b, const struct json *root)
 	struct record run;
 
 	if (!json_is(tests, JSON_OBJECT))
-		return file_error(b->file, root->line, "the results have no \"tests\"");
-	run_init(&run, "buildperf", "buildperf");
+		return result_error(b->file, root->line, "the results have no \"tests\"");
+	imported_run_init(&run, "buildperf", "buildperf");
 	record_set_text(&run, F_HOST, json_string(json_get(root, "tester_host")));
 	if (started != NO_DURATION)
 		record_set_u64(&run, F_STARTED, started);
 	TRY(read_metadata(b, &run));
-	TRY(emit_run(b->file, &run));
+	TRY(result_put_run(b->file, &run));
 	json_for_each(test, tests)
 		TRY(read_test(b, test));
 	TRY(batch_number_repeats(&b->batch));
 	TRY(batch_emit(&b->batch, b->file, NULL));
-	return emit_end(b->file, 0, NULL);
+	return result_put_end(b->file, 0, NULL);
 }
 
 static struct error *read_results(const struct result_file *file, const struct json *root,
@@ -125,5 +126,5 @@ static struct error *read_results(const struct result_file *file, const struct j
 
 struct error *read_buildperf(const struct result_file *file)
 {
-	return file_read_tree(file, read_results);
+	return result_read_tree(file, read_results);
 }

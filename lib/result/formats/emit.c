@@ -12,7 +12,7 @@ static struct error *locate(const struct result_file *file, unsigned long line, 
 	return error_at(err, "%s: line %lu", input_name(file->in), line);
 }
 
-struct error *file_error(const struct result_file *file, unsigned long line, const char *fmt, ...)
+struct error *result_error(const struct result_file *file, unsigned long line, const char *fmt, ...)
 {
 	struct error *err;
 	va_list args;
@@ -23,7 +23,7 @@ struct error *file_error(const struct result_file *file, unsigned long line, con
 	return locate(file, line, err);
 }
 
-struct error *file_cut(const struct result_file *file, unsigned long line, const char *fmt, ...)
+struct error *result_cut(const struct result_file *file, unsigned long line, const char *fmt, ...)
 {
 	struct error *err;
 	va_list args;
@@ -34,8 +34,8 @@ struct error *file_cut(const struct result_file *file, unsigned long line, const
 	return locate(file, line, error_at(err, "cut short"));
 }
 
-struct error *file_sibling(const struct result_file *file, const char *name, struct buf *out,
-			   bool *found)
+struct error *result_sibling(const struct result_file *file, const char *name, struct buf *out,
+			     bool *found)
 {
 	struct error *err;
 
@@ -50,9 +50,9 @@ struct error *file_sibling(const struct result_file *file, const char *name, str
 	return NULL;
 }
 
-struct error *file_read_tree(const struct result_file *file,
-			     struct error *(*read)(const struct result_file *file,
-						   const struct json *root, struct arena *arena))
+struct error *result_read_tree(const struct result_file *file,
+			       struct error *(*read)(const struct result_file *file,
+						     const struct json *root, struct arena *arena))
 {
 	struct arena arena = { 0 };
 	const struct json *root;
@@ -67,15 +67,15 @@ struct error *file_read_tree(const struct result_file *file,
 	return err;
 }
 
-void run_init(struct record *run, const char *source, const char *name)
+void imported_run_init(struct record *run, const char *source, const char *name)
 {
 	record_init(run, REC_RUN);
 	record_set_text(run, F_SOURCE, source);
 	record_set_text(run, F_NAME, name);
 }
 
-struct error *run_add_config(struct record *run, struct arena *arena, struct str key,
-			     struct str value)
+struct error *imported_run_configure(struct record *run, struct arena *arena, struct str key,
+				     struct str value)
 {
 	const char *full = arena_printf(arena, "config.%.*s", STR_ARG(key));
 
@@ -85,7 +85,7 @@ struct error *run_add_config(struct record *run, struct arena *arena, struct str
 	return record_add_extra(run, arena, str_from(full), value);
 }
 
-void run_set_revision(struct record *run, const struct json *layer)
+void imported_run_set_revision(struct record *run, const struct json *layer)
 {
 	uint64_t count;
 
@@ -95,7 +95,7 @@ void run_set_revision(struct record *run, const struct json *layer)
 		record_set_u64(run, F_COMMITS, count);
 }
 
-struct error *emit_run(const struct result_file *file, const struct record *run)
+struct error *result_put_run(const struct result_file *file, const struct record *run)
 {
 	struct record *copy = record_dup(run);
 	struct error *err = copy ? sink_put(file->sink, copy) : error_nomem();
@@ -104,7 +104,7 @@ struct error *emit_run(const struct result_file *file, const struct record *run)
 	return err;
 }
 
-struct error *emit_metric(const struct result_file *file, struct metric metric)
+struct error *result_put_metric(const struct result_file *file, struct metric metric)
 {
 	struct record rec;
 
@@ -116,7 +116,7 @@ struct error *emit_metric(const struct result_file *file, struct metric metric)
 	return sink_put(file->sink, &rec);
 }
 
-struct error *emit_end(const struct result_file *file, int64_t status, const char *reason)
+struct error *result_put_end(const struct result_file *file, int64_t status, const char *reason)
 {
 	struct record rec;
 

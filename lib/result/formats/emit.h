@@ -5,34 +5,34 @@
 #include "result/formats/formats.h"
 
 /* An error that names @file and @line. */
-RETURNS_ERROR PRINTF(3, 4) struct error *file_error(const struct result_file *file,
-						    unsigned long line, const char *fmt, ...);
+RETURNS_ERROR PRINTF(3, 4) struct error *result_error(const struct result_file *file,
+						      unsigned long line, const char *fmt, ...);
 
 /* The same as an ERROR_CUT. */
-RETURNS_ERROR PRINTF(3, 4) struct error *file_cut(const struct result_file *file,
-						  unsigned long line, const char *fmt, ...);
+RETURNS_ERROR PRINTF(3, 4) struct error *result_cut(const struct result_file *file,
+						    unsigned long line, const char *fmt, ...);
 
 /* Like read_sibling, where a file that is not there is no error. */
-struct error *file_sibling(const struct result_file *file, const char *name, struct buf *out,
-			   bool *found);
+struct error *result_sibling(const struct result_file *file, const char *name, struct buf *out,
+			     bool *found);
 
 /* Parses all of @file, and calls @read with the tree and the arena that holds it. */
-struct error *file_read_tree(const struct result_file *file,
-			     struct error *(*read)(const struct result_file *file,
-						   const struct json *root, struct arena *arena));
+struct error *result_read_tree(const struct result_file *file,
+			       struct error *(*read)(const struct result_file *file,
+						     const struct json *root, struct arena *arena));
 
 /* Starts a `run` record. Both strings are borrowed. */
-void run_init(struct record *run, const char *source, const char *name);
+void imported_run_init(struct record *run, const char *source, const char *name);
 
 /* Adds config.@key, copied to @arena. */
-struct error *run_add_config(struct record *run, struct arena *arena, struct str key,
-			     struct str value);
+struct error *imported_run_configure(struct record *run, struct arena *arena, struct str key,
+				     struct str value);
 
 /* Takes branch, commit and commits from OpenEmbedded's description of a @layer, or NULL. */
-void run_set_revision(struct record *run, const struct json *layer);
+void imported_run_set_revision(struct record *run, const struct json *layer);
 
 /* Gives the sink a copy of @run, which therefore serves for the next repetition too. */
-struct error *emit_run(const struct result_file *file, const struct record *run);
+struct error *result_put_run(const struct result_file *file, const struct record *run);
 
 struct metric {
 	const char *name, *unit; /* the unit may be NULL */
@@ -40,10 +40,10 @@ struct metric {
 	bool higher_is_better;
 };
 
-struct error *emit_metric(const struct result_file *file, struct metric metric);
+struct error *result_put_metric(const struct result_file *file, struct metric metric);
 
 /* A @reason, or a @status other than 0, marks the run as failed. */
-struct error *emit_end(const struct result_file *file, int64_t status, const char *reason);
+struct error *result_put_end(const struct result_file *file, int64_t status, const char *reason);
 
 #define NO_DURATION UINT64_MAX
 

@@ -15,7 +15,7 @@ struct attachment_hook {
 
 struct result_file {
 	struct input *in;
-	struct str stem; /* its name less the suffix if it is one of many files; else empty */
+	const char *path; /* from the top of the source; NULL if the file is the source */
 	struct sink sink;
 	const struct diag *diag;
 	bool skip_logs;

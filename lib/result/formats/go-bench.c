@@ -23,7 +23,7 @@ static struct error *begin_run(struct go_bench *g, struct str name)
 
 	if (!count)
 		return error_nomem();
-	run_init(&run, "go", NULL);
+	imported_run_init(&run, "go", NULL);
 	record_set_str(&run, F_NAME, name);
 	record_set_u64(&run, F_REP, ++count->number);
 	if (g->arch.len)
@@ -31,8 +31,8 @@ static struct error *begin_run(struct go_bench *g, struct str name)
 	if (g->cpu.len)
 		record_set_str(&run, F_CPUID, g->cpu);
 	if (g->package.len)
-		TRY(run_add_config(&run, &g->scratch, STR("pkg"), g->package));
-	return emit_run(g->file, &run);
+		TRY(imported_run_configure(&run, &g->scratch, STR("pkg"), g->package));
+	return result_put_run(g->file, &run);
 }
 
 /* Is @text a count of iterations, then pairs of a number and a unit? */
@@ -64,9 +64,9 @@ static struct error *read_result(struct go_bench *g, struct str name, struct str
 		if (!metric.name)
 			return error_nomem();
 		if (parse_real(value, &metric.value))
-			TRY(emit_metric(g->file, metric));
+			TRY(result_put_metric(g->file, metric));
 	}
-	return emit_end(g->file, 0, NULL);
+	return result_put_end(g->file, 0, NULL);
 }
 
 static struct error *read_failure(struct go_bench *g, struct str text)
@@ -77,14 +77,14 @@ static struct error *read_failure(struct go_bench *g, struct str text)
 	g->pending.len = 0;
 	g->failed = true;
 	TRY(begin_run(g, name));
-	return emit_end(g->file, 1, "go test says FAIL");
+	return result_put_end(g->file, 1, "go test says FAIL");
 }
 
 static struct error *check_pending(const struct go_bench *g)
 {
 	if (!g->pending.len)
 		return NULL;
-	return file_error(g->file, g->line, "%.*s has no readable result", STR_ARG(g->pending));
+	return result_error(g->file, g->line, "%.*s has no readable result", STR_ARG(g->pending));
 }
 
 static struct error *read_benchmark(struct go_bench *g, struct str line)
@@ -150,8 +150,8 @@ static struct error *read_lines(struct go_bench *g, struct str text)
 		TRY(read_line(g, line));
 	}
 	if (g->pending.len)
-		return file_cut(g->file, g->line, "%.*s has no readable result",
-				STR_ARG(g->pending));
+		return result_cut(g->file, g->line, "%.*s has no readable result",
+				  STR_ARG(g->pending));
 	return NULL;
 }
 

@@ -30,8 +30,8 @@ static struct error *emit_time(const struct result_file *file, const struct json
 	struct metric time = { .name = key, .unit = unit ? unit : "ns" };
 
 	if (!json_real(json_get(entry, key), &time.value))
-		return file_error(file, entry->line, "a benchmark's \"%s\" is not a number", key);
-	return emit_metric(file, time);
+		return result_error(file, entry->line, "a benchmark's \"%s\" is not a number", key);
+	return result_put_metric(file, time);
 }
 
 static struct error *emit_metrics(const struct result_file *file, const struct json *entry)
@@ -47,7 +47,7 @@ static struct error *emit_metrics(const struct result_file *file, const struct j
 		};
 
 		if (is_counter(member) && json_real(member, &counter.value))
-			TRY(emit_metric(file, counter));
+			TRY(result_put_metric(file, counter));
 	}
 	return NULL;
 }
@@ -65,16 +65,16 @@ static struct error *read_entry(struct benchmarks *b, const struct json *entry, 
 
 	if (!count)
 		return error_nomem();
-	run_init(&run, "google-benchmark", name);
+	imported_run_init(&run, "google-benchmark", name);
 	record_set_u64(&run, F_REP, ++count->number);
 	record_set_text(&run, F_CMD, json_string(json_get(b->context, "executable")));
 	record_set_text(&run, F_HOST, json_string(json_get(b->context, "host_name")));
-	TRY(emit_run(b->file, &run));
+	TRY(result_put_run(b->file, &run));
 	if (json_is(json_get(entry, "error_occurred"), JSON_TRUE))
-		return emit_end(b->file, 1, message ? message : "an error occurred");
+		return result_put_end(b->file, 1, message ? message : "an error occurred");
 	if (!json_is(json_get(entry, "skipped"), JSON_TRUE))
 		TRY(emit_metrics(b->file, entry));
-	return emit_end(b->file, 0, NULL);
+	return result_put_end(b->file, 0, NULL);
 }
 
 /* With --benchmark_report_aggregates_only, the mean is the one observation there is. */
@@ -102,7 +102,7 @@ static struct error *read_entries(const struct result_file *file, const struct j
 		const char *name = json_string(json_get(entry, "name"));
 
 		if (!name)
-			err = file_error(file, entry->line, "a benchmark has no \"name\"");
+			err = result_error(file, entry->line, "a benchmark has no \"name\"");
 		else
 			err = is_aggregate(entry) ? read_aggregate(&b, entry) :
 						    read_entry(&b, entry, name);

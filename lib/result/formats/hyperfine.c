@@ -9,12 +9,12 @@ static struct error *emit_repetition(const struct result_file *file, const struc
 	int64_t status = 0;
 
 	if (!json_real(time, &wall.value) || wall.value < 0)
-		return file_error(file, time->line, "a time is not a number of seconds");
-	TRY(emit_run(file, run));
-	TRY(emit_metric(file, wall));
+		return result_error(file, time->line, "a time is not a number of seconds");
+	TRY(result_put_run(file, run));
+	TRY(result_put_metric(file, wall));
 	if (code && !parse_i64(code->text, &status))
-		return emit_end(file, 1, "killed by a signal");
-	return emit_end(file, status, NULL);
+		return result_put_end(file, 1, "killed by a signal");
+	return result_put_end(file, status, NULL);
 }
 
 static struct error *read_result(const struct result_file *file, const struct json *result,
@@ -26,13 +26,13 @@ static struct error *read_result(const struct result_file *file, const struct js
 	struct record run;
 
 	if (!command)
-		return file_error(file, result->line, "a result has no \"command\"");
+		return result_error(file, result->line, "a result has no \"command\"");
 	if (!json_is(times, JSON_ARRAY) || !times->first)
-		return file_error(file, result->line, "the result of '%s' has no \"times\"",
-				  command);
-	run_init(&run, "hyperfine", command);
+		return result_error(file, result->line, "the result of '%s' has no \"times\"",
+				    command);
+	imported_run_init(&run, "hyperfine", command);
 	json_for_each(parameter, json_get(result, "parameters"))
-		TRY(error_at(run_add_config(&run, arena, parameter->key, parameter->text),
+		TRY(error_at(imported_run_configure(&run, arena, parameter->key, parameter->text),
 			     "%s: line %lu", input_name(file->in), parameter->line));
 	json_for_each(time, times) {
 		record_set_u64(&run, F_REP, record_u64(&run, F_REP) + 1);
@@ -52,5 +52,5 @@ static struct error *read_results(const struct result_file *file, const struct j
 
 struct error *read_hyperfine(const struct result_file *file)
 {
-	return file_read_tree(file, read_results);
+	return result_read_tree(file, read_results);
 }

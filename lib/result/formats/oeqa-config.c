@@ -109,7 +109,7 @@ static struct error *add_selection(struct record *run, const struct json *config
 
 	/* Running all of them is not worth a mention. */
 	if (!err && !str_is(buf_str(&text), "run_all_tests"))
-		err = run_add_config(run, &tests->arena, STR(METADATA), buf_str(&text));
+		err = imported_run_configure(run, &tests->arena, STR(METADATA), buf_str(&text));
 	buf_release(&text);
 	return err;
 }
@@ -133,7 +133,7 @@ static struct error *add_pairing(struct record *run, const struct json *config, 
 		if (!value.len && str_is(key, "TCLIBC") && !strcmp(type, "runtime"))
 			value = STR("glibc");
 		if (value.len)
-			TRY(run_add_config(run, arena, key, value));
+			TRY(imported_run_configure(run, arena, key, value));
 	}
 	return NULL;
 }
@@ -155,11 +155,11 @@ struct error *oeqa_describe_run(struct record *run, const struct json *config, s
 
 	if (!type)
 		type = "oeqa";
-	run_init(run, "oeqa", type);
+	imported_run_init(run, "oeqa", type);
 	record_set_text(run, F_SERIES, json_string(json_get(config, "TESTSERIES")));
 	record_set_text(run, F_HOST, json_string(json_get(config, "HOST_NAME")));
 	set_start(run, json_string(json_get(config, "STARTTIME")));
-	run_set_revision(run, json_get(json_get(config, "LAYERS"), "meta"));
+	imported_run_set_revision(run, json_get(json_get(config, "LAYERS"), "meta"));
 	TRY(add_pairing(run, config, type, &tests->arena));
 	return strcmp(type, "oeselftest") ? NULL : add_selection(run, config, tests, census);
 }

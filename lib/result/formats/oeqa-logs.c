@@ -11,6 +11,13 @@
 /* Well below the longest name that file systems take. */
 enum { SUITE_NAME_MAX = 200 };
 
+const struct oeqa_raw_log oeqa_raw_logs[] = {
+	{ "ptestresult.rawlogs", "ptestresult.sections", "ptest-raw.log" },
+	{ "ltpposixresult.rawlogs", "ltpposixresult.sections", "ltpposix-raw.log" },
+	{ "ltpresult.rawlogs", "ltpresult.sections", "ltp-raw.log" },
+	{ 0 },
+};
+
 static struct error *inflate_all(z_stream *z, struct buf *out)
 {
 	int status;
@@ -73,12 +80,4 @@ void oeqa_suite_log_name(struct buf *out, struct str suite)
 
 	/* "ptest-raw.log" is taken. */
 	buf_puts(out, str_is(suite, "raw") ? "%.log" : ".log");
-}
-
-void oeqa_raw_log_name(struct buf *out, struct str family)
-{
-	family.len -= str_ends(family, "result") ? strlen("result") : 0;
-	buf_clear(out);
-	escape_file_name(out, family);
-	buf_puts(out, "-raw.log");
 }

@@ -12,6 +12,11 @@ struct error *oeqa_inflate(struct str base64, struct buf *out);
 /* Appends @log, which is a string or { "compressed": ... }. Anything else is empty. */
 struct error *oeqa_decode_log(const struct json *log, struct buf *out);
 
-/* Replace @out with the name of the file for a ptest @suite, or for the raw log of a @family. */
+/* Replaces @out with the name of the file for the log of a ptest @suite. */
 void oeqa_suite_log_name(struct buf *out, struct str suite);
-void oeqa_raw_log_name(struct buf *out, struct str family);
+
+/* The raw logs that a store moves out, ptest's first. The list ends in a NULL key. */
+extern const struct oeqa_raw_log {
+	const char *key, *sections; /* in a run's "result" */
+	const char *file;
+} oeqa_raw_logs[];

@@ -38,7 +38,7 @@ static struct error *load_log(struct oeqa *o, const struct json *log)
 	buf_clear(&o->text);
 	if (log)
 		return oeqa_decode_log(log, &o->text);
-	return file_sibling(o->file, buf_cstr(&o->name), &o->text, &(bool){ false });
+	return result_sibling(o->file, buf_cstr(&o->name), &o->text, &(bool){ false });
 }
 
 static bool is_set(const struct json *flag)
@@ -71,29 +71,26 @@ static struct error *add_section(struct oeqa *o, struct str family, const struct
 	return batch_keep(&o->batch, &suite->log, buf_str(&o->text));
 }
 
-static struct error *attach(struct oeqa *o, const char *prefix, const char *name,
-			    const struct json *log)
+static struct error *attach(struct oeqa *o, struct str name, const struct json *log)
 {
-	const struct attachment_hook *hook = &o->file->attach;
-
 	TRY(load_log(o, log));
 	if (!log && !o->text.len)
 		return NULL;
-	buf_clear(&o->name);
-	buf_printf(&o->name, "%s.%s", prefix, name);
-	return hook->call(hook->ctx, buf_str(&o->name), buf_str(&o->text));
+	return o->file->attach.call(o->file->attach.ctx, name, buf_str(&o->text));
 }
 
-static struct error *attach_logs(struct oeqa *o, const char *prefix, const struct json *entry)
+static struct error *attach_logs(struct oeqa *o, const struct json *entry)
 {
 	const struct json *log = json_get(entry, "log");
 
 	if (str_ends(entry->key, ".rawlogs"))
-		return log ? attach(o, prefix, "rawlogs", log) : NULL;
+		return log ? attach(o, entry->key, log) : NULL;
 	json_for_each(package, entry) {
 		log = json_get(package, "diffoscope.text");
+		buf_clear(&o->name);
+		buf_printf(&o->name, "%s.%s", entry->key.ptr, package->key.ptr);
 		if (log)
-			TRY(attach(o, prefix, package->key.ptr, log));
+			TRY(attach(o, buf_str(&o->name), log));
 	}
 	return NULL;
 }
@@ -114,9 +111,8 @@ static struct error *use_pseudo_test(struct oeqa *o, const struct json *entry)
 {
 	struct str prefix = { entry->key.ptr, strcspn(entry->key.ptr, ".") };
 
-	TRY(batch_keep(&o->batch, &prefix, prefix));
 	if (!str_ends(entry->key, ".sections"))
-		return o->file->attach.call ? attach_logs(o, prefix.ptr, entry) : NULL;
+		return o->file->attach.call ? attach_logs(o, entry) : NULL;
 	json_for_each(section, entry)
 		TRY(add_section(o, prefix, section));
 	return NULL;
@@ -157,9 +153,9 @@ static bool is_not_ltp(struct str name)
 static struct error *emit_part(struct oeqa *o, const struct record *run,
 			       bool (*wanted)(struct str name))
 {
-	TRY(emit_run(o->file, run));
+	TRY(result_put_run(o->file, run));
 	TRY(batch_emit(&o->batch, o->file, wanted));
-	return emit_end(o->file, 0, NULL);
+	return result_put_end(o->file, 0, NULL);
 }
 
 static struct error *end_run(struct oeqa *o)
@@ -310,11 +306,10 @@ static struct error *parse(struct oeqa *o)
 /* The raw logs that a store has moved out belong to the file, since no run names them. */
 static struct error *attach_moved_logs(struct oeqa *o)
 {
-	static const char *const families[] = { PTEST_FAMILY, "ltpposixresult", "ltpresult" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
-		oeqa_raw_log_name(&o->name, str_from(families[i]));
-		TRY(attach(o, families[i], "rawlogs", NULL));
+	for (const struct oeqa_raw_log *raw = oeqa_raw_logs; raw->key; raw++) {
+		buf_clear(&o->name);
+		buf_puts(&o->name, raw->file);
+		TRY(attach(o, str_from(raw->key), NULL));
 	}
 	return NULL;
 }

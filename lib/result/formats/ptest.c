@@ -52,8 +52,8 @@ static struct error *close_suite(struct ptest *p, bool ended)
 	if (!suite)
 		return NULL;
 	if (!ended && !p->cut)
-		p->cut = file_cut(p->file, p->line, "the suite '%s' has no END",
-				  buf_cstr(&p->suite_name) + strlen(PTEST_FAMILY "."));
+		p->cut = result_cut(p->file, p->line, "the suite '%s' has no END",
+				    buf_cstr(&p->suite_name) + strlen(PTEST_FAMILY "."));
 	p->suite = NULL;
 	TRY(buf_error(&p->log));
 	return batch_keep(&p->batch, &suite->log, buf_str(&p->log));
@@ -164,7 +164,7 @@ static struct error *read_lines(struct ptest *p, struct str text)
 	}
 	TRY(close_suite(p, false));
 	if (p->running && !p->cut)
-		p->cut = file_cut(p->file, p->line, "ptest-runner printed START but no STOP");
+		p->cut = result_cut(p->file, p->line, "ptest-runner printed START but no STOP");
 	return oeqa_settle_names(&p->batch);
 }
 

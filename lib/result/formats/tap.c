@@ -106,8 +106,8 @@ static struct error *enter_level(struct tap *t, size_t indent, size_t *first_chi
 	if (t->depth && t->levels[t->depth - 1].indent == indent)
 		return NULL;
 	if (t->depth == NESTING_MAX)
-		return file_error(t->file, t->line, "subtests nest deeper than the limit of %d",
-				  NESTING_MAX);
+		return result_error(t->file, t->line, "subtests nest deeper than the limit of %d",
+				    NESTING_MAX);
 	t->levels[t->depth++] = (struct level){ indent, *first_child };
 	return NULL;
 }
@@ -125,9 +125,11 @@ static struct error *close_log(struct tap *t)
 
 static void name_by_number(struct tap *t, size_t indent, struct str number)
 {
+	struct str name = str_basename(str_from(t->file->path)), stem;
+
 	/* A bare number would be the same in every file of a directory. */
-	if (!indent && !t->script.len && t->file->stem.len)
-		buf_printf(&t->name, "%.*s/", STR_ARG(t->file->stem));
+	if (!indent && !t->script.len && name.len && str_split(&name, '.', &stem))
+		buf_printf(&t->name, "%.*s/", STR_ARG(stem));
 	if (number.len)
 		buf_put_str(&t->name, number);
 	else
@@ -163,15 +165,15 @@ static struct error *read_test(struct tap *t, size_t indent, bool ok, struct str
 static struct error *check_plan(const struct tap *t)
 {
 	if (!t->has_plan)
-		return file_cut(t->file, t->line,
-				"the tests have no plan, such as \"1..%" PRIu64 "\"", t->seen);
+		return result_cut(t->file, t->line,
+				  "the tests have no plan, such as \"1..%" PRIu64 "\"", t->seen);
 	if (t->seen < t->planned)
-		return file_cut(t->file, t->line, "%" PRIu64 " tests ran, of %" PRIu64 " planned",
-				t->seen, t->planned);
+		return result_cut(t->file, t->line, "%" PRIu64 " tests ran, of %" PRIu64 " planned",
+				  t->seen, t->planned);
 	if (t->seen > t->planned)
-		return file_error(t->file, t->line,
-				  "%" PRIu64 " tests ran, but the plan is for %" PRIu64, t->seen,
-				  t->planned);
+		return result_error(t->file, t->line,
+				    "%" PRIu64 " tests ran, but the plan is for %" PRIu64, t->seen,
+				    t->planned);
 	return NULL;
 }
 
@@ -193,7 +195,7 @@ static struct error *read_plan(struct tap *t, struct str text)
 	uint64_t planned;
 
 	if (!parse_u64(eat_digits(&text), &planned))
-		return file_error(t->file, t->line, "the plan is not of the form \"1..N\"");
+		return result_error(t->file, t->line, "the plan is not of the form \"1..N\"");
 	if (t->has_plan)
 		TRY(end_script(t));
 	t->planned = planned;
@@ -248,7 +250,7 @@ static struct error *read_line(struct tap *t, struct str line)
 	if (eat_word(&text, "not ok"))
 		return read_test(t, indent, false, text);
 	if (has_keyword(text, "Bail out!")) {
-		t->cut = error_worst(t->cut, file_cut(t->file, t->line, "%.*s", STR_ARG(text)));
+		t->cut = error_worst(t->cut, result_cut(t->file, t->line, "%.*s", STR_ARG(text)));
 	} else if (str_starts(text, "#") && !str_starts(text, "# Subtest")) {
 		add_to_log(t, line);
 	} else if (!indent && str_eat(&text, "1..")) {

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/table.h"
 #include "result/formats/oeqa-logs.h"
+#include "result/store/layout.h"
 #include "result/store/revs.h"
 
 struct file_origin {
@@ -63,12 +64,8 @@ static struct str without_compression(struct str name)
 
 static struct source_file describe(const struct file_origin *origin, const char *path)
 {
-	struct source_file f = { .origin = origin, .path = path };
-	struct str name = without_compression(str_basename(str_from(path)));
-	const char *dot = memrchr(name.ptr, '.', name.len);
+	struct source_file f = { .file.path = path, .directory = STR(""), .origin = origin };
 
-	f.file.stem = dot ? str_span(name.ptr, dot) : name;
-	f.directory = STR("");
 	if (origin->full_path) {
 		struct str dir = parent_of(str_from(origin->full_path));
 
@@ -96,19 +93,19 @@ static struct error *unrecognised(struct input *in)
 static struct error *identify(struct source_file *f)
 {
 	struct str name = without_compression(str_basename(str_from(f->origin->full_path)));
-	bool required = !f->path || str_is(name, OEQA_FILE) || str_ends(name, ".tap") ||
+	bool required = !f->file.path || str_is(name, OEQA_FILE) || str_ends(name, ".tap") ||
 			str_ends(name, ".pstream");
 	bool expected = required || str_ends(name, ".json") || str_ends(name, ".xml");
 	struct error *err = result_sniff(f->file.in, &f->format);
 
 	if (err && expected)
-		return error_is_cut(err) && f->path ?
+		return error_is_cut(err) && f->file.path ?
 			       error_worst(error_new("%s", err->message), err) :
 			       err;
 	if (err || (f->format == RESULT_EMPTY && !expected))
 		f->format = RESULT_UNKNOWN;
 	error_free(err);
-	if (f->format == RESULT_EMPTY && f->path)
+	if (f->format == RESULT_EMPTY && f->file.path)
 		return error_new("%s: line 1: the file is empty; see why its writer stopped",
 				 input_name(f->file.in));
 	if (f->format == RESULT_EMPTY)
@@ -193,14 +190,6 @@ static struct error *walk_directory(struct walk *w, const char *top)
 	return NULL;
 }
 
-/* A commit may hold anything else too, and only these were stored as results. */
-static bool is_stored_result(const struct tree_entry *entry)
-{
-	struct str name = str_basename(str_from(entry->path));
-
-	return str_is(name, OEQA_FILE) || str_is(name, STREAM_FILE) || str_is(name, BUILDPERF_FILE);
-}
-
 static struct error *walk_tree(struct walk *w, struct repo *repo, const char *tag,
 			       const tree_listing *tree, struct buf *blob)
 {
@@ -210,7 +199,7 @@ static struct error *walk_tree(struct walk *w, struct repo *repo, const char *ta
 
 		if (!str_starts(str_from(entry->mode), "100"))
 			continue;
-		if (is_stored_result(entry)) {
+		if (is_stored_result(str_from(entry->path))) {
 			const char *name =
 				arena_printf(&w->arena, "%s::%s:%s", repo->path, tag, entry->path);
 

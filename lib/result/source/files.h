@@ -3,15 +3,10 @@
 
 #include "result/formats/sniff.h"
 
-/* A store keeps a stream under this name, and buildperf its results under the other. */
-#define STREAM_FILE "results.pstream"
-#define BUILDPERF_FILE "results.json"
-
 struct source_file {
 	/* Its input is NULL if it holds no results. The visitor sets the sink and the options. */
 	struct result_file file;
 	enum result_format format;
-	const char *path;     /* from the top of the source; NULL if the file is the source */
 	struct str directory; /* the name of the one that it is in, if any */
 	const struct file_origin *origin;
 };

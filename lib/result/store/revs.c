@@ -2,8 +2,6 @@
 
 #include "base/number.h"
 
-enum { ABBREVIATION_MIN = 4 };
-
 /* Which tags are meant. What is NULL matches any. */
 struct query {
 	const char *branch, *commit, *count;

@@ -6,8 +6,6 @@
 #include "base/number.h"
 #include "base/table.h"
 
-enum { COMMIT_ID_MAX = 64 };
-
 bool is_commit_id(struct str text, size_t least)
 {
 	for (size_t i = 0; i < text.len; i++)
@@ -152,7 +150,7 @@ void branch_spell(struct buf *out, struct str branch)
 
 	buf_clear(out);
 	if (!branch.len || str_is(branch, "HEAD") || str_is(branch, "@")) {
-		buf_puts(out, "detached");
+		buf_puts(out, NO_BRANCH);
 	} else if (is_branch_name(branch)) {
 		buf_put_str(out, branch);
 	} else {

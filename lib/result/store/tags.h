@@ -5,6 +5,11 @@
 
 #define LOCAL_TAGS "refs/tags/"
 
+/* Where results go that were made on no branch. */
+#define NO_BRANCH "detached"
+
+enum { ABBREVIATION_MIN = 4, COMMIT_ID_MAX = 64 };
+
 /* What was tested. */
 struct revision {
 	const char *branch, *commit;

@@ -1,0 +1,40 @@
+#include "presult/tests-section.h"
+
+#include "render/tests-report.h"
+#include "result/oeqa/raw.h"
+#include "result/store/revs.h"
+
+struct error *tests_source(const struct tests_section *t, const char *spec, char **source)
+{
+	if (t->commit || (t->branch && !t->tag))
+		return revs_resolve_one(spec, t->branch, t->commit, source);
+	*source = t->tag ? str_printf("%s::%s", spec, t->tag) : strdup(spec);
+	return *source ? NULL : error_nomem();
+}
+
+struct error *tests_write_raw(const struct tests_section *t, char **specs, const struct diag *diag,
+			      struct buf *out)
+{
+	struct error *err;
+	char *source;
+
+	if (specs[0] && specs[1])
+		return error_new("--raw_test_only takes one source");
+	TRY(tests_source(t, *specs ? *specs : "-", &source));
+	err = oeqa_write_raw(out, source, t->run_id, t->regression_map, diag);
+	free(source);
+	return err;
+}
+
+struct error *tests_render(const struct tests_section *t, struct sheet *s)
+{
+	if (!t->book.only)
+		return render_tests(s, &t->book);
+	vec_for_each(run, &t->book.runs) {
+		if (run->tests.len) {
+			render_one_test(s, &t->book);
+			return NULL;
+		}
+	}
+	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", t->book.only);
+}

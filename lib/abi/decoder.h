@@ -24,6 +24,9 @@
 
 #include "stream/record.h"
 
+/* The most of a hardware trace that goes into one `aux` record. */
+#define AUX_CHUNK (64 * KIB)
+
 struct abi_decoder;
 struct abi_event; /* lives as long as its decoder */
 

@@ -221,6 +221,7 @@ static struct error *decode_trace_start(struct sideband *s)
 	begin(s, REC_SWITCH);
 	take_task(s->in, &s->rec, F_PID, F_TID);
 	record_set_text(&s->rec, F_DIR, "in");
+	record_set_text(&s->rec, F_REASON, "trace-start");
 	return finish(s);
 }
 

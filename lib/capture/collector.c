@@ -6,6 +6,7 @@
 #include "capture/bpf-addon.h"
 #include "capture/describe.h"
 #include "capture/kernel.h"
+#include "capture/pt-addon.h"
 #include "capture/refusal.h"
 #include "capture/snapshot.h"
 
@@ -46,6 +47,7 @@ static struct error *add_pt(struct collector *c)
 {
 	struct addon *addon = NULL;
 
+	TRY(pt_addon_new(NULL, c->session->setup_diag, &addon));
 	mapped_keep_all(c->session->mapped);
 	return adopt_addon(c, addon);
 }

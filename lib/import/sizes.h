@@ -3,6 +3,5 @@
 
 #include "base/util.h"
 
-#define AUX_CHUNK (64 * KIB)	    /* of trace in one `aux` record */
 #define TRACING_DATA_MAX (64 * MIB) /* of tracepoint formats in a pipe */
 #define BUNDLE_MAX (64 * MIB)	    /* of a bundle's JSON */

@@ -1,8 +1,8 @@
 /* A bundle as a run: its threads and modules, then the switches, then the traces. */
+#include "abi/decoder.h"
 #include "import/bundle/modules.h"
 #include "import/bundle/switches.h"
 #include "import/pages.h"
-#include "import/sizes.h"
 
 static struct error *put_run(const struct description *d, struct sink sink)
 {

@@ -55,7 +55,7 @@ static void point_at_arrays(struct bpf_prog_info *info, const struct saved_array
 			   info->jited_line_info_rec_size);
 }
 
-struct error *bpf_read_programs(struct bpf_sections *s, struct cursor *c)
+struct error *bpf_sections_read_programs(struct bpf_sections *s, struct cursor *c)
 {
 	for (uint32_t left = cursor_u32(c); left && !c->overrun; left--) {
 		uint32_t info_len = cursor_u32(c), data_len = cursor_u32(c);
@@ -75,7 +75,7 @@ struct error *bpf_read_programs(struct bpf_sections *s, struct cursor *c)
 	return NULL;
 }
 
-struct error *bpf_read_btfs(struct bpf_sections *s, struct cursor *c)
+struct error *bpf_sections_read_btfs(struct bpf_sections *s, struct cursor *c)
 {
 	for (uint32_t left = cursor_u32(c); left && !c->overrun; left--) {
 		uint32_t id = cursor_u32(c);
@@ -106,7 +106,7 @@ static struct error *announce(struct saved_btf *btf, uint32_t id, struct sink si
 	return sink_put(sink, &rec);
 }
 
-struct error *bpf_put_program(struct bpf_sections *s, struct record *rec, struct sink sink)
+struct error *bpf_sections_put_program(struct bpf_sections *s, struct record *rec, struct sink sink)
 {
 	const struct bpf_prog_info *info = idmap_get(&s->programs, record_u64(rec, F_ID));
 	struct saved_btf *btf;

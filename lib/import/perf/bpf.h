@@ -11,12 +11,14 @@ struct bpf_sections {
 	struct arena arena, scratch;
 };
 
-struct error *bpf_read_programs(struct bpf_sections *s,
-				struct cursor *c);		       /* FEATURE_BPF_PROG_INFO */
-struct error *bpf_read_btfs(struct bpf_sections *s, struct cursor *c); /* FEATURE_BPF_BTF */
+struct error *bpf_sections_read_programs(struct bpf_sections *s,
+					 struct cursor *c); /* FEATURE_BPF_PROG_INFO */
+struct error *bpf_sections_read_btfs(struct bpf_sections *s,
+				     struct cursor *c); /* FEATURE_BPF_BTF */
 
 /* Completes the decoder's `bpfprog` record and gives it to @sink, after its `btf` if that is new.
  */
-struct error *bpf_put_program(struct bpf_sections *s, struct record *rec, struct sink sink);
+struct error *bpf_sections_put_program(struct bpf_sections *s, struct record *rec,
+				       struct sink sink);
 
 void bpf_sections_release(struct bpf_sections *s);

@@ -167,7 +167,7 @@ static struct error *walk_siblings(struct file_reader *f)
 	while (!(err = map_sibling(f, &source.file))) {
 		source.data = source.file;
 		if (source.data.len)
-			TRY(walk_file(&f->recording, &source));
+			TRY(perf_walk_file(&f->recording, &source));
 	}
 	if (err->errnum != ENOENT || !f->siblings.len)
 		return err;
@@ -183,13 +183,13 @@ static struct error *read_file(struct file_reader *f)
 
 	if (perf_kind_of(file->bytes) == PERF_PIPE) {
 		source.data = str_skip(file->bytes, PERF_PIPE_HEADER);
-		return walk_file(&f->recording, &source);
+		return perf_walk_file(&f->recording, &source);
 	}
 	TRY(error_at(read_header(file->bytes, &h), "%s", file->name));
 	TRY(error_at(read_attrs(f, &h), "%s", file->name));
 	TRY(find_data(f, &h, &source.data));
 	source.alone = !has_feature(&h, FEATURE_DIR_FORMAT);
-	TRY(walk_file(&f->recording, &source));
+	TRY(perf_walk_file(&f->recording, &source));
 	return source.alone ? NULL : walk_siblings(f);
 }
 
@@ -217,7 +217,7 @@ struct error *perf_import_pipe(struct input *in, const struct diag *diag, struct
 
 	input_consume(in, PERF_PIPE_HEADER);
 	if (!err)
-		err = walk_pipe(&r, in);
+		err = perf_walk_pipe(&r, in);
 	if (!err)
 		err = recording_finish(&r);
 	recording_release(&r);

@@ -5,9 +5,7 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
-/* The entry gives its ID's length. Before Linux 5.10 none did, and short IDs were padded. */
-#define MISC_BUILD_ID_SIZE (1 << 15)
-
+/* A byte after the field gives the length of the ID. Before Linux 5.10 that is 0. */
 enum { ID_FIELD = 20 };
 
 struct listed_id {
@@ -54,8 +52,8 @@ struct error *build_ids_read(struct build_ids *ids, struct cursor *c)
 	path = take_padded(&entry, cursor_left(&entry));
 	if (entry.overrun)
 		cursor_fail(c);
-	if (header.misc & MISC_BUILD_ID_SIZE)
-		id.len = MIN(id.len, len);
+	if (len && len < id.len && is_zero(str_skip(id, len)))
+		id.len = len;
 	if (entry.overrun || is_zero(id) || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return NULL;
@@ -125,7 +123,7 @@ static struct str listed_path(const struct build_ids *ids, const struct record *
 	return path;
 }
 
-bool map_complete(const struct build_ids *ids, struct record *map)
+bool perf_map_complete(const struct build_ids *ids, struct record *map)
 {
 	struct str path = record_str(map, F_PATH);
 

@@ -17,4 +17,4 @@ struct error *build_ids_read(struct build_ids *ids, struct cursor *c);
 void build_ids_release(struct build_ids *ids);
 
 /* Completes a `map` record from the decoder. False if it says nothing and is best left out. */
-bool map_complete(const struct build_ids *ids, struct record *map);
+bool perf_map_complete(const struct build_ids *ids, struct record *map);

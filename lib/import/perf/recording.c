@@ -9,7 +9,7 @@ struct error *recording_init(struct recording *r, const char *name, const struct
 			     struct sink sink)
 {
 	*r = (struct recording){ .name = name, .diag = diag, .sink = sink };
-	run_init(&r->run);
+	perf_run_init(&r->run);
 	r->attrs.decoder = r->decoder = abi_decoder_new();
 	r->order = order_new(r->decoder);
 	return r->decoder && r->order ? NULL : error_nomem();
@@ -60,11 +60,11 @@ struct error *recording_read_feature(struct recording *r, uint64_t feature, stru
 	case FEATURE_BUILD_ID:
 		return read_build_ids(&r->build_ids, c);
 	case FEATURE_BPF_PROG_INFO:
-		return bpf_read_programs(&r->bpf, c);
+		return bpf_sections_read_programs(&r->bpf, c);
 	case FEATURE_BPF_BTF:
-		return bpf_read_btfs(&r->bpf, c);
+		return bpf_sections_read_btfs(&r->bpf, c);
 	default:
-		return run_read_feature(&r->run, &r->arena, feature, c);
+		return perf_run_read_feature(&r->run, &r->arena, feature, c);
 	}
 }
 
@@ -80,7 +80,7 @@ struct error *recording_announce(struct recording *r)
 
 		r->run_announced = true;
 		if (first_attr(r))
-			run_set_clock(&run, first_attr(r));
+			perf_run_set_clock(&run, first_attr(r));
 		TRY(sink_put(r->sink, &run));
 	}
 	TRY(attrs_announce(&r->attrs, r->diag, r->sink));
@@ -109,9 +109,9 @@ static struct error *put_decoded(void *ctx, struct record *rec)
 
 	switch (rec->type) {
 	case REC_MAP:
-		return map_complete(&r->build_ids, rec) ? sink_put(r->sink, rec) : NULL;
+		return perf_map_complete(&r->build_ids, rec) ? sink_put(r->sink, rec) : NULL;
 	case REC_BPFPROG:
-		return bpf_put_program(&r->bpf, rec, r->sink);
+		return bpf_sections_put_program(&r->bpf, rec, r->sink);
 	case REC_LOST:
 		return put_lost(r, rec);
 	default:
@@ -184,13 +184,12 @@ struct error *recording_finish(struct recording *r)
 	if (!first_attr(r))
 		recording_flaw(r, "cut short before its first event");
 	if (r->malformed)
-		recording_flaw(r, "%" PRIu64 " damaged records were left out", r->malformed);
+		recording_flaw(r, "damaged records were left out (%" PRIu64 ")", r->malformed);
 	if (totals->strays)
-		recording_flaw(r,
-			       "%" PRIu64 " samples of events that it does not list were left out",
+		recording_flaw(r, "samples of unlisted events were left out (%" PRIu64 ")",
 			       totals->strays);
 	if (!r->flaw)
 		return put_end(r, totals);
-	return error_of(ERROR_CUT, "%s: %s; recovered every whole record, with %" PRIu64 " samples",
+	return error_of(ERROR_CUT, "%s: %s; recovered every whole record (samples: %" PRIu64 ")",
 			r->name, r->flaw->message, totals->samples);
 }

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/number.h"
+#include "capture/words.h"
 #include "import/cpuid.h"
 
 /* The options of `perf record` whose argument may be the next word. */
@@ -10,16 +11,17 @@ static const char short_with_argument[] = "CDFGcejkmoprtu";
 static const char long_with_argument[] =
 	" affinity branch-filter call-graph cgroup clang-opt clang-path clockid control count cpu"
 	" delay event filter freq max-size mmap-flush mmap-pages num-thread-synthesize"
-	" off-cpu-thresh output pid proc-map-timeout realtime setup-filter switch-max-files"
+	" off-cpu-thresh output pfm-events pid proc-map-timeout realtime setup-filter switch-max-files"
 	" switch-output-event synth tid uid vmlinux ";
 
 /* The later in this list, the more an option says about what was recorded. */
 static const struct scope_option {
 	char letter;
-	const char *name, *scope;
+	const char *name, *scope, *run_name;
 } scope_options[] = {
-	{ 'a', "all-cpus", "cpus" }, { 'C', "cpu", "cpus" }, { 'G', "cgroup", "cgroup" },
-	{ 'p', "pid", "pid" },	     { 't', "tid", "pid" },
+	{ 'a', "all-cpus", "cpus", "system" }, { 'C', "cpu", "cpus", "system" },
+	{ 'G', "cgroup", "cgroup", "cgroup" }, { 'p', "pid", "pid", "pid" },
+	{ 't', "tid", "pid", "pid" },
 };
 
 struct command_line {
@@ -28,7 +30,7 @@ struct command_line {
 	const struct scope_option *scope;
 };
 
-void run_init(struct record *run)
+void perf_run_init(struct record *run)
 {
 	record_init(run, REC_RUN);
 	record_set_text(run, F_NAME, "perf");
@@ -126,6 +128,25 @@ static bool find_workload(struct command_line *line, struct str *word)
 	return false;
 }
 
+/* Takes @word and all that follow it, quoted as a live capture's would be. */
+static struct error *join_words(struct command_line *line, struct str word, struct arena *arena,
+				struct buf *cmd)
+{
+	strvec argv = { 0 };
+	bool ok;
+
+	do {
+		const char *copy = arena_str(arena, word).ptr;
+
+		ok = copy && vec_push(&argv, copy);
+	} while (ok && next_word(line, &word));
+	ok = ok && vec_push(&argv, NULL);
+	if (ok)
+		words_join(argv.items, cmd);
+	vec_release(&argv);
+	return ok ? buf_error(cmd) : error_nomem();
+}
+
 /* Runs pair on their names, so that is the workload's, as in a live capture, not the file's. */
 static struct error *read_command(struct record *run, struct arena *arena, struct cursor *c)
 {
@@ -135,23 +156,22 @@ static struct error *read_command(struct record *run, struct arena *arena, struc
 	struct str word;
 	bool found = find_workload(&line, &word);
 
-	if (found || line.scope)
-		record_set_text(run, F_SCOPE, line.scope ? line.scope->scope : "command");
+	record_set_text(run, F_SCOPE, line.scope ? line.scope->scope : found ? "command" : NULL);
+	if (line.scope)
+		record_set_text(run, F_NAME, line.scope->run_name);
 	if (!found)
 		return NULL;
-	TRY(keep(run, arena, F_NAME, str_basename(word)));
-	buf_put_str(&cmd, word);
-	while (next_word(&line, &word)) {
-		buf_putc(&cmd, ' ');
-		buf_put_str(&cmd, word);
-	}
-	err = cmd.failed ? error_nomem() : keep(run, arena, F_CMD, buf_str(&cmd));
+	if (!line.scope)
+		TRY(keep(run, arena, F_NAME, str_basename(word)));
+	err = join_words(&line, word, arena, &cmd);
+	if (!err)
+		err = keep(run, arena, F_CMD, buf_str(&cmd));
 	buf_release(&cmd);
 	return err;
 }
 
-struct error *run_read_feature(struct record *run, struct arena *arena, uint64_t feature,
-			       struct cursor *c)
+struct error *perf_run_read_feature(struct record *run, struct arena *arena, uint64_t feature,
+				    struct cursor *c)
 {
 	switch (feature) {
 	case FEATURE_HOSTNAME:
@@ -173,7 +193,7 @@ struct error *run_read_feature(struct record *run, struct arena *arena, uint64_t
 	}
 }
 
-void run_set_clock(struct record *run, const struct perf_event_attr *attr)
+void perf_run_set_clock(struct record *run, const struct perf_event_attr *attr)
 {
 	static const char *const clocks[] = {
 		[CLOCK_REALTIME] = "realtime",

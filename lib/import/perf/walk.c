@@ -36,6 +36,15 @@ static struct error *stop(struct walk *w, const char *why)
 	return NULL;
 }
 
+/* With 2>&1, perf's closing remarks end up after the last record of a pipe. */
+static void stop_at_junk(struct walk *w, struct str junk)
+{
+	if (str_starts(junk, "[ perf r") && !w->inflated.len)
+		w->stopped = true;
+	else
+		stop(w, "damaged: no record starts here");
+}
+
 /* Moves the first record of @bytes to @raw. False if it is not all there, or is damaged. */
 static inline bool next_record(struct walk *w, struct str *bytes, struct str *raw, uint32_t *type)
 {
@@ -44,8 +53,10 @@ static inline bool next_record(struct walk *w, struct str *bytes, struct str *ra
 
 	if (unlikely(c.overrun))
 		return false;
-	if (unlikely(!header_is_sound(header)))
-		return stop(w, "damaged: no record starts here");
+	if (unlikely(!header_is_sound(header))) {
+		stop_at_junk(w, *bytes);
+		return false;
+	}
 	if (unlikely(header.size > bytes->len))
 		return false;
 	*raw = (struct str){ bytes->ptr, header.size };
@@ -271,7 +282,7 @@ static struct error *walk_windows(struct walk *w, struct str data)
 	return walk_last(w, data);
 }
 
-struct error *walk_file(struct recording *r, const struct walk_source *source)
+struct error *perf_walk_file(struct recording *r, const struct walk_source *source)
 {
 	struct walk w = {
 		.r = r,
@@ -304,7 +315,7 @@ static struct error *walk_input(struct walk *w, struct input *in)
 	return input_is_cut(in) ? stop(w, "cut short inside compressed data") : NULL;
 }
 
-struct error *walk_pipe(struct recording *r, struct input *in)
+struct error *perf_walk_pipe(struct recording *r, struct input *in)
 {
 	struct walk w = { .r = r, .offset = input_offset(in) };
 

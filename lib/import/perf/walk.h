@@ -14,7 +14,7 @@ struct walk_source {
 	bool alone; /* no other file holds records of the same time, so its rounds are good */
 };
 
-struct error *walk_file(struct recording *r, const struct walk_source *source);
+struct error *perf_walk_file(struct recording *r, const struct walk_source *source);
 
 /* Reads to the end of @in. */
-struct error *walk_pipe(struct recording *r, struct input *in);
+struct error *perf_walk_pipe(struct recording *r, struct input *in);

@@ -1,0 +1,190 @@
+#!/usr/bin/env bash
+# Fresh recordings by perf, and what perf itself reads in them.
+. tests/harness/test.sh
+
+setup() {
+	need perf
+	need_perf_events
+	cc -O0 -g -pthread -o burn "$HERE/programs/burn.c"
+}
+
+record() { perf record -q --no-bpf-event -N -F 4000 "$@"; }
+record_burn() { record -B -e cpu-clock "$@" -- "$FIXTURE/burn"; }
+
+# Both print "TID TIME PERIOD EVENT IP" for each sample.
+our_samples() {
+	pdecode --fields tid,time,period,event,ip <(grep '^sample' "$1") | grep '^[0-9]' |
+		sed 's/\t0x/\t/' | tr '\t' ' ' | sort
+}
+
+perf_samples() {
+	perf script -i "$1" -G --ns -F tid,time,period,event,ip |
+		awk '{ gsub(/[.:]/, "", $2); sub(/^0+/, "", $2); sub(/:$/, "", $4); print }' | sort
+}
+
+# same_samples STREAM PERF.DATA
+same_samples() {
+	our_samples "$1" >ours
+	perf_samples "$2" >theirs
+	expect_between 20 "$(wc -l <theirs)" 1e9
+	diff ours theirs
+	grep -o $'\ttime=[0-9]*' "$1" | cut -d = -f 2 | sort -n -c
+}
+
+check_import() {
+	pcapture -i "$1" >stream
+	same_samples stream "$1"
+}
+
+test_a_file_by_name_by_pipe_and_compressed() {
+	record_burn -g -o data
+	check_import data
+	expect_eq "$(field run name stream) $(field run arch stream)" "burn $(uname -m)"
+	pcapture -i - <data | cmp - stream
+	gzip -c data | pcapture -i - | cmp - stream
+	pcapture -b -i data | pdecode | cmp - stream
+}
+
+test_a_pipe() {
+	record_burn -m 4 -o - | tee data | pcapture -i - >stream
+	same_samples stream data
+	pcapture -i data | cmp - stream
+}
+
+test_zstd_in_a_file_and_in_a_pipe() {
+	record_burn -z --call-graph dwarf -m 256 -o data
+	check_import data
+	record_burn -z -g -o - | tee piped | pcapture -i - >stream
+	same_samples stream piped
+}
+
+test_a_directory_from_threads() {
+	need_root
+	record_burn --threads -z -o dir || skip 'perf has no --threads'
+	check_import dir
+}
+
+test_a_ring_written_backward() {
+	record_burn --overwrite -o data
+	check_import data
+}
+
+test_several_events_with_different_fields() {
+	record -e cpu-clock/call-graph=fp/,task-clock/period=300000/,page-faults/period=1/ -o data \
+		-- "$FIXTURE/burn"
+	check_import data
+	expect_eq "$(field sample event stream | sort -u | wc -l)" 3
+}
+
+test_a_group_that_its_leader_reads() {
+	record -e '{cpu-clock,task-clock,page-faults}:S' -o data -- "$FIXTURE/burn"
+	check_import data
+	expect_eq "$(field event group stream | tr -d '\n')" 111
+	expect_grep '^sample.*event=task-clock' stream
+}
+
+test_stacks_are_those_that_perf_dumps() {
+	record_burn -g -o data
+	pcapture -i data | field sample stack | sort >ours
+	perf report -D -i data | awk '
+		/^\.\.\. FP chain/ { stack = "" }
+		/^\.\.\.\.\. +[0-9]+: [0-9a-f]+$/ && $3 !~ /^fffffffffffff/ {
+			sub(/^0+/, "", $3)
+			stack = "0x" ($3 == "" ? 0 : $3) (stack == "" ? "" : ";") stack
+		}
+		/^ \.\.\. thread/ && stack != "" { print stack; stack = "" }' | sort >theirs
+	expect_between 100 "$(wc -l <theirs)" 1e9
+	diff ours theirs
+}
+
+test_functions_are_those_that_perf_names() {
+	for graph in fp dwarf; do
+		record_burn --call-graph "$graph" -m 512 -o data
+		pcapture -b -i data | pbuildid --text | grep $'\tdso=burn\t' >named
+		perf script -i data -G -F ip,sym,dso | awk '/\/burn\)$/ { print $2 }' | sort >theirs
+		field sample sym named | sort | diff - theirs
+		expect_grep 'main;outer;inner' named
+	done
+}
+
+test_addresses_and_registers() {
+	need_x86
+	record -e page-faults/period=1/ -d --sample-cpu --data-page-size --code-page-size -W \
+		--intr-regs=ax,sp -o data -- "$FIXTURE/burn" 1
+	pcapture -i data | grep '^sample' | pdecode --fields cpu,addr,iregs | grep '^[0-9]' |
+		tr '\t;' '  ' | sed 's/0x//g' >ours
+	perf script -i data -F cpu,addr,iregs |
+		awk '{ gsub(/[][]|ABI:2|[A-Z]+:0x/, ""); print $1 + 0, $2, $3, $4 }' | diff ours -
+	expect_between 20 "$(wc -l <ours)" 1e9
+}
+
+test_build_ids_of_each_length() {
+	local long
+	long=$(printf '%02x' {1..32})
+	for id in "${long:0:16}" "${long:0:32}" "${long:0:40}"; do
+		cc -O0 -pthread "-Wl,--build-id=0x$id" -o app "$HERE/programs/burn.c"
+		record -e cpu-clock -o table -- ./app
+		record -e cpu-clock --buildid-mmap -o mmap -- ./app
+		record -e cpu-clock -o - -- ./app | perf inject -b >injected
+		for data in table mmap injected; do
+			pcapture -i "$data" | grep '^map.*/app' >maps
+			expect_eq "$data $(field map buildid maps)" "$data $id"
+		done
+	done
+}
+
+test_tracepoint_fields() {
+	need_root
+	unshare -m true || skip 'no mount namespaces'
+	trace() {
+		unshare -m perf record -q --no-bpf-event -N -o "$1" \
+			-e sched:sched_process_exec,syscalls:sys_enter_exit_group -- sh -c 'exit 7'
+	}
+	trace data || [[ -s data ]] || skip 'no tracepoints'
+	trace - >piped || true
+	for data in data piped; do
+		pcapture -i "$data" >stream
+		expect_eq "$(field sample arg.filename stream)" "$(command -v sh)"
+		expect_eq "$(field sample arg.pid stream)" "$(field sample pid stream | sort -u)"
+		expect_eq "$(field sample arg.error_code stream)" 7
+	done
+}
+
+test_counters_of_perf_stat() {
+	perf stat record -e page-faults -o data -- "$FIXTURE/burn" 1
+	want=$(perf stat -x , report -i data 2>&1 | cut -d , -f 1)
+	expect_eq "$(pcapture -i data | field count value)" "$want"
+}
+
+has_grown() { [[ -e $1 && $(stat -c %s "$1") -gt $2 ]]; }
+
+test_a_killed_recording() {
+	for level in 0 1; do
+		"$FIXTURE/burn" 60000 &
+		burn=$!
+		perf record -q --no-bpf-event -e cpu-clock -F 4000 -g -m 4 "-z$level" -o "data$level" \
+			-p "$burn" &
+		wait_for has_grown "data$level" 30000
+		kill -KILL $! "$burn"
+		wait $! || true
+		expect_status 2 pcapture -i "data$level"
+		expect_grep 'perf was killed.*recovered every whole record' err
+		refute_grep '^end' out
+		mv out stream
+		expect_status 2 pbuildid stream
+		expect_between 100 "$(grep -c 'event=cpu-clock.*outer;inner' out)" 1e9
+	done
+}
+
+test_a_cut_file_keeps_what_came_before() {
+	record_burn -g -o data
+	pcapture -i data | grep '^sample' | cut -f 2-4 | sort >all
+	head -c "$(($(stat -c %s data) / 2))" data >half
+	expect_status 2 pcapture -i half
+	expect_grep '^pcapture: half: cut short' err
+	grep '^sample' out | cut -f 2-4 | sort >some
+	expect_between 20 "$(wc -l <some)" "$(($(wc -l <all) - 1))"
+	expect_eq "$(comm -13 all some)" ''
+}
+
+run_tests

@@ -9,14 +9,17 @@
 EMBED_FILE(flame_script, "lib/render/flame.js");
 
 /* In pixels. The script reads those that it needs from the graph. */
-enum { WIDTH = 1200, MARGIN = 10, ROW = 17, HEADER = 62, FOOTER = 30, PADDING = 3 };
+enum { WIDTH = 1200, MARGIN = 10, ROW = 17, TITLE_Y = 24, PADDING = 3 };
 #define GRAPH_WIDTH (WIDTH - 2 * MARGIN)
 #define CHARACTER 7.25
+#define GAP 1.0
 
 enum {
-	SLICES = 20000, /* a frame with less than one of these is left out */
+	SLICES = 20000,	  /* a frame with less than one of these is left out */
+	TITLE_WIDTH = 84, /* in characters; the controls take the rest */
 	PROSE_WIDTH = 160,
-	SIGMAS = 3, /* a smaller change may be the luck of sampling, and stays grey */
+	UPRIGHT_ROWS = 44, /* a taller graph hangs down, so that its root is on the first screen */
+	SIGMAS = 3,	   /* a smaller change may be the luck of sampling, and stays grey */
 };
 
 static const char style[] = "text{font:12px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#111}"
@@ -33,7 +36,7 @@ struct canvas {
 	struct buf *out;
 	double total;
 	double greatest_change;
-	size_t rows;
+	size_t top, rows;
 };
 
 static bool is_drawn(const struct canvas *c, const struct callnode *node)
@@ -67,7 +70,7 @@ static void put_kind_colour(const struct canvas *c, const struct function *f)
 	if (!f->dso.len || function_is_unnamed(f))
 		saturation = 0;
 	else if (str_starts(f->dso, "[") || str_ends(f->dso, ".ko"))
-		hue = 172;
+		hue = 196;
 	else if (memmem(f->dso.ptr, f->dso.len, ".so", 3))
 		hue = 36;
 	buf_printf(c->out, "hsl(%u,%u%%,%u%%)", hue + hash % 18, saturation,
@@ -110,7 +113,8 @@ static void put_frame(const struct canvas *c, const struct callnode *node)
 	struct str name = node->depth ? node->function.name : STR("all");
 	double start = node->start / c->total, share = node->weight[SIDE_TARGET] / c->total;
 	double x = MARGIN + start * GRAPH_WIDTH, width = share * GRAPH_WIDTH;
-	size_t y = HEADER + (c->rows - 1 - node->depth) * ROW;
+	size_t row = c->rows > UPRIGHT_ROWS ? node->depth : c->rows - 1 - node->depth;
+	size_t y = c->top + row * ROW;
 
 	buf_printf(c->out, "<g data-at=\"%.8f %.8f %u\" data-name=\"", start, share, node->depth);
 	escape_xml(c->out, name);
@@ -119,7 +123,7 @@ static void put_frame(const struct canvas *c, const struct callnode *node)
 	put_details(c, node);
 	buf_printf(c->out,
 		   "</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"", x, y,
-		   width, ROW - 1);
+		   width - fmin(GAP, width / 4), ROW - 1);
 	if (c->flame->differential)
 		put_change_colour(c, node);
 	else
@@ -136,18 +140,23 @@ static void put_text(struct buf *out, const char *attribute, size_t y, struct st
 	buf_puts(out, "</text>\n");
 }
 
-/* Breaks @text into lines at spaces, and returns the y of the next one. */
+/* Takes as many words from @text as fit in @width characters. */
+static struct str take_line(struct str *text, size_t width)
+{
+	struct str line = utf8_prefix(*text, width);
+	const char *space = memrchr(line.ptr, ' ', line.len);
+
+	if (line.len < text->len && space)
+		line = str_span(line.ptr, space + 1);
+	*text = str_skip(*text, line.len);
+	return line;
+}
+
+/* Returns the y of the next one. */
 static size_t put_note(struct buf *out, size_t y, struct str text)
 {
-	for (; text.len; y += ROW) {
-		struct str line = utf8_prefix(text, PROSE_WIDTH);
-		const char *space = memrchr(line.ptr, ' ', line.len);
-
-		if (line.len < text.len && space)
-			line = str_span(line.ptr, space + 1);
-		put_text(out, "class=\"note\"", y, line);
-		text = str_skip(text, line.len);
-	}
+	for (; text.len; y += ROW)
+		put_text(out, "class=\"note\"", y, take_line(&text, PROSE_WIDTH));
 	return y;
 }
 
@@ -165,25 +174,28 @@ static void measure(struct canvas *c)
 }
 
 /* Writes all that comes before the frames. */
-static void put_head(const struct canvas *c)
+static void put_head(struct canvas *c)
 {
-	size_t bottom = HEADER + c->rows * ROW, height = bottom + FOOTER + ROW / 2;
 	struct buf notes = { 0 };
+	struct str rest = c->flame->title, title = take_line(&rest, TITLE_WIDTH);
+	size_t y = put_note(&notes, TITLE_Y + ROW + ROW / 2, rest), height;
 
-	height = put_note(&notes, height, str_from(c->flame->statement));
+	y = put_note(&notes, y, str_from(c->flame->statement));
 	vec_for_each(remark, c->flame->remarks)
-		height = put_note(&notes, height, str_from(*remark));
+		y = put_note(&notes, y, str_from(*remark));
+	c->top = y + ROW;
+	height = c->top + c->rows * ROW + MARGIN;
 	buf_printf(c->out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
 		   "viewBox=\"0 0 %d %zu\">\n<style>%s</style>\n"
 		   "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		   WIDTH, height, WIDTH, height, style);
-	put_text(c->out, "id=\"title\"", 24, c->flame->title);
-	put_text(c->out, "id=\"details\"", bottom + ROW, STR(""));
+	put_text(c->out, "id=\"title\"", TITLE_Y, title);
 	buf_put_str(c->out, buf_str(&notes));
-	buf_printf(c->out, "<g id=\"frames\" data-layout=\"%d %d %d %g\">\n", MARGIN, GRAPH_WIDTH,
-		   PADDING, CHARACTER);
+	put_text(c->out, "id=\"details\"", y + ROW / 2, STR(""));
+	buf_printf(c->out, "<g id=\"frames\" data-layout=\"%d %d %d %g %g\">\n", MARGIN,
+		   GRAPH_WIDTH, PADDING, CHARACTER, GAP);
 	c->out->failed |= notes.failed;
 	buf_release(&notes);
 }

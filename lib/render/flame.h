@@ -10,7 +10,7 @@ struct flame {
 	bool differential;	     /* colour by the change from the base */
 	struct str title;
 	const char *statement; /* or NULL */
-	const strvec *remarks; /* go below the graph, after the statement */
+	const strvec *remarks; /* go above the graph, after the statement */
 };
 
 struct error *render_flame(struct output *out, const struct flame *f);

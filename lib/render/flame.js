@@ -6,7 +6,7 @@
 	const numbers = text => text.split(' ').map(Number);
 	const graph = document.getElementById('frames');
 	const details = document.getElementById('details');
-	const [margin, width, padding, character] = numbers(graph.dataset.layout);
+	const [margin, width, padding, character, gap] = numbers(graph.dataset.layout);
 
 	// In depth-first order. A frame's start and share are fractions of the whole.
 	const frames = new Map(Array.from(graph.children, group => {
@@ -22,20 +22,21 @@
 		return element;
 	}
 
-	const page = document.documentElement, right = margin + width;
-	const reset = add(page, SVG, 'text', { id: 'reset', class: 'hidden', x: margin, y: 49 });
-	const matched = add(page, SVG, 'text',
-		{ id: 'matched', x: right - 270, y: 49, 'text-anchor': 'end' });
-	const holder = add(page, SVG, 'foreignObject', { x: right - 260, y: 33, width: 260, height: 26 });
+	// The controls stand to the right of the title.
+	const page = document.documentElement, left = margin + width - 180;
+	const y = Number(document.getElementById('title').getAttribute('y'));
+	const holder = add(page, SVG, 'foreignObject', { x: left, y: y - 16, width: 180, height: 26 });
 	const query = add(holder, HTML, 'input', { id: 'search', placeholder: 'Search (press /)',
 		style: 'box-sizing:border-box;width:100%;font:12px monospace;padding:3px' });
+	const matched = add(page, SVG, 'text', { id: 'matched', x: left - 8, y, 'text-anchor': 'end' });
+	const reset = add(page, SVG, 'text', { id: 'reset', class: 'hidden', x: left - 215, y });
 	reset.textContent = 'Reset zoom';
 
 	function place(frame, start, share) {
 		const x = margin + start * width, letters = Array.from(frame.name);
 		const room = Math.floor((share * width - 2 * padding) / character);
 		frame.box.setAttribute('x', x);
-		frame.box.setAttribute('width', share * width);
+		frame.box.setAttribute('width', share * width - Math.min(gap, share * width / 4));
 		frame.label.setAttribute('x', x + padding);
 		frame.label.textContent = letters.length <= room ? frame.name :
 			room >= 3 ? letters.slice(0, room - 2).join('') + '..' : '';
@@ -101,7 +102,4 @@
 			query.focus();
 		}
 	});
-
-	// The wide frames, where one starts to read, are at the bottom.
-	window.addEventListener('load', () => details.scrollIntoView({ block: 'nearest' }));
 })();

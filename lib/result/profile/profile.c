@@ -138,6 +138,11 @@ static enum field source_of(const struct record *sample)
 	return F_IP;
 }
 
+static bool has_dsos(const struct record *sample, enum field source)
+{
+	return source == F_FRAMES && record_has(sample, F_DSOS);
+}
+
 static bool push_frames(struct profile *p, const struct record *sample, enum field source)
 {
 	struct str names = record_str(sample, F_FRAMES), dsos = record_str(sample, F_DSOS);
@@ -150,7 +155,8 @@ static bool push_frames(struct profile *p, const struct record *sample, enum fie
 	case F_FRAMES:
 		while (ok && list_next(&names, &name)) {
 			if (!list_next(&dsos, &dso))
-				dso = record_str(sample, F_DSO);
+				dso = has_dsos(sample, source) ? STR("") :
+								 record_str(sample, F_DSO);
 			ok = push_frame(p, name, dso);
 		}
 		return ok;
@@ -216,8 +222,7 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 	struct str frames = source == F_IP ? STR("") : record_str(sample, source);
 	struct stack_key key = {
 		.frames = source == F_IP ? record_u64(sample, F_IP) : hash_str(frames),
-		.dsos = hash_str(record_str(sample, F_DSOS)) ^
-			hash_u64(hash_str(record_str(sample, F_DSO))),
+		.dsos = hash_str(record_str(sample, has_dsos(sample, source) ? F_DSOS : F_DSO)),
 		.comm = hash_str(record_str(sample, F_COMM)),
 		.group = hash_str(group),
 		.event = event,

@@ -60,14 +60,6 @@ void buf_put_hex_bytes(struct buf *b, const void *data, size_t len)
 	}
 }
 
-void buf_put_varint(struct buf *b, uint64_t value)
-{
-	char *at = buf_reserve(b, VARINT_MAX);
-
-	if (at)
-		buf_advance_to(b, format_varint(at, value));
-}
-
 void buf_repeat(struct buf *b, char c, size_t count)
 {
 	char *at = buf_reserve(b, count);

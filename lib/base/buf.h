@@ -57,7 +57,6 @@ void buf_put_i64(struct buf *b, int64_t value);
 void buf_put_hex(struct buf *b, uint64_t value); /* with 0x */
 void buf_put_real(struct buf *b, double value);
 void buf_put_hex_bytes(struct buf *b, const void *data, size_t len); /* two digits a byte */
-void buf_put_varint(struct buf *b, uint64_t value);		     /* unsigned LEB128 */
 void buf_repeat(struct buf *b, char c, size_t count);
 PRINTF(2, 3) void buf_printf(struct buf *b, const char *fmt, ...);
 
@@ -87,10 +86,19 @@ void buf_release(struct buf *b);
 
 enum { VARINT_MAX = 10 };
 
+/* Unsigned LEB128. */
 static inline char *format_varint(char *out, uint64_t value)
 {
 	for (; value >= 0x80; value >>= 7)
 		*out++ = (char)(value | 0x80);
 	*out++ = (char)value;
 	return out;
+}
+
+static inline void buf_put_varint(struct buf *b, uint64_t value)
+{
+	char *at = buf_reserve(b, VARINT_MAX);
+
+	if (likely(at))
+		buf_advance_to(b, format_varint(at, value));
 }

@@ -103,6 +103,8 @@ static inline uint64_t cursor_varint(struct cursor *c)
 {
 	uint64_t value = 0;
 
+	if (likely(c->pos < c->end && (uint8_t)*c->pos < 0x80))
+		return (uint8_t)*c->pos++;
 	for (unsigned shift = 0; likely(c->pos < c->end) && shift < 64; shift += 7) {
 		uint8_t byte = (uint8_t)*c->pos++;
 

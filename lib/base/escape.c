@@ -5,17 +5,12 @@
 
 size_t plain_prefix(struct str s, char also)
 {
-	typedef int8_t bytes16 __attribute__((vector_size(16)));
 	size_t i = 0;
 
 	for (; i + sizeof(bytes16) <= s.len; i += sizeof(bytes16)) {
-		uint64_t halves[2];
-		bytes16 v;
+		bytes16 v = load16(s.ptr + i);
 
-		memcpy(&v, s.ptr + i, sizeof(v));
-		v = (v < ' ') | (v == 0x7f) | (v == '\\') | (v == (int8_t)also);
-		memcpy(halves, &v, sizeof(v));
-		if (halves[0] | halves[1])
+		if (any_of16((v < ' ') | (v == 0x7f) | (v == '\\') | (v == (int8_t)also)))
 			break;
 	}
 	for (; i < s.len; i++) {

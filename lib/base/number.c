@@ -1,6 +1,5 @@
 #include "base/number.h"
 
-#include <endian.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -55,9 +54,10 @@ bool parse_u64(struct str s, uint64_t *out)
 	for (size_t i = 0; i < s.len; i++) {
 		unsigned digit = (unsigned)(s.ptr[i] - '0');
 
-		if (digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
-		    __builtin_add_overflow(value, digit, &value))
+		/* Only the twentieth digit can overflow. */
+		if (digit > 9 || (i >= 19 && value > (UINT64_MAX - digit) / 10))
 			return false;
+		value = 10 * value + digit;
 	}
 	*out = value;
 	return s.len > 0;
@@ -143,21 +143,30 @@ bool parse_duration(struct str s, uint64_t *nanoseconds)
 	return parse_scaled(s, units, nanoseconds);
 }
 
+/* Spreads a number below 10^8 over eight bytes, a digit in each, by halving all parts at once. */
+static uint64_t eight_digits(uint64_t value)
+{
+	uint64_t fours = value / 10000 | value % 10000 << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+
+	return tens | (twos - 10 * tens) << 8;
+}
+
 char *format_u64(char *out, uint64_t value)
 {
-	char digits[40] = "", *end = digits + 20, *at = end;
+	const uint64_t group = 100000000;
+	uint64_t digits = eight_digits(value % group);
+	int zeros = 0;
 
-	for (; value >= 100; value /= 100) {
-		unsigned pair = (unsigned)(value % 100);
-
-		*--at = (char)('0' + pair % 10);
-		*--at = (char)('0' + pair / 10);
-	}
-	*--at = (char)('0' + value % 10);
-	if (value >= 10)
-		*--at = (char)('0' + value / 10);
-	memcpy(out, at, 20); /* a copy of fixed size needs no call */
-	return out + (end - at);
+	if (value >= group)
+		out = format_u64(out, value / group);
+	else
+		zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+	digits = (digits | 0x3030303030303030) >> 8 * zeros;
+	memcpy(out, &digits, sizeof(digits));
+	return out + sizeof(digits) - zeros;
 }
 
 char *format_i64(char *out, int64_t value)
@@ -166,32 +175,6 @@ char *format_i64(char *out, int64_t value)
 		return format_u64(out, (uint64_t)value);
 	*out = '-';
 	return format_u64(out + 1, 0 - (uint64_t)value);
-}
-
-/* Spreads eight nibbles over eight bytes, and makes them all digits at once. */
-static void put_eight_nibbles(char *out, uint32_t value)
-{
-	const uint64_t ones = 0x0101010101010101;
-	uint64_t x = value, letters;
-
-	x = (x | x << 16) & 0x0000ffff0000ffff;
-	x = (x | x << 8) & 0x00ff00ff00ff00ff;
-	x = (x | x << 4) & 0x0f0f0f0f0f0f0f0f;
-	letters = (x + 6 * ones) >> 4 & ones;
-	x = htobe64(x + '0' * ones + ('a' - '0' - 10) * letters);
-	memcpy(out, &x, sizeof(x));
-}
-
-char *format_hex(char *out, uint64_t value)
-{
-	int zeros = __builtin_clzll(value | 1) / 4;
-
-	value <<= 4 * zeros;
-	out[0] = '0';
-	out[1] = 'x';
-	put_eight_nibbles(out + 2, (uint32_t)(value >> 32));
-	put_eight_nibbles(out + 10, (uint32_t)value);
-	return out + 18 - zeros;
 }
 
 char *format_real(char *out, double value)

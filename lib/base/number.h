@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/str.h"
+#include "base/vector.h"
 
 /* Each takes the whole of @s or returns false. None skips white space. */
 bool parse_u64(struct str s, uint64_t *out); /* decimal, or hex after 0x; 010 is ten */
@@ -27,5 +28,15 @@ enum { NUMBER_MAX = 32 };
 
 char *format_u64(char *out, uint64_t value);
 char *format_i64(char *out, int64_t value);
-char *format_hex(char *out, uint64_t value); /* with 0x */
-char *format_real(char *out, double value);  /* reads back as the same double */
+char *format_real(char *out, double value); /* reads back as the same double */
+
+/* With 0x. */
+static inline char *format_hex(char *out, uint64_t value)
+{
+	int zeros = __builtin_clzll(value | 1) / 4;
+
+	out[0] = '0';
+	out[1] = 'x';
+	spell_hex16(out + 2, value << 4 * zeros);
+	return out + 18 - zeros;
+}

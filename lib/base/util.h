@@ -18,6 +18,7 @@
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
 #define PRINTF(fmt, args) __attribute__((format(printf, fmt, args)))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNUSED __attribute__((unused))
 
 #define KIB ((size_t)1 << 10)

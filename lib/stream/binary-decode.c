@@ -123,9 +123,9 @@ static struct error *decode_literal(struct binary_decoder *dec, struct cursor *c
 	return out->ptr && (!keep || vec_push(&dec->values, *out)) ? NULL : error_nomem();
 }
 
-static inline struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
-					 struct decoder_slot *slot, struct arena *scratch,
-					 union value *value)
+static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
+						struct decoder_slot *slot, struct arena *scratch,
+						union value *value)
 {
 	uint64_t code = cursor_varint(c);
 

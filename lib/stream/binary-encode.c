@@ -155,11 +155,9 @@ static void put_interned(struct binary_encoder *enc, struct buf *out, struct enc
 static void put_number(struct buf *out, struct encoder_slot *slot, uint64_t number)
 {
 	uint64_t delta = number - slot->number;
-	char *at = buf_reserve(out, VARINT_MAX);
 
 	slot->number = number;
-	if (at)
-		buf_advance_to(out, format_varint(at, delta << 1 ^ (0 - (delta >> 63))));
+	buf_put_varint(out, delta << 1 ^ (0 - (delta >> 63)));
 }
 
 static void put_values(struct binary_encoder *enc, struct buf *out, struct encoder_shape *shape,

@@ -5,7 +5,7 @@
 _Static_assert(F_NONE <= UINT8_MAX, "struct record_info keeps fields in bytes");
 
 const struct field_info schema_fields[F_NONE] = {
-#define FIELD(id, key, kind) [id] = { { key, sizeof(key) - 1 }, kind },
+#define FIELD(id, key, kind) [id] = { { key, sizeof(key) - 1 }, kind, "\t" key "=" },
 #include "stream/schema.def"
 };
 

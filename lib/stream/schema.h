@@ -37,6 +37,7 @@ enum record_type {
 struct field_info {
 	struct str key;
 	enum field_kind kind;
+	char prefix[16]; /* "\tKEY=", padded so that one move copies it */
 };
 
 struct record_info {

@@ -31,14 +31,10 @@ static bool decode_text(char *text, size_t len, struct str *out)
 
 static void replace_semicolons(char *text, size_t len)
 {
-	typedef int8_t bytes16 __attribute__((vector_size(16)));
 	size_t i = 0;
 
-	for (bytes16 v; i + sizeof(v) <= len; i += sizeof(v)) {
-		memcpy(&v, text + i, sizeof(v));
-		v &= v != ';';
-		memcpy(text + i, &v, sizeof(v));
-	}
+	for (; i + sizeof(bytes16) <= len; i += sizeof(bytes16))
+		store16(text + i, load16(text + i) & (load16(text + i) != ';'));
 	for (; i < len; i++)
 		if (text[i] == ';')
 			text[i] = '\0';
@@ -67,6 +63,20 @@ static struct error *decode_list(struct str key, char *text, size_t len, struct 
 	return NULL;
 }
 
+/* Takes "0xHEX;" off the front, as a tool writes it, where there is room to look ahead. */
+static bool take_address(struct str *text, uint64_t *addr)
+{
+	size_t len;
+
+	if (text->len <= strlen("0x") + sizeof(bytes16) || !str_starts(*text, "0x"))
+		return false;
+	len = scan_hex16(text->ptr + strlen("0x"), addr);
+	if (!len || text->ptr[strlen("0x") + len] != ';')
+		return false;
+	*text = str_skip(*text, strlen("0x;") + len);
+	return true;
+}
+
 static struct error *decode_addrs(struct str key, struct str text, struct arena *scratch,
 				  struct str *out)
 {
@@ -76,10 +86,12 @@ static struct error *decode_addrs(struct str key, struct str text, struct arena 
 
 	if (!addrs)
 		return error_nomem();
-	if (text.len)
-		while (str_split(&text, ';', &item))
-			if (!parse_u64(item, &addrs[len++]))
-				return bad_value(key, item, "an address");
+	for (bool more = text.len; more; more = text.ptr, len++) {
+		if (take_address(&text, &addrs[len]))
+			continue;
+		if (str_split(&text, ';', &item) && !parse_u64(item, &addrs[len]))
+			return bad_value(key, item, "an address");
+	}
 	*out = (struct str){ (const char *)addrs, len * sizeof(*addrs) };
 	return NULL;
 }
@@ -163,13 +175,15 @@ struct error *text_set_field(struct record *rec, struct str key, struct str text
 	return copy ? decode_named(rec, key, copy, text.len, scratch) : error_nomem();
 }
 
-/* Keys are short, and most differ in their first byte. */
-static bool starts_with_key(const char *at, const char *end, struct str key)
+/* Does the field that follows @tab start with "KEY="? The first letter mostly tells. */
+static bool starts_with_key(const char *tab, const char *end, const struct field_info *field)
 {
-	if ((size_t)(end - at) <= key.len || at[key.len] != '=')
+	size_t len = field->key.len + strlen("\t=");
+
+	if ((size_t)(end - tab) < len)
 		return false;
-	for (size_t i = 0; i < key.len; i++)
-		if (at[i] != key.ptr[i])
+	for (size_t i = 1; i < len; i++)
+		if (tab[i] != field->prefix[i])
 			return false;
 	return true;
 }
@@ -182,12 +196,12 @@ static struct error *decode_pair(struct record *rec, char *at, char *end, size_t
 	char *equals;
 
 	for (size_t i = *next; i < info->nfields; i++) {
-		struct str key = schema_fields[info->fields[i]].key;
+		const struct field_info *field = &schema_fields[info->fields[i]];
 
-		if (!starts_with_key(at, end, key))
+		if (!starts_with_key(at - 1, end, field))
 			continue;
 		*next = i + 1;
-		at += key.len + 1;
+		at += field->key.len + 1;
 		return decode_field(rec, info->fields[i], at, (size_t)(end - at), scratch);
 	}
 	equals = memchr(at, '=', (size_t)(end - at));
@@ -201,8 +215,12 @@ static struct error *decode_pair(struct record *rec, char *at, char *end, size_t
 
 static char *next_tab(char *at, char *end)
 {
-	char *tab = memchr(at, '\t', (size_t)(end - at));
+	char *tab;
 
+	/* Most fields are too short to be worth a call. */
+	if ((size_t)(end - at) >= sizeof(bytes16) && any_of16(load16(at) == '\t'))
+		return at + first_of16(load16(at) == '\t');
+	tab = memchr(at, '\t', (size_t)(end - at));
 	return tab ? tab : end;
 }
 

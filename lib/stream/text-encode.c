@@ -19,25 +19,19 @@ static void put_addrs(struct buf *out, struct addrs addrs)
 /* Copies whole blocks while they need no escape, turning each NUL into a semicolon. */
 static struct str put_plain_items(struct buf *out, struct str list)
 {
-	typedef int8_t bytes16 __attribute__((vector_size(16)));
-	char *at = buf_reserve(out, list.len + sizeof(bytes16));
+	char *at = list.len >= sizeof(bytes16) ? buf_reserve(out, list.len) : NULL;
 	size_t done = 0;
 
 	while (at && done < list.len) {
-		bytes16 v = { 0 }, bad;
-		uint64_t halves[2];
+		size_t i = MIN(done, list.len - sizeof(bytes16)); /* the last block overlaps */
+		bytes16 v = load16(list.ptr + i);
 
-		if (likely(list.len - done >= sizeof(v)))
-			memcpy(&v, list.ptr + done, sizeof(v));
-		else
-			memcpy(&v, list.ptr + done, list.len - done);
-		bad = ((v < ' ') & (v != 0)) | (v == 0x7f) | (v == '\\') | (v == ';');
-		memcpy(halves, &bad, sizeof(bad));
-		if (halves[0] | halves[1])
-			break;
+		v |= (v == ';') | (v == '\\') | (v == 0x7f); /* now negative */
 		v |= (v == 0) & ';';
-		memcpy(at + done, &v, sizeof(v));
-		done = MIN(done + sizeof(v), list.len);
+		if (any_of16(v < ' '))
+			break;
+		store16(at + i, v);
+		done = i + sizeof(v);
 	}
 	out->len += done;
 	return str_skip(list, done);
@@ -114,16 +108,21 @@ bool text_put_field(struct buf *out, const struct record *rec, struct str key)
 	return extra;
 }
 
-static void put_key(struct buf *out, struct str key)
+static void put_field(struct buf *out, enum field f, const union value *value)
 {
-	char *at = buf_reserve(out, key.len + 2);
+	const struct field_info *field = &schema_fields[f];
+	char *at = buf_reserve(out, sizeof(field->prefix) + NUMBER_MAX);
 
-	if (!at)
+	if (unlikely(!at))
 		return;
-	*at++ = '\t';
-	at = mempcpy(at, key.ptr, key.len);
-	*at++ = '=';
-	buf_advance_to(out, at);
+	memcpy(at, field->prefix, sizeof(field->prefix));
+	at += field->key.len + strlen("\t=");
+	if (field->kind == KIND_UINT || (field->kind == KIND_INT && value->i >= 0)) {
+		buf_advance_to(out, format_u64(at, value->u));
+	} else {
+		buf_advance_to(out, at);
+		text_put_value(out, field->kind, value);
+	}
 }
 
 struct error *text_encode(struct buf *out, const struct record *rec)
@@ -131,16 +130,13 @@ struct error *text_encode(struct buf *out, const struct record *rec)
 	const struct record_info *info = &schema_records[rec->type];
 
 	buf_put_str(out, rec->type_name);
-	for (size_t i = 0; i < info->nfields; i++) {
-		enum field f = info->fields[i];
-
-		if (!record_has(rec, f))
-			continue;
-		put_key(out, schema_fields[f].key);
-		text_put_value(out, schema_fields[f].kind, &rec->values[f]);
-	}
+	for (size_t i = 0, count = info->nfields; i < count; i++)
+		if (record_has(rec, info->fields[i]))
+			put_field(out, info->fields[i], &rec->values[info->fields[i]]);
 	for (size_t i = 0; i < rec->nextras; i++) {
-		put_key(out, rec->extras[i].key);
+		buf_putc(out, '\t');
+		buf_put_str(out, rec->extras[i].key);
+		buf_putc(out, '=');
 		text_put_extra(out, &rec->extras[i]);
 	}
 	buf_putc(out, '\n');

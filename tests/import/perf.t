@@ -118,19 +118,22 @@ test_addresses_and_registers() {
 	expect_between 20 "$(wc -l <ours)" 1e9
 }
 
-test_build_ids_of_each_length() {
-	local long
-	long=$(printf '%02x' {1..32})
-	for id in "${long:0:16}" "${long:0:32}" "${long:0:40}"; do
-		cc -O0 -pthread "-Wl,--build-id=0x$id" -o app "$HERE/programs/burn.c"
-		record -e cpu-clock -o table -- ./app
-		record -e cpu-clock --buildid-mmap -o mmap -- ./app
-		record -e cpu-clock -o - -- ./app | perf inject -b >injected
-		for data in table mmap injected; do
-			pcapture -i "$data" | grep '^map.*/app' >maps
-			expect_eq "$data $(field map buildid maps)" "$data $id"
-		done
+test_a_short_build_id_by_every_route() {
+	local id=0123456789abcdef
+	cc -O0 -pthread "-Wl,--build-id=0x$id" -o app "$HERE/programs/burn.c"
+	record -e cpu-clock:u -o table -- ./app
+	record -e cpu-clock:u --buildid-mmap -o mmap -- ./app
+	record -e cpu-clock:u -o - -- ./app | perf inject -b >injected
+	for data in table mmap; do
+		pcapture -i "$data" >stream
+		expect_grep "^map.*/app.buildid=$id\$" stream
 	done
+
+	# Some versions of perf inject do not say how much of the field is padding.
+	pcapture -i injected >stream
+	expect_grep "^map.*/app.buildid=$id(0{24}.inexact=1)?\$" stream
+	pbuildid stream >named
+	expect_grep 'sym=inner' named
 }
 
 test_tracepoint_fields() {

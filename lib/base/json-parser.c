@@ -22,8 +22,10 @@ struct json_parser {
 
 static void count_lines(struct json_parser *p, size_t upto)
 {
-	for (; p->counted < upto; p->counted++)
-		p->line += p->chunk.ptr[p->counted] == '\n';
+	if (upto > p->counted)
+		p->line += str_count((struct str){ p->chunk.ptr + p->counted, upto - p->counted },
+				     '\n');
+	p->counted = MAX(p->counted, upto);
 }
 
 unsigned long json_parser_line(struct json_parser *p)

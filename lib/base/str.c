@@ -29,6 +29,23 @@ bool str_is_nocase(struct str s, const char *text)
 	return !text[s.len];
 }
 
+size_t str_count(struct str s, char c)
+{
+	enum { BLOCK = 64 }; /* a loop of fixed length is one that compilers vectorize */
+	size_t count = 0;
+
+	for (; s.len >= BLOCK; s = str_skip(s, BLOCK)) {
+		uint8_t found = 0;
+
+		for (size_t i = 0; i < BLOCK; i++)
+			found += s.ptr[i] == c;
+		count += found;
+	}
+	for (size_t i = 0; i < s.len; i++)
+		count += s.ptr[i] == c;
+	return count;
+}
+
 struct str str_trim(struct str s)
 {
 	while (s.len && is_space(s.ptr[0]))

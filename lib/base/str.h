@@ -69,6 +69,9 @@ int str_compare(struct str a, struct str b);
 /* Equality, ignoring ASCII letter case. */
 bool str_is_nocase(struct str s, const char *text);
 
+/* How many of its bytes are @c. */
+size_t str_count(struct str s, char c);
+
 /* Without the ASCII white space at either end. */
 struct str str_trim(struct str s);
 

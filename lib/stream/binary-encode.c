@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "stream/binary.h"
 #include "stream/text.h"
 
@@ -6,39 +7,39 @@ enum { SHAPES_ENOUGH = 1024, VALUES_ENOUGH = 1 << 17 };
 #define BYTES_ENOUGH (8 * MIB)
 
 struct encoder_slot {
-	enum field field; /* F_NONE for an extra */
+	enum field field;
 	enum field_kind kind;
-	uint64_t number;		 /* the previous value... */
-	const struct table_entry *entry; /* ...of whichever kind it is */
+	uint64_t number; /* the previous value */
 };
 
 struct encoder_shape {
 	struct field_set present;
 	uint32_t number;
-	size_t nfields, nslots;
+	size_t nfields; /* from the schema, each with a slot */
+	bool has_extras;
 	struct encoder_slot slots[];
 };
 
 /* Returns where the body starts, after one byte for a length that is yet unknown. */
-static size_t open_frame(struct buf *out, enum frame_tag tag)
+static inline size_t open_frame(struct buf *out, enum frame_tag tag)
 {
 	buf_add(out, (const uint8_t[]){ (uint8_t)tag, 0 }, 2);
 	return out->len;
 }
 
-static void close_frame(struct buf *out, size_t body)
+static inline void close_frame(struct buf *out, size_t body)
 {
-	size_t len = out->len - body, extra;
+	size_t len = out->len - body, more;
 	char varint[VARINT_MAX];
 
-	if (!buf_reserve(out, VARINT_MAX) || out->failed)
+	if (unlikely(!buf_reserve(out, VARINT_MAX) || out->failed))
 		return;
-	extra = (size_t)(format_varint(varint, len) - varint) - 1;
+	more = (size_t)(format_varint(varint, len) - varint) - 1;
 	out->data[body - 1] = varint[0];
-	if (extra) {
-		memmove(out->data + body + extra, out->data + body, len);
-		memcpy(out->data + body, varint + 1, extra);
-		out->len += extra;
+	if (more) {
+		memmove(out->data + body + more, out->data + body, len);
+		memcpy(out->data + body, varint + 1, more);
+		out->len += more;
 	}
 }
 
@@ -59,6 +60,7 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	table_clear(&enc->shapes);
 	table_clear(&enc->values);
 	memset(enc->recent, 0, sizeof(enc->recent));
+	memset(enc->lent, 0, sizeof(enc->lent));
 	enc->bytes = 0;
 	enc->started = true;
 }
@@ -84,8 +86,7 @@ static void describe_shape(struct buf *out, const struct record *rec)
 static struct encoder_shape *new_shape(struct binary_encoder *enc, const struct record *rec)
 {
 	const struct record_info *info = &schema_records[rec->type];
-	size_t size = sizeof(struct encoder_shape) +
-		      (info->nfields + rec->nextras) * sizeof(struct encoder_slot);
+	size_t size = sizeof(struct encoder_shape) + info->nfields * sizeof(struct encoder_slot);
 	struct encoder_shape *shape = arena_calloc(&enc->shapes.arena, 1, size);
 
 	if (!shape)
@@ -98,7 +99,7 @@ static struct encoder_shape *new_shape(struct binary_encoder *enc, const struct 
 			shape->slots[shape->nfields++] =
 				(struct encoder_slot){ .field = f, .kind = schema_fields[f].kind };
 	}
-	shape->nslots = shape->nfields + rec->nextras;
+	shape->has_extras = rec->nextras;
 	enc->bytes += size;
 	return shape;
 }
@@ -110,8 +111,7 @@ static struct encoder_shape *shape_of(struct binary_encoder *enc, struct buf *ou
 	struct encoder_shape *shape = enc->recent[rec->type];
 	struct table_entry *entry;
 
-	if (likely(shape && !rec->nextras && rec->type != REC_UNKNOWN &&
-		   shape->nslots == shape->nfields &&
+	if (likely(shape && !rec->nextras && rec->type != REC_UNKNOWN && !shape->has_extras &&
 		   !memcmp(&shape->present, &rec->present, sizeof(rec->present))))
 		return shape;
 
@@ -132,23 +132,41 @@ static struct encoder_shape *shape_of(struct binary_encoder *enc, struct buf *ou
 	return enc->recent[rec->type] = entry->ptr;
 }
 
-static void put_interned(struct binary_encoder *enc, struct buf *out, struct encoder_slot *slot,
-			 struct str bytes)
+static void put_literal(struct buf *out, char code, struct str bytes)
 {
-	bool added = false;
+	buf_putc(out, code);
+	put_sized(out, bytes);
+}
 
-	if (!slot->entry || !str_eq(slot->entry->key, bytes)) {
-		bool fits = bytes.len <= BINARY_KEPT_MAX && enc->bytes < BYTES_ENOUGH;
+static void put_looked_up(struct binary_encoder *enc, struct buf *out, struct lent_value *lent,
+			  struct str bytes)
+{
+	bool fits = bytes.len <= BINARY_KEPT_MAX && enc->bytes < BYTES_ENOUGH, added = false;
+	const struct table_entry *entry = fits ? table_intern(&enc->values, bytes, &added) : NULL;
 
-		slot->entry = fits ? table_intern(&enc->values, bytes, &added) : NULL;
-	}
-	if (slot->entry && !added) {
-		buf_put_varint(out, BYTES_KEPT + (uint64_t)slot->entry->index);
+	if (!entry) {
+		put_literal(out, BYTES_ONCE, bytes);
 		return;
 	}
-	buf_putc(out, slot->entry ? BYTES_KEEP : BYTES_ONCE);
-	put_sized(out, bytes);
-	enc->bytes += slot->entry ? bytes.len : 0;
+	*lent = (struct lent_value){ entry->key.ptr, (uint32_t)bytes.len, entry->index };
+	if (added) {
+		put_literal(out, BYTES_KEEP, bytes);
+		enc->bytes += bytes.len;
+	} else {
+		buf_put_varint(out, BYTES_KEPT + (uint64_t)entry->index);
+	}
+}
+
+/* A stage mostly lends a value from the same address each time, which spares hashing it. */
+static inline void put_interned(struct binary_encoder *enc, struct buf *out, struct str bytes)
+{
+	struct lent_value *lent =
+		&enc->lent[hash_u64((uintptr_t)bytes.ptr + bytes.len) % LENT_VALUES];
+
+	if (likely(lent->bytes && str_eq((struct str){ lent->bytes, lent->len }, bytes)))
+		buf_put_varint(out, BYTES_KEPT + (uint64_t)lent->index);
+	else
+		put_looked_up(enc, out, lent, bytes);
 }
 
 /* A number is its distance from the last in the same place, with the sign in the lowest bit. */
@@ -163,24 +181,22 @@ static void put_number(struct buf *out, struct encoder_slot *slot, uint64_t numb
 static void put_values(struct binary_encoder *enc, struct buf *out, struct encoder_shape *shape,
 		       const struct record *rec)
 {
-	struct encoder_slot *slot = shape->slots;
+	struct encoder_slot *end = shape->slots + shape->nfields;
 
-	for (; slot < shape->slots + shape->nfields; slot++) {
+	for (struct encoder_slot *slot = shape->slots; slot < end; slot++) {
 		const union value *value = &rec->values[slot->field];
 
-		if (!kind_is_bytes(slot->kind)) {
+		if (!kind_is_bytes(slot->kind))
 			put_number(out, slot, value->u);
-		} else if (slot->kind == KIND_BLOB || slot->field == F_REGS) { /* never repeat */
-			buf_putc(out, BYTES_ONCE);
-			put_sized(out, value->bytes);
-		} else {
-			put_interned(enc, out, slot, value->bytes);
-		}
+		else if (slot->kind == KIND_BLOB || slot->field == F_REGS) /* these never repeat */
+			put_literal(out, BYTES_ONCE, value->bytes);
+		else
+			put_interned(enc, out, value->bytes);
 	}
 	for (size_t i = 0; i < rec->nextras; i++) {
 		buf_clear(&enc->scratch);
 		text_put_extra(&enc->scratch, &rec->extras[i]);
-		put_interned(enc, out, slot++, buf_str(&enc->scratch));
+		put_interned(enc, out, buf_str(&enc->scratch));
 	}
 }
 

@@ -31,12 +31,21 @@ static inline bool is_frame_tag(char first)
 	return (uint8_t)first >= FRAME_START && (uint8_t)first <= FRAME_RECORD;
 }
 
+enum { LENT_VALUES = 1 << 12 };
+
+/* An entry of the encoder's `values`, filed by the address that it last came from. */
+struct lent_value {
+	const char *bytes;
+	uint32_t len, index;
+};
+
 /* All zeroes is a new one. */
 struct binary_encoder {
 	bool started;
 	struct table shapes, values;
 	size_t bytes; /* in both tables */
 	struct encoder_shape *recent[REC_UNKNOWN + 1];
+	struct lent_value lent[LENT_VALUES];
 	struct buf scratch;
 };
 

@@ -95,7 +95,6 @@ static struct error *replay(struct regroup *r, struct str lines, struct sink sin
 	struct record rec;
 	struct str line;
 
-	record_init(&rec, REC_UNKNOWN);
 	while (str_line(&lines, &line)) {
 		arena_clear(&r->scratch);
 		TRY(text_decode((char *)line.ptr, line.len, &r->scratch, &rec));

@@ -19,11 +19,13 @@ const struct record_info schema_records[REC_UNKNOWN + 1] = {
 
 enum record_type schema_type(struct str name)
 {
-	enum record_type type = 0;
+	for (enum record_type type = 0; type < REC_UNKNOWN; type++) {
+		struct str known = schema_records[type].name;
 
-	while (type < REC_UNKNOWN && !str_eq(schema_records[type].name, name))
-		type++;
-	return type;
+		if (known.len == name.len && known.ptr[0] == name.ptr[0] && str_eq(known, name))
+			return type;
+	}
+	return REC_UNKNOWN;
 }
 
 enum field schema_field(enum record_type type, struct str key)

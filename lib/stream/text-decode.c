@@ -245,9 +245,7 @@ struct error *text_decode(char *line, size_t len, struct arena *scratch, struct 
 	struct str name = str_span(line, tab);
 	size_t next = 0;
 
-	/* Records come in runs of one type, and @rec still holds the last. */
-	record_init(rec,
-		    str_eq(name, schema_records[rec->type].name) ? rec->type : schema_type(name));
+	record_init(rec, schema_type(name));
 	if (rec->type == REC_UNKNOWN) {
 		TRY(decode_type(name, rec));
 		*tab = '\0';

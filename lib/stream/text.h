@@ -14,8 +14,7 @@ bool text_put_field(struct buf *out, const struct record *rec, struct str key);
 
 /*
  * Parses a line without its newline, in place: @rec points into it and into
- * @scratch. The byte after the line must be writable too. @rec has been through
- * record_init() before.
+ * @scratch. The byte after the line must be writable too.
  */
 struct error *text_decode(char *line, size_t len, struct arena *scratch, struct record *rec);
 

@@ -38,7 +38,7 @@ size_t str_count(struct str s, char c)
 		uint8_t found = 0;
 
 		for (size_t i = 0; i < BLOCK; i++)
-			found += s.ptr[i] == c;
+			found = (uint8_t)(found + (s.ptr[i] == c));
 		count += found;
 	}
 	for (size_t i = 0; i < s.len; i++)

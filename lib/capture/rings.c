@@ -96,14 +96,18 @@ static struct error *add_rings(struct rings *r, const cpuvec *cpus)
 	return NULL;
 }
 
+struct error *rings_reserve(struct rings *r, size_t count)
+{
+	r->heap = calloc(count, sizeof(*r->heap));
+	r->scratch = malloc(sizeof(*r->scratch));
+	return r->heap && r->scratch && vec_reserve(&r->all, count) ? NULL : error_nomem();
+}
+
 struct error *rings_open(struct rings *r, const cpuvec *cpus, size_t size)
 {
 	size_t least = MAX(RING_MIN, (size_t)sysconf(_SC_PAGESIZE)), most = fair_share(cpus->len);
 
-	r->heap = calloc(cpus->len, sizeof(*r->heap));
-	r->scratch = malloc(sizeof(*r->scratch));
-	if (!r->heap || !r->scratch || !vec_reserve(&r->all, cpus->len))
-		return error_nomem();
+	TRY(rings_reserve(r, cpus->len));
 	for (r->size = least; r->size < size && 2 * r->size <= most;)
 		r->size *= 2;
 	for (;; r->size /= 2) {

@@ -41,6 +41,9 @@ void rings_shape_attr(const struct rings *r, struct perf_event_attr *attr);
 struct error *rings_open(struct rings *r, const cpuvec *cpus, size_t size);
 void rings_release(struct rings *r);
 
+/* The first step of rings_open(): room for @count rings. */
+struct error *rings_reserve(struct rings *r, size_t count);
+
 /* NULL if @cpu has none. */
 struct ring *rings_find(const struct rings *r, int cpu);
 

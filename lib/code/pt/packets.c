@@ -4,6 +4,8 @@
 #define PSB_HALF PSB_PAIR PSB_PAIR PSB_PAIR PSB_PAIR
 #define OVF_BYTES "\x02\xf3"
 
+enum { SHORT_TNTS_MAX = 10 }; /* as many as fit a cue */
+
 size_t psb_find(struct str bytes, size_t from)
 {
 	const char *psb;
@@ -22,12 +24,6 @@ size_t psb_find(struct str bytes, size_t from)
 	return at;
 }
 
-static void seek(struct packets *p, size_t pos)
-{
-	p->pos = pos;
-	pt_pkt_sync_set(p->decoder, pos);
-}
-
 struct error *packets_open(struct packets *p, const struct trace_setup *setup, struct str bytes,
 			   uint64_t tsc_near)
 {
@@ -41,10 +37,7 @@ struct error *packets_open(struct packets *p, const struct trace_setup *setup, s
 	*p = (struct packets){ .setup = setup, .bytes = bytes, .bits = 64 };
 	p->timing.near = tsc_near;
 	p->decoder = pt_pkt_alloc_decoder(&config);
-	if (!p->decoder)
-		return error_nomem();
-	seek(p, 0);
-	return NULL;
+	return p->decoder ? NULL : error_nomem();
 }
 
 void packets_close(struct packets *p)
@@ -92,12 +85,10 @@ static int read_packet(struct packets *p, struct pt_packet *packet)
 	int size;
 
 	/* The rest of a buffer's page, or of an idle CPU's time, may be all padding. */
-	if (unlikely(p->pos < p->bytes.len && !p->bytes.ptr[p->pos])) {
-		while (p->pos < p->bytes.len && !p->bytes.ptr[p->pos])
-			p->pos++;
-		seek(p, p->pos);
-	}
+	while (p->pos < p->bytes.len && !p->bytes.ptr[p->pos])
+		p->pos++;
 	p->at = p->pos;
+	pt_pkt_sync_set(p->decoder, p->pos);
 	size = pt_pkt_next(p->decoder, packet, sizeof(*packet));
 	if (size > 0)
 		p->pos += (size_t)size;
@@ -128,7 +119,7 @@ static void read_header(struct packets *p, struct cue *cue)
 		if (read_packet(p, &packet) < 0 || !may_be_in_header(packet.type) ||
 		    hides_overflow(p, &packet)) {
 			cue->broken = true;
-			seek(p, p->at);
+			p->pos = p->at;
 			break;
 		}
 		if (packet.type == ppt_psbend)
@@ -190,11 +181,37 @@ static bool interpret(struct packets *p, const struct pt_packet *packet, struct 
 		break;
 	}
 	if (hides_overflow(p, packet)) {
-		seek(p, p->at + 1);
+		p->pos = p->at + 1;
 		return false;
 	}
 	cue->type = CUE_TIME;
 	return timing_apply(&p->timing, p->setup, packet) && p->setup->has_clock;
+}
+
+/*
+ * Nine packets in ten are one-byte TNTs: even, and above the escape byte 2, with
+ * a stop bit before up to six others. Joining a run of them here, not asking
+ * libipt for each, saves a third of the time.
+ */
+static bool read_short_tnts(struct packets *p, struct cue *cue)
+{
+	size_t pos = p->pos, end = MIN(p->bytes.len, pos + SHORT_TNTS_MAX);
+	unsigned count = 0;
+	uint64_t bits = 0;
+
+	for (; pos < end; pos++) {
+		unsigned byte = (uint8_t)p->bytes.ptr[pos], more;
+
+		if (byte % 2 || byte <= 2)
+			break;
+		more = (unsigned)(30 - __builtin_clz(byte));
+		bits = bits << more | (byte >> 1 ^ 1U << more);
+		count += more;
+	}
+	*cue = (struct cue){ .type = CUE_TNT, .count = count, .value = bits };
+	p->at = p->pos;
+	p->pos = pos;
+	return count;
 }
 
 void packets_next(struct packets *p, struct cue *cue)
@@ -202,8 +219,10 @@ void packets_next(struct packets *p, struct cue *cue)
 	struct pt_packet packet;
 	int status;
 
+	if (read_short_tnts(p, cue))
+		return;
 	while ((status = read_packet(p, &packet)) >= 0) {
-		if (likely(packet.type == ppt_tnt_8 || packet.type == ppt_tnt_64)) {
+		if (packet.type == ppt_tnt_8 || packet.type == ppt_tnt_64) {
 			cue->type = CUE_TNT;
 			cue->count = packet.payload.tnt.bit_size;
 			cue->value = packet.payload.tnt.payload;
@@ -213,13 +232,7 @@ void packets_next(struct packets *p, struct cue *cue)
 			return;
 	}
 	give(p, cue, status == -pte_eos ? CUE_END : CUE_BAD, 0);
-	seek(p, psb_find(p->bytes, p->at + 1));
-}
-
-void packets_rewind(struct packets *p, const struct packets *saved)
-{
-	*p = *saved;
-	seek(p, p->pos);
+	p->pos = psb_find(p->bytes, p->at + 1);
 }
 
 uint64_t packets_time(const struct packets *p)
@@ -235,7 +248,6 @@ uint64_t packets_next_time(const struct packets *p, size_t *offset)
 	do
 		packets_next(&ahead, &cue);
 	while (cue.type != CUE_TIME && cue.type != CUE_PSB && cue.type != CUE_END);
-	pt_pkt_sync_set(p->decoder, p->pos);
 	*offset = ahead.at;
 	return packets_time(&ahead) > packets_time(p) ? packets_time(&ahead) : UINT64_MAX;
 }

@@ -28,6 +28,7 @@ struct cue {
 	bool broken;	/* a PSB+ that has no proper end */
 };
 
+/* A copy reads on from the same place, but only one of them is to be closed. */
 struct packets {
 	struct pt_packet_decoder *decoder;
 	const struct trace_setup *setup;
@@ -52,9 +53,6 @@ struct error *packets_open(struct packets *p, const struct trace_setup *setup, s
 void packets_close(struct packets *p);
 
 void packets_next(struct packets *p, struct cue *cue);
-
-/* Goes back to where @p was when it was @saved. */
-void packets_rewind(struct packets *p, const struct packets *saved);
 
 /* The time as of the last cue, which is never too late; 0 if it is unknown. */
 uint64_t packets_time(const struct packets *p);

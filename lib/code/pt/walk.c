@@ -1,5 +1,7 @@
 #include "code/pt/walk.h"
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 enum {
 	STEPS_ENOUGH = 1 << 16,
 	DIRECT_BLOCKS_MAX = 1 << 16, /* in a row, with no word from the trace */
@@ -30,6 +32,8 @@ static void put_when(struct walk *w, size_t before)
 	if (w->who.index != before) {
 		w->block = NULL;
 		w->window.len = w->last_window.len = 0;
+		for (size_t i = 0; i < RETURNS_KEPT; i++)
+			w->returns[i].call = NULL;
 	}
 }
 
@@ -127,19 +131,19 @@ static inline void retire(struct walk *w, const struct block *b, unsigned count,
 		put_step(w, (struct step){ w->ip, target, b, kind, (uint8_t)count });
 }
 
-static inline void push_return(struct walk *w, uint64_t ip)
+static inline void push_return(struct walk *w, const struct block *call)
 {
-	w->returns[++w->top % RETURNS_KEPT] = ip;
+	w->returns[++w->top % RETURNS_KEPT] = (struct pending_return){ w->ip + call->size, call };
 	w->depth += w->depth < RETURNS_KEPT;
 }
 
-/* 0 if the call was not seen. */
-static inline uint64_t pop_return(struct walk *w)
+/* NULL if the call was not seen. */
+static inline const struct pending_return *pop_return(struct walk *w)
 {
 	if (!w->depth)
-		return 0;
+		return NULL;
 	w->depth--;
-	return w->returns[w->top-- % RETURNS_KEPT];
+	return &w->returns[w->top-- % RETURNS_KEPT];
 }
 
 static inline uint64_t direct_target(const struct walk *w, const struct block *b, bool taken)
@@ -155,18 +159,24 @@ static void link_block(struct walk *w, const struct block *from, bool taken)
 				      memory_order_release);
 }
 
+/* Goes to @target, which is where @from leads. */
+static inline void take_link(struct walk *w, const struct block *from, bool taken, uint64_t target)
+{
+	jump(w, target);
+	if (unlikely(!from || !window_holds(&w->window, target)))
+		return;
+	w->block = atomic_load_explicit(&from->next[taken], memory_order_acquire);
+	if (unlikely(!w->block))
+		link_block(w, from, taken);
+}
+
 /* Executes @b, and goes where the code says. */
 static inline void follow(struct walk *w, const struct block *b, bool taken)
 {
 	uint64_t target = direct_target(w, b, taken);
 
 	retire(w, b, b->count, b->kind * taken, target);
-	jump(w, target);
-	if (unlikely(!window_holds(&w->window, target)))
-		return;
-	w->block = atomic_load_explicit(&b->next[taken], memory_order_acquire);
-	if (unlikely(!w->block))
-		link_block(w, b, taken);
+	take_link(w, b, taken, target);
 }
 
 static inline bool needs_trace(const struct block *b)
@@ -187,7 +197,7 @@ static inline bool is_goal(const struct walk *w, const struct block *b, struct g
 }
 
 /* Runs up to a block that needs the trace or is the @goal. NULL at a gap, or at `inside` itself. */
-static inline const struct block *run(struct walk *w, struct goal goal)
+static ALWAYS_INLINE const struct block *run(struct walk *w, struct goal goal)
 {
 	uint64_t anchor = 0;
 
@@ -205,7 +215,7 @@ static inline const struct block *run(struct walk *w, struct goal goal)
 		if (!(n & (n - 1)))
 			anchor = w->ip;
 		if (b->kind == STEP_CALL)
-			push_return(w, w->ip + b->size);
+			push_return(w, b);
 		follow(w, b, b->kind != STEP_PLAIN);
 	}
 }
@@ -245,7 +255,7 @@ static const struct block *run_to(struct walk *w, uint64_t ip)
 static inline void leap(struct walk *w, const struct block *b, uint64_t target)
 {
 	if (b->kind == STEP_INDIRECT_CALL)
-		push_return(w, w->ip + b->size);
+		push_return(w, b);
 	else if (b->kind == STEP_RETURN)
 		pop_return(w);
 	retire(w, b, b->count, b->kind, target);
@@ -289,20 +299,20 @@ static void take_deferred_tip(struct walk *w, const struct block *b)
 		leap(w, b, cue.value);
 		return;
 	}
-	packets_rewind(&w->packets, &before);
+	w->packets = before;
 	stumble(w, b, cue.type == CUE_OVERFLOW ? GAP_OVERFLOW : GAP_MISMATCH);
 }
 
 static inline void take_compressed_return(struct walk *w, const struct block *b, bool taken)
 {
-	uint64_t target = taken ? pop_return(w) : 0;
+	const struct pending_return *to = taken ? pop_return(w) : NULL;
 
-	if (unlikely(!target)) {
+	if (unlikely(!to)) {
 		stumble(w, b, taken ? GAP_UNSEEN_CALL : GAP_MISMATCH);
 		return;
 	}
-	retire(w, b, b->count, STEP_RETURN, target);
-	jump(w, target);
+	retire(w, b, b->count, STEP_RETURN, to->ip);
+	take_link(w, to->call, false, to->ip);
 }
 
 static inline void on_tnt(struct walk *w, uint64_t bits, unsigned left)

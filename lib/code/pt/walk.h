@@ -65,7 +65,11 @@ struct walk {
 	bool fresh;		 /* nothing has run since tracing resumed */
 	enum step_kind diverted; /* a FUP has given the source of this, or else STEP_PLAIN */
 
-	uint64_t returns[RETURNS_KEPT]; /* a ring, as in the CPU, for compressed returns */
+	/* A ring, as in the CPU, for compressed returns. */
+	struct pending_return {
+		uint64_t ip;
+		const struct block *call; /* NULL if the address space has changed since */
+	} returns[RETURNS_KEPT];
 	unsigned top, depth;
 
 	struct block_memo {

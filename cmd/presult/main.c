@@ -1,5 +1,28 @@
 #include "presult/main.h"
 
+static bool is_option(const char *arg, const char *letter, const char *name)
+{
+	return arg && (!strcmp(arg, letter) || !strcmp(arg, name));
+}
+
+/* resulttool takes -d and -q before the command. The first is dropped, the second moved. */
+static char **take_leading_options(char **args)
+{
+	char *quiet = NULL;
+
+	for (;; args++) {
+		if (is_option(*args, "-q", "--quiet"))
+			quiet = *args;
+		else if (!is_option(*args, "-d", "--debug"))
+			break;
+	}
+	if (!quiet || !*args || !strcmp(*args, "cat"))
+		return args;
+	args[-1] = args[0];
+	args[0] = quiet;
+	return args - 1;
+}
+
 int main(int argc UNUSED, char **argv)
 {
 	static const struct subcommand commands[] = {
@@ -21,5 +44,5 @@ int main(int argc UNUSED, char **argv)
 			"Report on profiles, benchmarks and tests, compare them, and keep them in git.",
 	};
 
-	return tool_dispatch(&usage, commands, argv + 1);
+	return tool_dispatch(&usage, commands, take_leading_options(argv + 1));
 }

@@ -67,12 +67,15 @@ static struct error *read_source(struct report *r, const char *spec)
 	const struct source_options opts = { .diag = destination_diag(&r->to),
 					     .skip_logs = !r->tests.book.only,
 					     .run_id = r->tests.run_id };
+	uint64_t before = r->measured.records;
 	struct error *err;
 	char *source;
 
 	TRY(tests_source(&r->tests, spec, &source));
 	err = source_read(source, &opts, (struct sink){ measured_put, &r->measured });
 	free(source);
+	if (!err && r->measured.records == before)
+		diag_say(opts.diag, "%s is empty", strcmp(spec, "-") ? spec : "standard input");
 	if (!error_is_cut(err))
 		return err;
 	diag_error(tool_diag(), r->cut);
@@ -119,6 +122,14 @@ static bool wants(const struct report *r, enum section section, bool has_content
 	return r->section == section || (r->section == SECTION_ALL && has_content);
 }
 
+static bool shows_quality(const struct report *r)
+{
+	bool has_content = r->quality.statement || r->quality.remarks.len;
+
+	return format_is_sheet(r->to.format) &&
+	       wants(r, SECTION_QUALITY, has_content && r->to.format != FORMAT_TSV);
+}
+
 static struct error *fill_sheet(struct report *r, struct sheet *s)
 {
 	bool has_metrics = metrics_len(&r->measured.metrics) > 0;
@@ -134,7 +145,7 @@ static struct error *fill_sheet(struct report *r, struct sheet *s)
 		TRY(render_metrics(s, &r->measured));
 	if (wants(r, SECTION_TESTS, r->tests.book.runs.len))
 		TRY(tests_render(&r->tests, s));
-	if (wants(r, SECTION_QUALITY, r->to.format != FORMAT_TSV))
+	if (shows_quality(r))
 		render_quality(s, &r->quality);
 	return NULL;
 }
@@ -194,8 +205,7 @@ static void print_remarks(const struct report *r)
 {
 	const struct diag *diag = destination_diag(&r->to);
 
-	if (format_is_sheet(r->to.format) &&
-	    wants(r, SECTION_QUALITY, r->to.format != FORMAT_TSV) && !r->to.path)
+	if (shows_quality(r) && !r->to.path)
 		return;
 	vec_for_each(remark, &r->quality.remarks)
 		diag_say(diag, "%s", *remark);
@@ -212,9 +222,7 @@ static struct error *check_outcome(const struct report *r)
 		return error_of(ERROR_NEGATIVE, "no sample matches");
 	if (r->measured.passed_over && !r->measured.admitted)
 		return error_of(ERROR_NEGATIVE, "nothing matches --where");
-	if (!r->measured.runs.all.len)
-		diag_say(destination_diag(&r->to), "the input is empty");
-	else if (!sampled && !format_is_sheet(r->to.format) && !r->timeline)
+	if (r->measured.records && !sampled && !format_is_sheet(r->to.format) && !r->timeline)
 		diag_say(destination_diag(&r->to), "the input has no samples");
 	return NULL;
 }

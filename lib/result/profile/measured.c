@@ -175,6 +175,7 @@ struct error *measured_put(void *measured, struct record *rec)
 
 	if (unlikely(rec->type == REC_PSTREAM))
 		return NULL;
+	m->records++;
 	if (unlikely(rec->type == REC_RUN))
 		TRY(start_run(m, rec));
 	else if (unlikely(!m->run_record))

@@ -14,7 +14,8 @@ struct measured {
 	struct runs runs;
 	struct metrics metrics;
 	struct profile profile;
-	struct run *run;	    /* the current one; NULL if it is not selected */
+	struct run *run; /* the current one; NULL if it is not selected */
+	uint64_t records;
 	bool admitted, passed_over; /* has a run or a result met the conditions, or failed to? */
 
 	/* Private, for the current run. */

@@ -13,6 +13,7 @@
 /* The kernel reads the clock a moment before a record can be seen. */
 #define IN_FLIGHT (200 * NSEC_PER_USEC)
 
+#define MODULES_INTERVAL (100 * NSEC_PER_MSEC)
 #define ALL_RINGS_MAX (256 * MIB)
 
 static uint64_t now(const struct collector *c)
@@ -126,13 +127,23 @@ void collector_release(struct collector *c)
 static struct error *describe_kernel(struct collector *c)
 {
 	struct session *s = c->session;
-	struct error *err = kernel_maps("", c->origin, recorder_sink(&c->recorder));
+	struct error *err = kernel_map("", c->origin, recorder_sink(&c->recorder));
 
+	c->follows_modules = !err;
 	if (!err || err->errnum != EACCES)
 		return err;
 	diag_error(s->kernel_hidden ? NULL : s->diag, err);
 	s->kernel_hidden = true;
 	return NULL;
+}
+
+/* The kernel announces no module. One that is new is dated before the records not yet read. */
+static struct error *follow_modules(struct collector *c)
+{
+	if (!c->follows_modules || clock_now() < c->modules_due)
+		return NULL;
+	c->modules_due = clock_now() + MODULES_INTERVAL;
+	return kernel_module_maps("", c->origin, recorder_sink(&c->recorder), &c->modules_seen);
 }
 
 struct error *collector_begin(struct collector *c, struct verdict *v)
@@ -200,6 +211,7 @@ static struct error *drain(struct collector *c, uint64_t until)
 	vec_for_each(addon, &c->addons)
 		if ((*addon)->poll)
 			TRY((*addon)->poll(*addon));
+	TRY(follow_modules(c));
 	jit_tail_next_turn(&c->recorder.jit);
 	return rings_drain(&c->rings, until, take, c);
 }

@@ -20,6 +20,8 @@ struct collector {
 	VEC(struct addon *) addons;
 	struct addon *clock; /* the one that tells the time, if any */
 	uint64_t origin;     /* a time before every record */
+	uint64_t modules_seen, modules_due;
+	bool follows_modules;
 	bool enabled, was_enabled;
 };
 

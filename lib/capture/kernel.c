@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/vec.h"
 #include "elf/build-id.h"
@@ -144,8 +145,27 @@ static struct error *put_module(const struct module *module, const char *root, u
 	return put_map(&rec, root, notes, out);
 }
 
+/* The text of /proc/modules changes with each user of a module; this does not. */
+static uint64_t fingerprint(const modulevec *modules)
+{
+	uint64_t sum = 0;
+
+	vec_for_each(module, modules)
+		sum += hash_bytes(module->name.ptr, module->name.len) ^ hash_u64(module->start);
+	return sum;
+}
+
 /* A size includes data that may lie elsewhere. In this order, no module hides the next. */
-static struct error *put_modules(const char *root, uint64_t time, struct sink out)
+static struct error *put_modules(modulevec *modules, const char *root, uint64_t time,
+				 struct sink out)
+{
+	vec_sort(modules, by_start);
+	vec_for_each(module, modules)
+		TRY(put_module(module, root, time, out));
+	return NULL;
+}
+
+struct error *kernel_module_maps(const char *root, uint64_t time, struct sink out, uint64_t *seen)
 {
 	struct buf text = { 0 };
 	struct str rest = read_small_file(&text, root, "/proc/modules"), line;
@@ -156,16 +176,15 @@ static struct error *put_modules(const char *root, uint64_t time, struct sink ou
 	while (!err && str_line(&rest, &line))
 		if (parse_module(line, &parsed) && !vec_push(&modules, parsed))
 			err = error_nomem();
-	vec_sort(&modules, by_start);
-	vec_for_each(module, &modules)
-		if (!err)
-			err = put_module(module, root, time, out);
+	if (!err && fingerprint(&modules) != *seen)
+		err = put_modules(&modules, root, time, out);
+	*seen = fingerprint(&modules);
 	vec_release(&modules);
 	buf_release(&text);
 	return err;
 }
 
-struct error *kernel_maps(const char *root, uint64_t time, struct sink out)
+struct error *kernel_map(const char *root, uint64_t time, struct sink out)
 {
 	uint64_t start = 0;
 	const char *anchor = find_anchor(root, &start);
@@ -180,6 +199,5 @@ struct error *kernel_maps(const char *root, uint64_t time, struct sink out)
 	record_set_u64(&rec, F_OFFSET, start);
 	record_set_text(&rec, F_PATH, "[kernel.kallsyms]");
 	record_set_text(&rec, F_ANCHOR, anchor);
-	TRY(put_map(&rec, root, "/sys/kernel/notes", out));
-	return put_modules(root, time, out);
+	return put_map(&rec, root, "/sys/kernel/notes", out);
 }

@@ -22,7 +22,8 @@ static void check_maps(const char *want)
 {
 	struct buf text = { 0 };
 
-	CHECK_OK(kernel_maps(".", 7, (struct sink){ encode, &text }));
+	CHECK_OK(kernel_map(".", 7, (struct sink){ encode, &text }));
+	CHECK_OK(kernel_module_maps(".", 7, (struct sink){ encode, &text }, &(uint64_t){ 0 }));
 	CHECK_STR(buf_str(&text), want);
 	buf_release(&text);
 }
@@ -62,6 +63,28 @@ TEST(hidden_addresses_give_no_maps)
 
 	put_file("proc/kallsyms", STR("0000000000000000 T _text\n"));
 	put_file("proc/modules", STR("ext4 8192 1 - Live 0x0000000000000000\n"));
-	CHECK_ERROR(kernel_maps(".", 7, (struct sink){ encode, &text }), "kptr_restrict");
+	CHECK_ERROR(kernel_map(".", 7, (struct sink){ encode, &text }), "kptr_restrict");
+	CHECK_OK(kernel_module_maps(".", 7, (struct sink){ encode, &text }, &(uint64_t){ 0 }));
 	CHECK_EQ(text.len, 0);
+}
+
+static bool writes_modules(struct str list, uint64_t *seen)
+{
+	struct buf text = { 0 };
+	bool wrote;
+
+	put_file("proc/modules", list);
+	CHECK_OK(kernel_module_maps(".", 7, (struct sink){ encode, &text }, seen));
+	wrote = text.len;
+	buf_release(&text);
+	return wrote;
+}
+
+TEST(modules_are_written_again_when_they_change)
+{
+	uint64_t seen = 0;
+
+	CHECK(writes_modules(STR("ext4 8192 1 - Live 0xffffffffc0100000\n"), &seen));
+	CHECK(!writes_modules(STR("ext4 8192 2 - Live 0xffffffffc0100000\n"), &seen));
+	CHECK(writes_modules(STR("xfs 8192 2 - Live 0xffffffffc0100000\n"), &seen));
 }

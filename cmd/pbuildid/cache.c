@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "common/tool.h"
 #include "elf/cache.h"
+#include "elf/needs.h"
 #include "elf/pack.h"
 #include "stream/reader.h"
 
@@ -140,31 +141,25 @@ struct error *list_command(char **paths, const char *output)
 	return err;
 }
 
-struct gathering {
-	struct locator *locator;
-	struct keeper keeper;
-};
-
 static struct error *gather_operand(void *ctx, const struct elf_file *f)
 {
-	const struct gathering *g = ctx;
-
-	return gather_file(g->locator, f, g->keeper);
+	return gather_file(ctx, f);
 }
 
 static struct error *gather_paths(char **paths, const struct locate_options *where,
 				  struct keeper keeper)
 {
-	struct gathering g = { .keeper = keeper };
+	struct locator *locator = NULL;
 	struct needs *needs = needs_new();
-	struct error *err = needs ? locator_new(where, &g.locator) : error_nomem();
+	struct error *err = needs ? locator_new(where, &locator) : error_nomem();
+	struct gatherer g = { locator, keeper, tool_diag() };
 
 	if (!err)
 		err = visit_paths(&(struct visitor){ gather_operand, &g, needs_sink(needs) },
 				  paths);
 	if (!is_fatal(err))
-		err = error_worst(err, needs_gather(needs, g.locator, keeper, tool_diag()));
-	locator_free(g.locator);
+		err = error_worst(err, needs_gather(needs, &g));
+	locator_free(locator);
 	needs_free(needs);
 	return err;
 }

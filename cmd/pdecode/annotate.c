@@ -6,13 +6,14 @@
 static struct error *read_and_list(struct filter *f, const struct annotate_options *opts,
 				   const char *sysroot, struct hits *hits)
 {
-	struct sources sources = { &opts->source_dirs, sysroot, .diag = tool_diag() };
+	struct sources sources = { .dirs = &opts->source_dirs, .sysroot = sysroot };
+	const struct annotator annotator = { hits, &sources, writer_output(f->writer),
+					     tool_diag() };
 	struct error *err;
 
 	TRY(filter_pump(f, hits_sink(hits)));
 	sources.recorded = hits->started;
-	err = annotate(str_from(opts->symbol), hits, &sources, writer_output(f->writer),
-		       tool_diag());
+	err = annotate(&annotator, str_from(opts->symbol));
 	sources_release(&sources);
 	return err;
 }

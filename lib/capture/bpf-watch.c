@@ -1,12 +1,12 @@
 #include "capture/bpf-watch.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "abi/decoder.h"
+#include "capture/rings.h"
 
 /* Holds the announcement of a program with as many subprograms as the kernel allows. */
 #define RING_SIZE (32 * KIB)
@@ -20,7 +20,7 @@ static struct error *open_ring(struct bpf_watch *w, const struct perf_event_attr
 
 	if (!vec_reserve(&w->rings, 1))
 		return error_nomem();
-	ring.fd = (int)syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	ring.fd = perf_open(attr, -1, cpu, -1, 0);
 	if (ring.fd < 0) /* ENODEV: it is offline */
 		return errno == ENODEV ? NULL : error_os(errno, "cannot watch CPU %d", cpu);
 	w->rings.items[w->rings.len++] = ring;

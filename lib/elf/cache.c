@@ -1,5 +1,5 @@
 /*
- * Every file appears by rename, so there are no locks: two who add one image
+ * Every file appears by rename, so adding takes no lock: two who add one image
  * both copy it, and a reader keeps what it has mapped even if that is trimmed.
  */
 #include "elf/cache.h"
@@ -22,11 +22,14 @@
 
 enum { CACHE_VERSION = 1, DIR_MODE = 0700, FILE_MODE = 0600, CREATE_ATTEMPTS = 4 };
 
+/* A debug file that nobody asked us to keep may take this part of the cache. */
+enum { DEBUG_SHARE = 8 };
+
 struct cache {
 	char *path;
 	uint64_t limit;
-	bool prepared; /* it exists, and its version is ours */
-	bool grown;
+	bool prepared;	  /* it exists, and its version is ours */
+	uint64_t added;	  /* bytes */
 	struct buf entry; /* the path of the file in hand */
 };
 
@@ -56,7 +59,7 @@ struct error *cache_close(struct cache *c)
 
 	if (!c)
 		return NULL;
-	err = c->grown ? cache_trim(c, c->limit, &(struct cache_usage){ 0 }) : NULL;
+	err = c->added && c->prepared ? trim_after_adding(c->path, c->added, c->limit) : NULL;
 	buf_release(&c->entry);
 	free(c->path);
 	free(c);
@@ -98,7 +101,7 @@ static struct error *copy_file(int fd, const struct elf_file *f, const struct at
 	       copy_file_range(fd, &done, to->fd, NULL, (size_t)(f->st.st_size - done), 0) > 0)
 		continue;
 	if (fstat(fd, &now) || now.st_size != f->st.st_size ||
-	    memcmp(&now.st_mtim, &f->st.st_mtim, sizeof(now.st_mtim)))
+	    stat_mtime(&now) != stat_mtime(&f->st))
 		return error_new("%s: changed while it was being saved", f->path);
 	return fd_write_all(to->fd, to->path, str_skip(f->bytes, (size_t)done));
 }
@@ -144,7 +147,7 @@ static struct error *prepare(struct cache *c, const char *name, uint64_t size)
 				 name);
 	if (!c->prepared)
 		TRY(check_version(c, &c->prepared));
-	c->grown = true;
+	c->added += size;
 	if (c->prepared)
 		return NULL;
 	path = str_printf("%s/version", c->path);
@@ -251,15 +254,32 @@ static bool has_same_size(struct cache *c, int fd, struct str buildid)
 	       ours.st_size == theirs.st_size;
 }
 
-struct error *cache_add_fd(struct cache *c, int fd, const char *name, struct str buildid)
+static struct error *add_debug_beside(struct cache *c, const struct elf_file *f)
+{
+	struct image image = { 0 };
+	char dev[DEV_TEXT_MAX];
+	struct error *err = NULL;
+	struct elf_file *debug;
+
+	TRY(locate_debug_beside(f, &debug));
+	image_identify(&image, f, dev);
+	if (debug && debug->bytes.len <= c->limit / DEBUG_SHARE)
+		err = add(c, &image, debug, CACHE_DEBUGINFO, -1);
+	elf_file_free(debug);
+	return err;
+}
+
+struct error *cache_add_fd(struct cache *c, int fd, const char *path, struct str buildid)
 {
 	struct elf_file *f;
 	struct error *err;
 
 	if (!c->limit || (has_same_size(c, fd, buildid) && touch_entry(c)))
 		return NULL;
-	TRY(elf_file_from_fd(fd, name, &f));
+	TRY(elf_file_from_fd(fd, path, &f));
 	err = cache_add(c, f, fd);
+	if (!err)
+		err = add_debug_beside(c, f);
 	elf_file_free(f);
 	return err;
 }
@@ -330,5 +350,5 @@ struct error *cache_trim(struct cache *c, uint64_t limit, struct cache_usage *us
 	*usage = (struct cache_usage){ 0 };
 	if (!c->prepared)
 		TRY(check_version(c, &c->prepared));
-	return dir_exists(c->path) ? trim_directory(c->path, limit, usage) : NULL;
+	return dir_exists(c->path) ? trim_now(c->path, limit, usage) : NULL;
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "elf/needs.h"
+#include "elf/gather.h"
 
 /* What the directory of one image holds. */
 #define CACHE_EXECUTABLE "executable"
@@ -33,8 +33,11 @@ const char *cache_path(const struct cache *c);
  */
 struct error *cache_add(struct cache *c, const struct elf_file *f, int fd);
 
-/* The same, for the file that @fd has open. Quick if @buildid, which may be empty, is there. */
-struct error *cache_add_fd(struct cache *c, int fd, const char *name, struct str buildid);
+/*
+ * The same, for the file that @fd has open at @path, and for a debug file of
+ * modest size beside it. Quick if @buildid, which may be empty, is there.
+ */
+struct error *cache_add_fd(struct cache *c, int fd, const char *path, struct str buildid);
 
 /* Adds all that it is given, but for a JIT's symbols: a process ID is nothing to file them by. */
 struct keeper cache_keeper(struct cache *c);

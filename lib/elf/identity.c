@@ -13,11 +13,6 @@
 /* A name has at most 255 bytes. A longer ID is cut; whoever finds the file checks it all. */
 enum { KEY_DIGITS_MAX = 254 };
 
-static uint64_t mtime_of(const struct stat *st)
-{
-	return (uint64_t)st->st_mtim.tv_sec * NSEC_PER_SEC + (uint64_t)st->st_mtim.tv_nsec;
-}
-
 static struct str format_dev(dev_t dev, char text[DEV_TEXT_MAX])
 {
 	snprintf(text, DEV_TEXT_MAX, "%u:%u", major(dev), minor(dev));
@@ -33,7 +28,7 @@ void image_identify(struct image *image, const struct elf_file *f, char dev[DEV_
 	image->dev = by_inode ? format_dev(f->st.st_dev, dev) : STR("");
 	image->ino = by_inode ? f->st.st_ino : 0;
 	image->size = by_inode ? (uint64_t)f->st.st_size : 0;
-	image->mtime = by_inode ? mtime_of(&f->st) : 0;
+	image->mtime = by_inode ? stat_mtime(&f->st) : 0;
 }
 
 /* On these, stat() gives another device than the kernel's mmap records do. */
@@ -58,7 +53,7 @@ bool image_is_file(const struct image *image, const struct elf_file *f)
 		return build_id_matches(f->buildid, image->buildid, image->inexact);
 	if (image->size && image->size != f->bytes.len)
 		return false;
-	if (image->mtime && image->mtime != mtime_of(&f->st))
+	if (image->mtime && image->mtime != stat_mtime(&f->st))
 		return false;
 	if (!image->ino)
 		return true;

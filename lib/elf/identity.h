@@ -8,6 +8,11 @@
 #include "elf/file.h"
 #include "task/space.h"
 
+static inline uint64_t stat_mtime(const struct stat *st)
+{
+	return (uint64_t)st->st_mtim.tv_sec * NSEC_PER_SEC + (uint64_t)st->st_mtim.tv_nsec;
+}
+
 /* Room for a `dev` and its NUL. */
 enum { DEV_TEXT_MAX = 24 };
 

@@ -9,6 +9,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "elf/build-id.h"
 #include "elf/cache.h"
 
 #define PROC_FILE_MAX (256 * MIB)
@@ -21,6 +22,17 @@ enum { MODULE_ADDRESS_COLUMN = 5 };
 struct image kallsyms_image(struct str buildid)
 {
 	return (struct image){ .buildid = buildid.len ? buildid : STR("00") };
+}
+
+bool kallsyms_running_build_id(struct buf *hex)
+{
+	struct buf notes = { 0 };
+	bool found;
+
+	error_free(file_read("/sys/kernel/notes", MIB, &notes));
+	found = build_id_from_notes(buf_str(&notes), hex);
+	buf_release(&notes);
+	return found;
 }
 
 void kallsyms_name(struct buf *name, struct str boot)

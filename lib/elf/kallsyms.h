@@ -7,6 +7,9 @@
 /* What a kernel is filed under. @buildid may be empty. */
 struct image kallsyms_image(struct str buildid);
 
+/* Appends the build ID of the running kernel; false if it has none. */
+bool kallsyms_running_build_id(struct buf *hex);
+
 /* Appends the name of the file for @boot, which may be empty. */
 void kallsyms_name(struct buf *name, struct str boot);
 

@@ -236,15 +236,23 @@ static void try_link_beside(struct search *s, struct str path, struct str name)
 	try_path(s, PROOF_CRC, "%.*s.debug/%.*s", STR_ARG(dir), STR_ARG(name));
 }
 
-static void try_debuglink(struct search *s, const struct elf_file *executable)
+/* The name in the debuglink of @executable, or none. Its checksum becomes the one to find. */
+static struct str read_debuglink(struct search *s, const struct elf_file *executable)
 {
 	struct str link = elf_file_section_bytes(executable, ".gnu_debuglink");
 	struct cursor c = cursor_on(link.ptr, link.len);
-	struct str name = cursor_cstring(&c), path = real_path(&s->image);
+	struct str name = cursor_cstring(&c);
 
 	cursor_skip(&c, align_up(name.len + 1, sizeof(uint32_t)) - (name.len + 1));
 	s->crc = cursor_u32(&c);
-	if (c.overrun)
+	return c.overrun ? STR("") : name;
+}
+
+static void try_debuglink(struct search *s, const struct elf_file *executable)
+{
+	struct str name = read_debuglink(s, executable), path = real_path(&s->image);
+
+	if (!name.len)
 		return;
 	try_link_beside(s, str_from(executable->path), name);
 	if (path.len && !str_is(path, executable->path))
@@ -264,7 +272,7 @@ static struct error *search_end(struct search *s, struct elf_file **out)
 		elf_file_free(s->found);
 		return s->fatal;
 	}
-	if (s->found)
+	if (s->found && s->locator)
 		mark_used(s->locator, s->found->path);
 	*out = s->found;
 	return NULL;
@@ -309,6 +317,18 @@ struct error *locate_debug(const struct locator *l, const struct image *image,
 		try_everywhere(&s);
 	else
 		try_keyed(&s);
+	return search_end(&s, out);
+}
+
+struct error *locate_debug_beside(const struct elf_file *executable, struct elf_file **out)
+{
+	struct search s = { .image.buildid = executable->buildid,
+			    .goal = FOR_DEBUG,
+			    .detail = elf_file_detail(executable) };
+	struct str name = read_debuglink(&s, executable);
+
+	if (name.len)
+		try_link_beside(&s, str_from(executable->path), name);
 	return search_end(&s, out);
 }
 

@@ -48,6 +48,9 @@ struct error *locate_executable(const struct locator *l, const struct image *ima
 struct error *locate_debug(const struct locator *l, const struct image *image,
 			   const struct elf_file *executable, struct elf_file **out);
 
+/* The same, but only by its debuglink in its own directory: where the next build will go too. */
+struct error *locate_debug_beside(const struct elf_file *executable, struct elf_file **out);
+
 /* What dwz moved out of @debug, for dwarf_setalt(). *@out is NULL if there is none. */
 struct error *locate_alt(const struct locator *l, const struct elf_file *debug,
 			 struct elf_file **out);

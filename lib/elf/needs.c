@@ -7,13 +7,8 @@
 #include "base/idmap.h"
 #include "base/table.h"
 #include "elf/build-id.h"
-#include "elf/cache.h"
-#include "elf/identity.h"
 #include "elf/kallsyms.h"
 #include "task/machine.h"
-
-#define TEXT_MAX GIB
-#define KERNEL_NOTES "/sys/kernel/notes"
 
 enum { BOOT_ID_MAX = 64 };
 
@@ -151,55 +146,6 @@ struct sink needs_sink(struct needs *n)
 	return (struct sink){ needs_put, n };
 }
 
-/* Files @f under its own build ID if it has one, since that of @image may be inexact. */
-static struct error *keep(struct keeper keeper, const struct image *image, const struct elf_file *f,
-			  const char *name)
-{
-	const struct image exact = { .buildid = f->buildid };
-
-	return keeper.elf(keeper.ctx, f->buildid.len ? &exact : image, f, name);
-}
-
-static struct error *gather_alt(const struct locator *l, const struct elf_file *debug,
-				struct keeper keeper)
-{
-	struct elf_file *alt;
-	struct error *err;
-
-	TRY(locate_alt(l, debug, &alt));
-	err = alt ? keep(keeper, NULL, alt, CACHE_DEBUGINFO) : NULL;
-	elf_file_free(alt);
-	return err;
-}
-
-/* @f may be NULL. */
-static struct error *gather(const struct locator *l, const struct image *image,
-			    const struct elf_file *f, struct keeper keeper)
-{
-	struct error *err = NULL;
-	struct elf_file *debug;
-
-	if (f)
-		TRY(keep(keeper, image, f,
-			 elf_file_has_code(f) ? CACHE_EXECUTABLE : CACHE_DEBUGINFO));
-	TRY(locate_debug(l, image, f, &debug));
-	if (debug)
-		err = keep(keeper, image, debug, CACHE_DEBUGINFO);
-	if (!err && (debug || f))
-		err = gather_alt(l, debug ? debug : f, keeper);
-	elf_file_free(debug);
-	return err;
-}
-
-struct error *gather_file(const struct locator *l, const struct elf_file *f, struct keeper keeper)
-{
-	struct image image = { .path = str_from(f->path) };
-	char dev[DEV_TEXT_MAX];
-
-	image_identify(&image, f, dev);
-	return gather(l, &image, f, keeper);
-}
-
 /* Anonymous memory has no file to miss, and the kernel has its kallsyms. */
 static bool must_have_file(const struct image *image)
 {
@@ -207,58 +153,42 @@ static bool must_have_file(const struct image *image)
 				  (str_starts(image->path, "/") && !str_starts(image->path, "//")));
 }
 
-static struct error *gather_image(const struct locator *l, const struct image *image,
-				  struct keeper keeper, const struct diag *diag)
+static struct error *gather_image(const struct gatherer *g, const struct image *image)
 {
 	struct elf_file *f = NULL;
-	struct error *err = locate_executable(l, image, &f);
+	struct error *err = locate_executable(g->locator, image, &f);
 
 	if (err && err->kind != ERROR_NEGATIVE)
 		return err;
 	if (must_have_file(image))
-		diag_error(diag, err);
+		diag_error(g->diag, err);
 	else
 		error_free(err);
 	if (f && !image->buildid.len && !image->mtime) {
-		diag_say(diag,
+		diag_say(g->diag,
 			 "%s: left out, since the stream has no build ID or time to find it by; "
 			 "use --sysroot for it",
 			 f->path);
 		err = NULL;
 	} else {
-		err = gather(l, image, f, keeper);
+		err = gather_image_files(g, image, f);
 	}
 	elf_file_free(f);
 	return err;
 }
 
-static struct error *gather_text(struct keeper keeper, const struct image *image, const char *path)
-{
-	struct buf text = { 0 };
-	struct error *err = file_read(path, TEXT_MAX, &text);
-
-	if (!err)
-		err = keeper.text(keeper.ctx, image, str_basename(str_from(path)).ptr,
-				  buf_str(&text));
-	buf_release(&text);
-	return err;
-}
-
 static bool is_running_kernel(struct str buildid)
 {
-	struct buf notes = { 0 }, own = { 0 };
-	bool same;
+	struct buf own = { 0 };
+	bool same =
+		kallsyms_running_build_id(&own) && build_id_matches(buf_str(&own), buildid, true);
 
-	error_free(file_read(KERNEL_NOTES, MIB, &notes));
-	same = build_id_from_notes(buf_str(&notes), &own) &&
-	       build_id_matches(buf_str(&own), buildid, true);
-	buf_release(&notes);
 	buf_release(&own);
 	return same;
 }
 
 static struct error *gather_running_kernel(const struct needs *n, const struct image *image,
-					   struct keeper keeper, const struct diag *diag)
+					   const struct gatherer *g)
 {
 	struct buf text = { 0 }, name = { 0 };
 	struct error *missing = kallsyms_snapshot("/proc", &text), *err;
@@ -266,15 +196,14 @@ static struct error *gather_running_kernel(const struct needs *n, const struct i
 	kallsyms_name(&name, str_from(n->own_boot));
 	err = buf_error(&name);
 	if (!err && !missing)
-		err = keeper.text(keeper.ctx, image, buf_cstr(&name), buf_str(&text));
-	diag_error(diag, error_remedy(missing, "run as root to keep the kernel's symbols"));
+		err = g->keeper.text(g->keeper.ctx, image, buf_cstr(&name), buf_str(&text));
+	diag_error(g->diag, error_remedy(missing, "run as root to keep the kernel's symbols"));
 	buf_release(&text);
 	buf_release(&name);
 	return err;
 }
 
-static struct error *gather_kernel(const struct needs *n, struct str key, const struct locator *l,
-				   struct keeper keeper, const struct diag *diag)
+static struct error *gather_kernel(const struct needs *n, struct str key, const struct gatherer *g)
 {
 	struct str buildid, boot = key;
 	struct error *err = NULL;
@@ -285,45 +214,43 @@ static struct error *gather_kernel(const struct needs *n, struct str key, const 
 	str_split(&boot, ' ', &buildid);
 	image = kallsyms_image(buildid);
 	running = boot.len && str_is(boot, n->own_boot);
-	TRY(locate_kallsyms(l, buildid, boot, &path, &same_boot));
+	TRY(locate_kallsyms(g->locator, buildid, boot, &path, &same_boot));
 	if (path && (same_boot || !running))
-		err = gather_text(keeper, &image, path);
+		err = gather_text(g, &image, path);
 	else if (running || is_running_kernel(buildid))
-		err = gather_running_kernel(n, &image, keeper, diag);
+		err = gather_running_kernel(n, &image, g);
 	else
-		diag_say(diag, "no symbols for the kernel %.*s; run this where it was recorded",
+		diag_say(g->diag, "no symbols for the kernel %.*s; run this where it was recorded",
 			 STR_ARG(buildid));
 	free(path);
 	return err;
 }
 
-static struct error *gather_jit(const struct table_entry *process, const struct locator *l,
-				struct keeper keeper)
+static struct error *gather_jit(const struct table_entry *process, const struct gatherer *g)
 {
 	struct error *err;
 	int64_t pid;
 	char *path;
 
 	memcpy(&pid, process->key.ptr, sizeof(pid));
-	TRY(locate_perf_map(l, pid, process->number, &path));
-	err = path ? gather_text(keeper, NULL, path) : NULL;
+	TRY(locate_perf_map(g->locator, pid, process->number, &path));
+	err = path ? gather_text(g, NULL, path) : NULL;
 	free(path);
 	return err;
 }
 
-struct error *needs_gather(struct needs *n, const struct locator *l, struct keeper keeper,
-			   const struct diag *diag)
+struct error *needs_gather(struct needs *n, const struct gatherer *g)
 {
 	/* A hardware trace does not say whose code it ran until it is decoded. */
 	bool all = n->has_trace || !n->has_addresses;
 
 	for (size_t i = 0; i < machine_image_count(n->machine); i++)
 		if (all || idmap_get(&n->images, i))
-			TRY(gather_image(l, machine_image(n->machine, i), keeper, diag));
+			TRY(gather_image(g, machine_image(n->machine, i)));
 	for (size_t i = 0; i < table_len(&n->kernels); i++)
 		if (all || table_at(&n->kernels, i)->number)
-			TRY(gather_kernel(n, table_at(&n->kernels, i)->key, l, keeper, diag));
+			TRY(gather_kernel(n, table_at(&n->kernels, i)->key, g));
 	for (size_t i = 0; i < table_len(&n->pids); i++)
-		TRY(gather_jit(table_at(&n->pids, i), l, keeper));
+		TRY(gather_jit(table_at(&n->pids, i), g));
 	return NULL;
 }

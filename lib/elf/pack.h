@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "elf/needs.h"
+#include "elf/gather.h"
 #include "stream/output.h"
 
 /* The caller sets `out`, and zeroes the rest. */

@@ -1,102 +1,122 @@
-/* Keeps the cache within its limit. Others add and trim meanwhile, so any file may vanish. */
+/*
+ * Others add meanwhile, so files come and go as we look. To look at them all takes
+ * long in a large cache, so a ledger holds what they came to last time, plus all
+ * that was added since. Its lock keeps two from trimming at once.
+ */
 #include "elf/trim.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "elf/identity.h"
 
 /* After this long, nobody is still writing an unfinished file. */
 enum { ABANDONED_SECONDS = 3600 };
 
+/* A full cache is trimmed by this part more than it must be, to make room for a while. */
+enum { HEADROOM_SHARE = 8 };
+
 struct entry {
 	const char *path;
 	size_t first, count; /* its finished files, in `files` */
 	uint64_t bytes;
-	struct timespec used;
+	uint64_t used;
 };
 
 struct survey {
 	struct arena arena;
 	VEC(struct entry) entries;
-	strvec files, names;
+	VEC(char *) files;
 	uint64_t bytes;
 };
-
-static int compare_times(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? COMPARE(a.tv_sec, b.tv_sec) : COMPARE(a.tv_nsec, b.tv_nsec);
-}
 
 static int oldest_first(const void *a, const void *b)
 {
 	const struct entry *x = a, *y = b;
-	int order = compare_times(x->used, y->used);
+	int order = COMPARE(x->used, y->used);
 
 	return order ? order : strcmp(x->path, y->path);
 }
 
-static struct error *survey_file(struct survey *s, struct entry *e, const char *name)
+/* Counts a file of the last entry. */
+static struct error *survey_file(void *ctx, const char *path, const struct stat *st)
 {
-	const char *path = arena_printf(&s->arena, "%s/%s", e->path, name);
-	struct stat st;
+	struct survey *s = ctx;
+	struct entry *e = &vec_last(&s->entries);
+	char *copy;
 
-	if (!path)
-		return error_nomem();
-	if (lstat(path, &st) || S_ISDIR(st.st_mode))
-		return NULL;
-	if (str_starts(str_from(name), ATOMIC_PREFIX)) {
-		if (time(NULL) - st.st_mtime > ABANDONED_SECONDS)
+	if (str_starts(str_basename(str_from(path)), ATOMIC_PREFIX)) {
+		if (time(NULL) - st->st_mtime > ABANDONED_SECONDS)
 			unlink(path);
 		return NULL;
 	}
-	if (!vec_push(&s->files, path))
+	copy = arena_copy(&s->arena, path, strlen(path));
+	if (!copy || !vec_push(&s->files, copy))
 		return error_nomem();
 	e->count++;
-	e->bytes += (uint64_t)st.st_size;
-	if (compare_times(st.st_mtim, e->used) > 0)
-		e->used = st.st_mtim;
+	e->bytes += (uint64_t)st->st_size;
+	e->used = MAX(e->used, stat_mtime(st));
+	s->bytes += (uint64_t)st->st_size;
 	return NULL;
 }
 
 static struct error *survey_entry(struct survey *s, const char *root, const char *key)
 {
 	struct entry e = { arena_printf(&s->arena, "%s/%s", root, key), .first = s->files.len };
+	struct error *err;
 	struct stat st;
 
-	if (!e.path)
-		return error_nomem();
 	/* A link may lead to files that are not ours to remove. */
-	if (lstat(e.path, &st) || !S_ISDIR(st.st_mode))
+	if (e.path && (lstat(e.path, &st) || !S_ISDIR(st.st_mode)))
 		return NULL;
-	s->names.len = 0;
-	error_free(dir_list(e.path, &s->arena, &s->names));
-	vec_for_each(name, &s->names)
-		TRY(survey_file(s, &e, *name));
-	s->bytes += e.bytes;
-	if (!e.count)
+	if (!e.path || !vec_push(&s->entries, e))
+		return error_nomem();
+	err = dir_walk(e.path, survey_file, s);
+	if (err && err->errnum == ENOMEM)
+		return err;
+	error_free(err);
+	if (!vec_last(&s->entries).count) {
 		rmdir(e.path);
-	return !e.count || vec_push(&s->entries, e) ? NULL : error_nomem();
-}
-
-static struct error *remove_entry(const struct survey *s, const struct entry *e)
-{
-	for (size_t i = e->first; i < e->first + e->count; i++)
-		if (unlink(s->files.items[i]) && errno != ENOENT)
-			return error_os(errno, "%s: cannot remove", s->files.items[i]);
-	rmdir(e->path); /* which fails, as it should, while someone adds to it */
+		s->entries.len--;
+	}
 	return NULL;
 }
 
-static struct error *remove_oldest(struct survey *s, uint64_t limit, struct cache_usage *usage)
+/* A directory stays, as it should, while someone adds to it. */
+static void remove_empty_parents(char *path, size_t shortest)
+{
+	for (char *slash; (slash = strrchr(path + shortest, '/'));) {
+		*slash = '\0';
+		if (rmdir(path))
+			break;
+	}
+}
+
+static struct error *remove_entry(struct survey *s, const struct entry *e)
+{
+	for (size_t i = e->first; i < e->first + e->count; i++) {
+		char *path = s->files.items[i];
+
+		if (unlink(path) && errno != ENOENT)
+			return error_os(errno, "%s: cannot remove", path);
+		remove_empty_parents(path, strlen(e->path));
+	}
+	return NULL;
+}
+
+static struct error *remove_oldest(struct survey *s, uint64_t limit, uint64_t goal,
+				   struct cache_usage *usage)
 {
 	*usage = (struct cache_usage){ .kept = s->entries.len, .kept_bytes = s->bytes };
 	vec_sort(&s->entries, oldest_first);
 	vec_for_each(e, &s->entries) {
-		if (usage->kept_bytes <= limit)
+		/* The newest is not given up for mere headroom. */
+		if (usage->kept_bytes <= (usage->kept > 1 ? goal : limit))
 			break;
 		TRY(remove_entry(s, e));
 		usage->kept--;
@@ -107,7 +127,8 @@ static struct error *remove_oldest(struct survey *s, uint64_t limit, struct cach
 	return NULL;
 }
 
-struct error *trim_directory(const char *path, uint64_t limit, struct cache_usage *usage)
+static struct error *trim(const char *path, uint64_t limit, uint64_t goal,
+			  struct cache_usage *usage)
 {
 	struct survey s = { 0 };
 	strvec keys = { 0 };
@@ -117,11 +138,64 @@ struct error *trim_directory(const char *path, uint64_t limit, struct cache_usag
 		if (is_image_key(str_from(keys.items[i])))
 			err = survey_entry(&s, path, keys.items[i]);
 	if (!err)
-		err = remove_oldest(&s, limit, usage);
+		err = remove_oldest(&s, limit, s.bytes > limit ? goal : limit, usage);
 	vec_release(&keys);
-	vec_release(&s.names);
 	vec_release(&s.files);
 	vec_release(&s.entries);
 	arena_release(&s.arena);
+	return err;
+}
+
+static struct error *ledger_open(const char *cache, int *fd)
+{
+	char *path = str_printf("%s/size", cache);
+	struct error *err = path ? file_lock(path, true, fd) : error_nomem();
+
+	free(path);
+	return err;
+}
+
+static bool ledger_read(int fd, uint64_t *bytes)
+{
+	char text[NUMBER_MAX];
+	ssize_t got = pread(fd, text, sizeof(text), 0);
+
+	return got > 0 && parse_u64(str_trim((struct str){ text, (size_t)got }), bytes);
+}
+
+/* Always of one length, so that it covers what was there. */
+static struct error *ledger_write(int fd, const char *cache, uint64_t bytes)
+{
+	return dprintf(fd, "%20" PRIu64 "\n", bytes) < 0 ? error_os(errno, "%s/size", cache) : NULL;
+}
+
+struct error *trim_now(const char *path, uint64_t limit, struct cache_usage *usage)
+{
+	struct error *err;
+	int fd;
+
+	TRY(ledger_open(path, &fd));
+	err = trim(path, limit, limit, usage);
+	if (!err)
+		err = ledger_write(fd, path, usage->kept_bytes);
+	close(fd);
+	return err;
+}
+
+struct error *trim_after_adding(const char *path, uint64_t added, uint64_t limit)
+{
+	struct cache_usage usage = { 0 };
+	struct error *err = NULL;
+	uint64_t before;
+	int fd;
+
+	TRY(ledger_open(path, &fd));
+	if (ledger_read(fd, &before) && before <= limit && added <= limit - before)
+		usage.kept_bytes = before + added;
+	else
+		err = trim(path, limit, limit - limit / HEADROOM_SHARE, &usage);
+	if (!err)
+		err = ledger_write(fd, path, usage.kept_bytes);
+	close(fd);
 	return err;
 }

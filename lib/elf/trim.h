@@ -1,6 +1,10 @@
+/* Keeps the cache at @path within its limit. What is not an image's is left alone. */
 #pragma once
 
 #include "elf/cache.h"
 
-/* The work of cache_trim(), on the directory at @path. It leaves alone what is not an image's. */
-struct error *trim_directory(const char *path, uint64_t limit, struct cache_usage *usage);
+/* The work of cache_trim(). */
+struct error *trim_now(const char *path, uint64_t limit, struct cache_usage *usage);
+
+/* Counts @added bytes, and looks at the files only if that may have been too many. */
+struct error *trim_after_adding(const char *path, uint64_t added, uint64_t limit);

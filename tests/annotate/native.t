@@ -74,7 +74,7 @@ test_lines_agree_with_addr2line() {
 
 test_a_whole_program_agrees_with_objdump() {
 	local program
-	program=$(command -v bash)
+	program=$(command -v sort)
 	"$BUILD/tests/annotate/disasm-tool" "$program" | normalize >ours
 	objdump_of -j .text "$program" | normalize >theirs
 	diff <(cut -d' ' -f1 ours) <(cut -d' ' -f1 theirs)
@@ -129,7 +129,7 @@ test_source_that_moved() {
 	mv src moved
 	expect_status 0 pdecode --annotate sum stream
 	expect_grep "  sum.c:$HOT_LINE\$" out
-	expect_grep 'sum.c: no such source file.*--source-dir' err
+	expect_grep 'sum.c: cannot read the source.*--source-dir' err
 
 	echo decoy >moved/sum.c
 	expect_status 0 pdecode --annotate sum --source-dir moved stream
@@ -183,6 +183,7 @@ test_no_such_function() {
 	simple_stream >stream
 	expect_status 1 pdecode --annotate su stream
 	expect_grep "no function is called 'su'" err
+	expect_grep 'similar names that have samples: sum$' err
 	expect_eq "$(<out)" ''
 }
 

@@ -73,7 +73,7 @@ test_damaged_entry_is_replaced() {
 }
 
 test_longest_unused_goes_first() {
-	export PERFPIPE_CACHE_SIZE=300K
+	export PERFPIPE_CACHE_SIZE=350K
 	pbuildid --add "$FIXTURE"/app[123]
 	touch -d '3 days ago' "$(cache)"/01*/executable
 	touch -d '2 days ago' "$(cache)"/02*/executable
@@ -172,6 +172,25 @@ test_pack_has_debug_files_dwz_and_jit_symbols() {
 	mkdir there
 	tar xf pack.tar.gz -C there
 	pbuildid --lines --debug-dir there stream | diff before -
+}
+
+test_pack_has_split_dwarf() {
+	mkdir obj
+	echo 'static inline __attribute__((always_inline)) int inner(volatile int *p) { return *p; }
+		int outer(volatile int *p) { return inner(p); }
+		int main(void) { return 0; }' >split.c
+	gcc -O1 -g -gsplit-dwarf -c split.c -o obj/split.o
+	gcc -no-pie -Wl,--build-id obj/split.o -o app
+	sample_in app outer "$PWD/app" "buildid=$(id_of app)" >stream
+	expect_sym inner stream
+	mkdir there
+	pbuildid --pack stream | tar x -C there
+	pbuildid --add stream
+	rm -r app obj
+	expect_sym inner stream
+	pbuildid --gc 0
+	expect_eq "$(find "$(cache)" -mindepth 1 -type d)" ''
+	expect_sym inner --debug-dir there stream
 }
 
 test_pack_says_what_is_missing() {

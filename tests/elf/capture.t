@@ -27,6 +27,18 @@ test_rebuilt_or_deleted_with_ids_of_each_length() {
 	done
 }
 
+test_debug_file_beside_the_program_is_kept_too() {
+	local id
+	for id in sha1 none; do
+		build app right $id
+		split_debug app app.debug
+		objcopy --add-gnu-debuglink=app.debug app
+		pcapture -o stream -- ./app
+		rm app app.debug
+		expect_only_right stream
+	done
+}
+
 test_deleted_before_the_capture_ends() {
 	build app right
 	pcapture -o stream -- sh -c './app; rm app'

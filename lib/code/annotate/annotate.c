@@ -54,30 +54,28 @@ static struct error *find_matches(const struct hits *hits, struct str symbol, ma
 	return NULL;
 }
 
-static struct error *list_function(const struct function *f, const struct hits *hits,
-				   struct sources *sources, struct output *out, const char *gap)
+static struct error *list_function(const struct function *f, const struct annotator *a,
+				   const char *gap)
 {
 	struct listing listing = { 0 };
-	struct error *err = listing_build(&listing, *f, hits, sources);
+	struct error *err = listing_build(&listing, *f, a->hits, a->sources);
 
 	if (!err) {
-		buf_puts(output_buf(out), gap);
-		print_listing(output_buf(out), &listing, hits, output_wants_colour(out));
+		buf_puts(output_buf(a->out), gap);
+		print_listing(output_buf(a->out), &listing, a->hits, output_wants_colour(a->out));
 	}
 	listing_release(&listing);
 	return error_at(err, "%.*s in %.*s", STR_ARG(f->name), STR_ARG(module_name(f->module)));
 }
 
 /* One that cannot be listed does not keep the others from it. */
-static struct error *list_several(const match_list *matches, const struct hits *hits,
-				  struct sources *sources, struct output *out,
-				  const struct diag *diag)
+static struct error *list_several(const match_list *matches, const struct annotator *a)
 {
-	TRY(print_matches(output_buf(out), matches->items, matches->len));
+	TRY(print_matches(output_buf(a->out), matches->items, matches->len));
 	vec_for_each(m, matches) {
 		if (m->tally.samples)
-			diag_error(diag, list_function(&m->function, hits, sources, out, "\n"));
-		TRY(output_commit(out));
+			diag_error(a->diag, list_function(&m->function, a, "\n"));
+		TRY(output_commit(a->out));
 	}
 	return NULL;
 }
@@ -97,30 +95,47 @@ static struct error *check_event(const struct hits *hits)
 	return err;
 }
 
-static struct error *no_match(const struct hits *hits, struct str symbol, const struct diag *diag)
+static struct error *list_matches(const match_list *matches, struct str symbol,
+				  const struct annotator *a)
 {
-	symbolizer_report(hits->symbolizer, diag);
+	if (matches->len > 1)
+		return list_several(matches, a);
+	if (matches->len)
+		return list_function(&matches->items[0].function, a, "");
 	return error_of(ERROR_NEGATIVE,
 			"no function is called '%.*s'; if it was inlined, annotate its caller",
 			STR_ARG(symbol));
 }
 
-struct error *annotate(struct str symbol, const struct hits *hits, struct sources *sources,
-		       struct output *out, const struct diag *diag)
+/* The samples of memcpy are in __memcpy_avx_unaligned, and those of f may be in f.part.0. */
+static struct error *suggest(const struct hits *hits, struct str symbol, const struct diag *diag)
 {
+	struct buf names = { 0 };
+	struct error *err = hits_suggest(hits, symbol, &names);
+
+	if (names.len)
+		diag_say(diag, "similar names that have samples: %s", buf_cstr(&names));
+	buf_release(&names);
+	return err;
+}
+
+struct error *annotate(const struct annotator *a, struct str symbol)
+{
+	const struct hits *hits = a->hits;
 	match_list matches = { 0 };
 	struct error *err = check_event(hits);
 
 	if (!err)
 		err = find_matches(hits, symbol, &matches);
 	if (!err && !matches.len)
-		err = no_match(hits, symbol, diag);
-	else if (!err && matches.len == 1)
-		err = list_function(&matches.items[0].function, hits, sources, out, "");
-	else if (!err)
-		err = list_several(&matches, hits, sources, out, diag);
+		symbolizer_report(hits->symbolizer, a->diag);
+	if (!err && (!matches.len || !matches.items[0].tally.samples))
+		err = suggest(hits, symbol, a->diag);
+	if (!err)
+		err = list_matches(&matches, symbol, a);
+	sources_report(a->sources, a->diag);
 	if (!err && hits->lost)
-		diag_say(diag, "%" PRIu64 " records were lost in recording, and are in no share",
+		diag_say(a->diag, "%" PRIu64 " records were lost in recording, and are in no share",
 			 hits->lost);
 	vec_release(&matches);
 	return err;

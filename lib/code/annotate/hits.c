@@ -1,5 +1,8 @@
 #include "code/annotate/hits.h"
 
+enum { SUGGESTIONS_MAX = 3 };
+
+/* A key, and so without padding. */
 struct place {
 	uint64_t module, addr;
 };
@@ -96,6 +99,44 @@ struct tally hits_in(const struct hits *h, const struct module *module, uint64_t
 			tally_add(&sum, *(const struct tally *)entry->ptr);
 	}
 	return sum;
+}
+
+/* Gives each sampled name that has @part in it the `number` of its samples. */
+static struct error *count_similar(const struct hits *h, struct str part, struct table *names)
+{
+	for (size_t i = 0; i < table_len(&h->places); i++) {
+		const struct table_entry *hit = table_at(&h->places, i);
+		const struct place *place = (const void *)hit->key.ptr;
+		struct table_entry *name;
+		struct function f;
+
+		TRY(module_function_at((struct module *)(uintptr_t)place->module, place->addr, &f));
+		if (!f.name.len || !memmem(f.name.ptr, f.name.len, part.ptr, part.len))
+			continue;
+		name = table_intern(names, f.name, NULL);
+		if (!name)
+			return error_nomem();
+		name->number += ((const struct tally *)hit->ptr)->samples;
+	}
+	return NULL;
+}
+
+struct error *hits_suggest(const struct hits *h, struct str part, struct buf *names)
+{
+	struct table similar = { 0 };
+	struct error *err = count_similar(h, part, &similar);
+
+	for (size_t n = 0; !err && n < MIN(table_len(&similar), SUGGESTIONS_MAX); n++) {
+		struct table_entry *best = table_at(&similar, 0);
+
+		for (size_t i = 1; i < table_len(&similar); i++)
+			if (table_at(&similar, i)->number > best->number)
+				best = table_at(&similar, i);
+		buf_printf(names, "%s%s", n ? ", " : "", best->key.ptr);
+		best->number = 0;
+	}
+	table_release(&similar);
+	return err ? err : buf_error(names);
 }
 
 void hits_release(struct hits *h)

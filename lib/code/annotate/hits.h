@@ -53,4 +53,7 @@ struct str hits_event(const struct hits *h);
 struct tally hits_in(const struct hits *h, const struct module *module, uint64_t addr,
 		     uint64_t len);
 
+/* Appends the names of a few sampled functions that have @part in them, the hottest first. */
+struct error *hits_suggest(const struct hits *h, struct str part, struct buf *names);
+
 void hits_release(struct hits *h);

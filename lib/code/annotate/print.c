@@ -16,7 +16,7 @@
 #define HOT 5.0
 #define WARM 0.5
 
-enum { SUMMARY_LINES = 5, SOURCE_CHARACTERS = 160, SHARE_WIDTH = 7, MNEMONIC_WIDTH = 7 };
+enum { SUMMARY_LINES = 5, SOURCE_CHARACTERS = 160, SHARE_WIDTH = 7, MNEMONIC_WIDTH = 6 };
 
 struct printer {
 	struct buf *out;
@@ -102,20 +102,25 @@ static void put_target(struct buf *out, const struct listed_insn *insn)
 	}
 }
 
+/* The operands go in a column, unless a prefix leaves no room. */
+static void put_instruction(struct buf *out, struct str text)
+{
+	const char *space = memrchr(text.ptr, ' ', text.len);
+	size_t before = space ? (size_t)(space - text.ptr) : text.len;
+
+	buf_add(out, text.ptr, before);
+	if (space && !str_starts(text, "rep") && before < MNEMONIC_WIDTH)
+		buf_repeat(out, ' ', MNEMONIC_WIDTH - before);
+	buf_put_str(out, str_skip(text, before));
+}
+
 static void print_insn(struct printer *p, const struct listed_insn *insn)
 {
-	struct str operands = insn->text, mnemonic;
-
 	if (insn->label)
 		buf_printf(p->out, "%*s  L%u:\n", SHARE_WIDTH + 2, "", insn->label);
 	begin_row(p, insn->tally, false);
 	buf_printf(p->out, "    %" PRIx64 ":  ", insn->addr);
-	str_split(&operands, ' ', &mnemonic);
-	buf_put_str(p->out, mnemonic);
-	if (operands.ptr) {
-		buf_repeat(p->out, ' ', MNEMONIC_WIDTH - MIN(mnemonic.len, MNEMONIC_WIDTH - 1));
-		buf_put_str(p->out, operands);
-	}
+	put_instruction(p->out, insn->text);
 	put_target(p->out, insn);
 	end_row(p);
 }

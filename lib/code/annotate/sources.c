@@ -1,9 +1,8 @@
 #include "code/annotate/sources.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "base/utf8.h"
+#include "elf/identity.h"
 
 #define SOURCE_MAX (256 * MIB)
 
@@ -36,18 +35,20 @@ static bool find_moved(const struct sources *s, struct str file, struct buf *pat
 	return s->sysroot && exists(path, s->sysroot, file, &st);
 }
 
-static bool find_in_place(const struct sources *s, struct str file, struct buf *path)
+static void note_fault(struct faulty_files *faulty, struct str file)
+{
+	if (!faulty->count++)
+		faulty->first = file;
+}
+
+static bool find_in_place(struct sources *s, struct str file, struct buf *path)
 {
 	struct stat st;
 
 	if (!exists(path, "", file, &st))
 		return false;
-	if (s->recorded &&
-	    (uint64_t)st.st_mtim.tv_sec * NSEC_PER_SEC + (uint64_t)st.st_mtim.tv_nsec > s->recorded)
-		diag_say(s->diag,
-			 "%s: changed since the recording, so its lines may not be those that ran; "
-			 "give the old one with --source-dir",
-			 buf_cstr(path));
+	if (s->recorded && stat_mtime(&st) > s->recorded)
+		note_fault(&s->changed, file);
 	return true;
 }
 
@@ -62,16 +63,15 @@ static struct error *split_lines(struct source_file *f)
 	return NULL;
 }
 
-static struct error *load(const struct sources *s, struct str file, struct source_file *f)
+static struct error *load(struct sources *s, struct str file, struct source_file *f)
 {
 	struct buf path = { 0 };
 	struct error *err;
 
 	if (find_moved(s, file, &path) || find_in_place(s, file, &path))
-		diag_error(s->diag, file_read(buf_cstr(&path), SOURCE_MAX, &f->text));
-	else
-		diag_say(s->diag, "%.*s: no such source file; say where it is with --source-dir",
-			 STR_ARG(file));
+		error_free(file_read(buf_cstr(&path), SOURCE_MAX, &f->text));
+	if (!f->text.len)
+		note_fault(&s->missing, file);
 	err = buf_error(&path);
 	buf_release(&path);
 	return err ? err : split_lines(f);
@@ -85,9 +85,26 @@ struct error *sources_line(struct sources *s, struct str file, uint32_t number, 
 	if (!f)
 		return error_nomem();
 	if (!known)
-		TRY(load(s, file, f));
+		TRY(load(s, table_find(&s->files, file)->key, f));
 	*text = number && number <= f->lines.len ? f->lines.items[number - 1] : STR("");
 	return NULL;
+}
+
+static void report(const struct faulty_files *faulty, const struct diag *diag, const char *fault)
+{
+	if (faulty->count == 1)
+		diag_say(diag, "%.*s: %s", STR_ARG(faulty->first), fault);
+	else if (faulty->count)
+		diag_say(diag, "%.*s and %zu more: %s", STR_ARG(faulty->first), faulty->count - 1,
+			 fault);
+}
+
+void sources_report(const struct sources *s, const struct diag *diag)
+{
+	report(&s->missing, diag, "cannot read the source; say where it is with --source-dir");
+	report(&s->changed, diag,
+	       "changed since the recording, so these may not be the lines that ran; "
+	       "give the old source with --source-dir");
 }
 
 void sources_release(struct sources *s)

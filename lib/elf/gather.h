@@ -1,0 +1,34 @@
+/* Hands an executable and all that describes it to the cache or to an archive. */
+#pragma once
+
+#include "elf/locate.h"
+
+struct keeper {
+	/* @name is CACHE_EXECUTABLE or CACHE_DEBUGINFO. */
+	struct error *(*elf)(void *ctx, const struct image *image, const struct elf_file *f,
+			     const char *name);
+
+	/* Any other file that belongs to @image; a JIT's symbols, if that is NULL. */
+	struct error *(*text)(void *ctx, const struct image *image, const char *name,
+			      struct str text);
+	void *ctx;
+};
+
+struct gatherer {
+	const struct locator *locator;
+	struct keeper keeper;
+	const struct diag *diag; /* hears of what is missing */
+};
+
+/*
+ * @executable, which may be NULL, and the debug file of @image, with what dwz and
+ * split DWARF moved out of that.
+ */
+struct error *gather_image_files(const struct gatherer *g, const struct image *image,
+				 const struct elf_file *executable);
+
+/* The same, for a file that no stream describes. */
+struct error *gather_file(const struct gatherer *g, const struct elf_file *f);
+
+/* The file at @path, under its base name. */
+struct error *gather_text(const struct gatherer *g, const struct image *image, const char *path);

@@ -37,6 +37,7 @@ struct module {
 	const char *trouble;  /* in the kernel: why there are no names, or no code; or NULL */
 	bool superseded;      /* a later module tells more about the same code */
 	bool lacked_names;    /* some address that was asked about has none */
+	uint64_t misses;      /* records whose innermost unnamed address is here */
 	struct idmap sites;   /* by offset */
 	struct table strings; /* its arena holds all else that the module lends, too */
 	struct buf scratch;

@@ -30,6 +30,7 @@ struct namer {
 	struct subject subject;
 	struct stack_namer stacks;
 	VEC(uint64_t) stack;
+	struct module *lacking; /* a name for the record in hand */
 
 	uint64_t foreign;   /* samples that we know no way to unwind */
 	bool kernel_hidden; /* some sample is in a kernel that has no map */
@@ -98,6 +99,8 @@ static struct error *name_address(struct namer *n, struct record *rec,
 	if (!had_sym || (!had_name && !site->unnamed)) {
 		record_set_str(rec, fields->sym, real ? site->function : site->innermost);
 		record_set_str(rec, fields->dso, site_dso(site));
+		if (!n->lacking)
+			n->lacking = site_lacking(site);
 	}
 	if (!wants_src)
 		return NULL;
@@ -235,6 +238,7 @@ static struct error *name_stack(struct namer *n, struct record *rec, struct stac
 		return NULL;
 	record_set_str(rec, F_FRAMES, names->frames);
 	record_set_str(rec, F_DSOS, names->dsos);
+	n->lacking = names->lacking;
 	if (ip == stack_leaf(stack) && !record_has(rec, F_SYM)) {
 		record_set_str(rec, F_SYM, names->sym);
 		record_set_str(rec, F_DSO, names->dso);
@@ -288,34 +292,38 @@ static struct error *name_sample(struct namer *n, struct record *rec)
 
 static struct error *name_record(struct namer *n, struct record *rec)
 {
-	switch (rec->type) {
-	case REC_SAMPLE:
-		find_subject(n, rec);
-		return name_sample(n, rec);
-	case REC_INSN:
-	case REC_BRANCH:
-	case REC_CALL:
-	case REC_RETURN:
-	case REC_GAP:
-		find_subject(n, rec);
+	n->lacking = NULL;
+	find_subject(n, rec);
+	if (rec->type == REC_SAMPLE) {
+		TRY(name_sample(n, rec));
+	} else {
 		TRY(name_field(n, rec, &ip_fields));
-		return name_field(n, rec, &target_fields);
-	case REC_RUN:
+		TRY(name_field(n, rec, &target_fields));
+	}
+	symbolizer_tally(n->symbolizer, n->lacking);
+	return NULL;
+}
+
+static struct error *follow(struct namer *n, const struct record *rec)
+{
+	if (rec->type == REC_RUN)
 		n->arch = record_has(rec, F_ARCH) ? arch_named(record_str(rec, F_ARCH)) :
 						    &arch_x86_64;
-		break;
-	default:
-		break;
-	}
 	n->subject.valid = false;
 	return symbolizer_apply(n->symbolizer, rec);
+}
+
+static bool has_addresses(enum record_type type)
+{
+	return type == REC_SAMPLE || type == REC_INSN || type == REC_BRANCH || type == REC_CALL ||
+	       type == REC_RETURN || type == REC_GAP;
 }
 
 static struct error *put(void *ctx, struct record *rec)
 {
 	struct namer *n = ctx;
 
-	TRY(name_record(n, rec));
+	TRY(has_addresses(rec->type) ? name_record(n, rec) : follow(n, rec));
 	return sink_put(n->next, rec);
 }
 

@@ -1,55 +1,103 @@
 #include "symbols/remarks.h"
 
 /* A whole-machine capture from elsewhere can lack hundreds of files. */
-enum { REMARKS_MAX = 10 };
+enum { REMARKS_MAX = 5, PERCENT_MIN = 1 };
 
 static void describe_file(const struct module *m, struct buf *out)
 {
-	const char *trouble = object_trouble(m->object), *dwo = object_missing_dwo(m->object);
-
-	if (trouble && (m->lacked_names || !object_has_symtab(m->object)))
-		buf_puts(out, trouble);
-	else if (m->lacked_names && !object_has_symtab(m->object) && !str_is(m->name, "[vdso]"))
+	if (object_trouble(m->object))
+		buf_puts(out, object_trouble(m->object));
+	else if (!object_has_symtab(m->object) && !str_is(m->name, "[vdso]"))
 		buf_printf(out,
-			   "%s: it is stripped, so some functions have no names; install its debug "
-			   "package, run pfetch debuginfo, or give --debug-dir",
+			   "%s: it is stripped; install its debug package, run pfetch debuginfo, "
+			   "or give --debug-dir",
 			   m->name.ptr);
-	else if (dwo)
-		buf_printf(out,
-			   "%s: %s is missing or from another build, so inlined functions are left "
-			   "out; put the .dwo files back where they were compiled",
-			   m->name.ptr, dwo);
 }
 
+/* Appends why @m lacks names, if the user can do something about it. */
 static void describe(const struct module *m, struct buf *out)
 {
 	if (m->object)
 		describe_file(m, out);
-	else if (m->lacked_names && m->trouble)
+	else if (m->trouble)
 		buf_puts(out, m->trouble);
-	else if (m->lacked_names && m->kind == MODULE_ANONYMOUS)
-		buf_puts(out,
-			 "some generated code has no names; have the runtime write "
-			 "/tmp/perf-PID.map, and if it does so on exit, capture to a file first");
+	else if (m->kind == MODULE_ANONYMOUS)
+		buf_puts(out, "generated code; have the runtime write /tmp/perf-PID.map, and if it "
+			      "does so only on exit, capture to a file first");
 }
 
-void remark_on_modules(const module_list *modules, const struct diag *diag)
+/* Each key of @causes is a remark, with the misses that it explains. */
+static void gather(const module_list *modules, struct table *causes)
 {
-	struct table said = { 0 };
 	struct buf text = { 0 };
-	bool is_new;
 
 	vec_for_each(m, modules) {
+		struct table_entry *cause;
+
 		buf_clear(&text);
-		describe(*m, &text);
-		if (text.len && table_intern(&said, buf_str(&text), &is_new) && is_new &&
-		    table_len(&said) <= REMARKS_MAX)
-			diag_say(diag, "%s", buf_cstr(&text));
+		if ((*m)->lacked_names)
+			describe(*m, &text);
+		cause = text.len ? table_intern(causes, buf_str(&text), NULL) : NULL;
+		if (cause)
+			cause->number += (*m)->misses;
 	}
-	if (table_len(&said) > REMARKS_MAX)
-		diag_say(diag,
-			 "%zu more files lack names too; pbuildid --list shows what a stream needs",
-			 table_len(&said) - REMARKS_MAX);
-	table_release(&said);
 	buf_release(&text);
+}
+
+static int worst_first(const void *a, const void *b)
+{
+	const struct table_entry *const *x = a, *const *y = b;
+
+	if ((*x)->number != (*y)->number)
+		return COMPARE((*y)->number, (*x)->number);
+	return COMPARE((*x)->index, (*y)->index);
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return 100.0 * (double)part / (double)whole;
+}
+
+static void remark_on_dwo(const module_list *modules, const struct diag *diag)
+{
+	vec_for_each(m, modules) {
+		const char *dwo = (*m)->object ? object_missing_dwo((*m)->object) : NULL;
+
+		if (!dwo)
+			continue;
+		diag_say(diag,
+			 "%s: %s is missing or from another build, so inlined functions are left "
+			 "out; put the .dwo files where they were compiled, or beside the program",
+			 (*m)->name.ptr, dwo);
+		return;
+	}
+}
+
+void remark_on_modules(const module_list *modules, uint64_t records, const struct diag *diag)
+{
+	struct table causes = { 0 };
+	uint64_t other_misses = 0;
+	size_t said = 0;
+
+	gather(modules, &causes);
+	vec_sort(&causes.entries, worst_first);
+	vec_for_each(cause, &causes.entries) {
+		uint64_t misses = (*cause)->number;
+
+		if (said == REMARKS_MAX || (records && percent(misses, records) < PERCENT_MIN)) {
+			other_misses += misses;
+			continue;
+		}
+		said++;
+		if (records)
+			diag_say(diag, "names missing in %.0f%% of records: %s",
+				 percent(misses, records), (*cause)->key.ptr);
+		else
+			diag_say(diag, "%s", (*cause)->key.ptr);
+	}
+	if (records && said && percent(other_misses, records) >= PERCENT_MIN)
+		diag_say(diag, "names missing in another %.0f%%, in other files",
+			 percent(other_misses, records));
+	table_release(&causes);
+	remark_on_dwo(modules, diag);
 }

@@ -3,5 +3,8 @@
 
 #include "symbols/module-internal.h"
 
-/* Speaks only of modules that left some question open, and says nothing twice. */
-void remark_on_modules(const module_list *modules, const struct diag *diag);
+/*
+ * Speaks of the modules that matter, the worst first: those whose `misses` are a
+ * fair share of @records. If that is 0, any that left a question open matters.
+ */
+void remark_on_modules(const module_list *modules, uint64_t records, const struct diag *diag);

@@ -41,7 +41,7 @@ struct error *site_find_function(struct site *site)
 		return NULL;
 	}
 	site->unnamed = true;
-	m->lacked_names |= site->executable; /* else it is a stray word of some stack */
+	m->lacked_names |= site->executable;
 	buf_clear(&m->scratch);
 	buf_put_str(&m->scratch, m->name);
 	buf_putc(&m->scratch, '+');

@@ -55,5 +55,11 @@ static inline struct str site_dso(const struct site *site)
 	return site->module ? site->module->name : STR(UNKNOWN_NAME);
 }
 
+/* The module to blame if the site has no name, or NULL. What is not code is a stray word. */
+static inline struct module *site_lacking(const struct site *site)
+{
+	return site->unnamed && site->executable ? site->module : NULL;
+}
+
 /* Is @frame what stands for an address without a name? */
 bool is_unnamed_frame(struct str frame);

@@ -36,7 +36,7 @@ static struct error *look_up(struct stack_namer *n, struct view *v, struct stack
 {
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
-	out->unnamed = 0;
+	*out = (struct stack_names){ 0 };
 	for (size_t i = 0; i < stack.addrs.len; i++) {
 		bool exact = i + 1 == stack.addrs.len || i + 1 == stack.nuser;
 		struct site *site;
@@ -49,6 +49,8 @@ static struct error *look_up(struct stack_namer *n, struct view *v, struct stack
 		buf_put_str(&n->frames, site->frames);
 		buf_put_str(&n->dsos, site->dsos);
 		out->unnamed += site->unnamed;
+		if (site_lacking(site))
+			out->lacking = site->module;
 		out->sym = site->innermost;
 		out->dso = site_dso(site);
 	}

@@ -19,6 +19,7 @@ struct symbolizer {
 	struct jit jit;
 	struct module *jit_module;
 
+	uint64_t records; /* that have been named */
 	struct site nowhere;
 	struct recent_site recent[RECENT_SITES];
 };
@@ -64,6 +65,13 @@ const struct machine *symbolizer_machine(const struct symbolizer *s)
 struct site *symbolizer_nowhere(struct symbolizer *s)
 {
 	return &s->nowhere;
+}
+
+void symbolizer_tally(struct symbolizer *s, struct module *lacking)
+{
+	s->records++;
+	if (lacking)
+		lacking->misses++;
 }
 
 /* Without a build ID, or without symbols so far, an image may mean other code in another boot. */
@@ -309,7 +317,7 @@ struct error *symbolizer_functions_named(struct symbolizer *s, struct str name, 
 
 void symbolizer_report(struct symbolizer *s, const struct diag *diag)
 {
-	remark_on_modules(&s->modules, diag);
+	remark_on_modules(&s->modules, s->records, diag);
 	if (s->jit.guessed)
 		diag_say(diag,
 			 "a perf-PID.map has several names for one address, and no times, so the "

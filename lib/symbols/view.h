@@ -33,6 +33,10 @@ struct view symbolizer_view(struct symbolizer *s, int64_t pid);
 /* The site that stands for every address in no map. */
 struct site *symbolizer_nowhere(struct symbolizer *s);
 
+/* Counts a record for symbolizer_report(), and the module that is @lacking a name for it, if any.
+ */
+void symbolizer_tally(struct symbolizer *s, struct module *lacking);
+
 struct error *view_find_site(struct view *v, uint64_t addr, struct site **out);
 
 static inline struct recent_site *view_slot(const struct view *v, uint64_t addr)

@@ -141,7 +141,7 @@ static struct error *fill_sheet(struct report *r, struct sheet *s)
 		limit = sheet_is_for_people(s) ? ROWS_FOR_PEOPLE : 0;
 	if (wants(r, SECTION_PROFILE, has_profile))
 		TRY(render_hotspots(s, &r->view, limit));
-	if (wants(r, SECTION_METRICS, has_metrics))
+	if (wants(r, SECTION_METRICS, has_metrics && !r->view.subject))
 		TRY(render_metrics(s, &r->measured));
 	if (wants(r, SECTION_TESTS, r->tests.book.runs.len))
 		TRY(tests_render(&r->tests, s));
@@ -217,7 +217,7 @@ static struct error *check_outcome(const struct report *r)
 	bool sampled = v->event && v->event->total.samples;
 
 	if (v->subject && !v->stacks.len)
-		return error_of(ERROR_NEGATIVE, "no stack has a function called '%s'", v->subject);
+		return view_lacks_subject(v);
 	if (sampled && !v->stacks.len && !r->timeline)
 		return error_of(ERROR_NEGATIVE, "no sample matches");
 	if (r->measured.passed_over && !r->measured.admitted)

@@ -20,6 +20,26 @@ static size_t count_hosts(const struct runs *runs, bool *failed)
 	return count;
 }
 
+/* A wait for a CPU has another cure than a wait for anything else. */
+static void put_activities(struct buf *out, const struct view *v)
+{
+	static const char *const words[ACTIVITIES] = { "running", "blocked", "preempted" };
+	struct tally sums[ACTIVITIES] = { 0 };
+	const char *separator = " (";
+
+	vec_for_each(s, &v->stacks)
+		tally_add(&sums[(*s)->activity], (*s)->tally);
+	if (v->subject || sums[ACTIVITY_RUNNING].samples == v->total.samples)
+		return;
+	for (enum activity a = 0; a < ACTIVITIES; a++) {
+		if (!sums[a].samples)
+			continue;
+		buf_printf(out, "%s%.1f%% %s", separator, view_percent(v, sums[a]), words[a]);
+		separator = ", ";
+	}
+	buf_putc(out, ')');
+}
+
 void render_title(struct buf *out, const struct view *v)
 {
 	const struct runs *runs = &v->measured->runs;
@@ -36,6 +56,7 @@ void render_title(struct buf *out, const struct view *v)
 		buf_printf(out, " of %.*s", STR_ARG(v->event->name));
 	if (!v->by_samples && v->total.period != v->total.samples)
 		buf_printf(out, ", %s", view_amount(v, (double)v->total.period).text);
+	put_activities(out, v);
 	if (runs->all.len > 1)
 		buf_printf(out, ", in %zu runs", runs->all.len);
 	if (hosts > 1)
@@ -124,7 +145,7 @@ static void put_hotspots(struct sheet *s, const struct view *v, const struct hot
 			tally_add(&rest, h->rows.items[i].self);
 	sheet_end_table(s);
 	if (count < h->rows.len)
-		sheet_line(s, "%zu more rows have %.2f%% self; --limit 0 shows them.",
+		sheet_line(s, "%zu more, with %.2f%% self; --limit 0 shows them.",
 			   h->rows.len - count, view_percent(v, rest));
 }
 

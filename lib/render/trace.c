@@ -176,7 +176,7 @@ static void put_sample(struct timeline *t, struct thread *thread, const struct r
 {
 	struct str frames = record_str(rec, F_FRAMES), frame, leaf = name_of(t, rec, F_SYM, F_IP);
 	struct str state = record_str(rec, F_STATE);
-	bool is_wait = sample_is_wait(rec);
+	bool is_wait = sample_activity(rec) != ACTIVITY_RUNNING;
 
 	if (!is_wanted(t->measured->selection, rec))
 		return;

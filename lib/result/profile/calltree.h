@@ -11,6 +11,7 @@ struct callnode {
 	double start;		       /* the weight to its left, after calltree_arrange() */
 	double weight[SIDES];	       /* a lone profile is the target */
 	double variance;	       /* that sampling gives to the difference of the two */
+	int trend; /* which way the function as a whole has surely gone, if either */
 };
 
 /* All zeroes is empty. */

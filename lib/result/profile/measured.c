@@ -2,6 +2,8 @@
 
 #include "stream/text.h"
 
+enum { STRIDES_FOR_A_LENGTH = 200 };
+
 /* A sample that came while the start of its run was not yet known. */
 struct early_sample {
 	struct stack *stack;
@@ -14,12 +16,30 @@ static double cpu_time_of(const struct cpu_time *t)
 	return t->clock > 0 ? t->clock : t->user + t->system;
 }
 
+/* Samples that were cut from a trace add up to its length, but for less than a stride. */
+static struct error *measure_traces(struct measured *m)
+{
+	for (size_t i = 0; m->run && i < table_len(&m->profile.events); i++) {
+		const struct sampled_event *e = profile_event_at(&m->profile, i);
+		struct record length;
+
+		if (!e->stride || e->in_run.samples < (e->stride > 1 ? STRIDES_FOR_A_LENGTH : 1))
+			continue;
+		record_init(&length, REC_METRIC);
+		record_set_str(&length, F_NAME, e->name);
+		record_set_real(&length, F_AMOUNT, (double)e->in_run.period);
+		TRY(metrics_add(&m->metrics, m->run, STR(""), &length));
+	}
+	return NULL;
+}
+
 struct error *measured_finish(struct measured *m)
 {
 	vec_for_each(s, &m->early)
 		if (measured_in_range(m, s->time))
 			TRY(profile_charge(&m->profile, m->run, s->stack, s->period));
 	m->early.len = 0;
+	TRY(measure_traces(m));
 	profile_finish_run(&m->profile, cpu_time_of(&m->spent), m->spent.system);
 	m->spent = (struct cpu_time){ 0 };
 	m->origin = UINT64_MAX;

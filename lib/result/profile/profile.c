@@ -12,7 +12,8 @@ struct stack_key {
 	const struct sampled_event *event;
 	uint32_t length;
 	uint16_t source;
-	bool truncated, is_wait;
+	uint8_t activity;
+	bool truncated;
 };
 
 bool function_is_unnamed(const struct function *f)
@@ -68,7 +69,9 @@ struct error *profile_declare(struct profile *p, const struct record *event)
 	e->declared = MIN(e->declared, table_len(&p->events) - 1);
 	e->user_only |= memchr(modifiers.ptr, 'u', modifiers.len) &&
 			!memchr(modifiers.ptr, 'k', modifiers.len);
-	e->dwarf |= str_starts(record_str(event, F_CALLGRAPH), "dwarf");
+	if (!record_has(event, F_TYPE) && str_starts(e->name, "instructions"))
+		e->stride = record_u64(event, F_PERIOD);
+	p->dwarf |= str_starts(record_str(event, F_CALLGRAPH), "dwarf");
 	e->frequency = record_u64(event, F_FREQ);
 	e->active = true;
 	return NULL;
@@ -138,6 +141,13 @@ static enum field source_of(const struct record *sample)
 	return F_IP;
 }
 
+static size_t depth_of(const struct record *sample, enum field source)
+{
+	if (source == F_STACK)
+		return record_addrs(sample, F_STACK).len;
+	return source == F_FRAMES ? str_count(record_str(sample, F_FRAMES), '\0') : 1;
+}
+
 static bool has_dsos(const struct record *sample, enum field source)
 {
 	return source == F_FRAMES && record_has(sample, F_DSOS);
@@ -199,13 +209,14 @@ static struct stack *new_stack(struct profile *p, const struct record *sample,
 		.comm = kept_comm->key,
 		.group = kept_group->key,
 		.event = key->event,
+		.activity = key->activity,
 		.truncated = key->truncated,
 		.raw = key->source == F_STACK || (key->source == F_IP && record_has(sample, F_IP)),
 		.index = (uint32_t)table_len(&p->stacks) - 1,
 	};
 	if (!s->frames)
 		return NULL;
-	s->self = key->is_wait ? level_that_waits(p, s) : s->depth - 1;
+	s->self = s->activity == ACTIVITY_RUNNING ? s->depth - 1 : level_that_waits(p, s);
 	return s;
 }
 
@@ -228,11 +239,14 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 		.event = event,
 		.length = source == F_IP ? record_has(sample, F_IP) : (uint32_t)frames.len,
 		.source = (uint16_t)source,
+		.activity = (uint8_t)sample_activity(sample),
 		.truncated = record_u64(sample, F_TRUNCATED) != 0,
-		.is_wait = sample_is_wait(sample),
 	};
-	struct table_entry *entry = table_intern(&p->stacks, TABLE_KEY(key), NULL);
+	struct table_entry *entry;
 
+	if (unlikely(frames.len > STACK_DEPTH_MAX) && depth_of(sample, source) > STACK_DEPTH_MAX)
+		return error_new("a stack is deeper than the limit of %d frames", STACK_DEPTH_MAX);
+	entry = table_intern(&p->stacks, TABLE_KEY(key), NULL);
 	if (entry && !entry->ptr)
 		entry->ptr = new_stack(p, sample, &key, group);
 	if (!entry || !entry->ptr)
@@ -271,7 +285,7 @@ static double covered_time(const struct sampled_event *e)
 void profile_finish_run(struct profile *p, double cpu_time, double system_time)
 {
 	for (size_t i = 0; i < table_len(&p->events); i++) {
-		struct sampled_event *e = table_at(&p->events, i)->ptr;
+		struct sampled_event *e = profile_event_at(p, i);
 
 		if (e->active && cpu_time > 0 && covered_time(e) >= 0) {
 			e->cpu_time += cpu_time;
@@ -303,7 +317,7 @@ const struct sampled_event *profile_event(const struct profile *p, const char *n
 	const struct sampled_event *best = NULL;
 
 	for (size_t i = 0; i < table_len(&p->events); i++) {
-		const struct sampled_event *e = table_at(&p->events, i)->ptr;
+		const struct sampled_event *e = profile_event_at(p, i);
 
 		if (name && str_is(e->name, name))
 			return e;

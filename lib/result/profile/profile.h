@@ -5,6 +5,8 @@
 
 #define UNKNOWN_NAME "[unknown]"
 
+enum { STACK_DEPTH_MAX = 65536 };
+
 struct tally {
 	uint64_t samples, period;
 };
@@ -41,14 +43,18 @@ struct sampled_event {
 	struct tally total; /* selected or not */
 	bool timed;	    /* periods are nanoseconds */
 	bool waits;	    /* a sample stands for a whole wait, however long */
-	bool user_only, dwarf;
+	bool user_only;
+	uint64_t stride; /* of samples that were cut from a trace, and so are no matter of luck */
 	double cpu_time, system_time, covered_time; /* of the runs where all three are known */
 
+	struct tally in_run; /* in the current one */
+
 	/* Private, for the current run. */
-	struct tally in_run;
 	uint64_t frequency;
 	bool active;
 };
+
+enum activity { ACTIVITY_RUNNING, ACTIVITY_BLOCKED, ACTIVITY_PREEMPTED, ACTIVITIES };
 
 struct stack {
 	const uint32_t *frames; /* functions, root first */
@@ -57,6 +63,7 @@ struct stack {
 	struct str comm, group;
 	const struct sampled_event *event;
 	struct tally tally;
+	enum activity activity;
 	bool truncated;
 	bool raw; /* it has not been through pbuildid */
 
@@ -72,6 +79,7 @@ struct profile {
 	bool by_run; /* the caller's: fill in each run's tallies */
 	VEC(struct function) functions;
 	struct table stacks, events;
+	bool dwarf; /* stacks were copied, to be unwound later */
 
 	/* Private. */
 	struct table function_ids, strings;
@@ -109,16 +117,23 @@ const struct sampled_event *profile_event(const struct profile *p, const char *n
 struct error *profile_choose_event(const struct profile *p, const char *name,
 				   const struct sampled_event **event);
 
-static inline bool sample_is_wait(const struct record *sample)
+static inline enum activity sample_activity(const struct record *sample)
 {
 	struct str state = record_str(sample, F_STATE);
 
-	return str_is(state, "blocked") || str_is(state, "preempted");
+	if (str_is(state, "blocked"))
+		return ACTIVITY_BLOCKED;
+	return str_is(state, "preempted") ? ACTIVITY_PREEMPTED : ACTIVITY_RUNNING;
 }
 
 static inline uint64_t sample_period(const struct record *sample)
 {
 	return record_has(sample, F_PERIOD) ? record_u64(sample, F_PERIOD) : 1;
+}
+
+static inline struct sampled_event *profile_event_at(const struct profile *p, size_t index)
+{
+	return table_at(&p->events, index)->ptr;
 }
 
 static inline const struct stack *profile_stack(const struct profile *p, size_t index)

@@ -28,17 +28,19 @@ static double percent_of(double part, double whole)
 	return whole > 0 ? 100 * part / whole : 0;
 }
 
+static double percent_shown(const struct view *v, struct tally t)
+{
+	return percent_of((double)view_weight(v, t), (double)view_weight(v, v->shown));
+}
+
 static void assess_loss(struct quality *q, const struct view *v)
 {
 	double lost = 0, kept = 0;
 
 	vec_for_each(run, &v->measured->runs.all)
 		lost += (double)(*run)->lost;
-	for (size_t i = 0; i < table_len(&v->profile->events); i++) {
-		const struct sampled_event *e = table_at(&v->profile->events, i)->ptr;
-
-		kept += (double)e->total.samples;
-	}
+	for (size_t i = 0; i < table_len(&v->profile->events); i++)
+		kept += (double)profile_event_at(v->profile, i)->total.samples;
 	q->percent[FLAW_LOST] = percent_of(lost, lost + kept);
 	if (lost > 0)
 		q->remedy[FLAW_LOST] = "sample less often (pcapture -F), or use -g fp";
@@ -69,7 +71,7 @@ static const char *naming_remedy(struct quality *q, const struct view *v, struct
 		return "mostly outside any file: have a JIT compiler write /tmp/perf-PID.map";
 	return arena_printf(
 		&q->arena,
-		"mostly in %.*s: install its debug symbols, or pipe through pfetch debuginfo",
+		"mostly in %.*s: install its debug symbols, or put pfetch debuginfo before pbuildid",
 		STR_ARG(library));
 }
 
@@ -80,8 +82,8 @@ static void assess_depth(struct quality *q, const struct view *v)
 	vec_for_each(s, &v->stacks)
 		if ((*s)->truncated)
 			tally_add(&truncated, (*s)->tally);
-	q->percent[FLAW_CUT_SHORT] = view_percent(v, truncated);
-	if (truncated.samples && v->event->dwarf)
+	q->percent[FLAW_CUT_SHORT] = percent_shown(v, truncated);
+	if (truncated.samples && v->profile->dwarf)
 		q->remedy[FLAW_CUT_SHORT] =
 			"outer callers are missing: raise pcapture --stack-size, "
 			"or build with -fno-omit-frame-pointer";
@@ -108,7 +110,7 @@ static struct error *assess_names(struct quality *q, const struct view *v, struc
 		tally_add(&unnamed, s->tally);
 		raw |= s->raw;
 	}
-	q->percent[FLAW_UNNAMED] = view_percent(v, unnamed);
+	q->percent[FLAW_UNNAMED] = percent_shown(v, unnamed);
 	if (!unnamed.samples)
 		return NULL;
 	q->remedy[FLAW_UNNAMED] = raw ? "pipe the stream through pbuildid" :
@@ -205,7 +207,7 @@ static struct error *remark_on_events(struct quality *q, const struct view *v, s
 	strvec others = { 0 };
 
 	for (size_t i = 0; i < table_len(&v->profile->events); i++) {
-		const struct sampled_event *e = table_at(&v->profile->events, i)->ptr;
+		const struct sampled_event *e = profile_event_at(v->profile, i);
 
 		if (e != v->event && e->total.samples)
 			text->failed |= !vec_push(&others, e->name.ptr);
@@ -234,6 +236,19 @@ static struct error *remark_on_groups(struct quality *q, const struct view *v)
 				      v->measured->group_by));
 }
 
+static struct error *remark_on_roles(struct quality *q, const struct view *v)
+{
+	const char *key = v->measured->group_by;
+	unsigned roles = 0;
+
+	vec_for_each(run, &v->measured->runs.all)
+		roles |= 1U << (*run)->role;
+	if (!(roles >> ROLE_BASE & roles >> ROLE_TARGET & 1) || (key && !strcmp(key, "role")))
+		return NULL;
+	return remark(q, "the base and the target are added up; choose with --where role=target, "
+			 "or compare them with presult regression");
+}
+
 static struct error *assess(struct quality *q, const struct view *v, struct table *libraries,
 			    struct buf *text)
 {
@@ -245,6 +260,7 @@ static struct error *assess(struct quality *q, const struct view *v, struct tabl
 		TRY(state_shares(q, text));
 		TRY(remark_on_events(q, v, text));
 		TRY(remark_on_groups(q, v));
+		TRY(remark_on_roles(q, v));
 	}
 	return remark_on_runs(q, &v->measured->runs, text);
 }

@@ -38,6 +38,19 @@ bool view_is_subject(const struct view *v, uint32_t function)
 	return v->marks[function] & MARK_SUBJECT;
 }
 
+struct error *view_lacks_subject(const struct view *v)
+{
+	const struct function *near = NULL;
+
+	vec_for_each(f, &v->profile->functions)
+		if (f->name.len > strlen(v->subject) && strstr(f->name.ptr, v->subject) &&
+		    (!near || f->name.len < near->name.len ||
+		     (f->name.len == near->name.len && function_compare(f, near) < 0)))
+			near = f;
+	return error_of(ERROR_NEGATIVE, "no stack has a function called '%s'%s%s", v->subject,
+			near ? "; try " : "", near ? near->name.ptr : "");
+}
+
 struct error *view_open(struct view *v, const struct measured *m, const struct sampled_event *event)
 {
 	v->measured = m;

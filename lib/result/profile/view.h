@@ -39,6 +39,9 @@ bool view_admits(const struct view *v, const struct stack *stack);
 
 bool view_is_subject(const struct view *v, uint32_t function);
 
+/* The ERROR_NEGATIVE for a subject that no stack has. */
+struct error *view_lacks_subject(const struct view *v);
+
 static inline uint64_t view_weight(const struct view *v, struct tally t)
 {
 	return v->by_samples ? t.samples : t.period;

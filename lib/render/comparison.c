@@ -191,9 +191,9 @@ static void put_figures_heading(struct sheet *s, const struct comparison *c,
 	const char *of = config.len ? " of " : "";
 
 	if (f->kind != FINDING_METRIC)
-		sheet_heading(s, "%s that changed, in %s a run",
-			      f->kind == FINDING_FUNCTION ? "Functions" :
-							    "Functions with their callees",
+		sheet_heading(s, "%s %s per run",
+			      f->kind == FINDING_FUNCTION ? "Functions that changed: self" :
+							    "With their callees: total",
 			      c->views[SIDE_TARGET].event->name.len ?
 				      c->views[SIDE_TARGET].event->name.ptr :
 				      "samples");
@@ -238,7 +238,7 @@ static void put_paths(struct sheet *s, const findingvec *rows)
 {
 	sheet_paragraph(s);
 	for (size_t i = 0; i < MIN(rows->len, PATHS_SHOWN) && rows->items[i]->path; i++)
-		sheet_line(s, "%s more a run in %s",
+		sheet_line(s, "%s more per run in %s",
 			   unit_show(&rows->items[i]->figures->unit, rows->items[i]->badness).text,
 			   rows->items[i]->path);
 }
@@ -273,7 +273,7 @@ static void put_best_guess(struct sheet *s, const struct comparison *c)
 		return;
 	sheet_paragraph(s);
 	sheet_line(s,
-		   "No function got slower beyond the noise; the likeliest is %.*s, by %s a run.",
+		   "No function got slower beyond the noise; the likeliest is %.*s, by %s per run.",
 		   STR_ARG(guess->name), unit_show(&guess->figures->unit, guess->badness).text);
 }
 
@@ -297,6 +297,16 @@ static struct error *put_kind(struct sheet *s, const struct comparison *c, enum 
 	return NULL;
 }
 
+static enum tone tone_of_outcome(const struct comparison *c)
+{
+	if (comparison_fails(c))
+		return TONE_BAD;
+	vec_for_each(f, &c->findings)
+		if (f->gated && f->verdict <= VERDICT_INCONCLUSIVE)
+			return TONE_DOUBTFUL;
+	return TONE_GOOD;
+}
+
 static struct error *put_outcome(struct sheet *s, const struct comparison *c)
 {
 	bool has_figures = c->findings.len && vec_last(&c->findings).figures;
@@ -307,7 +317,7 @@ static struct error *put_outcome(struct sheet *s, const struct comparison *c)
 	if (has_figures)
 		buf_printf(&text, " (threshold %g%%, confidence %g%%)", c->gate->threshold,
 			   c->gate->confidence);
-	sheet_tone(s, comparison_fails(c) ? TONE_BAD : TONE_GOOD);
+	sheet_tone(s, tone_of_outcome(c));
 	sheet_heading(s, "%s", buf_cstr(&text));
 	sheet_remarks(s, &c->remarks);
 	err = buf_error(&text);
@@ -353,7 +363,7 @@ struct error *render_comparison_flame(struct output *out, const struct compariso
 			.title = buf_str(&title),
 			.statement =
 				"Widths are those of an average run of the target. Red takes more than "
-				"in the base, blue less; grey is within the noise of sampling.",
+				"in the base, blue less; grey is within the noise.",
 			.remarks = &c->remarks,
 		});
 	err = error_worst(err, buf_error(&title));

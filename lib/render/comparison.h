@@ -5,7 +5,7 @@
 #include "result/compare/finding.h"
 #include "stream/output.h"
 
-/* "Failed: 2 regression, 1 missing, 3 unchanged". */
+/* "Failed: 2 regressions, 1 missing, 3 unchanged". */
 void render_outcome(struct buf *out, const struct comparison *c);
 
 /* People get at most @limit rows of a table, 0 being all. Programs get every one. */

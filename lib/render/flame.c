@@ -14,6 +14,8 @@ enum { WIDTH = 1200, MARGIN = 10, ROW = 17, TITLE_Y = 24, PADDING = 3 };
 #define CHARACTER 7.25
 #define GAP 1.0
 
+#define KEY "Red is a program, yellow a library, blue the kernel, and grey has no name."
+
 enum {
 	SLICES = 20000,	  /* a frame with less than one of these is left out */
 	TITLE_WIDTH = 84, /* in characters; the controls take the rest */
@@ -44,11 +46,13 @@ static bool is_drawn(const struct canvas *c, const struct callnode *node)
 	return node->weight[SIDE_TARGET] > 0 && node->weight[SIDE_TARGET] * SLICES >= c->total;
 }
 
+/* Less will do for a function that the comparison found to have gone the same way. */
 static double change_of(const struct callnode *node)
 {
 	double change = node->weight[SIDE_TARGET] - node->weight[SIDE_BASE];
+	double sigmas = change * node->trend > 0 ? 1 : SIGMAS;
 
-	return change * change > SIGMAS * SIGMAS * node->variance ? change : 0;
+	return change * change > sigmas * sigmas * node->variance ? change : 0;
 }
 
 static void put_change_colour(const struct canvas *c, const struct callnode *node)
@@ -193,7 +197,8 @@ static void put_head(struct canvas *c)
 		   WIDTH, height, WIDTH, height, style);
 	put_text(c->out, "id=\"title\"", TITLE_Y, title);
 	buf_put_str(c->out, buf_str(&notes));
-	put_text(c->out, "id=\"details\"", y + ROW / 2, STR(""));
+	put_text(c->out, "id=\"details\"", y + ROW / 2,
+		 c->flame->differential ? STR("") : STR(KEY));
 	buf_printf(c->out, "<g id=\"frames\" data-layout=\"%d %d %d %g %g\">\n", MARGIN,
 		   GRAPH_WIDTH, PADDING, CHARACTER, GAP);
 	c->out->failed |= notes.failed;

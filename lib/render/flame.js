@@ -83,12 +83,13 @@
 		matched.textContent = query.value && `Matched: ${(100 * share).toFixed(2)}%`;
 	}
 
+	const hint = details.textContent = `Click a frame to zoom. ${details.textContent}`;
 	const frameOf = event => frames.get(event.target.parentNode);
 	graph.addEventListener('click', event => zoom(frameOf(event)));
 	graph.addEventListener('mouseover', event => {
 		details.textContent = frameOf(event).title.textContent;
 	});
-	graph.addEventListener('mouseout', () => { details.textContent = ''; });
+	graph.addEventListener('mouseout', () => { details.textContent = hint; });
 	reset.addEventListener('click', () => zoom());
 	query.addEventListener('input', search);
 	window.addEventListener('keydown', event => {

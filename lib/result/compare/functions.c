@@ -18,6 +18,7 @@ struct suspect {
 	double noise;	  /* the variance that sampling gives to the change in its mean */
 	double *values;	  /* for each run, the base's first; NULL if it is too small to compare */
 	const void *last; /* recursion counts once */
+	int trend;	  /* 1 if it regressed, -1 if it improved */
 };
 
 struct inquiry {
@@ -36,7 +37,7 @@ static struct suspect *next_suspect(struct inquiry *q, enum side side, const str
 				    const void *token, size_t *step)
 {
 	while (*step <= stack->depth) {
-		size_t level = MIN(*step, stack->depth - 1);
+		size_t level = *step == stack->depth ? stack->self : *step;
 		enum scope scope = (*step)++ == stack->depth ? SCOPE_SELF : SCOPE_SUBTREE;
 		struct suspect *s = &q->suspects[joint_frame(&q->joint, side, stack, level)][scope];
 
@@ -62,7 +63,7 @@ static struct error *choose_suspects(struct inquiry *q)
 		for (size_t step = 0;
 		     (s = next_suspect(q, share->side, share->stack, share, &step));) {
 			s->weight += share->weight;
-			s->noise += share->weight * share->weight / (double)share->samples;
+			s->noise += share_variance(share);
 		}
 	}
 	for (size_t i = 0; i < q->joint.functions.len * SCOPES; i++) {
@@ -113,6 +114,10 @@ static struct shift shift_of_means(const struct suspect *s, const struct evidenc
 	return (struct shift){ change, change - margin, change + margin };
 }
 
+/*
+ * A function has few samples in a run, so its median moves in coarse steps. Ranks
+ * give only the interval, and trimmed means the change.
+ */
 static struct error *estimate(struct inquiry *q, struct suspect *s, double alpha, struct finding *f)
 {
 	size_t n = run_count(q, SIDE_BASE);
@@ -120,14 +125,17 @@ static struct error *estimate(struct inquiry *q, struct suspect *s, double alpha
 			      { n, run_count(q, SIDE_TARGET) },
 			      q->match->paired };
 	struct shift by_means = shift_of_means(s, &e, alpha), shift;
-	double mean = stats_mean(s->values, n), *base = &f->figures->value[SIDE_BASE];
+	double mean = stats_mean(s->values, n), *value = f->figures->value, change;
 
-	TRY(evidence_describe(&e, f->figures));
+	TRY(evidence_describe(&e, stats_trimmed_mean, f->figures));
 	TRY(evidence_shift(&e, &q->test, alpha, &shift));
 	if (isinf(shift.high))
 		shift = by_means;
-	figures_set_shift(f->figures, shift, *base > 0 ? *base : mean);
-	f->badness = shift.estimate;
+	change = value[SIDE_TARGET] - value[SIDE_BASE];
+	shift = (struct shift){ change, fmin(shift.low, change), fmax(shift.high, change) };
+	figures_set_shift(f->figures, shift, value[SIDE_BASE] > 0 ? value[SIDE_BASE] : mean);
+	figures_floor(f->figures);
+	f->badness = change;
 	return NULL;
 }
 
@@ -158,11 +166,29 @@ static struct error *judge(struct inquiry *q, uint32_t id, enum scope scope)
 	TRY(estimate(q, &q->suspects[id][scope], alpha_among(c->gate, q->compared[scope]), f));
 	f->verdict = judge_figures(f->figures, false, c->gate->threshold);
 	TRY(doubt_cpus(c, f, q->match));
+	q->suspects[id][scope].trend =
+		(f->verdict == VERDICT_REGRESSION) - (f->verdict == VERDICT_IMPROVEMENT);
 	if (scope != SCOPE_SELF || f->verdict != VERDICT_REGRESSION)
 		return NULL;
 	TRY(joint_blame_path(&q->joint, id, &q->path));
 	f->path = arena_str(&c->arena, buf_str(&q->path)).ptr;
 	return f->path ? NULL : error_nomem();
+}
+
+static struct error *plant(struct inquiry *q, struct str label)
+{
+	struct calltree *tree = &q->c->tree;
+	size_t first = tree->nodes.len;
+
+	TRY(joint_plant(&q->joint, label, tree));
+	for (size_t i = first; i < tree->nodes.len; i++) {
+		struct callnode *node = &tree->nodes.items[i];
+		uint32_t id;
+
+		if (joint_find(&q->joint, &node->function, &id))
+			node->trend = q->suspects[id][SCOPE_SUBTREE].trend;
+	}
+	return buf_error(&q->joint.key);
 }
 
 static struct error *inquire(struct inquiry *q, bool is_alone)
@@ -183,7 +209,7 @@ static struct error *inquire(struct inquiry *q, bool is_alone)
 				TRY(judge(q, id, scope));
 	if (!q->c->gate->wants_tree)
 		return NULL;
-	return joint_plant(&q->joint, is_alone ? STR("") : match_label(q->match), &q->c->tree);
+	return plant(q, is_alone ? STR("") : match_label(q->match));
 }
 
 static bool was_sampled(const runvec *runs)

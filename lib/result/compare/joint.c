@@ -73,6 +73,23 @@ static struct str without_clone_suffix(struct str name)
 	return name;
 }
 
+static struct str key_of(struct joint *j, const struct function *f)
+{
+	buf_clear(&j->key);
+	list_add(&j->key, f->name);
+	buf_put_str(&j->key, library_key(j, f->dso));
+	return buf_str(&j->key);
+}
+
+bool joint_find(struct joint *j, const struct function *f, uint32_t *index)
+{
+	const struct table_entry *entry = f->dso.len ? table_find(&j->index, key_of(j, f)) : NULL;
+
+	if (entry)
+		*index = entry->index;
+	return entry;
+}
+
 /* Addresses mean nothing from one build to the next, so a library's unnamed code is one whole. */
 static struct error *join_functions(struct joint *j, enum side side, const struct profile *p)
 {
@@ -84,11 +101,8 @@ static struct error *join_functions(struct joint *j, enum side side, const struc
 		if (!j->ids[side][i])
 			continue;
 		f.name = function_is_unnamed(&f) ? STR(UNNAMED) : without_clone_suffix(f.name);
-		buf_clear(&j->key);
-		list_add(&j->key, f.name);
-		buf_put_str(&j->key, library_key(j, f.dso));
-		entry = j->key.failed ? NULL : table_intern(&j->index, buf_str(&j->key), &added);
-		if (!entry || (added && !vec_push(&j->functions, f)))
+		entry = table_intern(&j->index, key_of(j, &f), &added);
+		if (!entry || j->key.failed || (added && !vec_push(&j->functions, f)))
 			return error_nomem();
 		j->ids[side][i] = entry->index + 1;
 	}
@@ -119,11 +133,10 @@ struct error *joint_build(struct joint *j, const struct match *match,
 static bool ends_in(const struct joint *j, const struct share *share, const uint32_t *chain,
 		    size_t len)
 {
-	if (share->stack->depth < len)
+	if (share->stack->self + 1 < len)
 		return false;
 	for (size_t i = 0; i < len; i++)
-		if (joint_frame(j, share->side, share->stack, share->stack->depth - 1 - i) !=
-		    chain[i])
+		if (joint_frame(j, share->side, share->stack, share->stack->self - i) != chain[i])
 			return false;
 	return true;
 }
@@ -141,7 +154,7 @@ static size_t likeliest_caller(const struct joint *j, const uint32_t *chain, siz
 	*all = 0;
 	vec_for_each(s, &j->shares) {
 		double weight = s->side == SIDE_TARGET ? s->weight : -s->weight;
-		size_t left = s->stack->depth - len;
+		size_t left = s->stack->self + 1 - len;
 
 		if (!ends_in(j, s, chain, len))
 			continue;
@@ -165,6 +178,8 @@ struct error *joint_blame_path(const struct joint *j, uint32_t function, struct 
 	for (;; chain[len++] = (uint32_t)next) {
 		next = likeliest_caller(j, chain, len, added, &here);
 		whole = len == 1 ? here : whole;
+		if (str_is(j->functions.items[chain[len - 1]].name, "main"))
+			next = j->functions.len;
 		if (next == j->functions.len || added[next] <= whole / 2 || len == PATH_MAX_DEPTH)
 			break;
 	}

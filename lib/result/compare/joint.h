@@ -15,6 +15,12 @@ struct share {
 	uint64_t samples; /* in all the runs */
 };
 
+/* What the luck of sampling gives to its weight. */
+static inline double share_variance(const struct share *s)
+{
+	return s->stack->event->stride == 1 ? 0 : s->weight * s->weight / (double)s->samples;
+}
+
 /* All zeroes is empty. */
 struct joint {
 	VEC(struct share) shares;
@@ -37,9 +43,13 @@ static inline uint32_t joint_frame(const struct joint *j, enum side side, const 
 	return j->ids[side][stack->frames[level]] - 1;
 }
 
+/* Sets *@index to that of @f among the joint functions, if it is one. */
+bool joint_find(struct joint *j, const struct function *f, uint32_t *index);
+
 /*
  * Sets @path to "main > parse > @function": the callers through which most of
- * its added time came. It starts with "... > " where they part ways.
+ * its added time came. It starts with "... > " where they part ways,
+ * and goes no further out than main.
  */
 struct error *joint_blame_path(const struct joint *j, uint32_t function, struct buf *path);
 

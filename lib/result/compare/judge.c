@@ -7,7 +7,8 @@ enum { RUNS_WORTH_ASKING = 1000 };
 /* So that 100 to 102 is no more than 2%, however it is rounded. */
 #define ROUNDING 1e-9
 
-struct error *evidence_describe(const struct evidence *e, struct figures *out)
+struct error *evidence_describe(const struct evidence *e, double (*centre)(double *, size_t),
+				struct figures *out)
 {
 	double *copy = calloc(MAX(e->count[SIDE_BASE], e->count[SIDE_TARGET]), sizeof(*copy));
 
@@ -15,7 +16,7 @@ struct error *evidence_describe(const struct evidence *e, struct figures *out)
 		return error_nomem();
 	for (enum side s = 0; s < SIDES; s++) {
 		memcpy(copy, e->values[s], e->count[s] * sizeof(*copy));
-		out->value[s] = stats_median(copy, e->count[s]);
+		out->value[s] = centre(copy, e->count[s]);
 		out->runs[s] = e->count[s];
 	}
 	out->paired = e->paired;
@@ -46,6 +47,18 @@ void figures_set_shift(struct figures *f, struct shift shift, double base)
 	f->change = in_percent(shift.estimate, base);
 	f->low = in_percent(shift.low, base);
 	f->high = in_percent(shift.high, base);
+}
+
+static double floored(double percent)
+{
+	return isfinite(percent) ? fmax(percent, -100) : percent;
+}
+
+void figures_floor(struct figures *f)
+{
+	f->change = floored(f->change);
+	f->low = floored(f->low);
+	f->high = floored(f->high);
 }
 
 /* The change, turned so that more is worse. */

@@ -17,8 +17,9 @@ static inline double alpha_among(const struct gate *gate, size_t comparisons)
 	return (100 - gate->confidence) / 100 / (double)MAX(comparisons, 1);
 }
 
-/* Fills in the counts, and the medians as the values. */
-struct error *evidence_describe(const struct evidence *e, struct figures *out);
+/* Fills in the counts, and as the values what @centre makes of a copy of each side. */
+struct error *evidence_describe(const struct evidence *e, double (*centre)(double *, size_t),
+				struct figures *out);
 
 /* The shift from base to target by a rank test. It spoils the values. */
 struct error *evidence_shift(struct evidence *e, struct rank_test *test, double alpha,
@@ -26,6 +27,9 @@ struct error *evidence_shift(struct evidence *e, struct rank_test *test, double 
 
 /* Gives @f the @shift, in percent of @base. A change from nothing is infinite. */
 void figures_set_shift(struct figures *f, struct shift shift, double base);
+
+/* For what is never negative, and so cannot fall by more than all of it. */
+void figures_floor(struct figures *f);
 
 /* By the change and the interval of @f. @threshold is in percent. */
 enum verdict judge_figures(const struct figures *f, bool higher_is_better, double threshold);

@@ -22,6 +22,11 @@ struct contest {
 	bool gated, exact;
 };
 
+struct yardstick {
+	double base;	  /* what a change is a percentage of */
+	double threshold; /* the percentage that matters */
+};
+
 struct judging {
 	struct comparison *c;
 	const struct matches *m;
@@ -157,11 +162,12 @@ static struct error *add_contest(struct judging *j, enum side side, struct serie
 }
 
 /* Noise multiplies, so ratios are compared wherever they exist. */
-static struct error *estimate(struct judging *j, struct contest *k, double alpha, struct figures *f)
+static struct error *estimate(struct judging *j, struct contest *k, double alpha, double base,
+			      struct figures *f)
 {
 	struct evidence *e = &k->evidence;
-	double base = f->value[SIDE_BASE];
-	bool positive = range_of(e, SIDE_BASE).least > 0 && range_of(e, SIDE_TARGET).least > 0;
+	double least = fmin(range_of(e, SIDE_BASE).least, range_of(e, SIDE_TARGET).least);
+	bool positive = least > 0;
 	struct shift shift;
 
 	if (base == 0)
@@ -175,6 +181,8 @@ static struct error *estimate(struct judging *j, struct contest *k, double alpha
 	if (positive)
 		shift = (struct shift){ expm1(shift.estimate), shift.low, expm1(shift.high) };
 	figures_set_shift(f, shift, positive ? 1 : base);
+	if (least == 0)
+		figures_floor(f);
 	return NULL;
 }
 
@@ -197,54 +205,62 @@ static enum verdict judge_grossly(const struct contest *k, bool higher_is_better
 
 /*
  * The kernel splits CPU time into user and system by its ticks, so the smaller
- * part is mostly noise. The threshold of either is a share of their sum, and
- * that of the smaller is at least a tick.
+ * part is mostly noise, and often nothing. The threshold of either is a share of
+ * their sum, and that of the smaller is at least a tick.
  */
-static struct error *threshold_for(struct judging *j, const struct contest *k, double *threshold)
+static struct error *fit_to_cpu_time(struct judging *j, const struct contest *k,
+				     struct yardstick *y)
 {
 	const struct series *part = k->series[SIDE_BASE];
 	bool is_user = str_is(part->name, "user-time");
-	struct summary own, rest;
+	double own = y->base;
+	struct summary rest;
 	struct series *other;
-	double size;
 
-	*threshold = j->c->gate->threshold;
-	if (!is_user && !str_is(part->name, "system-time"))
+	if ((!is_user && !str_is(part->name, "system-time")) ||
+	    part->unit.dimension != DIMENSION_TIME)
 		return NULL;
 	TRY(metrics_find(&j->m->side[SIDE_BASE]->measured.metrics, part->config,
 			 is_user ? STR("system-time") : STR("user-time"), &other));
 	if (!other)
 		return NULL;
-	TRY(series_summarize(part, &own));
 	TRY(series_summarize(other, &rest));
-	size = own.median > 0 ? own.median : own.mean;
-	if (size > 0 && rest.median > 0)
-		*threshold *= 1 + rest.median / size;
-	if (size > 0 && rest.median > size && part->unit.dimension == DIMENSION_TIME)
-		*threshold = fmax(*threshold, 100 * TICK_NANOSECONDS / size);
+	if (!(rest.median > 0 && own >= 0))
+		return NULL;
+	if (own == 0)
+		y->base = rest.median;
+	y->threshold *= (own + rest.median) / y->base;
+	if (own < rest.median)
+		y->threshold = fmax(y->threshold, 100 * TICK_NANOSECONDS / y->base);
 	return NULL;
 }
 
 static struct error *judge_noisy(struct judging *j, struct contest *k, struct finding *f,
 				 bool higher_is_better)
 {
-	double alpha = alpha_among(j->c->gate, j->tested[k->gated]), threshold;
-	enum verdict gross = judge_grossly(k, higher_is_better);
 	const struct figures *fig = f->figures;
+	const struct gate *gate = j->c->gate;
+	struct yardstick y = { fig->value[SIDE_BASE], gate->threshold };
+	double alpha = alpha_among(gate, j->tested[k->gated]);
+	enum verdict gross = judge_grossly(k, higher_is_better);
 
-	TRY(threshold_for(j, k, &threshold));
-	TRY(estimate(j, k, alpha, f->figures));
-	f->verdict = judge_figures(fig, higher_is_better, threshold);
-	if (gross != VERDICT_INCONCLUSIVE && isinf(fig->high) && fabs(fig->change) > threshold) {
+	TRY(fit_to_cpu_time(j, k, &y));
+	TRY(estimate(j, k, alpha, y.base, f->figures));
+	f->verdict = judge_figures(fig, higher_is_better, y.threshold);
+	if (gross != VERDICT_INCONCLUSIVE && isinf(fig->high) && fabs(fig->change) > y.threshold) {
 		f->verdict = gross;
 		f->note = "too few runs to test, but beyond any noise";
 	} else if (f->verdict == VERDICT_INCONCLUSIVE) {
-		TRY(advise(j->c, f, higher_is_better, threshold, alpha));
+		TRY(advise(j->c, f, higher_is_better, y.threshold, alpha));
 	} else if (f->verdict != VERDICT_UNCHANGED && !fig->paired && either(k)->noisy) {
 		TRY(comparison_remark(j->c,
 				      "the runs were not made in pairs, so a machine that "
 				      "drifted looks like a change; pcapture --base pairs them"));
 	}
+	if (!f->note && y.base != fig->value[SIDE_BASE] && fig->change != 0)
+		f->note = "in percent of all CPU time";
+	else if (f->verdict == VERDICT_UNCHANGED && fabs(fig->change) > gate->threshold + 0.05)
+		f->note = "small beside all CPU time";
 	return doubt_cpus(j->c, f, k->match);
 }
 
@@ -255,7 +271,7 @@ static struct error *judge_values(struct judging *j, struct contest *k, struct f
 	struct figures *fig = f->figures;
 	double change;
 
-	TRY(evidence_describe(&k->evidence, fig));
+	TRY(evidence_describe(&k->evidence, stats_median, fig));
 	if (strcmp(base->unit.name, target->unit.name)) {
 		fig->value[SIDE_TARGET] = NAN;
 		f->verdict = VERDICT_INCONCLUSIVE;

@@ -37,6 +37,12 @@ double stats_mean(const double *values, size_t n)
 	return n ? sum / (double)n : NAN;
 }
 
+double stats_trimmed_mean(double *values, size_t n)
+{
+	qsort(values, n, sizeof(*values), compare_reals);
+	return stats_mean(values + n / 10, n - n / 10 * 2);
+}
+
 double stats_variance(const double *values, size_t n)
 {
 	double mean = stats_mean(values, n), sum = 0;

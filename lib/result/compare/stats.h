@@ -5,6 +5,10 @@
 
 /* Sorts @values. NAN if there are none. */
 double stats_median(double *values, size_t n);
+
+/* The mean of all but the lowest and the highest tenth. It sorts @values. */
+double stats_trimmed_mean(double *values, size_t n);
+
 double stats_mean(const double *values, size_t n);
 double stats_variance(const double *values, size_t n); /* NAN below two values */
 

@@ -40,6 +40,8 @@ bench-run: private .SHELLFLAGS := -o pipefail -c
 # One recipe, so that make -j never runs two benchmarks at once.
 bench-run: $(BENCH_DEPS)
 	$(if $(BENCHMARKS),,$(error BENCHMARKS is not set))
+	$(if $(bench_is_paired),$(foreach name,$(BENCHMARKS),$(if $($(name).base),,\
+		$(error $(name).base is not set, though that of another benchmark is))))
 	@mkdir -p $(call bench_quote,$(BENCH_DIR)) && : >$(bench_results).new
 	$(foreach name,$(BENCHMARKS),$(call bench_capture,$(name)))
 	@mv $(bench_results).new $(bench_results)

@@ -88,6 +88,7 @@ test_capture_goes_on_without_a_cache() {
 	XDG_CACHE_HOME=$PWD/blocked expect_status 0 pcapture -o stream -- ./app
 	expect_grep blocked err
 	expect_only_right stream
+	rm -rf "$(cache)"
 	PERFPIPE_CACHE_SIZE=0 pcapture -o stream -- ./app
 	[[ ! -e $(cache) ]]
 }

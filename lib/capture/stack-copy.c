@@ -37,19 +37,10 @@ static size_t find_random_entry(const struct stack *s)
 	return 0;
 }
 
-static uint64_t stack_pointer(const struct record *sample)
-{
-	uint64_t below = record_u64(sample, F_REGMASK) & ((UINT64_C(1) << STACK_COPY_SP) - 1);
-	size_t index = (size_t)__builtin_popcountll(below);
-	struct addrs regs = record_addrs(sample, F_REGS);
-
-	return index < regs.len ? regs.at[index] : 0;
-}
-
 void stack_copy_trim(struct record *sample)
 {
 	struct str copy = record_str(sample, F_USTACK);
-	struct stack s = { .bytes = copy.ptr, .start = stack_pointer(sample) };
+	struct stack s = { .bytes = copy.ptr, .start = record_stack_pointer(sample) };
 	size_t entry;
 
 	s.end = s.start + copy.len;

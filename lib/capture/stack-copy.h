@@ -7,16 +7,13 @@
 
 #include "stream/record.h"
 
-/* The registers that unwinding may need, and the stack pointer, in the kernel's numbering. */
+/* The registers that unwinding may need, in the kernel's numbering. */
 #if defined(__x86_64__)
 #define STACK_COPY_REGS UINT64_C(0xff01ff)
-#define STACK_COPY_SP 7
 #elif defined(__aarch64__)
 #define STACK_COPY_REGS UINT64_C(0x1ffffffff)
-#define STACK_COPY_SP 31
 #else
 #define STACK_COPY_REGS UINT64_C(0)
-#define STACK_COPY_SP 0
 #endif
 
 /* Shortens the `ustack` of @sample to end where its process began, if it can tell where. */

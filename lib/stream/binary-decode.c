@@ -8,6 +8,7 @@
 struct decoder_slot {
 	enum field field; /* F_NONE unless our schema has this key, with this kind */
 	enum field_kind kind;
+	bool on_canvas;
 	uint64_t number; /* the previous value */
 	struct str key;
 };
@@ -49,6 +50,7 @@ static struct error *decode_start(struct binary_decoder *dec, struct cursor *c)
 	TRY(stream_check_version(version));
 	dec->shapes.len = dec->values.len = dec->bytes = 0;
 	arena_clear(&dec->arena);
+	canvas_release(&dec->canvas);
 	dec->started = true;
 	return NULL;
 }
@@ -73,9 +75,10 @@ static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
 	slot->key = arena_str(&dec->arena, take_sized(c));
 	if (!slot->key.ptr)
 		return error_nomem();
-	if (kind > KIND_SPELT || !schema_is_key(slot->key))
+	if (kind > KIND_ON_CANVAS || !schema_is_key(slot->key))
 		return damaged("a shape has a bad field");
-	slot->kind = (enum field_kind)kind;
+	slot->on_canvas = kind == KIND_ON_CANVAS;
+	slot->kind = slot->on_canvas ? KIND_BLOB : (enum field_kind)kind;
 	slot->field = schema_field(shape->type, slot->key);
 	if (slot->field != F_NONE && schema_fields[slot->field].kind != slot->kind)
 		slot->field = F_NONE;
@@ -127,8 +130,11 @@ static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, stru
 						struct decoder_slot *slot, struct arena *scratch,
 						union value *value)
 {
-	uint64_t code = cursor_varint(c);
+	uint64_t code;
 
+	if (unlikely(slot->on_canvas))
+		return canvas_decode(&dec->canvas, c, &value->bytes) ? NULL : error_nomem();
+	code = cursor_varint(c);
 	if (!kind_is_bytes(slot->kind)) {
 		value->u = slot->number += code >> 1 ^ (0 - (code & 1));
 		if (unlikely(slot->kind == KIND_REAL) && !isfinite(value->real))
@@ -207,5 +213,6 @@ void binary_decoder_release(struct binary_decoder *dec)
 	vec_release(&dec->shapes);
 	vec_release(&dec->values);
 	arena_release(&dec->arena);
+	canvas_release(&dec->canvas);
 	buf_release(&dec->text);
 }

@@ -6,9 +6,11 @@
 enum { SHAPES_ENOUGH = 1024, VALUES_ENOUGH = 1 << 17 };
 #define BYTES_ENOUGH (8 * MIB)
 
+enum method { AS_NUMBER, AS_INTERNED, AS_LITERAL, ON_CANVAS };
+
 struct encoder_slot {
 	enum field field;
-	enum field_kind kind;
+	enum method method;
 	uint64_t number; /* the previous value */
 };
 
@@ -16,7 +18,6 @@ struct encoder_shape {
 	struct field_set present;
 	uint32_t number;
 	size_t nfields; /* from the schema, each with a slot */
-	bool has_extras;
 	struct encoder_slot slots[];
 };
 
@@ -57,12 +58,24 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	buf_put_varint(out, STREAM_VERSION);
 	close_frame(out, body);
 
+	if (table_len(&enc->values))
+		memset(enc->lent, 0, sizeof(enc->lent));
 	table_clear(&enc->shapes);
 	table_clear(&enc->values);
 	memset(enc->recent, 0, sizeof(enc->recent));
-	memset(enc->lent, 0, sizeof(enc->lent));
+	canvas_release(&enc->canvas);
 	enc->bytes = 0;
 	enc->started = true;
+}
+
+static enum method method_for(enum field f)
+{
+	if (!kind_is_bytes(schema_fields[f].kind))
+		return AS_NUMBER;
+	if (f == F_USTACK)
+		return ON_CANVAS;
+	/* These never repeat. */
+	return schema_fields[f].kind == KIND_BLOB || f == F_REGS ? AS_LITERAL : AS_INTERNED;
 }
 
 /* The body of the shape frame for @rec. It also serves as the shape's key. */
@@ -72,10 +85,13 @@ static void describe_shape(struct buf *out, const struct record *rec)
 
 	put_sized(out, rec->type_name);
 	for (size_t i = 0; i < info->nfields; i++) {
-		if (!record_has(rec, info->fields[i]))
+		enum field f = info->fields[i];
+
+		if (!record_has(rec, f))
 			continue;
-		buf_put_varint(out, schema_fields[info->fields[i]].kind);
-		put_sized(out, schema_fields[info->fields[i]].key);
+		buf_put_varint(out, method_for(f) == ON_CANVAS ? KIND_ON_CANVAS :
+								 (uint64_t)schema_fields[f].kind);
+		put_sized(out, schema_fields[f].key);
 	}
 	for (size_t i = 0; i < rec->nextras; i++) {
 		buf_put_varint(out, KIND_SPELT);
@@ -97,23 +113,18 @@ static struct encoder_shape *new_shape(struct binary_encoder *enc, const struct 
 
 		if (record_has(rec, f))
 			shape->slots[shape->nfields++] =
-				(struct encoder_slot){ .field = f, .kind = schema_fields[f].kind };
+				(struct encoder_slot){ .field = f, .method = method_for(f) };
 	}
-	shape->has_extras = rec->nextras;
 	enc->bytes += size;
 	return shape;
 }
 
 /* Finds the shape of @rec, and writes its frame if it is new. */
-static struct encoder_shape *shape_of(struct binary_encoder *enc, struct buf *out,
-				      const struct record *rec)
+static struct encoder_shape *look_up_shape(struct binary_encoder *enc, struct buf *out,
+					   const struct record *rec)
 {
-	struct encoder_shape *shape = enc->recent[rec->type];
+	struct encoder_shape *shape;
 	struct table_entry *entry;
-
-	if (likely(shape && !rec->nextras && rec->type != REC_UNKNOWN && !shape->has_extras &&
-		   !memcmp(&shape->present, &rec->present, sizeof(rec->present))))
-		return shape;
 
 	buf_clear(&enc->scratch);
 	describe_shape(&enc->scratch, rec);
@@ -129,7 +140,24 @@ static struct encoder_shape *shape_of(struct binary_encoder *enc, struct buf *ou
 		buf_putc(out, (char)FRAME_SHAPE);
 		put_sized(out, entry->key);
 	}
-	return enc->recent[rec->type] = entry->ptr;
+	return entry->ptr;
+}
+
+/* Samples alternate between a few shapes, such as with and without a kernel stack. */
+static struct encoder_shape *shape_of(struct binary_encoder *enc, struct buf *out,
+				      const struct record *rec)
+{
+	struct encoder_shape **recent = enc->recent[rec->type];
+
+	if (unlikely(rec->nextras || rec->type == REC_UNKNOWN))
+		return look_up_shape(enc, out, rec);
+	for (size_t i = 0; i < RECENT_SHAPES && recent[i]; i++) {
+		if (!memcmp(&recent[i]->present, &rec->present, sizeof(rec->present)))
+			return recent[i];
+	}
+	for (size_t i = RECENT_SHAPES - 1; i; i--)
+		recent[i] = recent[i - 1];
+	return recent[0] = look_up_shape(enc, out, rec);
 }
 
 static void put_literal(struct buf *out, char code, struct str bytes)
@@ -138,8 +166,20 @@ static void put_literal(struct buf *out, char code, struct str bytes)
 	put_sized(out, bytes);
 }
 
-static void put_looked_up(struct binary_encoder *enc, struct buf *out, struct lent_value *lent,
-			  struct str bytes)
+/* A stage mostly lends a value from the same address each time, which spares hashing it. */
+static inline struct lent_value *lent_slot(struct binary_encoder *enc, struct str bytes)
+{
+	return &enc->lent[hash_u64((uintptr_t)bytes.ptr + bytes.len) % LENT_VALUES];
+}
+
+static inline const struct lent_value *find_lent(struct binary_encoder *enc, struct str bytes)
+{
+	const struct lent_value *lent = lent_slot(enc, bytes);
+
+	return lent->bytes && str_eq((struct str){ lent->bytes, lent->len }, bytes) ? lent : NULL;
+}
+
+static void put_interned(struct binary_encoder *enc, struct buf *out, struct str bytes)
 {
 	bool fits = bytes.len <= BINARY_KEPT_MAX && enc->bytes < BYTES_ENOUGH, added = false;
 	const struct table_entry *entry = fits ? table_intern(&enc->values, bytes, &added) : NULL;
@@ -148,7 +188,8 @@ static void put_looked_up(struct binary_encoder *enc, struct buf *out, struct le
 		put_literal(out, BYTES_ONCE, bytes);
 		return;
 	}
-	*lent = (struct lent_value){ entry->key.ptr, (uint32_t)bytes.len, entry->index };
+	*lent_slot(enc, bytes) =
+		(struct lent_value){ entry->key.ptr, (uint32_t)bytes.len, entry->index };
 	if (added) {
 		put_literal(out, BYTES_KEEP, bytes);
 		enc->bytes += bytes.len;
@@ -157,42 +198,54 @@ static void put_looked_up(struct binary_encoder *enc, struct buf *out, struct le
 	}
 }
 
-/* A stage mostly lends a value from the same address each time, which spares hashing it. */
-static inline void put_interned(struct binary_encoder *enc, struct buf *out, struct str bytes)
-{
-	struct lent_value *lent =
-		&enc->lent[hash_u64((uintptr_t)bytes.ptr + bytes.len) % LENT_VALUES];
-
-	if (likely(lent->bytes && str_eq((struct str){ lent->bytes, lent->len }, bytes)))
-		buf_put_varint(out, BYTES_KEPT + (uint64_t)lent->index);
-	else
-		put_looked_up(enc, out, lent, bytes);
-}
-
 /* A number is its distance from the last in the same place, with the sign in the lowest bit. */
-static void put_number(struct buf *out, struct encoder_slot *slot, uint64_t number)
+static inline uint64_t number_code(struct encoder_slot *slot, uint64_t number)
 {
 	uint64_t delta = number - slot->number;
 
 	slot->number = number;
-	buf_put_varint(out, delta << 1 ^ (0 - (delta >> 63)));
+	return delta << 1 ^ (0 - (delta >> 63));
 }
 
-static void put_values(struct binary_encoder *enc, struct buf *out, struct encoder_shape *shape,
+static void put_bytes(struct binary_encoder *enc, struct buf *out, const struct encoder_slot *slot,
+		      const struct record *rec)
+{
+	if (slot->method == ON_CANVAS)
+		canvas_encode(&enc->canvas, out, rec);
+	else if (slot->method == AS_LITERAL)
+		put_literal(out, BYTES_ONCE, rec->values[slot->field].bytes);
+	else
+		put_interned(enc, out, rec->values[slot->field].bytes);
+}
+
+/* Most values are one varint, for which room is made beforehand. */
+static void put_fields(struct binary_encoder *enc, struct buf *out, struct encoder_shape *shape,
 		       const struct record *rec)
 {
 	struct encoder_slot *end = shape->slots + shape->nfields;
+	size_t room = shape->nfields * VARINT_MAX;
+	char *at = buf_reserve(out, room);
 
-	for (struct encoder_slot *slot = shape->slots; slot < end; slot++) {
+	for (struct encoder_slot *slot = shape->slots; at && slot < end; slot++) {
 		const union value *value = &rec->values[slot->field];
+		const struct lent_value *lent;
 
-		if (!kind_is_bytes(slot->kind))
-			put_number(out, slot, value->u);
-		else if (slot->kind == KIND_BLOB || slot->field == F_REGS) /* these never repeat */
-			put_literal(out, BYTES_ONCE, value->bytes);
-		else
-			put_interned(enc, out, value->bytes);
+		if (slot->method == AS_NUMBER) {
+			at = format_varint(at, number_code(slot, value->u));
+		} else if (slot->method == AS_INTERNED && (lent = find_lent(enc, value->bytes))) {
+			at = format_varint(at, BYTES_KEPT + (uint64_t)lent->index);
+		} else {
+			buf_advance_to(out, at);
+			put_bytes(enc, out, slot, rec);
+			at = buf_reserve(out, room);
+		}
 	}
+	if (at)
+		buf_advance_to(out, at);
+}
+
+static void put_extras(struct binary_encoder *enc, struct buf *out, const struct record *rec)
+{
 	for (size_t i = 0; i < rec->nextras; i++) {
 		buf_clear(&enc->scratch);
 		text_put_extra(&enc->scratch, &rec->extras[i]);
@@ -215,7 +268,8 @@ struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const s
 
 	body = open_frame(out, FRAME_RECORD);
 	buf_put_varint(out, shape->number);
-	put_values(enc, out, shape, rec);
+	put_fields(enc, out, shape, rec);
+	put_extras(enc, out, rec);
 	close_frame(out, body);
 	return unlikely(out->failed || enc->scratch.failed) ? error_nomem() : NULL;
 }
@@ -224,5 +278,6 @@ void binary_encoder_release(struct binary_encoder *enc)
 {
 	table_release(&enc->shapes);
 	table_release(&enc->values);
+	canvas_release(&enc->canvas);
 	buf_release(&enc->scratch);
 }

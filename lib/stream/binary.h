@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "stream/record.h"
+#include "stream/canvas.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stacks are copied as they are");
 
@@ -21,6 +21,9 @@ enum frame_tag {
 /* What precedes bytes: a length follows the first two; the rest name a value in the table. */
 enum { BYTES_ONCE, BYTES_KEEP, BYTES_KEPT };
 
+/* A kind that only shapes know: a blob that comes as changes to the canvas. */
+enum { KIND_ON_CANVAS = KIND_SPELT + 1 };
+
 /* What a reader holds at most between two starts. */
 enum { BINARY_SHAPES_MAX = 4096, BINARY_VALUES_MAX = 1 << 20 };
 #define BINARY_TABLE_MAX (64 * MIB)
@@ -31,7 +34,7 @@ static inline bool is_frame_tag(char first)
 	return (uint8_t)first >= FRAME_START && (uint8_t)first <= FRAME_RECORD;
 }
 
-enum { LENT_VALUES = 1 << 12 };
+enum { LENT_VALUES = 1 << 14, RECENT_SHAPES = 4 };
 
 /* An entry of the encoder's `values`, filed by the address that it last came from. */
 struct lent_value {
@@ -43,9 +46,10 @@ struct lent_value {
 struct binary_encoder {
 	bool started;
 	struct table shapes, values;
-	size_t bytes; /* in both tables */
-	struct encoder_shape *recent[REC_UNKNOWN + 1];
+	size_t bytes;						      /* in both tables */
+	struct encoder_shape *recent[REC_UNKNOWN + 1][RECENT_SHAPES]; /* the latest first */
 	struct lent_value lent[LENT_VALUES];
+	struct canvas canvas;
 	struct buf scratch;
 };
 
@@ -59,6 +63,7 @@ struct binary_decoder {
 	VEC(struct str) values;
 	struct arena arena; /* holds both */
 	size_t bytes;
+	struct canvas canvas;
 	struct buf text;
 };
 

@@ -77,3 +77,14 @@ struct record *record_dup(const struct record *rec)
 	move_strings(copy, (char *)copy->extras + extras);
 	return copy;
 }
+
+uint64_t record_stack_pointer(const struct record *sample)
+{
+	enum { X86_SP = 7, ARM64_SP = 31 }; /* x86 has no register of that number */
+	uint64_t mask = record_u64(sample, F_REGMASK);
+	unsigned sp = mask >> ARM64_SP & 1 ? ARM64_SP : X86_SP;
+	size_t index = (size_t)__builtin_popcountll(mask & ((UINT64_C(1) << sp) - 1));
+	struct addrs regs = record_addrs(sample, F_REGS);
+
+	return index < regs.len ? regs.at[index] : 0;
+}

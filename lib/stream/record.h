@@ -173,6 +173,9 @@ static inline bool list_next(struct str *rest, struct str *item)
 	return rest->len && str_split(rest, '\0', item);
 }
 
+/* Among the `regs` of an x86 or arm64 @sample, the one at which its `ustack` starts; or 0. */
+uint64_t record_stack_pointer(const struct record *sample);
+
 /* Appends a field outside the schema. The strings are borrowed; the array is in @arena. */
 struct error *record_add_extra(struct record *rec, struct arena *arena, struct str key,
 			       struct str value);

@@ -44,7 +44,8 @@ struct error *catalog_adopt(struct catalog *c, const struct record *rec, struct 
 
 /*
  * Visits each name that the machine has a PMU for and that is not deprecated, if every one of
- * @words is in its name or its description, in any letter case. The list ends in NULL.
+ * @words is in its name or its description, or is its PMU or a glob for its name, in any letter
+ * case. The list ends in NULL.
  */
 struct error *catalog_search(struct catalog *c, const char *const *words, definition_visitor *visit,
 			     void *ctx);

@@ -7,6 +7,8 @@
 #include "events/syntax.h"
 #include "events/tables/vendor.h"
 
+#define NO_TABLE "no vendor table for this CPU is at hand; 'pfetch events' gets them"
+
 struct catalog {
 	struct catalog_options options;
 	const struct diag *diag;

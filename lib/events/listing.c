@@ -1,4 +1,6 @@
 /* Walks over all the names that a catalog knows. */
+#include <fnmatch.h>
+
 #include "base/table.h"
 #include "events/generic.h"
 #include "events/internal.h"
@@ -91,6 +93,14 @@ static struct str family_of(const char *pmu)
 	return str_from(pmu);
 }
 
+static bool has_word(const struct definition *def, const char *word)
+{
+	if (strpbrk(word, "*?[") && !fnmatch(word, def->name, FNM_CASEFOLD))
+		return true;
+	return strcasestr(def->name, word) || strcasestr(def->summary, word) ||
+	       strcasestr(def->details, word) || !strcasecmp(def->pmu, word);
+}
+
 static struct error *visit_if_wanted(void *ctx, const struct definition *def)
 {
 	struct search *s = ctx;
@@ -101,8 +111,7 @@ static struct error *visit_if_wanted(void *ctx, const struct definition *def)
 	if (def->deprecated)
 		return NULL;
 	for (const char *const *word = s->words; *word; word++)
-		if (!strcasestr(def->name, *word) && !strcasestr(def->summary, *word) &&
-		    !strcasestr(def->details, *word) && strcasecmp(def->pmu, *word))
+		if (!has_word(def, *word))
 			return NULL;
 
 	buf_clear(&s->key);
@@ -122,6 +131,8 @@ struct error *catalog_search(struct catalog *c, const char *const *words, defini
 	struct error *err = listing_names(c, NULL, visit_if_wanted, &s);
 	int tracefs;
 
+	if (!err && !c->vendor.index.count)
+		diag_say(c->diag, "%s: " NO_TABLE, c->board.cpuid);
 	if (!err && !c->board.elsewhere) {
 		struct error *unreachable = catalog_tracefs(c, &tracefs);
 

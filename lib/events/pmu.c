@@ -158,13 +158,9 @@ struct error *pmu_read(const char *sysfs, const char *name, struct arena *arena,
 	return read_formats(out, arena);
 }
 
-/* The CPU's own PMU for big cores leads, as it does in perf. */
 static int compare_pmus(const void *a, const void *b)
 {
-	const char *left = *(const char *const *)a, *right = *(const char *const *)b;
-
-	return COMPARE(!strcmp(right, "cpu_core"), !strcmp(left, "cpu_core")) ?:
-		       strverscmp(left, right);
+	return pmu_compare(*(const char *const *)a, *(const char *const *)b);
 }
 
 struct error *pmu_list(const char *sysfs, struct arena *arena, strvec *names)

@@ -53,5 +53,11 @@ static inline bool pmu_is_hybrid(const char *name)
 	return str_starts(str_from(name), "cpu_");
 }
 
+/* The order of PMUs: that of the big cores leads, as it does in perf, and boxes go by number. */
+static inline int pmu_compare(const char *a, const char *b)
+{
+	return COMPARE(!strcmp(b, "cpu_core"), !strcmp(a, "cpu_core")) ?: strverscmp(a, b);
+}
+
 /* Is @name the PMU @family itself, or one of its numbered boxes? */
 bool pmu_in_family(const char *name, const char *family);

@@ -159,15 +159,15 @@ static struct error *add_named_on(struct request *r, const struct pmu *pmu, cons
 {
 	size_t before = r->out->len;
 	struct generic_event generic;
-	bool is_generic = pmu_is_core(pmu->name) && terms_count_code(r->terms) == 1 &&
+	bool is_generic = terms_count_code(r->terms) == 1 &&
 			  generic_find(str_from(name), &generic) &&
-			  generic.type != PERF_TYPE_SOFTWARE;
+			  (generic.type == PERF_TYPE_SOFTWARE ? pmu->type == PERF_TYPE_SOFTWARE :
+								pmu_is_core(pmu->name));
 
 	r->only = pmu;
 	if (!is_generic)
 		return add_named(r, name);
-	/* As in perf, cpu/instructions/ is the kernel's code, but cpu_core/instructions/ generic.
-	 */
+	/* As in perf, cpu/cycles/ is the code in sysfs, but cpu_core/cycles/ is generic. */
 	if (!pmu_is_hybrid(pmu->name))
 		TRY(board_aliases(&r->c->board, pmu, name, add_definition, r));
 	return r->out->len > before ? NULL : add_generic(r, &generic, pmu);

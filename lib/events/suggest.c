@@ -107,7 +107,9 @@ static struct error *verdict(const struct catalog *c, const struct guess *g, str
 		buf_printf(&text, " on %s", c->board.cpuid);
 	for (size_t i = 0; i < g->count; i++)
 		buf_printf(&text, "%s%s", i ? ", " : "; the nearest: ", g->offers[i].name);
-	if (!c->vendor.dir && !strchr(g->typed, ':'))
+	if (!c->vendor.index.count && !strchr(g->typed, ':'))
+		buf_puts(&text, "; " NO_TABLE);
+	else if (!c->vendor.dir && !strchr(g->typed, ':'))
 		buf_puts(&text, "; 'pfetch events' gets the vendors' latest tables");
 	else if (!g->count)
 		buf_puts(&text, "; 'pevents --list WORD' searches");

@@ -100,6 +100,12 @@ test_records_typed_by_hand() {
 	expect_eq "$(count_of mine out)" "$(count_of faults:u out)"
 }
 
+test_a_software_event_by_its_pmu() {
+	[[ -d /sys/bus/event_source/devices/software ]] || skip 'no sysfs'
+	pevents software/task-clock/u software/config=2/ |
+		expect_events type config unit 3<<<$'1 0x1 ns\n1 0x2 -'
+}
+
 test_the_cpuid_is_that_of_proc() {
 	need_x86
 	expect_status 1 pevents nothing.at.all

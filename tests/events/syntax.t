@@ -225,6 +225,7 @@ test_list_searches_names_and_descriptions() {
 	refute_grep 'lines.dropped|unc_c_wide|evictions_per' all
 	expect_eq "$(toy --list EVICTED)" $'lines.evicted\tcpu\tLines thrown out'
 	expect_eq "$(toy --list victim lines | cut -f 1)" lines.evicted
+	expect_eq "$(toy --list 'Lines.*' | cut -f 1)" lines.evicted
 	expect_status 1 toy --list victim cycles
 	cut -f 1 all | grep -v odd.register | xargs pevents --cpuid $TOY --tables "$HERE/linux" \
 		--sysfs "$FIXTURE/toy" >/dev/null

@@ -91,6 +91,46 @@ test_files_as_editors_save_them() {
 	from t $TOY --list | cmp - <(from "$HERE/linux" $TOY --list)
 }
 
+test_a_mapfile_as_spreadsheets_save_it() {
+	cp -r "$HERE/perfmon" t
+	from t $TOY --list >want
+	{ echo 'sep=;' && tr , ';' <"$HERE/perfmon/mapfile.csv" && echo ';;;;;;'; } >t/mapfile.csv
+	from t $TOY --list | cmp - want
+	tr ',\n' '\t\r' <"$HERE/perfmon/mapfile.csv" >t/mapfile.csv
+	from t $TOY --list | cmp - want
+}
+
+test_an_entry_may_be_a_metric_too() {
+	cp -r "$HERE/linux/x86" t
+	echo '[ { "EventName": "both", "EventCode": "7", "MetricName": "share",
+		"MetricExpr": "both / cycles", "ScaleUnit": "100%" } ]' >t/toy/more.json
+	from t $TOY both | expect_events config scale 3<<<'0x7 -'
+	expect_status 1 from t $TOY share
+}
+
+test_limits() {
+	cp -r "$HERE/linux/x86" t
+	printf '[ { "EventName": "%0256d" } ]' 0 >t/toy/more.json
+	expect_status 2 from t $TOY lines.evicted
+	expect_grep 'more.json: line 1: .*limit of 255' err
+	printf '[%.0s' {1..1000} >t/toy/more.json
+	expect_status 2 from t $TOY lines.evicted
+	expect_grep 'more.json: line 1: .*128' err
+	truncate -s 4G t/toy/more.json
+	[[ $SANITIZED ]] || ulimit -v 500000
+	expect_status 2 from t $TOY lines.evicted
+	expect_grep 'more.json: .*limit' err
+}
+
+test_a_cpuid_is_never_a_path() {
+	cp -r "$HERE/linux/x86" ./-t
+	echo '.*,v1,toy,core' >./-t/mapfile.csv
+	pevents --tables -t --sysfs "$FIXTURE/toy" --cpuid ../../../escaped lines.evicted |
+		expect_events config 3<<<0x151
+	expect_eq "$(find ~ -type f -printf '%h\n')" "$XDG_CACHE_HOME/perfpipe/events"
+	expect_status 1 toy ../event=1/
+}
+
 test_a_bad_table_is_named_with_its_line() {
 	local text words
 	cp -r "$HERE/linux/x86" t
@@ -116,7 +156,7 @@ test_the_index_spares_the_tables() {
 	need strace
 	[[ ! $SANITIZED ]] || skip 'no ptrace under ASan'
 	strace -o trace -e trace=%file pevents --tables "$HERE/linux" cycles:u cs >/dev/null 2>&1
-	refute_grep 'mapfile|libpfm|\.cache' trace
+	refute_grep 'mapfile|libpfm|/\.cache' trace
 	from "$HERE/linux" $TOY lines.evicted >first
 	strace -o trace -e trace=openat pevents --tables "$HERE/linux" --cpuid $TOY lines.evicted |
 		cmp - first
@@ -161,7 +201,9 @@ test_many_first_runs_at_once() {
 
 test_where_tables_are_looked_for() {
 	expect_status 1 pevents --cpuid $TOY lines.evicted
-	expect_grep "pfetch events" err
+	expect_grep "no vendor table for this CPU.*pfetch events" err
+	expect_status 0 pevents --cpuid $TOY --list
+	expect_grep "no vendor table for this CPU" err
 	PERFPIPE_EVENTS=$HERE/linux pevents --cpuid $TOY lines.evicted >/dev/null
 	mkdir -p system/perfpipe ~/.local/share/perfpipe
 	cp -r "$HERE/linux" system/perfpipe/events
@@ -173,15 +215,17 @@ test_where_tables_are_looked_for() {
 
 test_libpfm4_serves_without_tables() {
 	pevents --cpuid GenuineIntel-6-55-4 L1D.Replacement br_misp_retired:all_branches:u \
-		cpu/uops_issued.any,cmask=1,inv/ frontend_retired.dsb_miss r0151 |
+		cpu/uops_issued.any,cmask=1,inv/ frontend_retired.dsb_miss r0151 \
+		cpu_clk_unhalted.thread |
 		expect_events config config1 alias 3<<-'EOF'
 			0x151 0x0 -
 			0xc5 0x0 -
 			0x180010e 0x0 -
 			0x1c6 0x11 -
 			0x151 0x0 l1d.replacement
+			0x3c 0x0 -
 		EOF
-	pevents --cpuid AuthenticAMD-23-31-0 retired_fused_branch_instructions |
+	pevents --cpuid AuthenticAMD-23-31-0 retired_fused_instructions |
 		expect_events config 3<<<0x1000000d0
 }
 
@@ -233,6 +277,36 @@ test_every_real_name_encodes_without_sysfs() {
 		expect_between 150 "$(wc -l <names)" 5000
 		xargs pevents --tables "$tables" --cpuid $id <names >/dev/null
 	done
+}
+
+# An id for each table of the mapfiles under $1: the first whose first matching row names it.
+an_id_for_each_table() {
+	{
+		printf 'GenuineIntel-6-%s\n' {{1..9},{A..F}}{{0..9},{A..F}}-{0,7}
+		printf '%s\n' {GenuineIntel-{18,19},AuthenticAMD-{23..26}}-{,{1..9}}{0,1}-0
+		grep -o '^0x[0-9a-f]*' "$1/arm64/mapfile.csv"
+	} >ids
+	grep -hE '^(0x|Genuine|Authentic)' "$1"/{x86,arm64}/mapfile.csv |
+		while IFS=, read -r pattern _ table _; do
+			grep -Ex "$pattern(-.)?" ids >taken
+			echo "$table $(head -n 1 taken)"
+			grep -vFxf taken ids >left || true
+			mv left ids
+		done | sort -u -k 1,1
+}
+
+# EVENT_TABLES names the whole of Linux's tools/perf/pmu-events/arch.
+test_every_table_of_linux_loads() {
+	[[ -d ${EVENT_TABLES-} ]] || skip 'EVENT_TABLES is not set'
+	local table id
+	an_id_for_each_table "$EVENT_TABLES" >tables
+	expect_between 50 "$(wc -l <tables)" 1000
+	while read -r table id; do
+		echo "$table"
+		from "$EVENT_TABLES" "$id" --list | cut -f 1 >names
+		expect_between 60 "$(wc -l <names)" 10000
+		xargs pevents --tables "$EVENT_TABLES" --cpuid "$id" <names >/dev/null
+	done <tables
 }
 
 run_tests

@@ -229,14 +229,17 @@ static struct error *read_entry(const struct entry_reader *reader, struct entry 
 		return error_new("an event must be an object");
 	TRY(find_standard(reader, e));
 	def.name = text_of(e, "EventName");
-	if (!*def.name || *text_of(e, "MetricExpr"))
+	/* A few entries are both a metric and an event. */
+	if (!*def.name || (*text_of(e, "MetricExpr") && !*text_of(e, "EventCode")))
 		return NULL;
 	if (strlen(def.name) > NAME_LEN_MAX)
 		return error_new("a name is longer than the limit of %d bytes", NAME_LEN_MAX);
 	put_pmu(e, reader->core);
 	TRY(put_terms(e, def.name, str_starts(buf_str(&e->pmu), "cpu")));
 	TRY(number_of(e, "Deprecated", &deprecated));
-	split_scale(e, &def);
+	/* Their scale is the metric's. */
+	if (!*text_of(e, "MetricExpr"))
+		split_scale(e, &def);
 
 	def.pmu = buf_cstr(&e->pmu);
 	def.terms = buf_cstr(&e->terms);

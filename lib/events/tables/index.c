@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/hash.h"
+#include "events/pmu.h"
 
 #define MAGIC "pevents"
 
@@ -124,11 +125,9 @@ struct error *index_add(void *builder, const struct definition *def)
 
 static int compare_keys(const struct index_draft *a, const struct index_draft *b)
 {
-	int order = 0;
-
-	for (size_t i = NAME; !order && i <= COMPAT; i++)
-		order = strcmp(a->strings[i]->key.ptr, b->strings[i]->key.ptr);
-	return order;
+	return strcmp(a->strings[NAME]->key.ptr, b->strings[NAME]->key.ptr) ?:
+		       pmu_compare(a->strings[PMU]->key.ptr, b->strings[PMU]->key.ptr) ?:
+		       strcmp(a->strings[COMPAT]->key.ptr, b->strings[COMPAT]->key.ptr);
 }
 
 static int compare_drafts(const void *left, const void *right)

@@ -11,12 +11,22 @@ static const char *pmu_of_role(struct str role)
 	return str_is_nocase(role, "LowPower_Atom") ? "cpu_lowpower" : NULL;
 }
 
+/* In much of the world a spreadsheet saves semicolons, and it pastes tabs. */
+static char separator_of(struct str line)
+{
+	if (str_count(line, ','))
+		return ',';
+	return str_count(line, ';') ? ';' : '\t';
+}
+
 static void split_columns(struct str line, struct str columns[COLUMNS])
 {
+	char separator = separator_of(line);
+
 	for (size_t i = 0; i < COLUMNS; i++) {
 		struct str *column = &columns[i];
 
-		*column = str_split(&line, ',', column) ? str_trim(*column) : STR("");
+		*column = str_split(&line, separator, column) ? str_trim(*column) : STR("");
 		/* Spreadsheets quote what they save. */
 		if (column->len > 1 && str_ends(*column, "\"") && str_eat(column, "\""))
 			column->len--;
@@ -30,11 +40,12 @@ static struct error *parse_row(struct str line, const char *root, struct arena *
 	struct str columns[COLUMNS];
 
 	split_columns(line, columns);
-	if (str_is_nocase(columns[PATTERN], "Family-model"))
+	if (str_is_nocase(columns[PATTERN], "Family-model") || str_starts(line, "sep=") ||
+	    str_starts(columns[PATTERN], "#") || (!columns[PATTERN].len && !columns[PATH].len))
 		return NULL;
 	if (!columns[PATTERN].len || !columns[PATH].len || !columns[KIND].len ||
 	    memchr(line.ptr, '\0', line.len))
-		return error_new("expected a CPU, a version, a path and a type");
+		return error_new("expected a CPU, a version, a path and a type, between commas");
 	if (memmem(columns[PATH].ptr, columns[PATH].len, "..", 2))
 		return error_new("the path leaves the tables' directory");
 
@@ -53,12 +64,10 @@ static struct error *parse_row(struct str line, const char *root, struct arena *
 
 struct error *mapfile_parse(struct str text, const char *root, struct arena *arena, map_rows *rows)
 {
+	char newline = str_count(text, '\n') ? '\n' : '\r';
 	struct str line;
 
-	for (size_t number = 1; str_line(&text, &line); number++) {
-		line = str_trim(line);
-		if (line.len && *line.ptr != '#')
-			TRY(error_at(parse_row(line, root, arena, rows), "line %zu", number));
-	}
+	for (size_t number = 1; str_split(&text, newline, &line); number++)
+		TRY(error_at(parse_row(str_trim(line), root, arena, rows), "line %zu", number));
 	return NULL;
 }

@@ -53,6 +53,17 @@ static const struct model {
 	{ "AuthenticAMD-26-[12467]?.", "amd64_fam1ah_zen5", NULL },
 };
 
+/* What Intel and perf call the architectural events. libpfm4 has other names for them. */
+static const struct {
+	const char *name, *terms, *summary;
+} intel_names[] = {
+	{ "cpu_clk_unhalted.ref_tsc", "event=0x0,umask=0x3", "Cycles at the rate of the TSC" },
+	{ "cpu_clk_unhalted.thread", "event=0x3c", "Cycles in which the thread is not halted" },
+	{ "cpu_clk_unhalted.thread_p", "event=0x3c", "Cycles in which the thread is not halted" },
+	{ "inst_retired.any", "event=0xc0", "Instructions retired" },
+	{ "inst_retired.any_p", "event=0xc0", "Instructions retired" },
+};
+
 struct pfm {
 	void *library;
 	__typeof__(pfm_initialize) *initialize;
@@ -91,7 +102,7 @@ static bool start(struct pfm *p)
 
 /* @mask is NULL for the event alone. What does not encode, as for want of a mask, is left out. */
 static struct error *add(struct pfm *p, const pfm_event_info_t *event,
-			 const pfm_event_attr_info_t *mask)
+			 const pfm_event_attr_info_t *mask, bool hidden)
 {
 	struct definition def = DEFINITION_EMPTY;
 	char query[512], name[256], terms[80];
@@ -115,25 +126,41 @@ static struct error *add(struct pfm *p, const pfm_event_info_t *event,
 	def.terms = terms;
 	def.summary = (mask ? mask->desc : event->desc) ?: "";
 	def.details = event->desc ?: "";
+	def.deprecated = hidden;
 	return index_add(&p->builder, &def);
 }
 
-static struct error *add_events(struct pfm *p, const char *our_pmu)
+static struct error *add_events(struct pfm *p)
 {
-	p->our_pmu = our_pmu;
 	for (int id = p->pmu.first_event; id >= 0; id = p->next_event(id)) {
 		pfm_event_info_t event = { .size = sizeof(event) };
+		size_t before = p->builder.drafts.len;
 
 		if (p->event_info(id, PFM_OS_NONE, &event) != PFM_SUCCESS)
 			continue;
-		TRY(add(p, &event, NULL));
 		for (int i = 0; i < event.nattrs; i++) {
 			pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
 			if (p->attr_info(id, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
 			    mask.type == PFM_ATTR_UMASK)
-				TRY(add(p, &event, &mask));
+				TRY(add(p, &event, &mask, false));
 		}
+		/* Alone it stands for its default mask, whose name says more. */
+		TRY(add(p, &event, NULL, p->builder.drafts.len > before));
+	}
+	return NULL;
+}
+
+static struct error *add_intel_names(struct pfm *p)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(intel_names); i++) {
+		struct definition def = DEFINITION_EMPTY;
+
+		def.name = intel_names[i].name;
+		def.pmu = p->our_pmu;
+		def.terms = intel_names[i].terms;
+		def.summary = intel_names[i].summary;
+		TRY(index_add(&p->builder, &def));
 	}
 	return NULL;
 }
@@ -153,8 +180,12 @@ static struct error *compile(struct pfm *p, const struct model *model, struct bu
 	/* A newer library than the header has more PMUs. */
 	for (unsigned id = 0; id < 4 * PFM_PMU_MAX; id++) {
 		p->pmu = (pfm_pmu_info_t){ .size = sizeof(p->pmu) };
-		if (p->pmu_info(id, &p->pmu) == PFM_SUCCESS && role_of(p, model))
-			TRY(add_events(p, role_of(p, model)));
+		p->our_pmu = p->pmu_info(id, &p->pmu) == PFM_SUCCESS ? role_of(p, model) : NULL;
+		if (!p->our_pmu)
+			continue;
+		if (model && str_starts(str_from(model->cpuid), "GenuineIntel"))
+			TRY(add_intel_names(p));
+		TRY(add_events(p));
 	}
 	return p->builder.drafts.len ? index_write(&p->builder, out) : NULL;
 }

@@ -29,8 +29,9 @@ static struct error *add_data(struct track *t, struct reel *reel, uint64_t offse
 	if ((!last || last->loss_follows) &&
 	    !vec_push(&t->pieces, (struct piece){ .pos = tape_len(&t->bytes), .offset = offset }))
 		return error_nomem();
+	TRY(tape_append(reel, &t->bytes, data));
 	vec_last(&t->pieces).len += data.len;
-	return tape_append(reel, &t->bytes, data);
+	return NULL;
 }
 
 struct error *track_add(struct track *t, struct reel *reel, const struct record *aux)

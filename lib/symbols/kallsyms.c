@@ -114,20 +114,25 @@ static struct error *finish(struct symtab *t)
 	return NULL;
 }
 
-/* The kernel lists its own symbols first. */
-static const char *start_of_modules(struct str text)
+/* Where the line that holds @at starts. */
+static const char *line_start(struct str text, const char *at)
 {
-	const char *tab = memchr(text.ptr, '\t', text.len), *newline;
+	const char *newline = memrchr(text.ptr, '\n', (size_t)(at - text.ptr));
 
-	if (!tab)
-		return text.ptr + text.len;
-	newline = memrchr(text.ptr, '\n', (size_t)(tab - text.ptr));
 	return newline ? newline + 1 : text.ptr;
+}
+
+/* The kernel lists its own symbols first. */
+struct str kallsyms_of_kernel(struct str text)
+{
+	const char *tab = memchr(text.ptr, '\t', text.len);
+
+	return tab ? str_span(text.ptr, line_start(text, tab)) : text;
 }
 
 struct error *kallsyms_read_kernel(struct str text, struct symtab *t)
 {
-	struct lines in = { .rest = str_span(text.ptr, start_of_modules(text)) };
+	struct lines in = { .rest = text };
 	bool after_code = false;
 	struct line line;
 
@@ -139,6 +144,44 @@ struct error *kallsyms_read_kernel(struct str text, struct symtab *t)
 		after_code = is_code(line.type);
 	}
 	return finish(t);
+}
+
+static uint64_t address_at(struct str text, const char *line)
+{
+	struct str rest = str_span(line, text.ptr + text.len), digits;
+	uint64_t addr;
+
+	return str_split(&rest, ' ', &digits) && parse_hex(digits, &addr) ? addr : 0;
+}
+
+static const char *line_after(struct str text, const char *line)
+{
+	const char *end = text.ptr + text.len, *newline = memchr(line, '\n', (size_t)(end - line));
+
+	return newline ? newline + 1 : end;
+}
+
+struct str kallsyms_lines_near(struct str text, uint64_t addr)
+{
+	const char *low = text.ptr, *high = text.ptr + text.len, *first;
+
+	while (low < high) {
+		const char *middle = line_start(text, low + (high - low) / 2);
+
+		if (address_at(text, middle) <= addr)
+			low = line_after(text, middle);
+		else
+			high = middle;
+	}
+	if (low == text.ptr)
+		return STR("");
+
+	/* The last symbol at or below @addr, its aliases, and the one that ends them. */
+	first = line_start(text, low - 1);
+	addr = address_at(text, first);
+	while (addr && first > text.ptr && address_at(text, line_start(text, first - 1)) == addr)
+		first = line_start(text, first - 1);
+	return str_span(first, line_after(text, low));
 }
 
 /* The kernel spells with "_" what a file name may spell with "-". */
@@ -156,7 +199,7 @@ static bool is_module(struct str bracketed, struct str name)
 struct error *kallsyms_read_module(struct str text, struct str name, uint64_t start, uint64_t end,
 				   uint64_t base, struct symtab *t)
 {
-	struct lines in = { str_span(start_of_modules(text), text.ptr + text.len), .tabs = true };
+	struct lines in = { str_skip(text, kallsyms_of_kernel(text).len), .tabs = true };
 	struct line line;
 
 	while (next_line(&in, &line)) {

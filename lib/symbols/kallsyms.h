@@ -7,7 +7,13 @@
 /* The address of the kernel's symbol @name; 0 if that is absent or hidden. */
 uint64_t kallsyms_address_of(struct str text, struct str name);
 
-/* Fills @t with the functions of the kernel itself. */
+/* The lines for the kernel itself, without its modules. */
+struct str kallsyms_of_kernel(struct str text);
+
+/* Of those, which are in order, the few that say what is at @addr. */
+struct str kallsyms_lines_near(struct str text, uint64_t addr);
+
+/* Fills @t with the functions in the result of either. */
 struct error *kallsyms_read_kernel(struct str text, struct symtab *t);
 
 /* Fills @t with those of the module @name between @start and @end, with @start moved to @base. */

@@ -5,10 +5,10 @@
 #include "base/file.h"
 #include "elf/build-id.h"
 #include "elf/cache.h"
+#include "elf/kallsyms.h"
 #include "symbols/kallsyms.h"
 #include "symbols/sections.h"
 
-#define NOTES_MAX MIB
 #define KALLSYMS_MAX (256 * MIB)
 
 /* A module's first function is no further from its start. */
@@ -133,15 +133,13 @@ static struct error *try_running(struct kernel *k, struct str buildid)
 static struct error *try_running_if_same(struct kernel *k)
 {
 	const struct image *image = k->core.image;
-	struct buf notes = { 0 }, buildid = { 0 };
+	struct buf buildid = { 0 };
 	struct error *err = NULL;
 
-	error_free(file_read("/sys/kernel/notes", NOTES_MAX, &notes));
-	build_id_from_notes(buf_str(&notes), &buildid);
+	kallsyms_running_build_id(&buildid);
 	if (k->origin->this_boot ||
 	    (buildid.len && build_id_matches(buf_str(&buildid), image->buildid, image->inexact)))
 		err = try_running(k, buf_str(&buildid));
-	buf_release(&notes);
 	buf_release(&buildid);
 	return err;
 }
@@ -185,13 +183,14 @@ static struct error *try_object(struct kernel *k, const struct image *image, str
 	return NULL;
 }
 
-static struct error *load_core(struct kernel *k, const struct mapping *map, struct module *m)
+static void load_core(struct kernel *k, const struct mapping *map, struct module *m)
 {
 	struct str text = k->kallsyms.text;
 
 	m->base = k->kallsyms.in_place ? origin_of(map) :
 					 kallsyms_address_of(text, map->image->anchor);
-	return m->base || k->kallsyms.in_place ? kallsyms_read_kernel(text, &m->symtab) : NULL;
+	if ((m->base || k->kallsyms.in_place) && kallsyms_shows_addresses(text))
+		m->kallsyms = kallsyms_of_kernel(text);
 }
 
 struct str kernel_module_name(const struct image *image)
@@ -223,8 +222,11 @@ struct error *kernel_load(struct kernel *k, const struct mapping *map, struct mo
 	if (m->object)
 		return NULL;
 	TRY(find_kallsyms(k));
-	TRY(m->kind == MODULE_KERNEL ? load_core(k, map, m) : load_module(k, map, m));
-	if (!m->symtab.symbols.len)
+	if (m->kind == MODULE_KERNEL)
+		load_core(k, map, m);
+	else
+		TRY(load_module(k, map, m));
+	if (!m->symtab.symbols.len && !m->kallsyms.len)
 		m->trouble =
 			k->refused || !origin_of(map) ? kernel_hidden_message : no_symbols_message;
 	return NULL;

@@ -33,6 +33,8 @@ struct module {
 	VEC(struct code_piece) code;
 	VEC(struct line_row) lines; /* sorted */
 
+	struct str kallsyms; /* if not empty, `symtab` has only the part of it last searched */
+	unsigned searches;
 	uint64_t base;	      /* in the kernel: the module's own address for offset 0 */
 	const char *trouble;  /* in the kernel: why there are no names, or no code; or NULL */
 	bool superseded;      /* a later module tells more about the same code */

@@ -1,5 +1,9 @@
 #include "symbols/demangle.h"
+#include "symbols/kallsyms.h"
 #include "symbols/module-internal.h"
+
+/* So many searches of kallsyms cost as much as reading it all. */
+enum { SEARCHES_MAX = 8000 };
 
 struct module *module_new(module_list *all, enum module_kind kind, struct str name)
 {
@@ -50,10 +54,29 @@ struct error *module_keep_scratch(struct module *m, struct str *out)
 	return module_intern(m, text, out);
 }
 
+static struct error *read_all_kallsyms(struct module *m)
+{
+	struct str text = m->kallsyms;
+
+	m->kallsyms.len = m->symtab.symbols.len = 0;
+	return kallsyms_read_kernel(text, &m->symtab);
+}
+
+static struct error *search_kallsyms(struct module *m, uint64_t addr)
+{
+	if (++m->searches > SEARCHES_MAX)
+		return read_all_kallsyms(m);
+	m->symtab.symbols.len = 0;
+	return kallsyms_read_kernel(kallsyms_lines_near(m->kallsyms, addr), &m->symtab);
+}
+
 struct error *module_function_at(struct module *m, uint64_t addr, struct function *out)
 {
-	const struct symbol *symbol = symtab_find(&m->symtab, addr);
+	const struct symbol *symbol;
 
+	if (m->kallsyms.len)
+		TRY(search_kallsyms(m, addr));
+	symbol = symtab_find(&m->symtab, addr);
 	*out = (struct function){ .module = m };
 	buf_clear(&m->scratch);
 	if (m->object) {
@@ -82,6 +105,8 @@ struct error *module_functions_named(struct module *m, struct str name, function
 
 	if (m->superseded)
 		return NULL;
+	if (m->kallsyms.len)
+		TRY(read_all_kallsyms(m));
 	if (m->object)
 		TRY(object_symbols(m->object, &symtab));
 	vec_for_each(symbol, &symtab->symbols) {

@@ -4,6 +4,7 @@
 
 #include "base/idmap.h"
 #include "stream/record.h"
+#include "symbols/dwarf/aranges.h"
 #include "symbols/dwarf/die-name.h"
 #include "symbols/dwarf/session.h"
 #include "symbols/dwarf/spans.h"
@@ -26,6 +27,11 @@ struct scope {
 	struct scope *next; /* among all, to release them */
 };
 
+struct unit {
+	uint64_t offset;     /* of its header */
+	struct scope *scope; /* NULL until it is hit */
+};
+
 struct inlined_call {
 	Dwarf_Die die;
 	struct inlined_call *caller; /* NULL if that is the function itself */
@@ -34,13 +40,43 @@ struct inlined_call {
 
 struct debuginfo {
 	struct session session, alt;
-	struct idmap units;	 /* by offset */
-	struct spans unit_spans; /* for what .debug_aranges leaves out */
-	bool all_units;		 /* ...has been filled */
+	struct idmap units; /* by offset */
+	struct spans unit_spans;
+	bool all_units; /* those that .debug_aranges leaves out are there too */
 	struct scope *scopes;
 	struct arena arena;
 	const char *missing_dwo;
 };
+
+static struct unit *intern_unit(struct debuginfo *d, uint64_t offset)
+{
+	struct unit *unit = idmap_get(&d->units, offset);
+
+	if (unit)
+		return unit;
+	unit = arena_copy(&d->arena, &(struct unit){ .offset = offset }, sizeof(*unit));
+	return unit && idmap_put(&d->units, offset, unit) ? unit : NULL;
+}
+
+static struct error *index_listed_units(struct debuginfo *d, const struct elf_file *f)
+{
+	struct arange_set set;
+	uint64_t start, end;
+	struct cursor c;
+	struct str bytes;
+
+	TRY(sections_read_debug(f, "aranges", &d->session.sections, &bytes));
+	for (c = cursor_on(bytes.ptr, bytes.len); aranges_next_set(&c, &set);) {
+		struct unit *unit = intern_unit(d, set.unit);
+
+		if (!unit)
+			return error_nomem();
+		while (aranges_next(&set, &start, &end))
+			TRY(spans_add(&d->unit_spans, start, end, unit));
+	}
+	spans_sort(&d->unit_spans);
+	return NULL;
+}
 
 struct error *debuginfo_open(const struct elf_file *f, const struct elf_file *alt,
 			     struct debuginfo **out)
@@ -48,6 +84,8 @@ struct error *debuginfo_open(const struct elf_file *f, const struct elf_file *al
 	struct debuginfo *d = calloc(1, sizeof(*d));
 	struct error *err = d ? session_open(&d->session, f) : error_nomem();
 
+	if (!err)
+		err = index_listed_units(d, f);
 	if (!err && alt)
 		err = session_open(&d->alt, alt);
 	if (err) {
@@ -97,44 +135,51 @@ static struct error *add_ranges(struct spans *spans, Dwarf_Die *die, void *value
 	return NULL;
 }
 
-static struct scope *intern_unit(struct debuginfo *d, Dwarf_Die *die)
+/* Sets *@next to the offset of the unit after the one at @offset; false at the end. */
+static bool read_unit(const struct debuginfo *d, uint64_t offset, Dwarf_Off *next, Dwarf_Off *top)
 {
-	struct scope *unit = idmap_get(&d->units, dwarf_dieoffset(die));
+	size_t header;
 
-	if (unit)
-		return unit;
-	unit = new_scope(d, die);
-	return unit && idmap_put(&d->units, dwarf_dieoffset(die), unit) ? unit : NULL;
+	if (dwarf_nextcu(d->session.dwarf, offset, next, &header, NULL, NULL, NULL))
+		return false;
+	*top = offset + header;
+	return *next > offset;
 }
 
-static struct error *index_units(struct debuginfo *d)
+/* clang lists none by default. To ask a unit itself takes parsing its abbreviations. */
+static struct error *index_unlisted_units(struct debuginfo *d)
 {
-	Dwarf_CU *cu = NULL;
+	Dwarf_Off next, top;
 	Dwarf_Die die;
 
 	d->all_units = true;
-	while (!dwarf_get_units(d->session.dwarf, cu, &cu, NULL, NULL, &die, NULL)) {
-		if (die.addr)
-			TRY(add_ranges(&d->unit_spans, &die, intern_unit(d, &die)));
+	for (uint64_t offset = 0; read_unit(d, offset, &next, &top); offset = next) {
+		if (!idmap_get(&d->units, offset) && dwarf_offdie(d->session.dwarf, top, &die))
+			TRY(add_ranges(&d->unit_spans, &die, intern_unit(d, offset)));
 	}
 	spans_sort(&d->unit_spans);
 	return NULL;
 }
 
-static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct scope **unit)
+static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct scope **scope)
 {
+	Dwarf_Off next, top;
+	struct unit *unit;
 	Dwarf_Die die;
 
-	*unit = NULL;
+	*scope = NULL;
 	if (!d->session.dwarf)
 		return NULL;
-	if (dwarf_addrdie(d->session.dwarf, addr, &die) && dwarf_haspc(&die, addr) > 0) {
-		*unit = intern_unit(d, &die);
-		return *unit ? NULL : error_nomem();
+	if (!d->all_units && !spans_find(&d->unit_spans, addr))
+		TRY(index_unlisted_units(d));
+	unit = spans_find(&d->unit_spans, addr);
+	if (unit && !unit->scope && read_unit(d, unit->offset, &next, &top) &&
+	    dwarf_offdie(d->session.dwarf, top, &die)) {
+		unit->scope = new_scope(d, &die);
+		if (!unit->scope)
+			return error_nomem();
 	}
-	if (!d->all_units)
-		TRY(index_units(d));
-	*unit = spans_find(&d->unit_spans, addr);
+	*scope = unit ? unit->scope : NULL;
 	return NULL;
 }
 
@@ -288,6 +333,7 @@ struct error *debuginfo_line(struct debuginfo *d, uint64_t addr, struct buf *fil
 	int number;
 
 	*line = 0;
+	TRY(session_need_lines(&d->session));
 	TRY(find_unit(d, addr, &unit));
 	row = unit ? dwarf_getsrc_die(&unit->die, addr) : NULL;
 	path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;

@@ -11,12 +11,17 @@
 
 struct session {
 	Dwarf *dwarf; /* NULL if the file has none that can be read */
+	const struct elf_file *file;
 	Elf *stand_in;
+	Elf_Data *lines; /* a placeholder, until they are needed */
 	struct section_store sections;
 };
 
 /* @f must outlive the session. Close it whatever the outcome. */
 struct error *session_open(struct session *s, const struct elf_file *f);
+
+/* Call before asking libdw about lines. Most profiles never do, which spares inflating them. */
+struct error *session_need_lines(struct session *s);
 
 /* Accepts one that is all zeroes. */
 void session_close(struct session *s);

@@ -183,6 +183,22 @@ static bool run(struct interpreter *in, struct str code, uint64_t until)
 	return !in->code.overrun;
 }
 
+/* Compilers save registers in no other way than by pushing them. */
+static uint16_t bytes_pushed(const struct frame_rules *rules)
+{
+	bool returns = false;
+	int64_t lowest = 0;
+
+	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
+		if (rule->kind != RULE_AT_OFFSET || rule->offset > -(int64_t)sizeof(uint64_t) ||
+		    rule->offset < -UINT16_MAX)
+			return 0;
+		lowest = MIN(lowest, rule->offset);
+		returns |= rule->reg == rules->return_reg;
+	}
+	return returns ? (uint16_t)-lowest : 0;
+}
+
 static const struct frame_rules *keep_row(const struct row *row, const struct fde *fde,
 					  struct arena *arena)
 {
@@ -201,7 +217,10 @@ static const struct frame_rules *keep_row(const struct row *row, const struct fd
 		saved[rules.nsaved++].reg = (uint8_t)reg;
 	}
 	rules.saved = arena_copy(arena, saved, rules.nsaved * sizeof(*saved));
-	return rules.saved ? arena_copy(arena, &rules, sizeof(rules)) : NULL;
+	if (!rules.saved)
+		return NULL;
+	rules.pushed = bytes_pushed(&rules);
+	return arena_copy(arena, &rules, sizeof(rules));
 }
 
 struct error *rules_at(const struct fde *fde, uint64_t addr, struct arena *arena,

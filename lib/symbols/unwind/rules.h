@@ -29,9 +29,10 @@ struct frame_rules {
 	struct rule cfa;
 	const struct rule *saved; /* one for each register that has changed */
 	uint8_t nsaved, return_reg;
-	bool outermost; /* there is no caller */
-	bool signal;	/* the caller was interrupted, and made no call */
-	bool guessed;	/* nothing says that this code keeps a frame pointer */
+	uint16_t pushed; /* if not 0, `saved` is all within so many bytes below the CFA */
+	bool outermost;	 /* there is no caller */
+	bool signal;	 /* the caller was interrupted, and made no call */
+	bool guessed;	 /* nothing says that this code keeps a frame pointer */
 };
 
 struct fde;

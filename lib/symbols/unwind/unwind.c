@@ -21,8 +21,8 @@ static void load_frame(const struct unwind_input *in, struct frame *f)
 }
 
 /* @cfa is NULL while that is what we are after. */
-static inline bool recover(const struct frame *f, const struct rule *rule, const uint64_t *cfa,
-			   uint64_t *value)
+static ALWAYS_INLINE bool recover(const struct frame *f, const struct rule *rule,
+				  const uint64_t *cfa, uint64_t *value)
 {
 	uint64_t addr = (cfa ? *cfa : 0) + (uint64_t)rule->offset;
 
@@ -49,33 +49,56 @@ static inline bool recover(const struct frame *f, const struct rule *rule, const
 	}
 }
 
+/* The usual case: all is on the stack and in the copy, so one check does for every register. */
+static inline bool pop_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
+				 uint32_t *known)
+{
+	uint64_t top = cfa - f->stack_addr;
+
+	if (!rules->pushed || top < rules->pushed || top > f->stack.len)
+		return false;
+	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
+		memcpy(&f->regs[rule->reg], f->stack.ptr + top + rule->offset, sizeof(uint64_t));
+		*known |= UINT32_C(1) << rule->reg;
+	}
+	return true;
+}
+
+static bool recover_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
+			      uint32_t *known)
+{
+	uint64_t values[REGS_MAX];
+	uint32_t recovered = 0;
+
+	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
+		*known &= ~(UINT32_C(1) << rule->reg);
+		if (recover(f, rule, &cfa, &values[rule->reg]))
+			recovered |= UINT32_C(1) << rule->reg;
+	}
+	if (!(recovered >> rules->return_reg & 1))
+		return false;
+	for (*known |= recovered; recovered; recovered &= recovered - 1)
+		f->regs[__builtin_ctz(recovered)] = values[__builtin_ctz(recovered)];
+	return true;
+}
+
 /* Makes @f its caller's frame, or returns false and leaves it alone. */
-static bool step(const struct arch *arch, const struct frame_rules *rules, struct frame *f)
+static inline bool step(const struct arch *arch, const struct frame_rules *rules, struct frame *f)
 {
 	uint32_t known = rules->guessed ? 0 : f->known & arch->preserved;
-	uint64_t values[REGS_MAX], cfa, sp;
-	uint32_t recovered = 0;
+	uint64_t cfa, sp;
 
 	if (!recover(f, &rules->cfa, NULL, &cfa) || !frame_get(f, arch->sp, &sp))
 		return false;
 	/* A handler may run on a stack of its own, and vfork() keeps nothing on the stack. */
 	if (!rules->signal && (cfa < sp || (cfa == sp && sp != f->stack_addr)))
 		return false;
-	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
-		known &= ~(UINT32_C(1) << rule->reg);
-		if (recover(f, rule, &cfa, &values[rule->reg]))
-			recovered |= UINT32_C(1) << rule->reg;
-	}
-	if (!(recovered >> rules->return_reg & 1))
+	if (!pop_registers(rules, cfa, f, &known) && !recover_registers(rules, cfa, f, &known))
 		return false;
 
 	f->known = known;
-	frame_set(f, arch->sp, cfa);
-	for (; recovered; recovered &= recovered - 1) {
-		unsigned reg = (unsigned)__builtin_ctz(recovered);
-
-		frame_set(f, reg, values[reg]);
-	}
+	if (!(known >> arch->sp & 1))
+		frame_set(f, arch->sp, cfa);
 	frame_set(f, arch->pc, f->regs[rules->return_reg]);
 	return true;
 }

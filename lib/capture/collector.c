@@ -13,6 +13,13 @@
 /* The kernel reads the clock a moment before a record can be seen. */
 #define IN_FLIGHT (200 * NSEC_PER_USEC)
 
+/*
+ * A task that is being forked takes its parent's state, but gets no order until
+ * the fork is done. So an order is repeated, at doubling intervals in this range.
+ */
+#define REPEAT_FIRST NSEC_PER_MSEC
+#define REPEAT_LAST (256 * NSEC_PER_MSEC)
+
 #define MODULES_INTERVAL (100 * NSEC_PER_MSEC)
 #define ALL_RINGS_MAX (256 * MIB)
 
@@ -174,6 +181,17 @@ void collector_enable(struct collector *c, bool on)
 	c->enabled = on;
 	c->was_enabled |= on;
 	attach_enable(&c->attachment, on);
+	c->repeat_after = REPEAT_FIRST;
+	c->repeat_at = clock_now() + c->repeat_after;
+}
+
+static void repeat_order(struct collector *c)
+{
+	if (!c->repeat_at || clock_now() < c->repeat_at)
+		return;
+	attach_enable(&c->attachment, c->enabled);
+	c->repeat_after *= 2;
+	c->repeat_at = c->repeat_after <= REPEAT_LAST ? clock_now() + c->repeat_after : 0;
 }
 
 struct error *collector_mark(struct collector *c, struct str name)
@@ -231,6 +249,7 @@ struct error *collector_turn(struct collector *c)
 {
 	uint64_t until = now(c) - IN_FLIGHT;
 
+	repeat_order(c);
 	TRY(drain(c, until));
 	revive_stalled(c);
 	return recorder_advance(&c->recorder, until);

@@ -23,6 +23,7 @@ struct collector {
 	uint64_t modules_seen, modules_due;
 	bool follows_modules;
 	bool enabled, was_enabled;
+	uint64_t repeat_at, repeat_after; /* when to give the last order again, or 0 */
 };
 
 /* Opens all, and starts tracking. Call collector_release() whatever the outcome. */

@@ -114,6 +114,8 @@ static void wait_for_news(struct run *r)
 	struct epoll_event ready[READY_MAX];
 	int count;
 
+	if (r->collector.repeat_at)
+		until = MIN(until, r->collector.repeat_at);
 	until = MAX(now, MIN(until, MIN(r->enable_at, r->stop_at)));
 	count = epoll_wait(r->epoll, ready, READY_MAX,
 			   (int)((until - now + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC));

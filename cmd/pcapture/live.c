@@ -1,6 +1,7 @@
 /* A live capture's dealings with the process: its output, its signals and its exit status. */
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,6 +63,14 @@ static void return_signals(const sigset_t *taken)
 	sigprocmask(SIG_UNBLOCK, taken, NULL);
 }
 
+/* A busy machine must not keep us from the rings. The launcher, and so the workload, is forked. */
+static void take_precedence(void)
+{
+	enum { BOOST = 10 };
+
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - BOOST);
+}
+
 static struct error *run_and_close(const struct capture_options *opts, struct capture_setup *setup,
 				   int *status)
 {
@@ -71,6 +80,7 @@ static struct error *run_and_close(const struct capture_options *opts, struct ca
 
 	sigemptyset(&taken);
 	TRY(take_signals(&taken, &setup->signal_fd));
+	take_precedence();
 	err = capture_run(&session, opts, setup, status);
 	close(setup->signal_fd);
 	return_signals(&taken);

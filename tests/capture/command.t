@@ -65,7 +65,7 @@ test_workload_output_stays_out_of_the_stream() {
 }
 
 test_workload_inherits_nothing_of_ours() {
-	local probe='ls /proc/self/fd; grep "^Sig[BI]" /proc/self/status; ulimit -Sn; ulimit -Sl'
+	local probe='ls /proc/self/fd; grep "^Sig[BI]" /proc/self/status; ulimit -Sn; ulimit -Sl; nice'
 	ulimit -Sn 200
 	ulimit -Sl 0
 	expect_eq "$(pcapture -q -o raw -- bash -c "$probe")" "$(bash -c "$probe")"

@@ -109,9 +109,9 @@ test_zsh_completion() {
 		zpty shell zsh -f -i
 		zpty -w shell 'fpath=($PWD/functions $fpath); autoload compinit; compinit -u'
 		zpty -w shell 'accept() { print -r -- $BUFFER >>lines; BUFFER=; zle .accept-line; }'
-		zpty -w shell 'zle -N accept; bindkey ^X accept; echo REA""DY'
+		zpty -w shell 'zle -N accept; bindkey ^T accept; echo REA""DY'
 		zpty -r shell seen '*READY*'
-		zpty -wn shell $'pctxsw --of\t\C-xpresult jun\t\C-xpresult regression --thr\t\C-xecho DO""NE\n'
+		zpty -wn shell $'pctxsw --of\t\C-tpresult jun\t\C-tpresult regression --thr\t\C-techo DO""NE\n'
 		zpty -r shell seen '*DONE*'
 	EOF
 	TERM=xterm timeout 60 zsh -f drive

@@ -17,8 +17,9 @@ enum { WIDTH = 1200, MARGIN = 10, ROW = 17, TITLE_Y = 24, PADDING = 3 };
 #define KEY "Red is a program, yellow a library, blue the kernel, and grey has no name."
 
 enum {
-	SLICES = 20000,	  /* a frame with less than one of these is left out */
-	TITLE_WIDTH = 84, /* in characters; the controls take the rest */
+	SLICES = 20000,	   /* a frame with less than one of these is left out */
+	LEVELS_MAX = 4096, /* a browser gives up on a much taller picture */
+	TITLE_WIDTH = 84,  /* in characters; the controls take the rest */
 	PROSE_WIDTH = 160,
 	UPRIGHT_ROWS = 44, /* a taller graph hangs down, so that its root is on the first screen */
 	SIGMAS = 3,	   /* a smaller change may be the luck of sampling, and stays grey */
@@ -39,11 +40,13 @@ struct canvas {
 	double total;
 	double greatest_change;
 	size_t top, rows;
+	bool too_deep;
 };
 
 static bool is_drawn(const struct canvas *c, const struct callnode *node)
 {
-	return node->weight[SIDE_TARGET] > 0 && node->weight[SIDE_TARGET] * SLICES >= c->total;
+	return node->depth <= LEVELS_MAX && node->weight[SIDE_TARGET] > 0 &&
+	       node->weight[SIDE_TARGET] * SLICES >= c->total;
 }
 
 /* Less will do for a function that the comparison found to have gone the same way. */
@@ -170,6 +173,7 @@ static void measure(struct canvas *c)
 
 	c->total = tree->nodes.len ? tree->nodes.items[0].weight[SIDE_TARGET] : 0;
 	vec_for_each(node, &tree->nodes) {
+		c->too_deep |= node->depth > LEVELS_MAX;
 		if (!is_drawn(c, node))
 			continue;
 		c->rows = MAX(c->rows, (size_t)node->depth + 1);
@@ -187,6 +191,8 @@ static void put_head(struct canvas *c)
 	y = put_note(&notes, y, str_from(c->flame->statement));
 	vec_for_each(remark, c->flame->remarks)
 		y = put_note(&notes, y, str_from(*remark));
+	if (c->too_deep)
+		y = put_note(&notes, y, STR("frames above the first 4096 are not drawn"));
 	c->top = y + ROW;
 	height = c->top + c->rows * ROW + MARGIN;
 	buf_printf(c->out,

@@ -138,7 +138,7 @@ static void put_slice(struct timeline *t, struct thread *thread, const struct re
 	uint64_t start = record_u64(rec, F_START_TIME), end = record_u64(rec, F_END_TIME);
 	bool whole = record_has(rec, F_START_TIME) && record_has(rec, F_END_TIME) && start <= end;
 
-	if (!measured_in_range(t->measured, start) && !measured_in_range(t->measured, end))
+	if (!measured_overlaps(t->measured, whole ? start : MAX(start, end), MAX(start, end)))
 		return;
 	open_event(t, thread, TRACK_MAIN, whole ? 'X' : 'i', whole ? start : MAX(start, end));
 	if (whole)

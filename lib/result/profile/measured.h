@@ -38,6 +38,15 @@ static inline bool measured_in_range(const struct measured *m, uint64_t time)
 	return time_range_holds(&m->selection->time, m->origin, time);
 }
 
+/* Does it select any moment from @start to @end? */
+static inline bool measured_overlaps(const struct measured *m, uint64_t start, uint64_t end)
+{
+	const struct time_range *range = &m->selection->time;
+
+	return time_range_holds(&(struct time_range){ .to = range->to }, m->origin, start) &&
+	       time_range_holds(&(struct time_range){ .from = range->from }, m->origin, end);
+}
+
 /* Call it after the last record. */
 struct error *measured_finish(struct measured *m);
 

@@ -1,0 +1,119 @@
+#!/usr/bin/env bash
+# contrib/bench.mk and contrib/ci-gate, in a small project of their own.
+. tests/harness/test.sh
+
+# Only a slowdown several times over counts, so that a busy machine cannot decide.
+GATE=(--threshold=60 --gate=user-time)
+
+setup() {
+	need cc git make
+	need_perf_events
+}
+
+# commit EXTRA: a version that takes that many percent longer.
+commit() {
+	echo "-DEXTRA=$1" >flags
+	git add flags Makefile app.c
+	git -c user.name=t -c user.email=t@example.org commit -qm "$1"
+}
+
+project() {
+	git init -q -b main "it's here"
+	cd "it's here"
+	cp "$HERE/workload.c" app.c
+	cat >Makefile <<-EOF
+		BENCHMARKS = small large
+		small.cmd = ./app 10
+		large.cmd = ./app 6000
+		BENCH_DEPS = app
+		BENCH_CAPTURE_FLAGS = -q -r 12
+		BENCH_GATE_FLAGS = --threshold=60 --gate=large/user-time
+		include $ROOT/contrib/bench.mk
+		app: app.c flags ; cc -O2 -g @flags -o app app.c
+	EOF
+	commit 0
+}
+
+test_make_reports_and_draws() {
+	project
+	make -s
+	[[ -x app && ! -e bench.out ]] || fail 'the default goal has changed'
+	make -s -j2 bench bench-flame >out
+	expect_grep '^large +wall-time .* 12 ' out
+	expect_grep '^small +wall-time .* 12 ' out
+	expect_grep 'data-name="checksum"' bench.out/flame.svg
+}
+
+test_make_gates_against_the_store() {
+	project
+	expect_status 2 make -s bench-gate
+	make -s bench-store
+	expect_status 0 make -s bench-gate
+	git checkout -qb topic
+	rm app
+	commit 400
+	expect_status 2 make -s bench-gate
+	expect_grep '^regression +large +user-time' out
+}
+
+test_make_gates_in_pairs() {
+	project
+	make -s && mv app old && commit 400
+	expect_status 2 make -s bench-gate large.base='./old 6000'
+	expect_grep 'small.base is not set' err
+	expect_status 2 make -s bench-gate BENCHMARKS=large large.base="./old '6000'"
+	expect_grep '12 pairs' out
+	expect_grep '^regression +checksum' out
+}
+
+test_make_fails_with_its_workload_and_keeps_the_last_results() {
+	project
+	make -s bench-run BENCHMARKS=small
+	cp bench.out/results.pp before
+	expect_status 2 make -s bench small.cmd=false
+	cmp before bench.out/results.pp
+	expect_status 2 make -s bench BENCHMARKS=unknown
+	expect_grep 'unknown.cmd is not set' err
+}
+
+ci_gate() { "$ROOT/contrib/ci-gate" -b main -r 12 "${GATE[@]/#/-g}" "$@"; }
+
+test_ci_gate_compares_with_the_merge_base() {
+	project
+	git branch topic
+	commit 900
+	git checkout -q topic
+	commit 400
+	GITHUB_STEP_SUMMARY=$PWD/summary expect_status 1 ci_gate -- ./app 6000
+	expect_grep 'more per run in main > process > checksum' out
+	expect_grep '^### Failed' summary
+	cmp summary perf-gate/report.md
+	expect_grep 'data-name="checksum"' perf-gate/flame.svg
+	[[ ! -e app ]] || fail 'it built in the work tree'
+	expect_eq "$(ls "$TMPDIR")" ''
+}
+
+test_ci_gate_passes_and_keeps_words_whole() {
+	project
+	git checkout -qb topic
+	commit 1
+	mkdir sub && touch sub/file && git add sub && commit 2 && git branch -f main && commit 3
+	cd sub
+	# shellcheck disable=SC2016
+	expect_status 0 ci_gate -m 'make -C ..' -o -x -- sh -c 'test "$1" = "it'\''s \$a  *" && ../app 6000' sh "it's \$a  *"
+	expect_grep '^Passed' out
+	[[ -s ./-x/runs.pp ]] || fail 'no stream'
+}
+
+test_ci_gate_tells_trouble_from_a_regression() {
+	project
+	expect_status 2 ci_gate -b nowhere -- ./app
+	expect_grep 'no merge base with nowhere' err
+	expect_status 2 ci_gate -m false -- ./app
+	expect_grep 'cannot build' err
+	expect_status 2 ci_gate -- ./absent
+	expect_grep 'the benchmark failed' err
+	expect_status 2 ci_gate
+}
+
+run_tests

@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# How often the gate is wrong on made-up benchmarks whose truth is known.
+. tests/harness/test.sh
+
+setup() { need python3; }
+
+# simulate KEY=VALUE...: sets `failures`, `regressions` and `covered`.
+simulate() {
+	python3 "$HERE/simulate.py" metrics "$@" >counts
+	read -r failures regressions covered <counts
+}
+
+test_false_alarms_are_rare_however_many_metrics() {
+	simulate trials=60 count=30 size=10
+	expect_between 0 "$failures" 2
+	simulate trials=60 count=30 size=10 paired=0
+	expect_between 0 "$failures" 2
+}
+
+test_a_machine_that_slows_down_halfway_raises_no_alarm() {
+	simulate trials=200 count=5 drift=1
+	expect_between 0 "$failures" 3
+}
+
+test_pairs_see_through_that_and_plain_runs_do_not() {
+	simulate trials=100 change=10 drift=1
+	expect_between 95 "$regressions" 100
+	simulate trials=100 change=10 drift=1 paired=0
+	expect_between 0 "$regressions" 50
+}
+
+test_a_slowdown_is_caught_among_five_metrics() {
+	simulate trials=100 count=5 change=10
+	expect_eq "$failures" 100
+	expect_between 425 "$regressions" 500
+}
+
+test_a_change_below_the_threshold_passes_however_sure() {
+	simulate trials=20 change=1 size=1 pairs=100
+	expect_eq "$failures" 0
+}
+
+# Of 200, 80% is 160, give or take 6. The larger sizes use the normal approximation.
+test_intervals_hold_the_truth_as_often_as_they_claim() {
+	local design
+	for design in pairs=20 'pairs=12 paired=0' pairs=210 'pairs=60 paired=0'; do
+		# shellcheck disable=SC2086
+		simulate trials=200 change=5 confidence=80 $design
+		expect_between 145 "$covered" 176
+	done
+}
+
+test_the_function_is_ranked_first_and_none_blamed_in_vain() {
+	read -r _ first < <(python3 "$HERE/simulate.py" functions trials=40 change=10)
+	expect_between 38 "$first" 40
+	read -r blamed _ < <(python3 "$HERE/simulate.py" functions trials=40)
+	expect_between 0 "$blamed" 1
+}
+
+run_tests

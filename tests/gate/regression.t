@@ -1,0 +1,318 @@
+#!/usr/bin/env bash
+# presult regression on metrics and profiles: verdicts, options, formats and exit statuses.
+. tests/harness/test.sh
+. tests/report/lib.sh
+
+# timings COUNT VALUE [METRIC-FIELDS [RUN-FIELDS]]: runs that spread by a percent around VALUE.
+timings() {
+	awk -v n="$1" -v value="$2" -v fields="${3:-name=time  unit=ms}" -v run="${4:-name=app}" 'BEGIN {
+		for (i = 1; i <= n; i++)
+			printf "run  rep=%d  %s\nmetric  %s  value=%.9g\nend\n", i, run, fields,
+				value * (1 + (i * 7 % n / n - 0.5) / 100)
+	}' | records
+}
+
+# size VALUE [FIELD]...
+size() { echo "metric  name=size  value=$1  ${*:2}" | records; }
+
+# profiles ROLE PROGRAM CHECKSUM: a dozen runs, with about that many samples in that function.
+profiles() {
+	local rep in="dsos=$2;$2;$2"
+	for rep in {1..12}; do
+		printf 'run\tname=app\trep=%d\trole=%s\n' "$rep" "$1"
+		samples $((20 + rep % 3)) 'main;parse' "$in"
+		samples 10 'main;parse;checksum' "$in"
+		samples $(($3 + rep % 2)) 'main;process;checksum' "$in"
+		samples 10 'main;process;memcpy' "dsos=$2;$2;libc.so.6"
+		printf 'count\tevent=wall-time\tvalue=%d\nend\n' $(((40 + $3) * 1000000 + rep * 1000))
+	done
+}
+
+setup() {
+	profiles base old 10 >base
+	profiles target new 20 >target
+	cat base target >both
+}
+
+# judged STATUS ARGUMENT...: the verdicts and changes.
+judged() {
+	expect_status "$1" presult regression -f tsv "${@:2}"
+	columns verdict change <out
+}
+
+test_the_report_for_people() {
+	expect_status 1 presult regression "$FIXTURE/both"
+	diff - out <<-'EOF'
+		Metrics of app: medians of 12 pairs
+
+		Verdict     Metric         Base    Target  Change          Interval
+		regression  wall-time  50.01 ms  60.01 ms  +20.0%  +20.0% to +20.0%
+
+		Functions that changed: self cpu-clock per run
+
+		Verdict     Function      Base    Target  Change          Interval  Library
+		regression  checksum  20.50 ms  30.50 ms  +48.8%  +48.8% to +48.8%  new
+
+		10 ms more per run in main > process > checksum
+
+		With their callees: total cpu-clock per run
+
+		Verdict     Function      Base    Target  Change          Interval  Library
+		regression  process   20.50 ms  30.50 ms  +48.8%  +48.8% to +48.8%  new
+
+		Failed: 1 regression (threshold 2%, confidence 99%)
+	EOF
+	expect_eq "$(<err)" ''
+}
+
+test_tsv_has_the_worst_first_within_a_kind() {
+	expect_status 1 presult regression -f tsv "$FIXTURE/base" "$FIXTURE/target"
+	expect_eq "$(head -n 2 out | xargs)" \
+		'verdict kind config name base target change low high regression metric app wall-time 50006500 60006500 20.00 20.00 20.00'
+	expect_eq "$(columns kind name verdict <out | tr '|' '\n' | grep function | xargs)" \
+		'function checksum regression function memcpy unchanged function parse unchanged'
+	presult regression --exit-zero -f tsv <"$FIXTURE/both" | cmp - out
+}
+
+test_json_and_markdown() {
+	need jq
+	expect_status 1 presult regression -o r.json "$FIXTURE/both"
+	expect_grep 'Failed: 1 regression' err
+	expect_eq "$(jq -c '[.gate, (.rows[:2][] | [.name, .unit, .paired, .fails, .path])]' r.json)" \
+		'["failed",["wall-time","ns",true,true,""],["checksum","ns",true,false,"main > process > checksum"]]'
+	expect_status 1 presult regression -o r.md "$FIXTURE/both"
+	expect_grep '^### Failed: 1 regression' <(head -n 1 r.md)
+	expect_grep '^\| regression \| checksum \| 20.50 ms \| 30.50 ms \| \+48.8% ' r.md
+}
+
+test_differential_flame_graph() {
+	need xmllint
+	fill() { xpath "string((//g[@data-name=\"$1\"])[last()]/rect/@fill)" f.svg; }
+	expect_status 1 presult regression -o f.svg "$FIXTURE/both"
+	expect_grep '^hsl\(2,' <(fill checksum)
+	expect_grep '^hsl\(2,' <(fill process)
+	expect_eq "$(fill parse)$(fill memcpy)" '#dcdcdc#dcdcdc'
+	expect_eq "$(xpath 'string((//g[@data-name="checksum"])[1]/rect/@fill)' f.svg)" '#dcdcdc'
+	expect_grep 'checksum \(new, 20.50 ms, 33.33%; \+95.2% from the base' f.svg
+	expect_status 0 presult regression -o f.svg "$FIXTURE/target" "$FIXTURE/base"
+	expect_grep '^hsl\(215,' <(fill checksum)
+	expect_status 2 presult regression -f svg <(size 1) <(size 1)
+	expect_grep 'needs samples on both sides' err
+}
+
+test_regression_improvement_and_unchanged() {
+	timings 10 100 >base
+	expect_eq "$(judged 1 base <(timings 10 110))" 'regression 10.00'
+	expect_grep 'not made in pairs' err
+	expect_eq "$(judged 0 base <(timings 10 90))" 'improvement -10.00'
+	expect_eq "$(judged 0 base <(timings 10 101))" 'unchanged 1.00'
+	expect_eq "$(judged 0 base - <base)" 'unchanged 0.00'
+	expect_eq "$(judged 0 --threshold 15% base <(timings 10 110))" 'unchanged 10.00'
+	expect_eq "$(judged 0 --exit-zero base <(timings 10 110))" 'regression 10.00'
+}
+
+test_higher_is_better() {
+	local rate='name=rate  unit=MB/s  better=higher'
+	expect_eq "$(judged 1 <(timings 10 100 "$rate") <(timings 10 90 "$rate"))" 'regression -10.00'
+	expect_eq "$(judged 0 <(timings 10 100 "$rate") <(timings 10 110 "$rate"))" 'improvement 10.00'
+	expect_eq "$(judged 1 <(size 100 better=higher) <(size 90 better=higher))" 'regression -10.00'
+}
+
+test_units_are_converted() {
+	expect_eq "$(judged 1 <(timings 10 1 'name=t  unit=s') <(timings 10 1500 'name=t  unit=ms'))" \
+		'regression 50.00'
+	expect_eq "$(judged 0 <(timings 10 2 'name=r  unit=ops/ms') <(timings 10 2000 'name=r  unit=ops/s'))" \
+		'unchanged 0.00'
+	expect_eq "$(judged 0 <(size 1 unit=MiB) <(size 1024 unit=KiB))" 'unchanged 0.00'
+	expect_eq "$(columns base target <out)" '1 1'
+	expect_status 0 presult regression <(size 1 unit=MiB) <(size 9 unit=pages)
+	expect_grep "^inconclusive .*'pages' does not convert to 'MiB'" out
+}
+
+test_a_single_exact_value_needs_only_the_threshold() {
+	expect_eq "$(judged 1 <(size 100) <(size 103))" 'regression 3.00'
+	expect_eq "$(judged 0 <(size 100) <(size 102))" 'unchanged 2.00'
+	expect_eq "$(judged 1 --threshold 0 <(size 1000) <(size 1001))" 'regression 0.10'
+	expect_eq "$(judged 1 <(size 0) <(size 1))" 'regression -'
+	expect_eq "$(judged 0 <(size 0) <(size 0))" 'unchanged 0.00'
+	expect_eq "$(judged 1 <(size -100) <(size -50))" 'regression 50.00'
+}
+
+test_too_few_runs() {
+	expect_status 0 presult regression <(timings 1 100) <(timings 1 200)
+	expect_grep '^inconclusive .*too few runs; make at least 5 runs a side' out
+	expect_eq "$(judged 0 <(timings 4 100) <(timings 4 200))" 'inconclusive 100.00'
+	expect_eq "$(judged 1 <(timings 5 100) <(timings 5 200))" 'regression 100.00'
+	expect_eq "$(judged 1 --confidence 95 <(timings 4 100) <(timings 4 200))" 'regression 100.00'
+	expect_eq "$(judged 1 --fail-on inconclusive <(timings 1 100) <(timings 1 200))" 'inconclusive 100.00'
+	expect_status 0 presult regression <(timings 3 100 '' role=base && timings 3 200 '' role=target)
+	expect_grep 'make at least 8 pairs' out
+}
+
+test_a_long_build_that_takes_half_again_needs_no_repetition() {
+	expect_eq "$(judged 1 <(size 600 unit=s) <(size 900 unit=s))" 'regression 50.00'
+	expect_eq "$(judged 0 <(size 600 unit=s) <(size 700 unit=s))" 'inconclusive 16.67'
+}
+
+test_too_much_noise_says_how_many_runs_would_do() {
+	printf 'metric\tname=t\tunit=s\tvalue=%s\n' {90..110..2} >base
+	printf 'metric\tname=t\tunit=s\tvalue=%s\n' {94..114..2} >target
+	expect_status 0 presult regression base target
+	expect_grep '^inconclusive .*about [1-9]0 runs a side would settle it' out
+}
+
+test_different_cpus() {
+	expect_status 0 presult regression <(timings 10 100 '' cpuid=Old-1) <(timings 10 200 '' cpuid=New-2)
+	expect_grep '^inconclusive .*different CPUs; measure both on one machine' out
+	expect_grep 'the base ran on Old-1, the target on New-2' out
+	expect_eq "$(judged 1 <(printf 'run\tcpuid=A\n%s\nend\n' "$(size 1)") \
+		<(printf 'run\tcpuid=B\n%s\nend\n' "$(size 2)"))" 'regression 100.00'
+}
+
+test_runs_pair_on_name_and_configuration_alone() {
+	{
+		timings 10 100 '' 'name=a  config.x=1  config.y=2  host=one  commit=aa  cmd=/a'
+		timings 10 500 '' 'name=a  config.x=2  config.y=2'
+		timings 10 100 '' name=gone
+	} >base
+	{
+		timings 10 100 '' name=fresh
+		timings 10 500 '' 'name=a  config.x=2  config.y=2'
+		timings 10 120 '' 'name=a  config.y=2  config.x=1  host=two  commit=bb  cmd=/b'
+	} >target
+	expect_status 1 presult regression -f tsv base target
+	expect_eq "$(columns verdict config <out)" \
+		'regression a x=1 y=2|config-missing gone|config-new fresh|unchanged a x=2 y=2'
+	expect_eq "$(judged 0 --where config.x=2 base target)" 'unchanged 0.00'
+	expect_status 1 presult regression --fail-on config-missing base target
+	expect_status 0 presult regression --fail-on missing,skipped base target
+}
+
+test_gate_chooses_the_metrics_that_count() {
+	printf 'metric\tname=%s\tvalue=%s\n' text 100 data 100 bss 5 >base
+	printf 'metric\tname=%s\tvalue=%s\n' text 100 data 200 stack 5 >target
+	expect_eq "$(judged 1 base target)" 'regression 100.00|missing -|new -|unchanged 0.00'
+	expect_status 0 presult regression --gate 't*' base target
+	expect_grep '^regression .* outside --gate' out
+	expect_status 1 presult regression --gate text --gate 'b??' base target
+	expect_status 2 presult regression --gate txet base target
+	expect_grep 'matches no metric' err
+	expect_status 1 presult regression --gate 'app/ti*' <(timings 10 1) <(timings 10 2)
+}
+
+# cpu_times ROLE USER SYSTEM: in milliseconds.
+cpu_times() {
+	for rep in {1..12}; do
+		printf 'run\trep=%d\trole=%s\n' "$rep" "$1"
+		printf 'count\tevent=%s\tvalue=%d\n' user-time $(($2 * 1000000)) system-time $(($3 * 1000000))
+		echo end
+	done
+}
+
+test_a_little_system_time_is_judged_beside_all_cpu_time() {
+	expect_eq "$(judged 0 <(cpu_times base 1000 8 && cpu_times target 1000 16))" 'unchanged 100.00|unchanged 0.00'
+	expect_eq "$(judged 0 <(cpu_times base 1000 0 && cpu_times target 1000 4))" 'unchanged 0.40|unchanged 0.00'
+	expect_eq "$(judged 1 <(cpu_times base 1000 0 && cpu_times target 1000 40))" 'regression 4.00|unchanged 0.00'
+	expect_eq "$(judged 1 <(cpu_times base 1000 8 && cpu_times target 1000 40))" 'regression 400.00|unchanged 0.00'
+}
+
+# blamed ARGUMENT...: the functions that regressed.
+blamed() {
+	presult regression --exit-zero -f tsv "$@" | awk -F '\t' '$1 $2 == "regressionfunction" { print $4 }' | xargs
+}
+
+test_functions_explain_and_never_fail_the_gate() {
+	grep -v ^count "$FIXTURE/both" >in
+	expect_status 0 presult regression in
+	expect_grep '^regression +checksum' out
+	expect_grep 'nothing can fail' out
+}
+
+test_functions_pair_on_library_and_name() {
+	sed 's/libc.so.6/libc.so.7/; s/parse/parse.constprop.3/' "$FIXTURE/target" >rebuilt
+	expect_eq "$(blamed "$FIXTURE/base" rebuilt)" checksum
+	sed 's/libc.so.6/libfast.so.1/' "$FIXTURE/target" >moved
+	expect_eq "$(blamed "$FIXTURE/base" moved | xargs -n 1 | sort | xargs)" 'checksum memcpy'
+}
+
+test_filters_narrow_the_functions() {
+	expect_eq "$(blamed --focus process "$FIXTURE/both")" checksum
+	expect_eq "$(blamed --ignore process "$FIXTURE/both")" ''
+	expect_eq "$(blamed --time ..25ms "$FIXTURE/both")" ''
+	expect_eq "$(blamed --where frames=parse "$FIXTURE/both")" ''
+	expect_eq "$(blamed --event cpu-clock "$FIXTURE/both")" checksum
+	expect_status 2 presult regression --event cycles "$FIXTURE/both"
+}
+
+test_different_events_are_never_compared() {
+	sed 's/event=cpu-clock/event=cycles/' "$FIXTURE/target" >target
+	expect_status 1 presult regression "$FIXTURE/base" target
+	expect_grep 'functions are not compared: only the base has samples of cpu-clock' out
+}
+
+test_one_profile_a_side_is_tested_against_sampling_noise() {
+	{ samples 1000 'main;a' && samples 1000 'main;b'; } >base
+	{ samples 1060 'main;a' && samples 1300 'main;b'; } >target
+	expect_eq "$(blamed base target)" b
+}
+
+test_waits_are_blamed_on_who_entered_the_kernel() {
+	sed -E '/^sample/ s/(frames=[^\t]*)(\tdsos=[^\t]*)/\1;schedule\2;[kernel.kallsyms]\tstate=blocked/
+		s/dsos=(...);...;...;\[(.*)/dsos=\1;\1;\1;[\2/; s/cpu-clock/off-cpu/' "$FIXTURE/both" >in
+	expect_eq "$(blamed in)" checksum
+	expect_grep 'in main > process > checksum$' <(presult regression in)
+}
+
+test_samples_cut_from_a_trace_are_exact() {
+	traced() {
+		printf 'event\tname=instructions\tperiod=1\n'
+		samples 100 'main;a' event=instructions period=1
+		samples "$1" 'main;b' event=instructions period=1
+	}
+	expect_status 1 presult regression -f tsv <(traced 100) <(traced 106)
+	expect_grep '^regression instructions 3.00\|regression b 6.00\|unchanged a 0.00' \
+		<(columns verdict name change <out)
+}
+
+test_no_baseline_is_trouble() {
+	: >empty
+	expect_status 2 presult regression --exit-zero "$FIXTURE/target"
+	expect_grep 'no baseline' err
+	expect_status 2 presult regression "$FIXTURE/base"
+	expect_status 2 presult regression empty "$FIXTURE/target"
+	expect_status 2 presult regression --partial "$FIXTURE/base" empty
+	expect_status 2 presult regression absent "$FIXTURE/target"
+	expect_status 2 presult regression --where name=other "$FIXTURE/both"
+}
+
+test_a_cut_or_a_failure_needs_partial() {
+	head -n -1 "$FIXTURE/both" >cut
+	sed '$ s/$/\tstatus=1/' "$FIXTURE/both" >failed
+	for file in cut failed; do
+		expect_status 2 presult regression --exit-zero $file
+		expect_grep --partial err
+		expect_status 1 presult regression --partial $file
+		expect_grep 'medians of 11 pairs' out
+	done
+}
+
+test_mistakes() {
+	for mistake in --confidence=0.99 --confidence=100 --threshold=-1 --threshold=x --fail-on=slow --format=pprof; do
+		expect_status 2 presult regression $mistake "$FIXTURE/both"
+	done
+	expect_status 2 presult regression - -
+	expect_status 2 presult regression a b c
+}
+
+test_a_real_slowdown() {
+	need cc
+	need_perf_events
+	cc -O2 -g -o old "$HERE/workload.c"
+	cc -O2 -g -DEXTRA=150 -o new "$HERE/workload.c"
+	pcapture -q -r 16 --base './old 5000' -- ./new 5000 | pbuildid -q >runs
+	expect_status 1 presult regression runs
+	expect_grep 'more per run in main > process > checksum$' out
+	expect_eq "$(blamed runs | cut -d ' ' -f 1)" checksum
+}
+
+run_tests

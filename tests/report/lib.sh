@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Made-up profiles, whose right answers can be worked out by eye.
+
+now=0
+
+# samples COUNT FRAMES [FIELD]...: of a millisecond each, a millisecond apart.
+samples() {
+	local i IFS=$'\t' fields=("${@:3}")
+	[[ $* == *event=* ]] || fields+=(event=cpu-clock)
+	[[ $* == *period=* ]] || fields+=(period=1000000)
+	[[ $* == *dso* ]] || fields+=(dso=app)
+	[[ $* == *comm=* ]] || fields+=(comm=app)
+	for ((i = 0; i < $1; i++)); do
+		printf 'sample\ttime=%d\tframes=%s\t%s\n' $((now += 1000000)) "$2" "${fields[*]}"
+	done
+}
+
+# A hundred samples in two threads, one of which recurses.
+profile() {
+	local now=0
+	printf 'run\tname=app\thost=one\tconfig.mode=fast\n'
+	printf 'event\tname=cpu-clock\tfreq=1000\n'
+	samples 50 'main;parse' pid=7 tid=7 src=parse.c:10
+	samples 20 'main;parse;memcpy' 'dsos=app;app;libc.so.6' pid=7 tid=7 src=memcpy.S:5
+	samples 5 'main' pid=7 tid=7 src=main.c:3
+	samples 15 'main;walk;walk;walk' pid=7 tid=8 comm=worker src=walk.c:7
+	samples 10 'main;walk;memcpy' 'dsos=app;app;libc.so.6' pid=7 tid=8 comm=worker src=memcpy.S:5
+	printf 'count\tevent=user-time\tvalue=100000000\tunit=ns\n'
+	printf 'end\tstatus=0\n'
+}
+
+# columns NAME...: those of the TSV on standard input, with "|" for its line breaks.
+columns() {
+	awk -F '\t' -v names="$*" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; n = split(names, want, " "); next }
+		{
+			printf "%s", (NR > 2 ? "|" : "")
+			for (i = 1; i <= n; i++)
+				printf "%s%s", (i > 1 ? " " : ""), (want[i] in at ? $at[want[i]] : "?")
+		}'
+}
+
+# xpath EXPRESSION FILE: of an SVG file, without regard to its namespace.
+xpath() { sed 's/ xmlns="[^"]*"//' "$2" | xmllint --huge --xpath "$1" -; }

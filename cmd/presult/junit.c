@@ -38,11 +38,14 @@ static struct error *choose_paths(struct conversion *c)
 	const char *build = getenv("BUILDDIR");
 
 	if (!c->source)
-		c->source =
-			build ? arena_printf(&c->arena, "%s/tmp/log/oeqa/" OEQA_FILE, build) : "-";
+		c->source = build && *build ?
+				    arena_printf(&c->arena, "%s/tmp/log/oeqa/" OEQA_FILE, build) :
+				    "-";
 	if (!c->source)
 		return error_nomem();
-	if (c->path || !strcmp(c->source, "-") || access(c->source, F_OK))
+
+	/* Beside results of another kind, a junit.xml would be somebody else's. */
+	if (c->path || !str_ends(str_from(c->source), ".json") || access(c->source, F_OK))
 		return NULL;
 	c->path = beside(c, c->source, "junit.xml");
 	return c->path ? NULL : error_nomem();
@@ -73,7 +76,7 @@ int cmd_junit(char **args)
 	bool quiet = false;
 	const struct option_spec options[] = {
 		OPT_STRING('o', "output", "FILE", &c.path,
-			   "write to FILE, not to junit.xml beside SOURCE"),
+			   "write to FILE, not to junit.xml beside a .json"),
 		OPT_STRING('j', "junit_xml_path", "FILE", &c.path, "the same"),
 		OPT_FLAG('a', "attach-log-files", &c.attach,
 			 "save the ptest logs in test-logs/ beside it"),

@@ -144,9 +144,9 @@ static void add_tests(struct group *g, const struct book_run *run, struct str cl
 			continue;
 
 		/* Undo the joining of class and name by which JUnit was read. */
-		if (str_is(run->source, "junit") && dot) {
-			c.classname = str_span(c.name.ptr, dot);
-			c.name = str_skip(c.name, c.classname.len + 1);
+		if (str_is(run->source, "junit")) {
+			c.classname = dot ? str_span(c.name.ptr, dot) : c.name;
+			c.name = dot ? str_skip(c.name, c.classname.len + 1) : c.name;
 		}
 		add_case(g, c);
 	}

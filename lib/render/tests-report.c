@@ -188,13 +188,20 @@ static void put_test(struct sheet *s, const struct book_run *run, struct str sta
 	sheet_text(s, name);
 }
 
-static size_t count_timeouts(const struct book_run *run)
+/* The status of a suite that went wrong in a way that its tests do not show; else empty. */
+static struct str mishap_of(const struct book_suite *suite)
 {
-	size_t count = 0;
+	if (suite->timeout)
+		return STR("TIMEOUT");
+	return suite->status && !suite->tally.failed ? STR("ERROR") : STR("");
+}
 
+static bool has_mishap(const struct book_run *run)
+{
 	for (size_t i = 0; i < table_len(&run->suites); i++)
-		count += book_suite_at(run, i)->timeout;
-	return count;
+		if (mishap_of(book_suite_at(run, i)).len)
+			return true;
+	return false;
 }
 
 static void render_failures(struct sheet *s, const run_order *runs)
@@ -206,16 +213,19 @@ static void render_failures(struct sheet *s, const run_order *runs)
 	vec_for_each(it, runs) {
 		const struct book_run *run = *it;
 
-		if (!run->tests.len && !count_timeouts(run))
+		if (!run->tests.len && !has_mishap(run))
 			continue;
 		any = true;
 		if (sheet_is_for_people(s)) {
 			sheet_heading(s, "Failed%s%s", run->id.len ? " in " : "", run->id.ptr);
 			sheet_table(s, "test_failures", test_columns);
 		}
-		for (size_t i = 0; i < table_len(&run->suites); i++)
-			if (book_suite_at(run, i)->timeout)
-				put_test(s, run, STR("TIMEOUT"), book_suite_at(run, i)->name);
+		for (size_t i = 0; i < table_len(&run->suites); i++) {
+			const struct book_suite *suite = book_suite_at(run, i);
+
+			if (mishap_of(suite).len)
+				put_test(s, run, mishap_of(suite), suite->name);
+		}
 		vec_for_each(test, &run->tests)
 			put_test(s, run, test->status, test->name);
 	}

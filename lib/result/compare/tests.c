@@ -42,22 +42,37 @@ static struct walk start_walk(const struct entrant *e, const struct config *conf
 	return (struct walk){ e, tests->items, tests->items + tests->len };
 }
 
-/* Among reruns, a pass never hides a failure, and a skip hides neither. */
-static int weight_of(enum outcome outcome)
+/* All the results of one name: those of reruns, or of files that use the same name. */
+struct reruns {
+	const struct test_result *last[OUTCOME_FAILED + 1];
+	size_t count[OUTCOME_FAILED + 1];
+};
+
+static void take(struct walk *w, struct reruns *r)
 {
-	return outcome == OUTCOME_FAILED ? 2 : outcome == OUTCOME_PASSED;
+	struct str name = name_of(w->next);
+
+	do {
+		enum outcome outcome = outcome_in(w->entrant, w->next);
+
+		r->last[outcome] = w->next++;
+		r->count[outcome]++;
+	} while (w->next != w->end && str_eq(name_of(w->next), name));
 }
 
-/* Steps over all the runs of the next test, and returns the one that counts. */
-static const struct test_result *take(struct walk *w)
+/* A pass never hides a failure, and a skip hides neither. NULL if there is no result. */
+static const struct test_result *telling(const struct reruns *r)
 {
-	const struct test_result *chosen = w->next++;
+	if (r->last[OUTCOME_FAILED])
+		return r->last[OUTCOME_FAILED];
+	return r->last[OUTCOME_PASSED] ? r->last[OUTCOME_PASSED] : r->last[OUTCOME_SKIPPED];
+}
 
-	for (; w->next != w->end && str_eq(name_of(w->next), name_of(chosen)); w->next++)
-		if (weight_of(outcome_in(w->entrant, w->next)) >
-		    weight_of(outcome_in(w->entrant, chosen)))
-			chosen = w->next;
-	return chosen;
+/* Nor does an old failure hide a new one. */
+static bool lost_a_pass(const struct reruns *base, const struct reruns *target)
+{
+	return target->count[OUTCOME_FAILED] > base->count[OUTCOME_FAILED] &&
+	       target->count[OUTCOME_PASSED] < base->count[OUTCOME_PASSED];
 }
 
 static enum verdict judge(const struct walk w[SIDES], const struct test_result *const t[SIDES])
@@ -114,9 +129,16 @@ static struct error *compare_match(struct comparison *c, const struct matches *m
 		int order = base->next == base->end	? 1 :
 			    target->next == target->end ? -1 :
 							  compare_names(base->next, target->next);
-		const struct test_result *t[SIDES] = { order <= 0 ? take(base) : NULL,
-						       order >= 0 ? take(target) : NULL };
+		struct reruns before = { 0 }, after = { 0 };
+		const struct test_result *t[SIDES];
 
+		if (order <= 0)
+			take(base, &before);
+		if (order >= 0)
+			take(target, &after);
+		t[SIDE_BASE] = lost_a_pass(&before, &after) ? before.last[OUTCOME_PASSED] :
+							      telling(&before);
+		t[SIDE_TARGET] = telling(&after);
 		TRY(add_test(c, match, w, t));
 	}
 	return NULL;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+enum { GROUP_NAME_MAX = 4096 };
+
 struct batch_test *batch_add(struct batch *b, struct str name, struct str status)
 {
 	struct batch_test test = { .name = arena_str(&b->arena, name),
@@ -45,6 +47,14 @@ struct error *batch_rename(struct batch *b, struct batch_test *test, struct str 
 	if (!test->original)
 		test->original = test->name.ptr;
 	return batch_keep(b, &test->name, name);
+}
+
+struct error *batch_check_group(struct str name)
+{
+	if (name.len <= GROUP_NAME_MAX)
+		return NULL;
+	return error_new("the name of a suite is longer than the limit of %d bytes",
+			 GROUP_NAME_MAX);
 }
 
 static bool is_ascending(const struct batch *b)

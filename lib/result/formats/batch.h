@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "result/formats/emit.h"
 
-/* Its strings have a NUL after them. Those that are empty are left out. */
+/* Its names have a NUL after them. Strings that are empty are left out. */
 struct batch_test {
 	struct str name, status, log;
 	const char *suite, *original; /* or NULL */
@@ -41,6 +41,9 @@ struct error *batch_set_suite(struct batch *b, struct batch_test *test, struct s
 
 /* Gives @test a copy of @name, and remembers what it was first called. */
 struct error *batch_rename(struct batch *b, struct batch_test *test, struct str name);
+
+/* Refuses a long @name for a suite or a parent, since each test below it gets a copy. */
+struct error *batch_check_group(struct str name);
 
 /* Makes names unique: the second "x" becomes "x#2". */
 struct error *batch_number_repeats(struct batch *b);

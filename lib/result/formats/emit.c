@@ -7,7 +7,7 @@
 /* Within what nanoseconds in 64 bits can hold. */
 #define SECONDS_MAX 1e10
 
-static struct error *locate(const struct result_file *file, unsigned long line, struct error *err)
+struct error *result_locate(const struct result_file *file, unsigned long line, struct error *err)
 {
 	return error_at(err, "%s: line %lu", input_name(file->in), line);
 }
@@ -20,7 +20,7 @@ struct error *result_error(const struct result_file *file, unsigned long line, c
 	va_start(args, fmt);
 	err = error_vof(ERROR_TROUBLE, fmt, args);
 	va_end(args);
-	return locate(file, line, err);
+	return result_locate(file, line, err);
 }
 
 struct error *result_cut(const struct result_file *file, unsigned long line, const char *fmt, ...)
@@ -31,7 +31,7 @@ struct error *result_cut(const struct result_file *file, unsigned long line, con
 	va_start(args, fmt);
 	err = error_vof(ERROR_CUT, fmt, args);
 	va_end(args);
-	return locate(file, line, error_at(err, "cut short"));
+	return result_locate(file, line, error_at(err, "cut short"));
 }
 
 struct error *result_sibling(const struct result_file *file, const char *name, struct buf *out,

@@ -4,6 +4,9 @@
 #include "base/json.h"
 #include "result/formats/formats.h"
 
+/* Consumes @err and says where it happened. Passes NULL through. */
+struct error *result_locate(const struct result_file *file, unsigned long line, struct error *err);
+
 /* An error that names @file and @line. */
 RETURNS_ERROR PRINTF(3, 4) struct error *result_error(const struct result_file *file,
 						      unsigned long line, const char *fmt, ...);

@@ -1,4 +1,6 @@
 /* What `go test -bench` prints: a run for each line of results. */
+#include <ctype.h>
+
 #include "base/number.h"
 #include "base/table.h"
 #include "result/formats/emit.h"
@@ -9,8 +11,8 @@ struct go_bench {
 	struct arena scratch;
 	struct table repetitions; /* by package and name: how many so far */
 	struct str arch, cpu, package;
-	struct str pending; /* a name whose numbers are yet to come, after the benchmark's own
-			       output */
+	struct str pending; /* a name whose numbers are to follow the benchmark's own output */
+	struct str begun;   /* the one that the last line announced, with -v */
 	bool failed;	    /* in this package */
 };
 
@@ -39,9 +41,10 @@ static struct error *begin_run(struct go_bench *g, struct str name)
 static bool is_result(struct str text)
 {
 	struct str word;
+	uint64_t iterations;
 	size_t words = 1;
 
-	if (!str_word(&text, &word) || !parse_u64(word, &(uint64_t){ 0 }))
+	if (!str_word(&text, &word) || !parse_u64(word, &iterations) || !iterations)
 		return false;
 	for (; str_word(&text, &word); words++)
 		if (words % 2 && !parse_real(word, &(double){ 0 }) && !str_is(word, "NaN") &&
@@ -87,9 +90,17 @@ static struct error *check_pending(const struct go_bench *g)
 	return result_error(g->file, g->line, "%.*s has no readable result", STR_ARG(g->pending));
 }
 
+/* For lines whose tabs an editor has made spaces. */
+static bool starts_like_result(struct str text)
+{
+	struct str rest = str_trim(text);
+
+	return rest.len && (str_starts(text, "  ") || isdigit((uint8_t)rest.ptr[0]));
+}
+
 static struct error *read_benchmark(struct go_bench *g, struct str line)
 {
-	struct str name;
+	struct str name, rest;
 
 	str_word(&line, &name);
 	if (is_result(line)) {
@@ -98,20 +109,31 @@ static struct error *read_benchmark(struct go_bench *g, struct str line)
 	}
 
 	/* With -v, a name alone announces a benchmark, or a group of them. */
-	if (!memchr(line.ptr, '\t', line.len))
+	rest = str_trim(line);
+	if (!rest.len)
+		g->begun = name;
+	if (!memchr(line.ptr, '\t', line.len) && !starts_like_result(line))
 		return NULL;
 	TRY(check_pending(g));
-	line = str_trim(line);
-	if (str_eat(&line, "--- FAIL:"))
-		return read_failure(g, line);
-	if (!str_starts(line, "--- SKIP:"))
+	if (str_eat(&rest, "--- FAIL:"))
+		return read_failure(g, rest);
+	if (!str_starts(rest, "--- SKIP:"))
 		g->pending = name;
 	return NULL;
 }
 
 static struct error *read_verdict(struct go_bench *g, struct str line)
 {
-	return str_starts(line, "FAIL") && !g->failed ? read_failure(g, STR("")) : check_pending(g);
+	/* A panic leaves its benchmark without a verdict of its own. */
+	if (str_starts(line, "FAIL") && (g->pending.len || !g->failed))
+		return read_failure(g, g->pending);
+	return check_pending(g);
+}
+
+/* Go's own rule, which leaves out "Benchmarking". */
+static bool starts_with_name(struct str line)
+{
+	return str_eat(&line, "Benchmark") && !(line.len && islower((uint8_t)line.ptr[0]));
 }
 
 static struct error *read_line(struct go_bench *g, struct str line)
@@ -119,7 +141,8 @@ static struct error *read_line(struct go_bench *g, struct str line)
 	struct str text = str_trim(line);
 
 	arena_clear(&g->scratch);
-	if (str_starts(line, "Benchmark"))
+	g->begun.len = 0;
+	if (starts_with_name(line))
 		return read_benchmark(g, line);
 	if (g->pending.len && is_result(line))
 		return read_result(g, g->pending, line);
@@ -149,6 +172,8 @@ static struct error *read_lines(struct go_bench *g, struct str text)
 		g->line++;
 		TRY(read_line(g, line));
 	}
+	if (!g->pending.len)
+		g->pending = g->begun;
 	if (g->pending.len)
 		return result_cut(g->file, g->line, "%.*s has no readable result",
 				  STR_ARG(g->pending));
@@ -157,7 +182,7 @@ static struct error *read_lines(struct go_bench *g, struct str text)
 
 struct error *read_go_bench(const struct result_file *file)
 {
-	struct go_bench g = { .file = file, .package = STR("") };
+	struct go_bench g = { .file = file, .package = STR(""), .pending = STR("") };
 	struct error *err;
 	struct str text;
 

@@ -1,20 +1,21 @@
 /* hyperfine --export-json: a run for each time that it measured. */
-#include "base/number.h"
+#include <math.h>
+
 #include "result/formats/emit.h"
 
 static struct error *emit_repetition(const struct result_file *file, const struct record *run,
 				     const struct json *time, const struct json *code)
 {
 	struct metric wall = { .name = "wall-time", .unit = "s" };
-	int64_t status = 0;
+	double status = 0;
 
 	if (!json_real(time, &wall.value) || wall.value < 0)
 		return result_error(file, time->line, "a time is not a number of seconds");
 	TRY(result_put_run(file, run));
 	TRY(result_put_metric(file, wall));
-	if (code && !parse_i64(code->text, &status))
+	if (code && (!json_real(code, &status) || fabs(status) > UINT32_MAX))
 		return result_put_end(file, 1, "killed by a signal");
-	return result_put_end(file, status, NULL);
+	return result_put_end(file, (int64_t)status, NULL);
 }
 
 static struct error *read_result(const struct result_file *file, const struct json *result,
@@ -32,8 +33,9 @@ static struct error *read_result(const struct result_file *file, const struct js
 				    command);
 	imported_run_init(&run, "hyperfine", command);
 	json_for_each(parameter, json_get(result, "parameters"))
-		TRY(error_at(imported_run_configure(&run, arena, parameter->key, parameter->text),
-			     "%s: line %lu", input_name(file->in), parameter->line));
+		TRY(result_locate(
+			file, parameter->line,
+			imported_run_configure(&run, arena, parameter->key, parameter->text)));
 	json_for_each(time, times) {
 		record_set_u64(&run, F_REP, record_u64(&run, F_REP) + 1);
 		TRY(emit_repetition(file, &run, time, code));

@@ -28,11 +28,16 @@ struct junit {
 	struct buf name, log;
 };
 
-static bool is_named(const char *element, const char *name)
+static struct str without_namespace(const char *element)
 {
 	const char *colon = strchr(element, ':');
 
-	return !strcasecmp(colon ? colon + 1 : element, name);
+	return str_from(colon ? colon + 1 : element);
+}
+
+static bool is_named(const char *element, const char *name)
+{
+	return str_is_nocase(without_namespace(element), name);
 }
 
 static struct str attribute(const char **attributes, const char *name)
@@ -72,10 +77,15 @@ static struct error *worsen(struct junit *j, struct str status)
 	return batch_keep(&j->batch, &test->status, outcome_name(status));
 }
 
+/* Producers put all sorts of things in these attributes, such as "run". */
+static struct error *worsen_if_known(struct junit *j, struct str word)
+{
+	return outcome_is_known(word) ? worsen(j, word) : NULL;
+}
+
 static struct error *begin_case(struct junit *j, const char **attributes)
 {
 	struct str name = attribute(attributes, "name"), group = attribute(attributes, "classname");
-	struct str status = attribute(attributes, "status");
 
 	if (j->case_depth)
 		return error_new("one testcase is inside another");
@@ -84,11 +94,8 @@ static struct error *begin_case(struct junit *j, const char **attributes)
 	TRY(add_test(j, group.len ? group : suite_name(j), name));
 	vec_last(&j->batch.tests).duration = duration_of_seconds(attribute(attributes, "time"));
 	j->case_depth = j->depth;
-	if (str_is_nocase(attribute(attributes, "result"), "skipped"))
-		return worsen(j, STR("SKIPPED"));
-
-	/* Producers put all sorts of things here, such as "run": heed only the known words. */
-	return outcome_name(status).ptr == status.ptr ? NULL : worsen(j, status);
+	TRY(worsen_if_known(j, attribute(attributes, "result")));
+	return worsen_if_known(j, attribute(attributes, "status"));
 }
 
 static struct error *end_case(struct junit *j)
@@ -125,6 +132,7 @@ static struct error *begin_suite(struct junit *j, const char **attributes)
 	};
 
 	TRY(batch_keep(&j->batch, &suite.name, attribute(attributes, "name")));
+	TRY(batch_check_group(suite.name));
 	return vec_push(&j->suites, suite) ? NULL : error_nomem();
 }
 
@@ -172,9 +180,7 @@ static struct error *begin_element(struct junit *j, const char *element, const c
 		return begin_case(j, attributes);
 	if (is_named(element, "failure") || is_named(element, "error") ||
 	    is_named(element, "skipped"))
-		return begin_verdict(
-			j, str_from(strchr(element, ':') ? strchr(element, ':') + 1 : element),
-			attributes);
+		return begin_verdict(j, without_namespace(element), attributes);
 	if (j->case_depth && (is_named(element, "system-out") || is_named(element, "system-err")))
 		begin_text(j, STR(""));
 	return NULL;
@@ -226,9 +232,7 @@ static void on_doctype(void *ctx, const char *name UNUSED, const char *system UN
 		       const char *public UNUSED, int has_declarations)
 {
 	if (has_declarations)
-		stop_on(ctx,
-			error_new(
-				"entities and other declarations are not read; remove the DOCTYPE"));
+		stop_on(ctx, error_new("a DOCTYPE with declarations is not read; remove it"));
 }
 
 /* Teaches expat the encodings of one byte a character, such as windows-1252. */
@@ -273,14 +277,12 @@ static struct error *parse(struct junit *j, struct str text, unsigned long first
 	if (!j->err)
 		j->err = error_new("not valid XML: %s",
 				   XML_ErrorString(XML_GetErrorCode(j->parser)));
-	return error_at(j->err, "%s: line %lu", input_name(j->file->in),
-			first_line + XML_GetCurrentLineNumber(j->parser));
+	return result_locate(j->file, first_line + XML_GetCurrentLineNumber(j->parser), j->err);
 }
 
 struct error *read_junit(const struct result_file *file)
 {
 	struct junit j = { .file = file };
-	unsigned long blank_lines = 0;
 	struct str text, xml;
 	const char *encoding;
 	struct error *err;
@@ -289,12 +291,10 @@ struct error *read_junit(const struct result_file *file)
 	encoding = true_encoding(text);
 	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
 	xml = str_trim(text);
-	for (const char *at = text.ptr; at < xml.ptr; at++)
-		blank_lines += *at == '\n';
 	j.parser = XML_ParserCreate(encoding);
 	if (!j.parser)
 		return error_nomem();
-	err = parse(&j, xml, blank_lines);
+	err = parse(&j, xml, str_count(str_span(text.ptr, xml.ptr), '\n'));
 	XML_ParserFree(j.parser);
 	batch_release(&j.batch);
 	vec_release(&j.suites);

@@ -1,4 +1,6 @@
 /* What ptest-runner prints. Cases get the names that OEQA would give them. */
+#include <ctype.h>
+
 #include "base/number.h"
 #include "result/formats/oeqa-names.h"
 #include "result/tests/outcome.h"
@@ -11,8 +13,11 @@ struct ptest {
 	bool running; /* between START and STOP */
 	struct error *cut;
 
+	struct table logs; /* by suite: a struct buf, to which a suite that runs again adds */
+
 	struct batch_suite *suite; /* or NULL */
-	struct buf suite_name, log, name;
+	struct buf *log;	   /* of that */
+	struct buf suite_name, name;
 };
 
 /* Is @line "MARKER .../SUITE/ptest"? */
@@ -33,30 +38,24 @@ static bool is_marker(struct str line, const char *marker, struct str *suite)
 
 static struct error *open_suite(struct ptest *p, struct str name)
 {
+	TRY(result_locate(p->file, p->line, batch_check_group(name)));
 	buf_clear(&p->suite_name);
 	buf_printf(&p->suite_name, PTEST_FAMILY ".%.*s", STR_ARG(name));
 	p->suite = batch_describe(&p->batch, buf_str(&p->suite_name));
-	if (!p->suite)
-		return error_nomem();
-
-	/* A suite that runs again adds to its log. */
-	buf_clear(&p->log);
-	buf_put_str(&p->log, p->suite->log);
-	return buf_error(&p->suite_name);
+	p->log = table_value(&p->logs, buf_str(&p->suite_name), sizeof(*p->log));
+	return p->suite && p->log ? buf_error(&p->suite_name) : error_nomem();
 }
 
 static struct error *close_suite(struct ptest *p, bool ended)
 {
-	struct batch_suite *suite = p->suite;
-
-	if (!suite)
+	if (!p->suite)
 		return NULL;
 	if (!ended && !p->cut)
 		p->cut = result_cut(p->file, p->line, "the suite '%s' has no END",
 				    buf_cstr(&p->suite_name) + strlen(PTEST_FAMILY "."));
+	p->suite->log = buf_str(p->log);
 	p->suite = NULL;
-	TRY(buf_error(&p->log));
-	return batch_keep(&p->batch, &suite->log, buf_str(&p->log));
+	return buf_error(p->log);
 }
 
 static void spell_case(struct buf *out, struct str text, const char *stops)
@@ -104,11 +103,16 @@ static struct error *add_case(struct ptest *p, struct str status, struct str tex
 	return NULL;
 }
 
-static bool eat_nocase(struct str *line, const char *prefix)
+/* In any letter case, but for the likes of "Fail: 0", with which test programs sum up. */
+static bool eat_verdict(struct str *line, const char *verdict)
 {
-	size_t len = strlen(prefix);
+	size_t len = strlen(verdict);
+	struct str rest, word;
 
-	if (line->len <= len || !str_is_nocase((struct str){ line->ptr, len }, prefix))
+	if (line->len <= len || !str_is_nocase((struct str){ line->ptr, len }, verdict))
+		return false;
+	rest = str_skip(*line, len);
+	if (!str_starts(*line, verdict) && str_word(&rest, &word) && isdigit((uint8_t)word.ptr[0]))
 		return false;
 	*line = str_skip(*line, len);
 	return true;
@@ -117,14 +121,14 @@ static bool eat_nocase(struct str *line, const char *prefix)
 static struct error *read_text(struct ptest *p, struct str line)
 {
 	if (p->suite && !p->file->skip_logs) {
-		buf_put_str(&p->log, line);
-		buf_putc(&p->log, '\n');
+		buf_put_str(p->log, line);
+		buf_putc(p->log, '\n');
 	}
-	if (eat_nocase(&line, "PASS:"))
+	if (eat_verdict(&line, "PASS:"))
 		return add_case(p, STR("PASSED"), line);
-	if (eat_nocase(&line, "FAIL:"))
+	if (eat_verdict(&line, "FAIL:"))
 		return add_case(p, STR("FAILED"), line);
-	if (eat_nocase(&line, "SKIP:"))
+	if (eat_verdict(&line, "SKIP:"))
 		return add_case(p, STR("SKIPPED"), line);
 
 	if (str_starts(line, "START: ptest-runner") || str_starts(line, "STOP: ptest-runner"))
@@ -182,7 +186,10 @@ struct error *read_ptest_log(const struct result_file *file)
 	batch_release(&p.batch);
 	table_release(&p.cases);
 	buf_release(&p.suite_name);
-	buf_release(&p.log);
+	for (size_t i = 0; i < table_len(&p.logs); i++)
+		if (table_at(&p.logs, i)->ptr)
+			buf_release(table_at(&p.logs, i)->ptr);
+	table_release(&p.logs);
 	buf_release(&p.name);
 	return err;
 }

@@ -72,9 +72,10 @@ static struct error *sniff_json(const char *name, struct str head, bool whole,
 	return NULL;
 }
 
-/* By the first element. If there is none, the JUnit reader will say what is wrong. */
+/* By the first element. If XML has none, the JUnit reader will say what is wrong. */
 static enum result_format sniff_xml(struct str text)
 {
+	bool declared = str_starts(text, "<?") || str_starts(text, "<!");
 	const char *at;
 
 	while ((at = memchr(text.ptr, '<', text.len))) {
@@ -84,14 +85,14 @@ static enum result_format sniff_xml(struct str text)
 		if (str_starts(text, "!--") &&
 		    (at = memmem(text.ptr, text.len, "-->", strlen("-->"))))
 			text = str_span(at, text.ptr + text.len);
-		if (!text.len || !isalpha((uint8_t)text.ptr[0]))
+		if (text.len && !isalpha((uint8_t)text.ptr[0]))
 			continue;
 		if (!memchr(text.ptr, '>', text.len))
-			break;
+			return RESULT_JUNIT;
 		name = (struct str){ text.ptr, MIN(text.len, strlen("testsuite")) };
 		return str_is_nocase(name, "testsuite") ? RESULT_JUNIT : RESULT_UNKNOWN;
 	}
-	return RESULT_JUNIT;
+	return declared ? RESULT_JUNIT : RESULT_UNKNOWN;
 }
 
 static bool is_record(struct str line)
@@ -182,7 +183,7 @@ struct error *result_sniff(struct input *in, enum result_format *format)
 	if (str_starts(str_trim(head), "{"))
 		return sniff_json(input_name(in), head, whole, format);
 	if (str_starts(str_trim(head), "<"))
-		*format = sniff_xml(head);
+		*format = sniff_xml(str_trim(head));
 	while (!*format && str_line(&head, &line))
 		*format = sniff_line(line);
 	return NULL;

@@ -26,7 +26,7 @@ struct tap {
 	size_t depth;
 
 	/* Of the script, and counting only its outermost tests. */
-	struct str script; /* its name, if prove gave it */
+	struct str script, verdict; /* its name and its status, if prove gave them */
 	uint64_t planned, seen;
 	bool has_plan;
 };
@@ -60,11 +60,22 @@ static bool has_keyword(struct str text, const char *keyword)
 	return str_is_nocase(text, keyword);
 }
 
+/* Does the "#" at @i start a directive or a comment? Not in "C# parser" or "issue #42". */
+static bool ends_description(struct str text, size_t i)
+{
+	struct str rest = str_skip(text, i + 1);
+
+	if (i && !isspace((uint8_t)text.ptr[i - 1]))
+		return false;
+	return !rest.len || isspace((uint8_t)rest.ptr[0]) || has_keyword(rest, "skip") ||
+	       has_keyword(rest, "todo");
+}
+
 /* Appends the description in @text to @name, and returns the directive after it, if any. */
 static struct str take_description(struct buf *name, struct str text)
 {
 	for (size_t i = 0; i < text.len; i++) {
-		if (text.ptr[i] == '#')
+		if (text.ptr[i] == '#' && ends_description(text, i))
 			return str_trim(str_skip(text, i + 1));
 		if (text.ptr[i] == '\\' && i + 1 < text.len &&
 		    (text.ptr[i + 1] == '#' || text.ptr[i + 1] == '\\'))
@@ -85,6 +96,8 @@ static struct str status_of(bool ok, struct str directive)
 
 static struct error *put_under(struct tap *t, size_t first, struct str parent)
 {
+	if (first < t->batch.tests.len)
+		TRY(result_locate(t->file, t->line, batch_check_group(parent)));
 	for (size_t i = first; i < t->batch.tests.len; i++) {
 		struct batch_test *test = &t->batch.tests.items[i];
 
@@ -182,9 +195,13 @@ static struct error *end_script(struct tap *t)
 	TRY(close_log(t));
 	if (t->script.len && t->depth)
 		TRY(put_under(t, t->levels[0].first, t->script));
-	if (t->depth || t->has_plan || t->script.len)
+
+	/* prove has checked the plan, and knows of crashes that the TAP does not show. */
+	if (t->verdict.len && !batch_add(&t->batch, t->script, t->verdict))
+		return error_nomem();
+	if (!t->verdict.len && (t->depth || t->has_plan || t->script.len))
 		t->cut = error_worst(t->cut, check_plan(t));
-	t->script = STR("");
+	t->script = t->verdict = STR("");
 	t->depth = t->seen = 0;
 	t->has_plan = false;
 	return NULL;
@@ -200,17 +217,38 @@ static struct error *read_plan(struct tap *t, struct str text)
 		TRY(end_script(t));
 	t->planned = planned;
 	t->has_plan = true;
-	return NULL;
+
+	/* A plan that follows its tests is the last of them, and another file may come next. */
+	return t->seen && !t->script.len ? end_script(t) : NULL;
 }
 
-/* prove announces a script as "t/name.t ..", with more dots to align the names. */
-static bool is_script(struct str line, struct str *script)
+/* prove announces a script as "[TIME] t/name.t .. skipped: WHY"; both ends are optional. */
+static bool eat_script(struct str *line, struct str *script)
 {
 	struct str dots;
 
-	if (!str_word(&line, script) || !str_word(&line, &dots) || !str_starts(dots, ".."))
+	if (str_starts(*line, "["))
+		str_word(line, script);
+	if (!str_word(line, script) || !str_word(line, &dots) || dots.len < 2 ||
+	    str_count(dots, '.') < dots.len)
 		return false;
-	return !str_trim(line).len && str_ends(dots, "..");
+	*line = str_trim(*line);
+	return !line->len || str_starts(*line, "skipped:");
+}
+
+/* What prove says of a script, once that has ended. */
+static bool read_verdict(struct tap *t, struct str text)
+{
+	if (t->has_plan && t->seen == t->planned && eat_word(&text, "ok") &&
+	    (!text.len || memmem(text.ptr, text.len, " CPU)", strlen(" CPU)"))))
+		t->verdict = STR("PASSED");
+	else if (str_starts(text, "Dubious, test returned ") || str_is(text, "No subtests run") ||
+		 (str_starts(text, "Failed ") && str_ends(text, " subtests")) ||
+		 (str_starts(text, "All ") && str_ends(text, " subtests passed")))
+		t->verdict = STR("FAILED");
+	else
+		return false;
+	return true;
 }
 
 static void add_to_log(struct tap *t, struct str line)
@@ -218,7 +256,7 @@ static void add_to_log(struct tap *t, struct str line)
 	struct str text = str_trim(line);
 	uint64_t scaled;
 
-	if (!t->batch.tests.len)
+	if (!t->depth)
 		return;
 	if (t->in_yaml && eat_word(&text, "duration_ms:") &&
 	    (scaled = duration_of_seconds(text)) != NO_DURATION) {
@@ -242,8 +280,7 @@ static struct error *read_line(struct tap *t, struct str line)
 	}
 	t->in_yaml = indent > t->indent && str_is(text, "---");
 
-	/* prove's own verdict on the script. */
-	if (t->script.len && t->has_plan && t->seen == t->planned && str_is(text, "ok"))
+	if (!indent && t->script.len && read_verdict(t, text))
 		return NULL;
 	if (eat_word(&text, "ok"))
 		return read_test(t, indent, true, text);
@@ -255,9 +292,10 @@ static struct error *read_line(struct tap *t, struct str line)
 		add_to_log(t, line);
 	} else if (!indent && str_eat(&text, "1..")) {
 		return read_plan(t, text);
-	} else if (!indent && is_script(text, &script)) {
+	} else if (!indent && eat_script(&text, &script)) {
 		TRY(end_script(t));
 		t->script = script;
+		t->verdict = text.len ? STR("SKIPPED") : STR("");
 	}
 	return NULL;
 }
@@ -270,7 +308,7 @@ static struct error *read_lines(struct tap *t, struct str text)
 		t->line++;
 		TRY(read_line(t, line));
 	}
-	if (!t->batch.tests.len && !t->has_plan)
+	if (!t->batch.tests.len && !t->has_plan && !t->script.len)
 		t->cut = error_worst(t->cut, check_plan(t));
 	return end_script(t);
 }

@@ -6,6 +6,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/table.h"
+#include "base/utf8.h"
 #include "result/formats/oeqa-logs.h"
 #include "result/store/layout.h"
 #include "result/store/revs.h"
@@ -89,30 +90,50 @@ static struct error *unrecognised(struct input *in)
 		input_name(in));
 }
 
+static bool is_markup_name(struct str name)
+{
+	return str_ends(name, ".json") || str_ends(name, ".xml");
+}
+
+/* Could it be another program's JSON or XML? */
+static bool starts_as_markup(struct input *in)
+{
+	struct str head = STR("");
+
+	error_free(input_peek(in, 1, &head));
+	str_eat(&head, UTF8_BOM);
+	head = str_trim(head);
+	return str_starts(head, "{") || str_starts(head, "[") || str_starts(head, "<");
+}
+
 /* Sets the format. Whether an odd file is broken, or just not results, depends on its name. */
 static struct error *identify(struct source_file *f)
 {
 	struct str name = without_compression(str_basename(str_from(f->origin->full_path)));
-	bool required = !f->file.path || str_is(name, OEQA_FILE) || str_ends(name, ".tap") ||
-			str_ends(name, ".pstream");
-	bool expected = required || str_ends(name, ".json") || str_ends(name, ".xml");
+	bool is_source = !f->file.path;
+	bool required = str_ends(name, ".tap") || (!is_source && str_ends(name, ".pstream"));
+	bool expected = required || is_markup_name(name);
 	struct error *err = result_sniff(f->file.in, &f->format);
 
-	if (err && expected)
-		return error_is_cut(err) && f->file.path ?
-			       error_worst(error_new("%s", err->message), err) :
-			       err;
-	if (err || (f->format == RESULT_EMPTY && !expected))
+	if (err && !expected && !is_source) {
+		error_free(err);
 		f->format = RESULT_UNKNOWN;
-	error_free(err);
-	if (f->format == RESULT_EMPTY && f->file.path)
+		return NULL;
+	}
+	if (error_is_cut(err) && !is_source)
+		err->kind = ERROR_TROUBLE;
+	if (err)
+		return err;
+	if (f->format == RESULT_EMPTY && expected)
 		return error_new("%s: line 1: the file is empty; see why its writer stopped",
 				 input_name(f->file.in));
 	if (f->format == RESULT_EMPTY)
-		f->format = RESULT_STREAM;
-	if (f->format == RESULT_UNKNOWN && str_is(name, OEQA_FILE))
+		f->format = is_source ? RESULT_STREAM : RESULT_UNKNOWN;
+	if (!f->format && str_is(name, OEQA_FILE))
 		f->format = RESULT_OEQA;
-	return !f->format && required ? unrecognised(f->file.in) : NULL;
+	if (!f->format && (is_source || required || (expected && !starts_as_markup(f->file.in))))
+		return unrecognised(f->file.in);
+	return NULL;
 }
 
 /* Takes over the input, which may be NULL. */
@@ -239,9 +260,10 @@ static struct error *walk_spec(struct walk *w, const char *spec)
 {
 	const char *colons = NULL, *repo;
 
-	if (!strcmp(spec, "-") || !access(spec, F_OK))
-		return strcmp(spec, "-") && dir_exists(spec) ? walk_directory(w, spec) :
-							       walk_file(w, spec);
+	if (!strcmp(spec, "-"))
+		return walk_file(w, spec);
+	if (!access(spec, F_OK))
+		return dir_exists(spec) ? walk_directory(w, spec) : walk_file(w, spec);
 	if (strstr(spec, "://"))
 		return error_new("%s: presult opens no network connection; download it, or pipe it "
 				 "from curl and give - as the source",

@@ -9,8 +9,7 @@ struct source {
 	const char *name;
 	const struct source_options *opts;
 	struct sink sink;
-	struct reader *reader; /* while a stream is read */
-	bool wanted;	       /* the current run */
+	bool wanted; /* the current run */
 	bool has_run_id, has_results;
 	struct buf run_name;
 	struct error *failure; /* of the first workload that failed */
@@ -68,22 +67,26 @@ static struct error *pass_on(void *ctx, struct record *rec)
 	if (rec->type == REC_END && !s->failure)
 		s->failure = failure_of(s, rec);
 	s->has_results |= rec->type != REC_PSTREAM && rec->type != REC_RUN && rec->type != REC_END;
-	if (s->reader)
-		TRY(reader_locate(s->reader, check_typed(rec)));
 	return sink_put(s->sink, rec);
+}
+
+static struct error *check_and_pass_on(void *ctx, struct record *rec)
+{
+	TRY(check_typed(rec));
+	return pass_on(ctx, rec);
 }
 
 static struct error *read_stream(struct source *s, struct source_file *f)
 {
 	struct input *in = f->file.in;
+	struct reader *reader;
 	struct error *err;
 
 	f->file.in = NULL;
-	TRY(reader_on(in, s->opts->diag, &s->reader));
-	reader_on_pause(s->reader, s->opts->pause);
-	err = reader_drain(s->reader, f->file.sink);
-	reader_free(s->reader);
-	s->reader = NULL;
+	TRY(reader_on(in, s->opts->diag, &reader));
+	reader_on_pause(reader, s->opts->pause);
+	err = reader_drain(reader, (struct sink){ check_and_pass_on, s });
+	reader_free(reader);
 	return err;
 }
 

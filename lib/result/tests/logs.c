@@ -17,7 +17,7 @@ struct search {
 	const struct log_request *request;
 	struct table found; /* the full names of the logs that were printed */
 	struct table listed;
-	struct buf run, text;
+	struct buf run, text, line;
 	size_t dumped;
 };
 
@@ -26,6 +26,14 @@ static struct error *print(struct search *s, struct str text)
 	TRY(s->request->print(s->request->ctx, text));
 	return !text.len || str_ends(text, "\n") ? NULL :
 						   s->request->print(s->request->ctx, STR("\n"));
+}
+
+/* Logs are printed as they are, but a name has to stay one line. */
+static struct error *print_name(struct search *s, struct str name)
+{
+	buf_clear(&s->line);
+	escape_terminal(&s->line, name);
+	return s->line.failed ? error_nomem() : print(s, buf_str(&s->line));
 }
 
 static struct error *show(struct search *s, struct str name, struct str text)
@@ -114,10 +122,10 @@ static struct error *on_test(struct search *s, const struct record *rec)
 	if (!s->request->failures || outcome_of(status) != OUTCOME_FAILED)
 		return NULL;
 	buf_clear(&s->text);
-	buf_printf(&s->text, "%.*s: ", STR_ARG(status));
-	escape_terminal(&s->text, record_str(rec, F_NAME));
-	buf_printf(&s->text, " (%s)", buf_cstr(&s->run));
-	TRY(print(s, buf_str(&s->text)));
+	buf_printf(&s->text, "%.*s: %.*s", STR_ARG(status), STR_ARG(record_str(rec, F_NAME)));
+	if (s->run.len)
+		buf_printf(&s->text, " (%s)", buf_cstr(&s->run));
+	TRY(print_name(s, buf_str(&s->text)));
 	return print(s, record_str(rec, F_LOG));
 }
 
@@ -146,7 +154,7 @@ static struct error *list_suites(struct search *s)
 {
 	vec_sort(&s->listed.entries, compare_keys);
 	vec_for_each(suite, &s->listed.entries)
-		TRY(print(s, (*suite)->key));
+		TRY(print_name(s, (*suite)->key));
 	return NULL;
 }
 
@@ -201,5 +209,6 @@ struct error *logs_show(const char *spec, const struct log_request *request)
 	table_release(&s.listed);
 	buf_release(&s.run);
 	buf_release(&s.text);
+	buf_release(&s.line);
 	return err;
 }

@@ -55,6 +55,11 @@ enum outcome outcome_of(struct str status)
 	return known ? known->outcome : OUTCOME_FAILED;
 }
 
+bool outcome_is_known(struct str status)
+{
+	return find_status(status);
+}
+
 struct str outcome_name(struct str status)
 {
 	const struct status *known = find_status(status);

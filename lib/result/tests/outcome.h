@@ -12,6 +12,7 @@ enum outcome {
 };
 
 enum outcome outcome_of(struct str status);
+bool outcome_is_known(struct str status);
 
 /* The one spelling of @status, such as PASSED for "ok"; @status itself if it is not known. */
 struct str outcome_name(struct str status);

@@ -97,17 +97,14 @@ static struct error *carry_over(struct store_writer *w, const char *parent, stru
 static struct error *begin_commit(struct store_writer *w, const struct revision *tested,
 				  const char *parent, struct buf *script)
 {
-	const char *author, *committer;
 	const char *message =
 		arena_printf(&w->arena, "Results of %s:%s\n\nbranch: %s\ncommit: %s\n",
 			     tested->branch, tested->commit, tested->branch, tested->commit);
 
 	if (!message)
 		return error_nomem();
-	TRY(store_git(w, GIT_ARGS("var", "GIT_AUTHOR_IDENT"), STR(""), &author));
-	TRY(store_git(w, GIT_ARGS("var", "GIT_COMMITTER_IDENT"), STR(""), &committer));
-	buf_printf(script, "commit " SCRATCH_REF "\nmark :1\nauthor %s\ncommitter %s\n", author,
-		   committer);
+	buf_printf(script, "commit " SCRATCH_REF "\nmark :1\nauthor %s\ncommitter %s\n", w->author,
+		   w->committer);
 	put_data(script, str_from(message));
 	if (!parent)
 		return NULL;
@@ -125,6 +122,10 @@ static struct error *put_files(const struct file_set *files, bool (*omit)(struct
 		TRY(buf_error(file->ptr));
 		if (omit && omit(file->key))
 			continue;
+		if (buf_str(file->ptr).len > BLOB_MAX)
+			return error_new(
+				"%s would be larger than the limit of %zu MiB; store less at once",
+				file->key.ptr, BLOB_MAX / MIB);
 		put_file_command(script, "100644", "inline", file->key);
 		put_data(script, buf_str(file->ptr));
 	}
@@ -151,15 +152,14 @@ struct error *store_write_commit(struct store_writer *w, const struct revision *
 struct error *store_write_tag(struct store_writer *w, const struct revision *tested,
 			      uint64_t number, const char *commit, struct buf *commands)
 {
-	const char *name = tag_name(&w->arena, tested, number), *tagger, *text, *id;
+	const char *name = tag_name(&w->arena, tested, number), *text, *id;
 
 	if (!name)
 		return error_nomem();
-	TRY(store_git(w, GIT_ARGS("var", "GIT_COMMITTER_IDENT"), STR(""), &tagger));
 	text = arena_printf(&w->arena,
 			    "object %s\ntype commit\ntag %s\ntagger %s\n\nTest run #%" PRIu64
 			    " of %s:%s\n",
-			    commit, name, tagger, number, tested->branch, tested->commit);
+			    commit, name, w->committer, number, tested->branch, tested->commit);
 	if (!text)
 		return error_nomem();
 	TRY(store_git(w, GIT_ARGS(DURABLY, "mktag"), str_from(text), &id));

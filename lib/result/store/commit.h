@@ -6,7 +6,7 @@
 #include "result/store/writer.h"
 
 /* For git-log(1): leaves only the commits that people made. */
-#define BY_HAND "--no-merges", "--invert-grep", "--grep=^Results of "
+#define BY_HAND "--no-merges", "--basic-regexp", "--invert-grep", "--grep=^Results of "
 
 /* What a commit is to hold. All zeroes is an empty one. */
 struct file_set {

@@ -28,6 +28,19 @@ static struct error *parcel_of(struct intake *in, struct record *run, struct par
 	return NULL;
 }
 
+/* What a reader would refuse must not get into a store. */
+static struct error *append(struct stored_run *to, const struct record *rec)
+{
+	size_t before = to->text.len;
+
+	TRY(text_encode(&to->text, rec));
+	if (to->text.len - before <= RECORD_MAX)
+		return NULL;
+	return error_new(
+		"the %.*s '%.*s' is larger than the limit of %zu MiB for a record; shorten its log",
+		STR_ARG(rec->type_name), STR_ARG(record_str(rec, F_NAME)), RECORD_MAX / MIB);
+}
+
 /* So that a cut run is still refused by whoever reads the store without --partial. */
 static struct error *close_run(struct intake *in)
 {
@@ -40,7 +53,7 @@ static struct error *close_run(struct intake *in)
 	record_init(&end, REC_END);
 	if (!in->implied)
 		record_set_text(&end, F_REASON, "cut short");
-	return text_encode(&open->text, &end);
+	return append(open, &end);
 }
 
 static struct error *open_run(struct intake *in, struct record *run, bool implied)
@@ -53,7 +66,7 @@ static struct error *open_run(struct intake *in, struct record *run, bool implie
 	in->open = vec_add(&parcel->others);
 	if (in->open)
 		in->open->run = record_dup(run);
-	return in->open && in->open->run ? text_encode(&in->open->text, run) : error_nomem();
+	return in->open && in->open->run ? append(in->open, run) : error_nomem();
 }
 
 /* Stack memory may hold secrets, and stores get pushed. */
@@ -81,7 +94,7 @@ static struct error *take_record(void *ctx, struct record *rec)
 	}
 	if (rec->type == REC_SAMPLE)
 		drop_stack_memory(in, rec);
-	TRY(text_encode(&in->open->text, rec));
+	TRY(append(in->open, rec));
 	if (rec->type == REC_END)
 		in->open = NULL;
 	return NULL;

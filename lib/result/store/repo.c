@@ -6,8 +6,6 @@
 #include "base/dir.h"
 #include "base/number.h"
 
-#define BLOB_MAX (2 * GIB)
-
 static struct error *unbundle(struct repo *repo)
 {
 	const char *tmp = getenv("TMPDIR");
@@ -62,26 +60,17 @@ void repo_close(struct repo *repo)
 	*repo = (struct repo){ 0 };
 }
 
-static bool knows(struct repo *repo, const char *variable)
+void repo_stand_in(struct repo *repo)
 {
-	struct error *err = git_line(&repo->git, GIT_ARGS("var", variable), NULL);
-
-	error_free(err);
-	return !err;
-}
-
-void repo_ensure_identity(struct repo *repo)
-{
-	static const char *const fallback[] = {
+	static const char *const identity[] = {
 		"GIT_AUTHOR_NAME=presult",
 		"GIT_AUTHOR_EMAIL=presult@localhost",
 		"GIT_COMMITTER_NAME=presult",
 		"GIT_COMMITTER_EMAIL=presult@localhost",
 	};
 
-	_Static_assert(ARRAY_SIZE(repo->env) > 2 + ARRAY_SIZE(fallback), "no room");
-	if (!knows(repo, "GIT_COMMITTER_IDENT") || !knows(repo, "GIT_AUTHOR_IDENT"))
-		memcpy(&repo->env[2], fallback, sizeof(fallback));
+	_Static_assert(ARRAY_SIZE(repo->env) > 2 + ARRAY_SIZE(identity), "no room");
+	memcpy(&repo->env[2], identity, sizeof(identity));
 }
 
 struct error *repo_lookup(struct repo *repo, const char *rev, struct arena *arena, const char **id)

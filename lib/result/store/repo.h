@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "base/git.h"
 
+#define BLOB_MAX (2 * GIB)
+
 /* It must not move while it is open. */
 struct repo {
 	const char *path; /* as the user gave it; borrowed */
@@ -23,8 +25,8 @@ struct repo {
 struct error *repo_open(struct repo *repo, const char *path);
 void repo_close(struct repo *repo);
 
-/* From now on, commits and tags are presult's if git has no name for the user. */
-void repo_ensure_identity(struct repo *repo);
+/* From now on, commits and tags are presult's. For when git has no name for the user. */
+void repo_stand_in(struct repo *repo);
 
 /* Sets *@id to the object that @rev names, in @arena, or to NULL if there is none. */
 struct error *repo_lookup(struct repo *repo, const char *rev, struct arena *arena, const char **id);

@@ -37,12 +37,9 @@ static bool matches(const struct store_tag *tag, struct query q)
 
 	if (q.branch && strcmp(tag->tested.branch, q.branch) != 0)
 		return false;
-
-	/* The store's own may be the abbreviated one. */
 	if (q.commit)
 		return is_commit_id(str_from(q.commit), ABBREVIATION_MIN) &&
-		       !strncasecmp(tag->tested.commit, q.commit,
-				    MIN(strlen(q.commit), strlen(tag->tested.commit)));
+		       is_same_commit(tag->tested.commit, q.commit);
 	return !q.count || (parse_u64(str_from(q.count), &count) && count == tag->tested.count);
 }
 
@@ -109,10 +106,8 @@ static void mention_newer(const struct index *index, const struct store_tag *cho
 		if (!strcmp(tag->tested.branch, chosen->tested.branch) && tag->age < newest->age)
 			newest = tag;
 	if (!same_commit(newest, chosen))
-		diag_say(
-			diag,
-			"%s: taking %s, which has the highest commit count, though %s was stored later",
-			index->repo->path, chosen->name, newest->name);
+		diag_say(diag, "%s: taking %s, the highest commit count; %s was stored later",
+			 index->repo->path, chosen->name, newest->name);
 }
 
 static struct error *add_by_query(struct index *index, struct query q, const struct diag *diag,

@@ -53,6 +53,15 @@ static struct error *archive(struct delivery *d, const char *dir)
 	return NULL;
 }
 
+/* A project may have had a branch "fix" once and "fix/this" later, but a store keeps both. */
+static struct error *explain_clash(struct error *err)
+{
+	if (!err || !strstr(err->message, "exists; cannot create"))
+		return err;
+	return error_remedy(
+		err, "give another --branch, or delete the old one: its tags keep its results");
+}
+
 static struct error *commit_parcel(struct delivery *d, struct intake *in, struct parcel *parcel)
 {
 	const char *branch = d->tested->branch, *head, *parent;
@@ -74,7 +83,7 @@ static struct error *commit_parcel(struct delivery *d, struct intake *in, struct
 		return error_nomem();
 	buf_clear(&d->text);
 	TRY(store_write_tag(d->w, d->tested, number, d->commit, &d->text));
-	return store_move_branch(d->w, branch, head, d->commit, buf_str(&d->text));
+	return explain_clash(store_move_branch(d->w, branch, head, d->commit, buf_str(&d->text)));
 }
 
 /* Pushing may have given the tag another number. */
@@ -134,8 +143,7 @@ static struct parcel *next_parcel(const struct intake *in, const struct store_op
 	while (*i < table_len(&in->parcels)) {
 		struct parcel *parcel = table_at(&in->parcels, (*i)++)->ptr;
 
-		if (!opts->only_commit ||
-		    str_starts(str_from(parcel->tested.commit), opts->only_commit))
+		if (!opts->only_commit || is_same_commit(parcel->tested.commit, opts->only_commit))
 			return parcel;
 	}
 	return NULL;

@@ -14,6 +14,11 @@ bool is_commit_id(struct str text, size_t least)
 	return text.len >= least && text.len <= COMMIT_ID_MAX;
 }
 
+bool is_same_commit(const char *a, const char *b)
+{
+	return !strncasecmp(a, b, MIN(strlen(a), strlen(b)));
+}
+
 /* Moves the last component of @path to @last. */
 static bool take_last(struct str *path, struct str *last)
 {

@@ -50,4 +50,7 @@ void branch_spell(struct buf *out, struct str branch);
 /* Is @text from @least to 64 hex digits? */
 bool is_commit_id(struct str text, size_t least);
 
+/* Either may be abbreviated. */
+bool is_same_commit(const char *a, const char *b);
+
 void tags_release(struct store_tags *tags);

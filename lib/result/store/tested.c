@@ -4,8 +4,6 @@
 
 #include "base/number.h"
 
-enum { FOREIGN_COMMIT_MIN = 7 };
-
 static struct error *ask(struct tested *t, const char *const *args, const char **answer)
 {
 	struct buf line = { 0 };
@@ -51,7 +49,7 @@ static struct error *ask_project(struct tested *t)
 		return error_new(
 			"the results do not say which commit was tested, and the current "
 			"directory has no HEAD; store from the project's repository, or give --commit");
-	if (!is_commit_id(str_from(rev), FOREIGN_COMMIT_MIN))
+	if (!is_commit_id(str_from(rev), ABBREVIATION_MIN))
 		return error_new(
 			"--commit: the current directory's repository has no '%s'; give the "
 			"commit's ID",
@@ -80,8 +78,10 @@ struct error *tested_settle(struct tested *t, struct revision *own, const struct
 	if (t->commit || !own->commit) {
 		if (!t->project.commit)
 			TRY(ask_project(t));
+		if (t->project.count || !own->commit ||
+		    !is_same_commit(own->commit, t->project.commit))
+			own->count = t->project.count;
 		own->commit = t->project.commit;
-		own->count = t->project.count;
 		if (t->project.branch)
 			own->branch = t->project.branch;
 	}

@@ -37,8 +37,7 @@ static struct error *remove_if_lock(void *ctx UNUSED, const char *path,
 	return str_ends(str_from(path), ".lock") ? dir_remove(path) : NULL;
 }
 
-/* Removes the locks of a git that died in @step. None of ours runs, or we would not hold the lock.
- */
+/* Removes the locks of a git that died in @step. Were it running, it would hold our lock. */
 static struct error *clean_up_after(struct store_writer *w, enum step step)
 {
 	const char *refs = in_git_dir(w, "refs");
@@ -117,6 +116,23 @@ static struct error *take_lock(struct store_writer *w, const char *branch)
 	return run_step(w, STEP_REFS, true, GIT_ARGS("init", "-q", "-b", branch), STR(""));
 }
 
+static struct error *ask_identity(struct store_writer *w)
+{
+	TRY(store_git(w, GIT_ARGS("var", "GIT_AUTHOR_IDENT"), STR(""), &w->author));
+	return store_git(w, GIT_ARGS("var", "GIT_COMMITTER_IDENT"), STR(""), &w->committer);
+}
+
+static struct error *settle_identity(struct store_writer *w)
+{
+	struct error *err = ask_identity(w);
+
+	if (!err)
+		return NULL;
+	error_free(err);
+	repo_stand_in(&w->repo);
+	return ask_identity(w);
+}
+
 struct error *store_writer_open(struct store_writer *w, const char *path, const char *branch,
 				const struct diag *diag)
 {
@@ -132,9 +148,7 @@ struct error *store_writer_open(struct store_writer *w, const char *path, const 
 	vec_release(&names);
 	if (!err)
 		err = take_lock(w, branch);
-	if (!err)
-		repo_ensure_identity(&w->repo);
-	return err;
+	return err ? err : settle_identity(w);
 }
 
 void store_writer_close(struct store_writer *w)

@@ -11,7 +11,8 @@ struct store_writer {
 	struct repo repo;
 	const struct diag *diag;
 	bool bare;
-	struct arena arena; /* for names and IDs, until it is closed */
+	const char *author, *committer; /* each with the time, as objects spell them */
+	struct arena arena;		/* for names and IDs, until it is closed */
 
 	/* Private. */
 	const char *git_dir;

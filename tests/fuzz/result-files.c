@@ -56,7 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct str input = { (const char *)data, size };
 	struct reading r = { .book.keep_all = true };
-	struct result_file file = { .path = "a.b", .sink = { take, &r }, .attach = { ignore, NULL } };
+	struct result_file file = { .path = "a.b",
+				    .sink = { take, &r },
+				    .attach = { ignore, NULL } };
 	enum result_format format;
 	struct error *err = input_from_memory("input", input, &file.in);
 

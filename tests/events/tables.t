@@ -161,6 +161,10 @@ test_the_index_spares_the_tables() {
 	strace -o trace -e trace=openat pevents --tables "$HERE/linux" --cpuid $TOY lines.evicted |
 		cmp - first
 	refute_grep '\.json|mapfile' trace
+	pevents --cpuid GenuineIntel-6-55-4 l1d.replacement >first
+	strace -o trace -e trace=openat pevents --cpuid GenuineIntel-6-55-4 l1d.replacement |
+		cmp - first
+	refute_grep libpfm trace
 }
 
 test_a_stale_index_is_made_anew() {

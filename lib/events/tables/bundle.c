@@ -52,7 +52,7 @@ static struct error *make(struct maker *m, const char *dir, struct buf *out)
 	buf_putc(&m->rows, '\0');
 	TRY(buf_error(&m->rows) ?: buf_error(&m->indexes));
 	if (!m->indexes.len)
-		return error_new("%s: none of the tables that its mapfile names is there", dir);
+		return error_new("%s: none of the tables that the mapfile names is there", dir);
 	index_put_uint(out, m->rows.len + m->indexes.len, sizeof(uint64_t));
 	buf_put_str(out, buf_str(&m->rows));
 	buf_put_str(out, buf_str(&m->indexes));

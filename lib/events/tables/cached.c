@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/version.h"
-#include "events/tables/tree.h"
+#include "events/tables/pfm.h"
 
 /* To free(); NULL where there is no cache. Versions that share one keep out of each other's way. */
 static char *cache_file(const char *dir, const char *cpuid)
@@ -60,7 +60,7 @@ static struct error *store(const char *path, struct inputs *inputs, struct str i
 	return err;
 }
 
-static struct error *compile(struct vendor *v, struct tree *tree, const char *cpuid)
+static struct error *compile_tree(struct vendor *v, struct tree *tree, const char *cpuid)
 {
 	const struct map_row *row;
 
@@ -71,9 +71,7 @@ static struct error *compile(struct vendor *v, struct tree *tree, const char *cp
 				"%s: no table is for the CPU '%s'; an id looks like "
 				"GenuineIntel-6-55-4 or 0x00000000410fd0c0",
 				v->dir, cpuid);
-	buf_clear(&v->bytes);
-	TRY(tree_compile(tree, row, cpuid, &v->bytes));
-	return index_open(buf_str(&v->bytes), &v->index) ? NULL : error_nomem();
+	return tree_compile(tree, row, cpuid, &v->bytes);
 }
 
 struct error *cached_open(struct vendor *v, const char *dir, const char *cpuid)
@@ -82,14 +80,14 @@ struct error *cached_open(struct vendor *v, const char *dir, const char *cpuid)
 	struct error *err = NULL;
 	char *path;
 
-	v->dir = realpath(dir, NULL);
-	if (!v->dir)
+	if (dir && !(v->dir = realpath(dir, NULL)))
 		return error_os(errno, "%s", dir);
-	path = cache_file(v->dir, cpuid);
+	path = cache_file(v->dir ?: "libpfm4", cpuid);
 	if (!path || !load(v, path)) {
-		err = compile(v, &tree, cpuid);
+		err = dir ? compile_tree(v, &tree, cpuid) :
+			    pfm_compile(cpuid, &tree.inputs, &v->bytes);
 		/* A cache that cannot be written only costs time. */
-		if (!err && path)
+		if (!err && index_open(buf_str(&v->bytes), &v->index) && path)
 			error_free(store(path, &tree.inputs, buf_str(&v->bytes)));
 	}
 	tree_release(&tree);

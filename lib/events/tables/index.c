@@ -125,7 +125,7 @@ struct error *index_add(void *builder, const struct definition *def)
 
 static int compare_keys(const struct index_draft *a, const struct index_draft *b)
 {
-	return strcmp(a->strings[NAME]->key.ptr, b->strings[NAME]->key.ptr) ?:
+	return strcmp(a->strings[NAME]->key.ptr, b->strings[NAME]->key.ptr)	       ?:
 		       pmu_compare(a->strings[PMU]->key.ptr, b->strings[PMU]->key.ptr) ?:
 		       strcmp(a->strings[COMPAT]->key.ptr, b->strings[COMPAT]->key.ptr);
 }

@@ -190,9 +190,10 @@ static struct error *compile(struct pfm *p, const struct model *model, struct bu
 	return p->builder.drafts.len ? index_write(&p->builder, out) : NULL;
 }
 
-struct error *pfm_compile(const char *cpuid, struct buf *out)
+struct error *pfm_compile(const char *cpuid, struct inputs *inputs, struct buf *out)
 {
 	const struct model *model = NULL;
+	Dl_info where;
 	struct pfm p = { 0 };
 	struct error *err = NULL;
 
@@ -204,7 +205,8 @@ struct error *pfm_compile(const char *cpuid, struct buf *out)
 	if (!p.library)
 		return NULL;
 	if (start(&p)) {
-		err = compile(&p, model, out);
+		if (dladdr(p.initialize, &where))
+			err = inputs_add(inputs, where.dli_fname) ?: compile(&p, model, out);
 		p.terminate();
 	}
 	index_builder_release(&p.builder);

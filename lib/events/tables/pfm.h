@@ -4,10 +4,11 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include "events/tables/tree.h"
 
 /*
  * Appends an index for @cpuid, or nothing if libpfm4 is absent or does not know that CPU.
+ * The library joins the @inputs.
  * It changes the environment for a moment, so no other thread may be running.
  */
-struct error *pfm_compile(const char *cpuid, struct buf *out);
+struct error *pfm_compile(const char *cpuid, struct inputs *inputs, struct buf *out);

@@ -26,6 +26,13 @@ static uint64_t stamp_of(uint64_t before, const char *path)
 	return hash_bytes(facts, sizeof(facts));
 }
 
+struct error *inputs_add(struct inputs *inputs, const char *path)
+{
+	list_add(&inputs->paths, str_from(path));
+	inputs->stamp = stamp_of(inputs->stamp, path);
+	return buf_error(&inputs->paths);
+}
+
 uint64_t inputs_stamp(struct str paths)
 {
 	uint64_t stamp = 0;
@@ -40,11 +47,7 @@ uint64_t inputs_stamp(struct str paths)
 static struct error *use(struct tree *t, const char *dir, const char *name, const char **path)
 {
 	*path = arena_printf(&t->arena, "%s/%s", dir, name);
-	if (!*path)
-		return error_nomem();
-	list_add(&t->inputs.paths, str_from(*path));
-	t->inputs.stamp = stamp_of(t->inputs.stamp, *path);
-	return buf_error(&t->inputs.paths);
+	return *path ? inputs_add(&t->inputs, *path) : error_nomem();
 }
 
 /* The text lasts as long as *@in, which the caller frees whatever the outcome. */

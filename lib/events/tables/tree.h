@@ -10,6 +10,8 @@ struct inputs {
 	uint64_t stamp;
 };
 
+struct error *inputs_add(struct inputs *inputs, const char *path);
+
 /* The stamp that @paths would get now. */
 uint64_t inputs_stamp(struct str paths);
 

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "events/tables/bundle.h"
 #include "events/tables/cached.h"
-#include "events/tables/pfm.h"
 
 #ifdef EVENT_BUNDLE
 EMBED_FILE(built_in, EVENT_BUNDLE);
@@ -66,7 +65,5 @@ struct error *vendor_open(struct vendor *v, const char *tables, const char *cpui
 	TRY(open_fetched(v, cpuid));
 	if (v->dir || index_open(bundle_find(built_in, cpuid), &v->index))
 		return NULL;
-	TRY(pfm_compile(cpuid, &v->bytes));
-	index_open(buf_str(&v->bytes), &v->index);
-	return NULL;
+	return cached_open(v, NULL, cpuid);
 }

@@ -11,6 +11,9 @@
 
 #define OUR_REF "refs/fetched"
 
+/* A local repository is seldom set up to leave files out, but there we start the server. */
+#define LOCAL_SERVER "git -c uploadpack.allowFilter=true upload-pack"
+
 enum { SHA256_DIGITS = 64 };
 
 /* It also undoes what in a user's own settings would change the files or run programs. */
@@ -20,6 +23,8 @@ static const char settings[] = "[core]\n"
 			       "\tautocrlf = false\n"
 			       "\tfsmonitor = false\n"
 			       "\thooksPath = /dev/null\n"
+			       "[protocol]\n"
+			       "\tversion = 2\n"
 			       "[remote \"origin\"]\n"
 			       "\tpromisor = true\n"
 			       "\tpartialCloneFilter = blob:none\n"
@@ -40,11 +45,14 @@ struct clone {
 	struct source *source;
 	const char *dir, *dest;
 	bool symlinks;
-	const char *url_setting; /* given to each git, so that no credential is stored */
+	const char *url, *server; /* settings for each git, so that no credential is stored */
 	const char *env[4];
 	struct git git;
 	struct buf text, objects;
 };
+
+/* The arguments of a git that may have to turn to the remote. */
+#define REMOTE_ARGS(c, ...) GIT_ARGS("-c", (c)->url, "-c", (c)->server, __VA_ARGS__)
 
 static const char *inside(struct clone *c, const char *name)
 {
@@ -103,21 +111,28 @@ static struct error *find_references(struct clone *c)
 	return NULL;
 }
 
-static struct error *fetch(struct clone *c)
+/* On a terminal, git shows its own progress in place of ours. */
+static struct git with_progress(struct clone *c)
 {
+	const struct diag *diag = c->job->diag;
 	struct git git = c->git;
 
-	git.chatty = c->job->diag && c->job->diag->progress;
+	git.chatty = diag && diag->progress;
 	if (git.chatty)
-		c->job->diag->progress(c->job->diag->ctx, NULL);
+		diag->progress(diag->ctx, NULL);
+	return git;
+}
+
+static struct error *fetch(struct clone *c)
+{
+	struct git git = with_progress(c);
+
 	TRY(git_run(&git,
-		    GIT_ARGS("-c", c->url_setting, "fetch", "--quiet",
-			     git.chatty ? "--progress" : "--no-progress", "--depth=1", "--no-tags",
-			     "--no-write-fetch-head", "--filter=blob:none", "origin",
-			     job_printf(c->job, "+%s:" OUR_REF, c->source->ref)),
+		    REMOTE_ARGS(c, "fetch", git.chatty ? "--progress" : "--quiet", "--depth=1",
+				"--no-tags", "--no-write-fetch-head", "--filter=blob:none",
+				"origin", job_printf(c->job, "+%s:" OUR_REF, c->source->ref)),
 		    STR(""), NULL));
-	TRY(git_line(&c->git, GIT_ARGS("-c", c->url_setting, "rev-parse", OUR_REF "^{commit}"),
-		     &c->text));
+	TRY(git_line(&c->git, REMOTE_ARGS(c, "rev-parse", OUR_REF "^{commit}"), &c->text));
 	c->source->commit = job_printf(c->job, "%s", buf_cstr(&c->text));
 	return NULL;
 }
@@ -126,6 +141,7 @@ static struct error *fetch(struct clone *c)
 static struct error *check_out(struct clone *c)
 {
 	struct str paths = recipe_get(&c->job->recipe, "paths"), path;
+	struct git git = with_progress(c);
 
 	buf_clear(&c->text);
 	while (str_word(&paths, &path))
@@ -133,11 +149,10 @@ static struct error *check_out(struct clone *c)
 	if (!c->text.len)
 		buf_puts(&c->text, "/*\n");
 	TRY(write_text(c, "info/sparse-checkout"));
-	diag_progress(c->job->diag, "getting the files of %s", c->source->label);
-	return git_run(&c->git,
-		       GIT_ARGS("-c", c->url_setting, "-c",
-				c->symlinks ? "core.symlinks=true" : "core.symlinks=false",
-				"read-tree", "-m", "-u", c->source->commit),
+	return git_run(&git,
+		       REMOTE_ARGS(c, "-c",
+				   c->symlinks ? "core.symlinks=true" : "core.symlinks=false",
+				   "read-tree", "-m", "-u", c->source->commit),
 		       STR(""), NULL);
 }
 
@@ -147,8 +162,8 @@ static struct error *list_needed_objects(struct clone *c)
 
 	buf_clear(&c->objects);
 	TRY(git_run(&c->git,
-		    GIT_ARGS("-c", c->url_setting, "rev-list", "--objects", "--no-object-names",
-			     "--filter=blob:none", OUR_REF),
+		    REMOTE_ARGS(c, "rev-list", "--objects", "--no-object-names",
+				"--filter=blob:none", OUR_REF),
 		    STR(""), &c->objects));
 	buf_clear(&c->text);
 	TRY(git_run(&c->git, GIT_ARGS("ls-files", "-t", "--stage", "-z"), STR(""), &c->text));
@@ -168,8 +183,8 @@ static struct error *compact(struct clone *c)
 	TRY(list_needed_objects(c));
 	buf_clear(&c->text);
 	TRY(git_run(&c->git,
-		    GIT_ARGS("-c", c->url_setting, "-c", "pack.packSizeLimit=0", "pack-objects",
-			     "--quiet", "--window=0", inside(c, "objects/pack/pack")),
+		    REMOTE_ARGS(c, "-c", "pack.packSizeLimit=0", "pack-objects", "--quiet",
+				"--window=0", inside(c, "objects/pack/pack")),
 		    buf_str(&c->objects), &c->text));
 	pack = job_printf(c->job, "pack-%.*s.", STR_ARG(str_trim(buf_str(&c->text))));
 	buf_clear(&c->text);
@@ -218,13 +233,16 @@ static struct error *run(struct clone *c)
 struct error *clone_checkout(struct job *job, struct source *source, const char *dest,
 			     bool symlinks)
 {
+	bool is_local = *source->url == '/' || str_starts(str_from(source->url), "file://");
 	struct clone c = {
 		.job = job,
 		.source = source,
 		.dir = job_printf(job, "%s/clone.git", job->dir),
 		.dest = dest,
 		.symlinks = symlinks,
-		.url_setting = job_printf(job, "remote.origin.url=%s", source->url),
+		.url = job_printf(job, "remote.origin.url=%s", source->url),
+		.server = job_printf(job, "remote.origin.uploadpack=%s",
+				     is_local ? LOCAL_SERVER : "git-upload-pack"),
 		.env = { job_printf(job, "GIT_DIR=%s/clone.git", job->dir),
 			 job_printf(job, "GIT_WORK_TREE=%s", dest),
 			 job_printf(job, "GIT_INDEX_FILE=%s/index", job->scratch) },

@@ -210,8 +210,7 @@ struct error *debuginfo_new(const struct debuginfo_options *options, const struc
 	if (err)
 		return error_worst(err, debuginfo_close(d));
 
-	/* Even with nowhere to ask or to keep files, a capture that is under way must not be lost.
-	 */
+	/* With nowhere to ask or to keep files, a capture under way must still not be lost. */
 	d->trouble = cache_open(&d->cache);
 	if (!d->trouble && !cache_limit(d->cache))
 		d->trouble = error_new("the cache is turned off; unset " CACHE_LIMIT_VARIABLE);

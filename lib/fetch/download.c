@@ -18,9 +18,6 @@ struct downloader {
 	uint64_t timeout;
 	bool gave_up;
 
-	/* The library's own cache would keep a second copy, a wrong file, and every "no". */
-	char *scratch;
-
 	/* Of the transfer in hand. */
 	const char *shown;
 	long bytes;
@@ -45,7 +42,6 @@ static int on_progress(debuginfod_client *client, long done, long total)
 
 static struct error *configure(struct downloader *d, const char *urls)
 {
-	const char *temp = getenv("TMPDIR");
 	char seconds[NUMBER_MAX];
 
 	if (!d->timeout &&
@@ -54,17 +50,7 @@ static struct error *configure(struct downloader *d, const char *urls)
 	d->timeout = d->timeout ?: DEFAULT_TIMEOUT;
 	*format_u64(seconds, d->timeout / NSEC_PER_SEC + 1) = '\0';
 
-	d->scratch = str_printf("%s/pfetch-XXXXXX", temp && *temp ? temp : "/tmp");
-	if (!d->scratch)
-		return error_nomem();
-	if (!mkdtemp(d->scratch)) {
-		struct error *err = error_os(errno, "%s: cannot create the directory", d->scratch);
-
-		*d->scratch = '\0';
-		return err;
-	}
 	if ((urls && setenv(DEBUGINFOD_URLS_ENV_VAR, urls, true)) ||
-	    setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, d->scratch, true) ||
 	    setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, seconds, true) ||
 	    setenv(DEBUGINFOD_RETRY_LIMIT_ENV_VAR, "0", true) || !(d->client = debuginfod_begin()))
 		return error_nomem();
@@ -101,9 +87,6 @@ void downloader_free(struct downloader *d)
 		return;
 	if (d->client)
 		debuginfod_end(d->client);
-	if (d->scratch)
-		error_free(dir_remove(d->scratch));
-	free(d->scratch);
 	free(d);
 }
 
@@ -124,26 +107,77 @@ static struct error *failure(struct downloader *d, int errnum)
 	return error_os(errnum, "debuginfod");
 }
 
+/* The section headers come last, while the build ID is near the start. */
+static bool is_whole(const struct elf_file *f)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(f->elf, &header) && header.e_shoff <= f->bytes.len &&
+	       (size_t)header.e_shnum * header.e_shentsize <= f->bytes.len - header.e_shoff;
+}
+
 static struct error *verify(int fd, const char *buildid, struct elf_file **out)
 {
 	struct error *err;
 
 	TRY(elf_file_from_fd(fd, "the server's file", out));
-	if (build_id_matches((*out)->buildid, str_from(buildid), false))
+	if (!is_whole(*out))
+		err = error_new("the server's file is cut short, and was thrown away");
+	else if (!build_id_matches((*out)->buildid, str_from(buildid), false))
+		err = error_new("the server's file has the build ID '%s', not %s, and was thrown "
+				"away",
+				str_from((*out)->buildid.ptr).ptr, buildid);
+	else
 		return NULL;
-	err = error_new("the server's file has the build ID '%s', not %s, and was thrown away",
-			str_from((*out)->buildid.ptr).ptr, buildid);
 	elf_file_free(*out);
 	*out = NULL;
+	return err;
+}
+
+static struct error *ask(struct downloader *d, enum download_kind kind, const char *hex,
+			 struct elf_file **out)
+{
+	const unsigned char *id = (const unsigned char *)hex;
+	char *path = NULL;
+	struct error *err;
+	int fd = kind == DOWNLOAD_EXECUTABLE ? debuginfod_find_executable(d->client, id, 0, &path) :
+					       debuginfod_find_debuginfo(d->client, id, 0, &path);
+
+	free(path);
+	if (fd < 0)
+		return failure(d, -fd);
+	err = verify(fd, hex, out);
+	close(fd);
+	return err;
+}
+
+/* The library's own cache would keep a second copy, a wrong file, and every "no". */
+static struct error *ask_afresh(struct downloader *d, enum download_kind kind, const char *hex,
+				struct elf_file **out)
+{
+	const char *temp = getenv("TMPDIR");
+	char *dir = str_printf("%s/pfetch-XXXXXX", temp && *temp ? temp : "/tmp");
+	struct error *err;
+
+	if (!dir)
+		return error_nomem();
+	if (mkdtemp(dir)) {
+		err = setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, dir, true) ? error_nomem() :
+									 ask(d, kind, hex, out);
+		error_free(dir_remove(dir));
+	} else {
+		err = error_os(errno, "%s: cannot create the directory", dir);
+		d->gave_up = true;
+	}
+	free(dir);
 	return err;
 }
 
 struct error *download(struct downloader *d, enum download_kind kind, struct str buildid,
 		       const char *shown, struct elf_file **out)
 {
-	char *hex, *path = NULL;
 	struct error *err;
-	int fd;
+	char *hex;
 
 	*out = NULL;
 	if (d->gave_up || !build_id_is_valid(buildid))
@@ -158,15 +192,7 @@ struct error *download(struct downloader *d, enum download_kind kind, struct str
 	d->stalled = false;
 	d->last_news = clock_now();
 	diag_progress(d->diag, "%s: asking", shown);
-
-	fd = (kind == DOWNLOAD_EXECUTABLE ? debuginfod_find_executable : debuginfod_find_debuginfo)(
-		d->client, (const unsigned char *)hex, 0, &path);
-	err = fd < 0 ? failure(d, -fd) : verify(fd, hex, out);
-	if (fd >= 0) {
-		close(fd);
-		unlink(path);
-	}
-	free(path);
+	err = ask_afresh(d, kind, hex, out);
 	free(hex);
 	return err;
 }

@@ -41,6 +41,19 @@ const char *job_expand_home(struct job *job, struct str path)
 	return job_printf(job, "%.*s", STR_ARG(path));
 }
 
+struct error *job_make_real(struct job *job, const char **path)
+{
+	char *real;
+
+	TRY(dir_make(*path, 0777));
+	real = realpath(*path, NULL);
+	if (!real)
+		return error_os(errno, "%s", *path);
+	*path = job_printf(job, "%s", real);
+	free(real);
+	return NULL;
+}
+
 struct error *job_make_unique(struct job *job, const char *stem, const char **path)
 {
 	char *name = (char *)job_printf(job, "%sXXXXXX", stem);

@@ -37,6 +37,9 @@ PRINTF(2, 3) const char *job_printf(struct job *job, const char *fmt, ...);
 /* @path with the home directory for a leading "~/". */
 const char *job_expand_home(struct job *job, struct str path);
 
+/* Makes the directory *@path if need be, and replaces *@path with its absolute, real name. */
+struct error *job_make_real(struct job *job, const char **path);
+
 /* Makes a new directory whose path is @stem and some more letters. */
 struct error *job_make_unique(struct job *job, const char *stem, const char **path);
 

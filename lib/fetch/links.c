@@ -13,7 +13,8 @@ struct walk {
 	struct job *job;
 	const char *prefix, *version;
 	bool all; /* not only the files that the recipe links */
-	struct error *(*visit)(const struct walk *w, const char *name);
+	struct error *(*visit)(struct walk *w, const char *name);
+	const char *obstacles; /* the files of others that were met, for a message; or NULL */
 };
 
 static const char *read_link(struct job *job, const char *path)
@@ -42,18 +43,27 @@ static bool is_ours(const struct walk *w, const char *name)
 	return *target && !strcmp(target, target_of(w, name));
 }
 
-static struct error *check(const struct walk *w, const char *name)
+static struct error *note_obstacle(struct walk *w, const char *name)
 {
+	const char *path = path_of(w, name);
 	struct stat st;
 
-	if (lstat(path_of(w, name), &st) || is_ours(w, name))
-		return NULL;
-	return error_new("%s is in the way, and pfetch did not install it; remove it, or choose "
-			 "another --prefix",
-			 path_of(w, name));
+	if (!lstat(path, &st) && !is_ours(w, name))
+		w->obstacles =
+			w->obstacles ? job_printf(w->job, "%s, %s", w->obstacles, path) : path;
+	return NULL;
 }
 
-static struct error *add(const struct walk *w, const char *name)
+static struct error *refuse_obstacles(const struct walk *w)
+{
+	if (!w->obstacles)
+		return NULL;
+	return error_new("%s: in the way, and not installed by pfetch; remove that, or choose "
+			 "another --prefix",
+			 w->obstacles);
+}
+
+static struct error *add(struct walk *w, const char *name)
 {
 	const char *path = path_of(w, name);
 
@@ -65,7 +75,7 @@ static struct error *add(const struct walk *w, const char *name)
 	return NULL;
 }
 
-static struct error *sweep(const struct walk *w, const char *name)
+static struct error *sweep(struct walk *w, const char *name)
 {
 	const char *path = path_of(w, name);
 
@@ -88,7 +98,7 @@ static bool is_linked(struct job *job, const char *name)
 
 static struct error *visit_file(void *ctx, const char *path, const struct stat *st UNUSED)
 {
-	const struct walk *w = ctx;
+	struct walk *w = ctx;
 	const char *name = path + strlen(w->version) + 1;
 
 	return w->all || is_linked(w->job, name) ? w->visit(w, name) : NULL;
@@ -97,11 +107,11 @@ static struct error *visit_file(void *ctx, const char *path, const struct stat *
 struct error *links_check_early(struct job *job, const char *prefix)
 {
 	struct str globs = recipe_get(&job->recipe, "links"), glob;
-	const struct walk w = { .job = job, .prefix = prefix };
+	struct walk w = { .job = job, .prefix = prefix };
 
 	while (str_word(&globs, &glob))
-		TRY(check(&w, job_printf(job, "%.*s", STR_ARG(glob))));
-	return NULL;
+		TRY(note_obstacle(&w, job_printf(job, "%.*s", STR_ARG(glob))));
+	return refuse_obstacles(&w);
 }
 
 /* Counts it too. After a power cut, `current` must not lead to files that were never written. */
@@ -118,7 +128,9 @@ static struct error *sync_file(void *ctx, const char *path, const struct stat *s
 
 struct error *links_switch(struct job *job, const char *prefix, const char *version)
 {
-	struct walk w = { .job = job, .prefix = prefix, .version = version, .visit = check };
+	struct walk w = {
+		.job = job, .prefix = prefix, .version = version, .visit = note_obstacle
+	};
 	const char *next = job_printf(job, "%s/" LINKS_CURRENT, job->scratch);
 	const char *current = job_printf(job, "%s/" LINKS_CURRENT, job->dir);
 	size_t files = 0;
@@ -127,6 +139,7 @@ struct error *links_switch(struct job *job, const char *prefix, const char *vers
 	if (!files)
 		return error_new("the build installed nothing under {prefix}");
 	TRY(dir_walk(version, visit_file, &w));
+	TRY(refuse_obstacles(&w));
 	w.visit = add;
 	TRY(dir_walk(version, visit_file, &w));
 	if (symlink(str_basename(str_from(version)).ptr, next) || rename(next, current))
@@ -136,7 +149,7 @@ struct error *links_switch(struct job *job, const char *prefix, const char *vers
 
 struct error *links_sweep(struct job *job, const char *prefix, const char *version)
 {
-	struct walk w = { job, prefix, version, true, sweep };
+	struct walk w = { job, prefix, version, true, sweep, NULL };
 
 	return dir_walk(version, visit_file, &w);
 }

@@ -36,7 +36,7 @@ static struct error *list_wanted(struct job *job, const char *tree, struct table
 	struct error *err = add_words(wanted, recipe_get(&job->recipe, "packages"));
 	struct buf text = { 0 };
 
-	if (file.len)
+	if (tree && file.len)
 		error_free(file_read(job_printf(job, "%s/%.*s", tree, STR_ARG(file)), MIB, &text));
 	lines = buf_str(&text);
 	while (!err && str_line(&lines, &line))
@@ -69,12 +69,15 @@ static struct error *mark_installed(struct table *wanted)
 	return err;
 }
 
-static struct error *check_packages(struct job *job, const char *tree)
+struct error *missing_packages(struct job *job, const char *tree)
 {
 	struct table wanted = { 0 };
-	struct error *err = list_wanted(job, tree, &wanted);
 	const char *missing = "";
+	struct error *err;
 
+	if (!find_program(job, STR("dpkg-query")))
+		return NULL;
+	err = list_wanted(job, tree, &wanted);
 	if (!err && table_len(&wanted))
 		err = mark_installed(&wanted);
 	for (size_t i = 0; !err && i < table_len(&wanted); i++)
@@ -87,17 +90,16 @@ static struct error *check_packages(struct job *job, const char *tree)
 	return err;
 }
 
-struct error *missing_check(struct job *job, const char *tree)
+struct error *missing_programs(struct job *job)
 {
 	struct str programs = recipe_get(&job->recipe, "programs"), name;
 	const char *missing = "";
 
-	if (find_program(job, STR("dpkg-query")))
-		TRY(check_packages(job, tree));
 	while (str_word(&programs, &name))
 		if (!find_program(job, name))
 			missing = job_printf(job, "%s %.*s", missing, STR_ARG(name));
-	if (*missing)
-		return error_new("programs are missing for the build:%s; install them", missing);
-	return NULL;
+	if (!*missing)
+		return NULL;
+	TRY(missing_packages(job, NULL));
+	return error_new("programs are missing for the build:%s; install them", missing);
 }

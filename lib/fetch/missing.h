@@ -6,9 +6,11 @@
 /* The file that PATH gives for @name, or NULL. */
 const char *find_program(struct job *job, struct str name);
 
+/* Fails if one of the recipe's `programs` is missing, after a remark on its `packages`. */
+struct error *missing_programs(struct job *job);
+
 /*
- * Checks the recipe's `programs`, and on Debian its `packages` and the `packagefile` in @tree.
- * A missing program is an error. A missing package is only a remark, since its files may have
- * come another way.
+ * On Debian, names those of the recipe's `packages`, and of the `packagefile` in @tree if that is
+ * not NULL, that are missing. It is only a remark, since their files may have come another way.
  */
-struct error *missing_check(struct job *job, const char *tree);
+struct error *missing_packages(struct job *job, const char *tree);

@@ -22,8 +22,8 @@ enum { KEY_MAX = 256 };
 static bool is_known_key(const char *key)
 {
 	static const char *const keys[] = { "remote",	"follow",      "references", "paths",
-					    "programs", "packagefile", "packages",   "build",
-					    "test",	"links" };
+					    "programs", "packagefile", "packages",   "unset",
+					    "build",	"test",	       "links" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (!strcmp(key, keys[i]))

@@ -22,15 +22,18 @@ struct ref {
 	struct str name, commit;
 };
 
-/* "v1.2", "v1.2.3" or "v1.3.0-rc2" */
+/* "v1.2", "1.2.3" or "v1.3.0-rc2" */
 static bool parse_version(struct str tag, struct version *v)
 {
 	struct str numbers, part;
 
 	*v = (struct version){ .parts[VERSION_PARTS] = IS_RELEASE };
-	if (!str_eat(&tag, TAGS "v"))
+	if (!str_eat(&tag, TAGS))
 		return false;
 	str_split(&tag, '-', &numbers);
+	/* A bare number is more likely a date or a build. */
+	if (!str_eat(&numbers, "v") && !str_count(numbers, '.'))
+		return false;
 	for (size_t i = 0; str_split(&numbers, '.', &part); i++)
 		if (i == VERSION_PARTS || !parse_u64(part, &v->parts[i]))
 			return false;

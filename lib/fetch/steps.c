@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -11,7 +12,7 @@
 #include "base/file.h"
 #include "base/utf8.h"
 
-enum { PROGRESS_WIDTH = 56, LINES_SHOWN = 12, POLL_MS = 1000 };
+enum { PROGRESS_WIDTH = 56, LINES_SHOWN = 12, POLL_MS = 200 };
 
 static const char *expand(const struct steps *s, struct str word)
 {
@@ -54,39 +55,57 @@ static struct error *relay(const struct steps *s, const char *key, int *pipe, in
 	return fd_write_all(log, s->log, text);
 }
 
+static bool has_exited(pid_t pid)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
+/* A server that the command leaves behind, as compiler caches do, holds its pipes open. */
 static struct error *follow(const struct steps *s, const char *key, struct child *c, int log,
 			    unsigned seconds)
 {
 	uint64_t deadline = seconds ? clock_now() + seconds * NSEC_PER_SEC : UINT64_MAX;
 
-	while (c->fd[1] >= 0 || c->fd[2] >= 0) {
+	for (;;) {
 		struct pollfd fds[] = { { c->fd[1], POLLIN, 0 }, { c->fd[2], POLLIN, 0 } };
+		bool exited = has_exited(c->pid), closed = c->fd[1] < 0 && c->fd[2] < 0;
+		int ready = (int)TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds),
+							 exited ? 0 :
+							 closed ? 1 :
+								  POLL_MS));
 
-		if (TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), POLL_MS)) < 0)
+		if (ready < 0)
 			return error_os(errno, "cannot wait for %s", c->argv[0]);
+		if (exited && !ready)
+			return NULL;
 		for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 			if (fds[i].revents)
 				TRY(relay(s, key, &c->fd[1 + i], log));
 		if (clock_now() > deadline)
 			return error_new("%s did not finish in %u seconds", c->argv[0], seconds);
 	}
-	return NULL;
 }
 
-static struct error *run(const struct steps *s, const char *key, const char *const *argv, int log,
-			 unsigned seconds)
+/* Neither a make that started us nor a repository above the prefix is the build's. */
+static struct error *make_env(struct job *job, strvec *env)
 {
-	/* Neither a make that started us nor a repository above the prefix is the build's. */
-	const char *const env[] = {
-		"MAKEFLAGS",
-		"MFLAGS",
-		"MAKELEVEL",
-		"GIT_DIR",
-		"GIT_WORK_TREE",
-		"GIT_INDEX_FILE",
-		job_printf(s->job, "GIT_CEILING_DIRECTORIES=%s", s->job->dir),
-		NULL,
-	};
+	const char *names = job_printf(job,
+				       "MAKEFLAGS MFLAGS MAKELEVEL GIT_DIR GIT_WORK_TREE "
+				       "GIT_INDEX_FILE %s",
+				       recipe_get(&job->recipe, "unset").ptr);
+	struct str rest = str_from(names), name;
+	bool ok = vec_push(env, job_printf(job, "GIT_CEILING_DIRECTORIES=%s", job->dir));
+
+	while (ok && str_word(&rest, &name))
+		ok = vec_push(env, job_printf(job, "%.*s", STR_ARG(name)));
+	return ok && vec_push(env, NULL) ? NULL : error_nomem();
+}
+
+static struct error *run(const struct steps *s, const char *key, const char *const *argv,
+			 const char *const *env, int log, unsigned seconds)
+{
 	struct child c = {
 		.argv = argv, .env = env, .dir = s->dir, .out = CHILD_PIPE, .err = CHILD_PIPE
 	};
@@ -107,16 +126,19 @@ static struct error *run(const struct steps *s, const char *key, const char *con
 static struct error *run_line(const struct steps *s, const char *key, struct str line, int log,
 			      unsigned seconds)
 {
-	struct error *err = NULL;
-	strvec argv = { 0 };
+	struct error *err;
+	strvec argv = { 0 }, env = { 0 };
 	struct str word;
 
 	TRY(fd_write_all(log, s->log, str_from(job_printf(s->job, "$ %s\n", expand(s, line)))));
+	err = make_env(s->job, &env);
 	while (!err && str_word(&line, &word))
 		err = vec_push(&argv, expand(s, word)) ? NULL : error_nomem();
 	if (!err && argv.len)
-		err = vec_push(&argv, NULL) ? run(s, key, argv.items, log, seconds) : error_nomem();
+		err = vec_push(&argv, NULL) ? run(s, key, argv.items, env.items, log, seconds) :
+					      error_nomem();
 	vec_release(&argv);
+	vec_release(&env);
 	return err;
 }
 

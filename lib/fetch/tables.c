@@ -15,32 +15,37 @@
 
 static struct error *find_home(struct job *job, const char **home)
 {
-	char *dir = NULL, *real;
-	struct error *err;
+	const char *prefix = job->options->prefix;
+	char *dir = NULL;
 
-	if (!job->options->prefix)
+	if (!prefix)
 		TRY(dir_of_user(USER_DATA, &dir));
 	*home = dir ? job_printf(job, "%s", dir) :
-		      job_printf(job, "%s/share/perfpipe", job->options->prefix);
+		      job_printf(job, "%s/share/perfpipe", job_expand_home(job, str_from(prefix)));
 	free(dir);
-	TRY(dir_make(*home, 0777));
-	real = realpath(*home, NULL);
-	err = real ? NULL : error_os(errno, "%s", *home);
-	*home = job_printf(job, "%s", real ?: "");
-	free(real);
-	return err;
+	return job_make_real(job, home);
 }
 
 /* Every table must compile, not only this machine's. */
 static struct error *check(struct job *job, const char *dir, size_t *cpus)
 {
 	struct buf bundle = { 0 };
-	struct error *err;
+	struct error *err, *shown;
+	struct str message;
 
 	diag_progress(job->diag, "checking the tables");
 	err = bundle_make(dir, &bundle, cpus);
 	buf_release(&bundle);
-	return error_remedy(err, "nothing was changed");
+	if (!err)
+		return NULL;
+
+	/* @dir is about to go, so a file is named as it is in the repository. */
+	message = str_from(err->message);
+	if (str_eat(&message, dir) && !str_eat(&message, "/"))
+		str_eat(&message, ": ");
+	shown = error_new("%s; nothing was changed", message.ptr);
+	error_free(err);
+	return shown;
 }
 
 /* Leaves the old tables, if there were any, in the scratch directory. */
@@ -75,6 +80,9 @@ static struct error *run(struct job *job)
 	TRY(swap_in(job, fresh, place));
 	diag_say(job->diag, "%s now has %zu CPU table%s, of commit %s from %s", place, cpus,
 		 cpus == 1 ? "" : "s", source.commit, source.shown);
+	if (job->options->prefix)
+		diag_say(job->diag, "unless XDG_DATA_DIRS leads there, set PERFPIPE_EVENTS=%s",
+			 place);
 	return NULL;
 }
 

@@ -1,5 +1,4 @@
 /* An upgrade, from asking the remote to removing the version before. */
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/dir.h"
@@ -19,25 +18,19 @@ struct upgrade {
 	struct source source;
 };
 
-static struct error *find_prefix(struct upgrade *u)
+static const char *own_dir(struct upgrade *u)
 {
-	const char *given = u->job.options->prefix;
-	char *real;
+	return job_printf(&u->job, "%s/" LINKS_HOME "/%s", u->prefix, u->tool);
+}
 
-	u->prefix = job_expand_home(&u->job, str_from(given ?: "~/.local"));
-	if (*u->prefix == '~' && !given)
-		return error_new("no home directory; set HOME or give --prefix");
-	TRY(dir_make(u->prefix, 0777));
-	real = realpath(u->prefix, NULL);
-	if (!real)
-		return error_os(errno, "%s", u->prefix);
-	u->prefix = job_printf(&u->job, "%s", real);
-	free(real);
+static struct error *enter(struct upgrade *u)
+{
+	TRY(job_make_real(&u->job, &u->prefix));
 	if (strpbrk(u->prefix, "$`'\"\\\n"))
 		return error_new("%s: a makefile would take part of this path for code; choose a "
 				 "--prefix without quotes, '$' or '\\'",
 				 u->prefix);
-	return NULL;
+	return job_enter(&u->job, own_dir(u));
 }
 
 /* Removes every version but the current one, with the links that only they had a use for. */
@@ -71,12 +64,16 @@ static struct str main_program(struct upgrade *u)
 
 static struct error *step_back(struct upgrade *u)
 {
-	bool had = *links_current(&u->job);
 	const char *other;
+	bool had = false;
 
-	/* With this one removal, every link stops leading anywhere. */
-	TRY(dir_remove(job_printf(&u->job, "%s/" LINKS_CURRENT, u->job.dir)));
-	TRY(prune(u));
+	if (dir_exists(own_dir(u))) {
+		TRY(enter(u));
+		had = *links_current(&u->job);
+		/* With this one removal, every link stops leading anywhere. */
+		TRY(dir_remove(job_printf(&u->job, "%s/" LINKS_CURRENT, u->job.dir)));
+		TRY(prune(u));
+	}
 	other = find_program(&u->job, main_program(u));
 	diag_say(u->job.diag, "%s %s under %s; %s%s",
 		 had ? "removed the upgrade of" : "no upgrade of", u->tool, u->prefix,
@@ -107,6 +104,26 @@ static const char *stem_of(struct upgrade *u)
 			  u->source.commit, (uint32_t)hash_bytes(how, strlen(how)));
 }
 
+static void announce(struct upgrade *u)
+{
+	diag_say(u->job.diag, "building %s %s, commit %s, from %s", u->tool, u->source.label,
+		 u->source.commit, u->source.shown);
+}
+
+/* Whatever can fail before the fetch does, since that may take minutes. */
+static struct error *get_source(struct upgrade *u, const char *dest)
+{
+	const char *announced = u->source.commit;
+
+	TRY(links_check_early(&u->job, u->prefix));
+	announce(u);
+	TRY(missing_programs(&u->job));
+	TRY(clone_checkout(&u->job, &u->source, dest, true));
+	if (strcmp(announced, u->source.commit))
+		announce(u);
+	return missing_packages(&u->job, dest);
+}
+
 static struct error *build(struct upgrade *u, const char **version)
 {
 	struct job *job = &u->job;
@@ -116,11 +133,7 @@ static struct error *build(struct upgrade *u, const char **version)
 			       .log = job_printf(job, "%s/build.log", job->dir) };
 	struct error *err;
 
-	TRY(links_check_early(job, u->prefix));
-	TRY(clone_checkout(job, &u->source, steps.dir, true));
-	diag_say(job->diag, "building %s %s, commit %s, from %s", u->tool, u->source.label,
-		 u->source.commit, u->source.shown);
-	TRY(missing_check(job, steps.dir));
+	TRY(get_source(u, steps.dir));
 	TRY(dir_remove(steps.log));
 	TRY(job_make_unique(job, job_printf(job, "%s/%s", job->dir, stem_of(u)), version));
 	steps.prefix = *version;
@@ -136,14 +149,16 @@ static struct error *build(struct upgrade *u, const char **version)
 
 static struct error *step_forward(struct upgrade *u)
 {
-	const char *current = links_current(&u->job);
-	const char *version = job_printf(&u->job, "%s/%s", u->job.dir, current);
+	const char *current, *version;
 	struct error *err = NULL;
 	bool have;
 
 	if (!recipe_get(&u->job.recipe, "build").len)
 		return error_new("the recipe '%s' has no build command", u->tool);
 	TRY(remote_resolve(&u->job, &u->source));
+	TRY(enter(u));
+	current = links_current(&u->job);
+	version = job_printf(&u->job, "%s/%s", u->job.dir, current);
 	have = str_starts(str_from(current), stem_of(u)) && dir_exists(version);
 	if (!have)
 		err = build(u, &version);
@@ -159,8 +174,11 @@ static struct error *step_forward(struct upgrade *u)
 
 static struct error *run(struct upgrade *u)
 {
-	TRY(find_prefix(u));
-	TRY(job_enter(&u->job, job_printf(&u->job, "%s/" LINKS_HOME "/%s", u->prefix, u->tool)));
+	const char *given = u->job.options->prefix;
+
+	u->prefix = job_expand_home(&u->job, str_from(given ?: "~/.local"));
+	if (*u->prefix == '~' && !given)
+		return error_new("no home directory; set HOME or give --prefix");
 	return strcmp(u->job.options->channel, CHANNEL_DISTRO) ? step_forward(u) : step_back(u);
 }
 

@@ -112,6 +112,7 @@ static struct error *open_view(struct report *r)
 		r->view.by_samples = r->to.format == FORMAT_FOLDED && event && !event->waits;
 	else
 		r->view.by_samples = r->weight == WEIGHT_SAMPLES;
+	r->view.among_others = r->timeline;
 	TRY(view_open(&r->view, &r->measured, event));
 	return quality_assess(&r->quality, &r->view);
 }

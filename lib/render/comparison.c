@@ -169,7 +169,10 @@ static void put_figures(struct sheet *s, const struct finding *f)
 	sheet_text(s, f->config);
 	sheet_text(s, f->name);
 	put_sides(s, f);
-	sheet_real(s, fig->change, "%+.1f%%", fig->change);
+	if (isinf(fig->change))
+		sheet_text(s, STR("from 0"));
+	else
+		sheet_real(s, fig->change, "%+.1f%%", fig->change);
 	if (fig->exact)
 		sheet_text(s, STR("exact"));
 	else

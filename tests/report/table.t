@@ -171,6 +171,9 @@ test_waits_are_charged_to_who_entered_the_kernel() {
 	expect_eq "$(presult report -f tsv --by state in | columns name self)" 'blocked 80.00|preempted 20.00'
 	expect_eq "$(presult report -f folded --where state=blocked in)" \
 		'app;main;nap;sys_nanosleep;schedule 500000000'
+	printf 'sample\tevent=off-cpu\tperiod=5\tstate=preempted\n' | tee -a in >bare
+	expect_grep 'new threads' <(flaw unnamed in)
+	expect_grep 'capture as root' <(flaw unnamed bare)
 }
 
 test_a_metric_typed_by_hand() {

@@ -61,10 +61,20 @@ static struct str worst_library(const struct table *libraries)
 	return worst->key;
 }
 
+static bool has_kernel_frames(const struct profile *p)
+{
+	vec_for_each(f, &p->functions)
+		if (dso_is_kernel(f->dso))
+			return true;
+	return false;
+}
+
 static const char *naming_remedy(struct quality *q, const struct view *v, struct str library)
 {
 	if (v->event->waits && str_is(library, UNKNOWN_NAME))
-		return "mostly waits that came without a stack: capture as root";
+		return has_kernel_frames(v->profile) ?
+			       "mostly waits of new threads, which have no stack before they run" :
+			       "mostly waits that came without a stack: capture as root";
 	if (dso_is_kernel(library))
 		return "mostly in the kernel, whose symbols were hidden: capture as root";
 	if (library.len && library.ptr[0] == '[')
@@ -217,7 +227,7 @@ static struct error *remark_on_events(struct quality *q, const struct view *v, s
 	vec_for_each(name, &others)
 		buf_printf(text, "%s%s", text->len ? ", " : "", *name);
 	vec_release(&others);
-	if (!text->len || v->measured->selection->event)
+	if (!text->len || v->among_others || v->measured->selection->event)
 		return buf_error(text);
 	return remark(q, arena_printf(&q->arena, "samples of %s are left out; choose with --event",
 				      buf_cstr(text)));

@@ -18,6 +18,7 @@ struct view {
 	const char *subject; /* the function whose callers or callees are wanted */
 	bool by_total;	     /* tables put the largest total first, not the largest self */
 	bool by_samples;     /* every sample weighs the same, whatever its period */
+	bool among_others;   /* the other events are shown too, though not by this view */
 
 	const struct measured *measured;
 	const struct profile *profile;

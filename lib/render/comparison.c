@@ -8,6 +8,15 @@ enum { FUNCTIONS_SHOWN = 10, SUBTREES_SHOWN = 5, PATHS_SHOWN = 3 };
 
 typedef VEC(const struct finding *) findingvec;
 
+/* The gate is open either way, but nobody should read that as good news. */
+static bool is_decided(const struct comparison *c)
+{
+	vec_for_each(f, &c->findings)
+		if (f->gated && f->verdict != VERDICT_INCONCLUSIVE)
+			return true;
+	return c->tests_compared;
+}
+
 void render_outcome(struct buf *out, const struct comparison *c)
 {
 	size_t counts[VERDICTS] = { [VERDICT_UNCHANGED] = c->tests_compared };
@@ -19,7 +28,7 @@ void render_outcome(struct buf *out, const struct comparison *c)
 		    f->verdict != VERDICT_CONFIG_NEW)
 			counts[VERDICT_UNCHANGED]--;
 	}
-	buf_puts(out, comparison_fails(c) ? "Failed" : "Passed");
+	buf_puts(out, comparison_fails(c) ? "Failed" : is_decided(c) ? "Passed" : "Undecided");
 	for (enum verdict v = 0; v < VERDICTS; v++) {
 		bool is_noun = v == VERDICT_REGRESSION || v == VERDICT_IMPROVEMENT;
 
@@ -307,7 +316,7 @@ static enum tone tone_of_outcome(const struct comparison *c)
 	vec_for_each(f, &c->findings)
 		if (f->gated && f->verdict <= VERDICT_INCONCLUSIVE)
 			return TONE_DOUBTFUL;
-	return TONE_GOOD;
+	return is_decided(c) ? TONE_GOOD : TONE_DOUBTFUL;
 }
 
 static struct error *put_outcome(struct sheet *s, const struct comparison *c)

@@ -141,6 +141,7 @@ test_a_single_exact_value_needs_only_the_threshold() {
 test_too_few_runs() {
 	expect_status 0 presult regression <(timings 1 100) <(timings 1 200)
 	expect_grep '^inconclusive .*too few runs; make at least 5 runs a side' out
+	expect_grep '^Undecided: 1 inconclusive' out
 	expect_eq "$(judged 0 <(timings 4 100) <(timings 4 200))" 'inconclusive 100.00'
 	expect_eq "$(judged 1 <(timings 5 100) <(timings 5 200))" 'regression 100.00'
 	expect_eq "$(judged 1 --confidence 95 <(timings 4 100) <(timings 4 200))" 'regression 100.00'
@@ -242,6 +243,22 @@ test_filters_narrow_the_functions() {
 	expect_eq "$(blamed --where frames=parse "$FIXTURE/both")" ''
 	expect_eq "$(blamed --event cpu-clock "$FIXTURE/both")" checksum
 	expect_status 2 presult regression --event cycles "$FIXTURE/both"
+}
+
+test_each_configuration_has_its_own_functions() {
+	sed 's/name=app/name=other/; s/role=base/role=target/' "$FIXTURE/base" >steady
+	sed 's/role=target/role=base/' steady | cat - steady "$FIXTURE/both" >in
+	expect_status 1 presult regression -f tsv in
+	expect_eq "$(grep 'function.*checksum' out | cut -f 1,3 | xargs)" 'regression app unchanged other'
+	expect_status 1 presult regression -f svg in
+	expect_grep 'data-name="other"' out
+}
+
+test_flaws_of_a_profile_are_passed_on() {
+	sed 's/;memcpy/;libc.so.6+0x10/' "$FIXTURE/target" >stripped
+	expect_status 1 presult regression "$FIXTURE/base" stripped
+	expect_grep '^regression +\[unnamed\] .* from 0 ' out
+	expect_grep 'in the target, 16.3% unnamed; mostly in libc.so.6' out
 }
 
 test_different_events_are_never_compared() {

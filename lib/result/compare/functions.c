@@ -8,7 +8,9 @@
 
 #define LEAST_SHARE 0.005 /* of both profiles together; a smaller function is not compared */
 #define NEARLY_ALL 0.95
-enum { FLAW_WORTH_SAYING = 5 /* percent */ };
+
+/* In percent. Both sides leave the same time unsampled, so that matters least. */
+enum { FLAW_WORTH_SAYING = 5, UNCOVERED_WORTH_SAYING = 20 };
 
 enum scope { SCOPE_SELF, SCOPE_SUBTREE, SCOPES };
 
@@ -241,7 +243,8 @@ static struct error *remark_on_quality(struct comparison *c, enum side side)
 	struct error *err = quality_assess(&q, &c->views[side]);
 
 	for (enum flaw f = 0; !err && f < FLAWS; f++)
-		if (q.advice[f] && q.percent[f] >= FLAW_WORTH_SAYING)
+		if (q.advice[f] && q.percent[f] >= (f == FLAW_UNCOVERED ? UNCOVERED_WORTH_SAYING :
+									  FLAW_WORTH_SAYING))
 			err = comparison_remark(c,
 						arena_printf(&c->arena, "in the %s, %s",
 							     side == SIDE_BASE ? "base" : "target",
@@ -275,16 +278,16 @@ static struct error *choose_events(struct comparison *c, const struct matches *m
 struct error *compare_functions(struct comparison *c, const struct matches *m)
 {
 	const struct sampled_event *events[SIDES];
+	size_t before = c->findings.len;
 
 	TRY(choose_events(c, m, events));
 	if (!events[SIDE_BASE] || !events[SIDE_TARGET])
 		return NULL;
-	for (enum side s = 0; s < SIDES; s++) {
+	for (enum side s = 0; s < SIDES; s++)
 		TRY(view_open(&c->views[s], &m->side[s]->measured, events[s]));
-		if (c->views[s].stacks.len)
-			TRY(remark_on_quality(c, s));
-	}
 	vec_for_each(match, &m->all)
 		TRY(compare_match(c, m, match));
+	for (enum side s = 0; s < SIDES && c->findings.len > before; s++)
+		TRY(remark_on_quality(c, s));
 	return calltree_arrange(&c->tree);
 }

@@ -6,25 +6,33 @@
 
 enum { PATH_MAX_DEPTH = 24, BOTH_SIDES = 1 << SIDE_BASE | 1 << SIDE_TARGET };
 
+/* @places has, for each stack that has a share, its index plus one. */
 static struct error *add_shares(struct joint *j, const runvec *runs, const struct view *v,
-				enum side side, struct tally *sums)
+				enum side side, uint32_t *places)
 {
-	vec_for_each(run, runs)
-		vec_for_each(t, &(*run)->tallies)
-			tally_add(&sums[t->stack], (struct tally){ t->samples, t->period });
-	vec_for_each(it, &v->stacks) {
-		struct tally sum = sums[(*it)->index];
-		struct share share = { *it, side, (double)sum.period / (double)runs->len,
-				       sum.samples };
+	size_t first = j->shares.len;
 
-		if (sum.samples && !vec_push(&j->shares, share))
-			return error_nomem();
-		j->total[side] += share.weight;
+	vec_for_each(run, runs) {
+		vec_for_each(t, &(*run)->tallies) {
+			struct share fresh = { profile_stack(v->profile, t->stack), side, 0, 0 };
+
+			if (!places[t->stack]) {
+				if (!view_admits(v, fresh.stack))
+					continue;
+				if (!vec_push(&j->shares, fresh))
+					return error_nomem();
+				places[t->stack] = (uint32_t)j->shares.len;
+			}
+			j->shares.items[places[t->stack] - 1].weight += (double)t->period;
+			j->shares.items[places[t->stack] - 1].samples += t->samples;
+		}
 	}
+	for (size_t i = first; i < j->shares.len; i++)
+		j->total[side] += j->shares.items[i].weight /= (double)runs->len;
 	return NULL;
 }
 
-/* Notes on which sides each library is, and marks the functions that are in use. */
+/* Notes on which sides each library is, and lists the functions that are in use. */
 static struct error *survey(struct joint *j, const struct share *share, const struct profile *p)
 {
 	for (uint32_t i = 0; i < share->stack->depth; i++) {
@@ -35,7 +43,7 @@ static struct error *survey(struct joint *j, const struct share *share, const st
 			continue;
 		*id = UINT32_MAX;
 		library = table_intern(&j->libraries, profile_frame(p, share->stack, i)->dso, NULL);
-		if (!library)
+		if (!library || !vec_push(&j->used[share->side], share->stack->frames[i]))
 			return error_nomem();
 		library->number |= 1U << share->side;
 	}
@@ -93,18 +101,16 @@ bool joint_find(struct joint *j, const struct function *f, uint32_t *index)
 /* Addresses mean nothing from one build to the next, so a library's unnamed code is one whole. */
 static struct error *join_functions(struct joint *j, enum side side, const struct profile *p)
 {
-	for (size_t i = 0; i < p->functions.len; i++) {
-		struct function f = p->functions.items[i];
+	vec_for_each(i, &j->used[side]) {
+		struct function f = p->functions.items[*i];
 		const struct table_entry *entry;
 		bool added;
 
-		if (!j->ids[side][i])
-			continue;
 		f.name = function_is_unnamed(&f) ? STR(UNNAMED) : without_clone_suffix(f.name);
 		entry = table_intern(&j->index, key_of(j, &f), &added);
 		if (!entry || j->key.failed || (added && !vec_push(&j->functions, f)))
 			return error_nomem();
-		j->ids[side][i] = entry->index + 1;
+		j->ids[side][*i] = entry->index + 1;
 	}
 	return NULL;
 }
@@ -114,13 +120,13 @@ struct error *joint_build(struct joint *j, const struct match *match,
 {
 	for (enum side s = 0; s < SIDES; s++) {
 		const struct profile *p = views[s].profile;
-		struct tally *sums = calloc(table_len(&p->stacks) + 1, sizeof(*sums));
+		uint32_t *places = calloc(table_len(&p->stacks) + 1, sizeof(*places));
 		struct error *err;
 
 		j->ids[s] = calloc(p->functions.len + 1, sizeof(uint32_t));
-		err = sums && j->ids[s] ? add_shares(j, &match->runs[s], &views[s], s, sums) :
-					  error_nomem();
-		free(sums);
+		err = places && j->ids[s] ? add_shares(j, &match->runs[s], &views[s], s, places) :
+					    error_nomem();
+		free(places);
 		TRY(err);
 	}
 	vec_for_each(share, &j->shares)
@@ -222,8 +228,10 @@ void joint_release(struct joint *j)
 {
 	vec_release(&j->shares);
 	vec_release(&j->functions);
-	free(j->ids[SIDE_BASE]);
-	free(j->ids[SIDE_TARGET]);
+	for (enum side s = 0; s < SIDES; s++) {
+		free(j->ids[s]);
+		vec_release(&j->used[s]);
+	}
 	table_release(&j->index);
 	table_release(&j->libraries);
 	buf_release(&j->key);

@@ -29,6 +29,7 @@ struct joint {
 
 	/* Private. */
 	uint32_t *ids[SIDES];
+	VEC(uint32_t) used[SIDES];
 	struct table index, libraries;
 	struct buf key;
 };

@@ -98,7 +98,7 @@ struct error *catalog_describe(struct catalog *c, const struct event *event, str
 	put_item(out, "terms", is_tracepoint ? NULL : event->terms);
 	put_code(out, event);
 	put_item(out, "modifiers", event->modifiers);
-	if (event->scale) {
+	if (event->scale != 0) {
 		put_label(out, "scale");
 		buf_put_real(out, event->scale);
 		buf_putc(out, '\n');

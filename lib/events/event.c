@@ -72,7 +72,7 @@ void event_to_record(const struct event *event, struct record *rec)
 	record_set_text(rec, F_MODIFIERS, event->modifiers);
 	if (event->group)
 		record_set_u64(rec, F_GROUP, event->group);
-	if (event->scale)
+	if (event->scale != 0)
 		record_set_real(rec, F_SCALE, event->scale);
 	record_set_text(rec, F_UNIT, event->unit);
 	record_set_text(rec, F_CPUS, event->cpus);

@@ -132,7 +132,7 @@ static struct error *fetch(struct clone *c)
 				"--no-tags", "--no-write-fetch-head", "--filter=blob:none",
 				"origin", job_printf(c->job, "+%s:" OUR_REF, c->source->ref)),
 		    STR(""), NULL));
-	TRY(git_line(&c->git, REMOTE_ARGS(c, "rev-parse", OUR_REF "^{commit}"), &c->text));
+	TRY(git_line(&c->git, REMOTE_ARGS(c, "rev-parse", (OUR_REF "^{commit}")), &c->text));
 	c->source->commit = job_printf(c->job, "%s", buf_cstr(&c->text));
 	return NULL;
 }

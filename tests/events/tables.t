@@ -277,9 +277,9 @@ test_every_real_name_encodes_without_sysfs() {
 	need_shared data/events/linux
 	local tables=$SHARED/data/events/linux
 	for id in GenuineIntel-6-{55-4,97-2} AuthenticAMD-23-31-0 0x00000000413fd0c1; do
-		from "$tables" $id --list | cut -f 1 >names
+		from "$tables" "$id" --list | cut -f 1 >names
 		expect_between 150 "$(wc -l <names)" 5000
-		xargs pevents --tables "$tables" --cpuid $id <names >/dev/null
+		xargs pevents --tables "$tables" --cpuid "$id" <names >/dev/null
 	done
 }
 

@@ -178,9 +178,9 @@ test_the_stream_passes_whatever_goes_wrong() {
 	serve
 	XDG_CACHE_HOME=/dev/null expect_status 2 pfetch debuginfo --remote "$url" in
 	cmp in out
-	head -n -1 in >cut
-	expect_status 2 pfetch debuginfo --remote "$url" cut
-	cmp cut out
+	head -n -1 in >part
+	expect_status 2 pfetch debuginfo --remote "$url" part
+	cmp part out
 }
 
 test_one_dead_server_among_others() {

@@ -62,7 +62,7 @@ test_broken_tables_leave_the_old_ones() {
 	commit up
 	expect_status 2 fetch
 	expect_grep "of $PWD/up: tools/perf/.*/core1/core.json: line .*nothing was changed" err
-	rm -r $ARCH/*/*/
+	rm -r "${ARCH:?}"/*/*/
 	commit up
 	expect_status 2 fetch
 	expect_grep 'none of the tables' err

@@ -458,7 +458,7 @@ test_names_stay_text() {
 	expect_status 2 pfetch upgrade --remote "$odd"
 	git clone -q up ./-mine
 	git -C up update-ref refs/heads/--help HEAD
-	echo "printf '\\033[2J\\n'; false" >up/cmd/build
+	echo $'echo "\e[2J"; false' >up/cmd/build
 	release v1.1.0
 	mv up "./$odd"
 	printf '[perfpipe "../../odd"]\nfollow = --help\n' | configure

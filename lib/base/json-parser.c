@@ -1,4 +1,5 @@
 /* JSON as events, on yajl. */
+#include <setjmp.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/buf.h"
@@ -7,6 +8,7 @@
 
 struct json_parser {
 	yajl_handle yajl;
+	jmp_buf out_of_memory;
 	const char *name;
 	json_handler *handler;
 	void *ctx;
@@ -109,6 +111,25 @@ static const yajl_callbacks callbacks = {
 	.yajl_end_array = on_end,
 };
 
+static void *allocate(void *p UNUSED, size_t size)
+{
+	return malloc(size);
+}
+
+/* yajl would write through NULL. It grows its buffers only while it parses. */
+static void *grow(void *p, void *block, size_t size)
+{
+	block = realloc(block, size);
+	if (!block)
+		longjmp(((struct json_parser *)p)->out_of_memory, 1);
+	return block;
+}
+
+static void release(void *p UNUSED, void *block)
+{
+	free(block);
+}
+
 struct json_parser *json_parser_new(const char *name, json_handler *handler, void *ctx)
 {
 	struct json_parser *p = malloc(sizeof(*p));
@@ -116,7 +137,7 @@ struct json_parser *json_parser_new(const char *name, json_handler *handler, voi
 	if (!p)
 		return NULL;
 	*p = (struct json_parser){ .name = name, .handler = handler, .ctx = ctx, .line = 1 };
-	p->yajl = yajl_alloc(&callbacks, NULL, p);
+	p->yajl = yajl_alloc(&callbacks, &(yajl_alloc_funcs){ allocate, grow, release, p }, p);
 	if (!p->yajl) {
 		free(p);
 		return NULL;
@@ -153,6 +174,8 @@ struct error *json_parser_feed(struct json_parser *p, struct str chunk)
 	p->started = true;
 	p->chunk = chunk;
 	p->counted = 0;
+	if (setjmp(p->out_of_memory))
+		return error_at(error_nomem(), "%s", p->name);
 	if (yajl_parse(p->yajl, (const unsigned char *)chunk.ptr, chunk.len) != yajl_status_ok)
 		return failure(p);
 	count_lines(p, chunk.len);
@@ -162,6 +185,8 @@ struct error *json_parser_feed(struct json_parser *p, struct str chunk)
 
 struct error *json_parser_finish(struct json_parser *p)
 {
+	if (setjmp(p->out_of_memory))
+		return error_at(error_nomem(), "%s", p->name);
 	return yajl_complete_parse(p->yajl) == yajl_status_ok ? NULL : failure(p);
 }
 

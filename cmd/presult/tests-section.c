@@ -6,8 +6,10 @@
 
 struct error *tests_source(const struct tests_section *t, const char *spec, char **source)
 {
+	const struct revs_request request = { .branch = t->branch, .commit = t->commit };
+
 	if (t->commit || (t->branch && !t->tag))
-		return revs_resolve_one(spec, t->branch, t->commit, source);
+		return revs_resolve(spec, &request, NULL, source);
 	*source = t->tag ? str_printf("%s::%s", spec, t->tag) : strdup(spec);
 	return *source ? NULL : error_nomem();
 }

@@ -293,6 +293,14 @@ test_limits() {
 	expect_eq "$(presult log --ptest a soak | wc -l)" 2000
 }
 
+test_an_endless_string_is_refused_under_a_memory_cap() {
+	[[ ! $SANITIZED ]] || skip 'ASan needs its address space'
+	endless() { printf '{"a": {"configuration": {"b": "' && tr '\0' x </dev/zero; }
+	for kib in 60000 90000 120000; do
+		(ulimit -v $kib && expect_refusal 'out of memory' presult cat <(endless))
+	done
+}
+
 test_cat_writes_every_encoding() {
 	presult cat "$DATA/junit.xml" "$DATA/hyperfine.json" >text
 	expect_eq "$(field run source text | uniq | xargs)" 'junit hyperfine'

@@ -230,7 +230,8 @@ test_merge_into_a_file_keeps_logs_and_the_old_run() {
 	oeqa nightly/testresults.json id=sato a:PASSED
 	oeqa nightly/testresults.json id=new a:PASSED
 	chmod 600 all.json
-	expect_status 0 presult merge -x me nightly all.json
+	ln -s all.json link
+	expect_status 0 presult merge -x me nightly link
 	expect_grep "another run called 'sato', which is kept instead" err
 	expect_eq "$(jq -r '.new.configuration | .TESTSERIES + .EXECUTED_BY' all.json)" nightlyme
 	expect_eq "$(presult log --ptest zlib all.json)$(stat -c %a all.json)" 'PASS: inflate600'

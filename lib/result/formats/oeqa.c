@@ -9,12 +9,15 @@
 #include "result/formats/oeqa-names.h"
 #include "result/tests/outcome.h"
 
+#define VALUE_MAX (512 * MIB)
+
 enum depth { AT_FILE, AT_RUN, AT_PART, AT_TEST, AT_FIELD, AT_ITEM };
 enum open_field { IN_OTHER, IN_LOG, IN_TAGS };
 
 struct oeqa {
 	const struct result_file *file;
 	struct json_parser *parser;
+	size_t unfinished; /* bytes that it was fed since its last event, roughly */
 	struct buf text, name;
 
 	/* Of the run. */
@@ -268,6 +271,7 @@ static struct error *on_event(void *ctx, const struct json_event *event)
 {
 	struct oeqa *o = ctx;
 
+	o->unfinished = 0;
 	if (o->tree.depth)
 		return on_tree(o, event);
 	if (event->depth > AT_PART && !o->in_result)
@@ -295,11 +299,17 @@ static struct error *parse(struct oeqa *o)
 	for (;;) {
 		struct str chunk;
 
-		TRY(input_peek(o->file->in, 1, &chunk));
+		/* yajl starts a string afresh with each chunk, so chunks grow with the string. */
+		TRY(input_peek(o->file->in, o->unfinished + 1, &chunk));
 		if (!chunk.len)
 			return json_parser_finish(o->parser);
+		o->unfinished += chunk.len;
 		TRY(json_parser_feed(o->parser, chunk));
 		input_consume(o->file->in, chunk.len);
+		if (o->unfinished > VALUE_MAX)
+			return result_error(o->file, json_parser_line(o->parser),
+					    "a value is larger than the limit of %zu MiB",
+					    VALUE_MAX / MIB);
 	}
 }
 

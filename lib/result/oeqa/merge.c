@@ -93,12 +93,20 @@ static struct error *rewrite(struct merge *m, const char *path, const oeqa_runs 
 	return err;
 }
 
+static bool is_link(const char *path)
+{
+	struct stat st;
+
+	return !lstat(path, &st) && S_ISLNK(st.st_mode);
+}
+
 /* The file is replaced, so merges that run at once take turns by its directory. */
 static struct error *rewrite_in_turn(struct merge *m, struct str path, const oeqa_runs *new)
 {
 	const char *dir = arena_printf(&m->files.arena, "%.*s.",
 				       (int)(path.len - str_basename(path).len), path.ptr);
 	struct error *err;
+	char *real;
 	int fd;
 
 	TRY(dir ? dir_make_parents(path.ptr, ACCESSPERMS) : error_nomem());
@@ -108,7 +116,11 @@ static struct error *rewrite_in_turn(struct merge *m, struct str path, const oeq
 
 	/* NFS refuses to lock a directory, which is no reason to refuse the merge. */
 	(void)TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
-	err = rewrite(m, path.ptr, new);
+
+	/* A link stays one. */
+	real = realpath(path.ptr, NULL);
+	err = rewrite(m, real && is_link(path.ptr) ? real : path.ptr, new);
+	free(real);
 	close(fd);
 	return err;
 }

@@ -265,46 +265,34 @@ static struct error *spell_source(const char *repo, const struct store_tag *tag,
 	return *source ? NULL : error_nomem();
 }
 
+/* Finds the target, and the base too unless @base is NULL. */
+static struct error *resolve(struct index *index, const struct revs_request *request, char **base,
+			     char **target)
+{
+	const struct store_tag *base_tag, *target_tag;
+
+	TRY(index_load(index));
+	if (base) {
+		TRY(choose(index, request, &base_tag, &target_tag));
+		TRY(spell_source(index->repo->path, base_tag, base));
+	} else {
+		struct query only = { spelt(index, request->branch), request->commit,
+				      request->count };
+
+		TRY(require(index, only, &target_tag));
+	}
+	return spell_source(index->repo->path, target_tag, target);
+}
+
 struct error *revs_resolve(const char *path, const struct revs_request *request, char **base,
 			   char **target)
 {
-	const struct store_tag *base_tag, *target_tag;
-	struct repo repo;
-	struct index index = { .repo = &repo };
-	struct error *err = repo_open(&repo, path);
-
-	*base = *target = NULL;
-	if (!err)
-		err = index_load(&index);
-	if (!err)
-		err = choose(&index, request, &base_tag, &target_tag);
-	if (!err)
-		err = spell_source(path, base_tag, base);
-	if (!err)
-		err = spell_source(path, target_tag, target);
-	if (err) {
-		free(*base);
-		*base = NULL;
-	}
-	tags_release(&index.tags);
-	repo_close(&repo);
-	return err;
-}
-
-struct error *revs_resolve_one(const char *path, const char *branch, const char *commit,
-			       char **source)
-{
-	const struct store_tag *tag;
 	struct repo repo;
 	struct index index = { .repo = &repo };
 	struct error *err = repo_open(&repo, path);
 
 	if (!err)
-		err = index_load(&index);
-	if (!err)
-		err = require(&index, (struct query){ spelt(&index, branch), commit, NULL }, &tag);
-	if (!err)
-		err = spell_source(path, tag, source);
+		err = resolve(&index, request, base, target);
 	tags_release(&index.tags);
 	repo_close(&repo);
 	return err;

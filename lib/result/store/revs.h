@@ -19,12 +19,9 @@ struct revs_request {
 };
 
 /*
- * Sets @base and @target to sources (REPO::REV), to free(). By default the target is
- * the revision with the highest commit count, and the base is the one before it.
+ * Sets @base and @target to sources (REPO::REV), to free() whatever the outcome. By default
+ * the target is the revision with the highest commit count, and the base is the one before
+ * it. If @base is NULL, the target is what the first of each pair names.
  */
 struct error *revs_resolve(const char *path, const struct revs_request *request, char **base,
 			   char **target);
-
-/* The same for one revision: the @commit on the @branch. Either may be NULL. */
-struct error *revs_resolve_one(const char *path, const char *branch, const char *commit,
-			       char **source);

@@ -29,8 +29,8 @@ profiles() {
 }
 
 setup() {
-	profiles base old 10 >base
-	profiles target new 20 >target
+	profiles base old 10 >./base
+	profiles target new 20 >./target
 	cat base target >both
 }
 
@@ -106,7 +106,7 @@ test_regression_improvement_and_unchanged() {
 	expect_grep 'not made in pairs' err
 	expect_eq "$(judged 0 base <(timings 10 90))" 'improvement -10.00'
 	expect_eq "$(judged 0 base <(timings 10 101))" 'unchanged 1.00'
-	expect_eq "$(judged 0 base - <base)" 'unchanged 0.00'
+	expect_eq "$(judged 0 base - <./base)" 'unchanged 0.00'
 	expect_eq "$(judged 0 --threshold 15% base <(timings 10 110))" 'unchanged 10.00'
 	expect_eq "$(judged 0 --exit-zero base <(timings 10 110))" 'regression 10.00'
 }
@@ -303,9 +303,9 @@ test_no_baseline_is_trouble() {
 }
 
 test_a_cut_or_a_failure_needs_partial() {
-	head -n -1 "$FIXTURE/both" >cut
+	head -n -1 "$FIXTURE/both" >short
 	sed '$ s/$/\tstatus=1/' "$FIXTURE/both" >failed
-	for file in cut failed; do
+	for file in short failed; do
 		expect_status 2 presult regression --exit-zero $file
 		expect_grep --partial err
 		expect_status 1 presult regression --partial $file

@@ -4,16 +4,16 @@
 . tests/report/lib.sh
 
 # As a stream spells it, and as it is but for the escape character.
-SPELT='-<script>x()</script>]]>|\t\x1b[2J*"&amp\x3b`\\'
-SHOWN='-<script>x()</script>]]>|\t\x1b[2J*"&amp;`\'
+# shellcheck disable=SC1003
+SPELT='-<script>x()</script>]]>|\t\x1b[2J*"&amp\x3b`\\' SHOWN='-<script>x()</script>]]>|\t\x1b[2J*"&amp;`\'
 
 setup() {
 	profile >in
 	for role in base target; do
 		printf 'run\trole=%s\tname=%s\thost=%s\n' $role "$SPELT" "$SPELT"
 		[[ $role == base ]] && count=10 || count=100
-		samples $count "main;$SPELT" "event=$SPELT" "comm=$SPELT" "dso=$SPELT" "src=$SPELT"
-		printf 'metric\tname=%s\tvalue=%s\tunit=%s\nmark\tname=%s\n' "$SPELT" $count "$SPELT" "$SPELT"
+		samples "$count" "main;$SPELT" "event=$SPELT" "comm=$SPELT" "dso=$SPELT" "src=$SPELT"
+		printf 'metric\tname=%s\tvalue=%s\tunit=%s\nmark\tname=%s\n' "$SPELT" "$count" "$SPELT" "$SPELT"
 		printf 'end\n'
 	done >awkward
 }
@@ -185,11 +185,11 @@ test_trace_of_a_decoded_program() {
 	cc -O2 -g -static "$ROOT/tests/pt/programs/tangle.c" -o tangle
 	"$BUILD/tests/pt/trace-tool" --threads 2 --mtc ./tangle >stream 2>err || skip "$(<err)"
 	pctxsw stream | pdecode --calls | pbuildid -q >named
-	events 'select(.ph | test("[BEX]")) | [.ph, .tid, .ts, .name]' <named >events
-	expect_eq "$(grep -c ^X events)" "$(grep -c '^slice.*start=.*end=' named)"
-	diff <(awk '/^B/ { print $4 }' events) <(field call tsym named)
+	events 'select(.ph | test("[BEX]")) | [.ph, .tid, .ts, .name]' <named >steps
+	expect_eq "$(grep -c ^X steps)" "$(grep -c '^slice.*start=.*end=' named)"
+	diff <(awk '/^B/ { print $4 }' steps) <(field call tsym named)
 	awk '/^[BE]/ { if ($3 < now[$2] || (depth[$2] += /^B/ ? 1 : -1) < 0) exit 1; now[$2] = $3 }
-	     END { for (track in depth) if (depth[track]) exit 1 }' events
+	     END { for (track in depth) if (depth[track]) exit 1 }' steps
 }
 
 test_names_stay_text_in_a_terminal_and_in_columns() {
@@ -197,12 +197,12 @@ test_names_stay_text_in_a_terminal_and_in_columns() {
 	for command in report 'report --by host' 'report --by line' 'regression --exit-zero'; do
 		for format in text markdown tsv json svg; do
 			# shellcheck disable=SC2086
-			presult $command -f $format "$FIXTURE/awkward" >$format 2>err
-			refute_grep $'\e' <(cat $format err)
+			presult $command -f $format "$FIXTURE/awkward" >out.$format 2>err
+			refute_grep $'\e' <(cat out.$format err)
 		done
-		grep -qF -- "$SHOWN" text
-		refute_grep $'\t' text
-		expect_eq "$(awk -F '\t' '{ print NF }' tsv | uniq | wc -l)" 1
+		grep -qF -- "$SHOWN" out.text
+		refute_grep $'\t' out.text
+		expect_eq "$(awk -F '\t' '{ print NF }' out.tsv | uniq | wc -l)" 1
 	done
 	expect_eq "$(presult report -q -f folded "$FIXTURE/awkward")" "$SPELT;main;$SPELT 110"
 }

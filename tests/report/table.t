@@ -253,8 +253,8 @@ test_every_format_tells_of_a_flaw() {
 }
 
 test_a_cut_or_failed_run_is_named_and_sinks_no_other() {
-	{ printf 'run\thost=two\n' && samples 100 other; } >cut
-	expect_status 2 presult report --by host cut "$FIXTURE/in"
+	{ printf 'run\thost=two\n' && samples 100 other; } >short
+	expect_status 2 presult report --by host short "$FIXTURE/in"
 	expect_grep '^50.00% .* one$' out
 	expect_grep 'the run on two was cut' out
 	sed 's/status=0/status=3/' "$FIXTURE/in" | presult report >out

@@ -98,7 +98,8 @@ static struct error *gather(struct judging *j, struct contest *k)
 
 static bool has_values(const struct contest *k)
 {
-	return k->evidence.count[SIDE_BASE] && k->evidence.count[SIDE_TARGET];
+	return k->series[SIDE_BASE] && k->series[SIDE_TARGET] && k->evidence.count[SIDE_BASE] &&
+	       k->evidence.count[SIDE_TARGET];
 }
 
 struct range {

@@ -81,7 +81,9 @@ static struct error *do_run(struct session *s, enum command command, uint64_t re
 		return NULL;
 	}
 	TRY(run_measured(s, v));
+	s->samples += v->samples;
 	s->lost += v->lost;
+	s->declined += v->declined;
 	s->throttled += v->throttled;
 	TRY(describe_end(s, v, NULL));
 	v->ended = true;
@@ -132,6 +134,11 @@ static void tell_losses(const struct session *s)
 			 "%" PRIu64 " records were lost; sample less often, use -g fp, "
 			 "or raise --buffer or --spool",
 			 s->lost);
+	if (s->declined > s->samples / 100)
+		diag_say(s->diag,
+			 "the kernel took %" PRIu64 " samples and declined %" PRIu64
+			 ", though it had room for them",
+			 s->samples, s->declined);
 	if (s->throttled)
 		diag_say(s->diag, "the kernel throttled sampling %" PRIu64 " times; lower -F",
 			 s->throttled);

@@ -255,20 +255,35 @@ struct error *collector_turn(struct collector *c)
 	return recorder_advance(&c->recorder, until);
 }
 
-/* The kernel tells of a loss with the next record that fits, and there may have been none. */
+static bool was_crowded(const struct rings *rings)
+{
+	vec_for_each(ring, &rings->all)
+		if (ring->was_crowded)
+			return true;
+	return false;
+}
+
+/*
+ * The kernel tells of a loss with the next record that fits, and there may have
+ * been none. But its count also has the samples that it chose not to take.
+ */
 static struct error *tell_last_loss(struct collector *c, struct verdict *v)
 {
-	uint64_t told = abi_totals(c->decoder)->lost, counted = 0;
+	uint64_t told = abi_totals(c->decoder)->lost, counted = 0, untold;
 	struct record rec;
 
 	vec_for_each(p, &c->probes)
 		counted += p->lost;
-	v->lost = MAX(told, counted) + c->recorder.dropped;
-	if (counted <= told)
+	untold = counted - MIN(told, counted);
+	v->lost = told + c->recorder.dropped;
+	if (!untold || !was_crowded(&c->rings)) {
+		v->declined = untold;
 		return NULL;
+	}
+	v->lost += untold;
 	record_init(&rec, REC_LOST);
 	record_set_u64(&rec, F_TIME, v->time);
-	record_set_u64(&rec, F_COUNT, counted - told);
+	record_set_u64(&rec, F_COUNT, untold);
 	return writer_put(c->session->writer, &rec);
 }
 
@@ -282,6 +297,7 @@ struct error *collector_finish(struct collector *c, struct verdict *v)
 			TRY((*addon)->finish(*addon));
 	TRY(recorder_finish(&c->recorder));
 	v->time = MAX(v->time, c->recorder.time);
+	v->samples = abi_totals(c->decoder)->samples;
 	v->throttled = abi_totals(c->decoder)->throttled;
 	TRY(tell_last_loss(c, v));
 

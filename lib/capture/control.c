@@ -24,7 +24,9 @@ struct error *control_open(struct control *c, const char *path)
 
 void control_close(struct control *c)
 {
-	if (c->path && c->fd >= 0)
+	if (!c->path)
+		return;
+	if (c->fd >= 0)
 		close(c->fd);
 	if (c->created)
 		unlink(c->path);

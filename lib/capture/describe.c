@@ -151,7 +151,7 @@ static struct error *put_count(const struct session *s, const struct probe *p, b
 		record_set_u64(&rec, F_VALUE, p->value);
 
 	/* The unit of an event with a scale is not that of its value. */
-	if (!p->event.scale || probe_is_clock(p))
+	if (p->event.scale == 0 || probe_is_clock(p))
 		record_set_text(&rec, F_UNIT, unit_of(p));
 	record_set_u64(&rec, F_ENABLED, p->enabled);
 	record_set_u64(&rec, F_RUNNING, p->running);
@@ -199,6 +199,8 @@ struct error *describe_end(const struct session *s, const struct verdict *v, con
 		record_set_i64(&rec, F_STATUS, v->outcome.status);
 	record_set_u64(&rec, F_LOST, v->lost);
 	record_set_text(&rec, F_STOPPED, v->stopped);
+	if (v->declined)
+		record_set_u64(&rec, F_DECLINED, v->declined);
 	if (v->throttled)
 		record_set_u64(&rec, F_THROTTLED, v->throttled);
 	record_set_text(&rec, F_REASON, reason);

@@ -18,7 +18,7 @@ struct error *ring_map(struct ring *ring, size_t size)
 	ring->page = at;
 	ring->data = (char *)at + page_size();
 	ring->size = size;
-	ring->head = ring->tail = 0;
+	ring->head = ring->tail = ring->last_tail = 0;
 	return NULL;
 }
 
@@ -31,7 +31,11 @@ void ring_unmap(struct ring *ring)
 
 void ring_refresh(struct ring *ring)
 {
+	size_t largest = MIN(sizeof(struct ring_scratch), ring->size / 2);
+
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	ring->was_crowded |= ring->head - ring->last_tail + largest > ring->size;
+	ring->last_tail = ring->tail;
 }
 
 const struct perf_event_header *ring_front(const struct ring *ring)

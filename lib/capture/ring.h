@@ -12,6 +12,8 @@ struct ring {
 	char *data;
 	size_t size;	     /* of the data: a power of two */
 	uint64_t head, tail; /* the bytes between them may be read */
+	uint64_t last_tail;  /* as it was at the last refresh */
+	bool was_crowded;    /* at some time a record may not have fitted */
 	bool has_addon;
 };
 

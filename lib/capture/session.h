@@ -30,7 +30,7 @@ struct session {
 	struct spool *spool;
 	char boot[BOOT_ID_MAX];
 	bool kernel_hidden;
-	uint64_t lost, throttled;
+	uint64_t samples, lost, declined, throttled;
 };
 
 /* Which run it is, and how it went. */
@@ -42,7 +42,7 @@ struct verdict {
 	struct outcome outcome;
 	const char *stopped; /* NULL unless we ended it */
 	bool interrupted;
-	uint64_t time, lost, throttled;
+	uint64_t time, samples, lost, declined, throttled;
 };
 
 static inline const char *const *session_argv(const struct session *s, enum command command)

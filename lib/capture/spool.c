@@ -1,6 +1,7 @@
 #include "capture/spool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -38,20 +39,33 @@ static size_t file_span(const struct spool *s, uint64_t position, uint64_t len, 
 	return MIN(len, size - position % size);
 }
 
-static struct error *take_from_file(struct spool *s, struct buf *chunk)
+/* Reads, and frees the disk that it has read. */
+static struct error *consume(int fd, off_t offset, size_t len, struct buf *chunk)
 {
-	off_t offset;
-	size_t len = file_span(s, s->file_start, MIN(s->file_end - s->file_start, CHUNK), &offset);
 	char *at = buf_reserve(chunk, len);
-	ssize_t got = at ? pread(s->fd, at, len, offset) : 0;
+	ssize_t got = at ? pread(fd, at, len, offset) : 0;
 
 	if (got <= 0)
 		return at ? error_os(got ? errno : EIO, "cannot read the spool") : error_nomem();
 	chunk->len = (size_t)got;
-	s->file_start += chunk->len;
-	if (s->file_start == s->file_end && !ftruncate(s->fd, 0))
-		s->file_start = s->file_end = 0;
+	fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, got);
 	return NULL;
+}
+
+/* Without the lock, so that a slow disk does not keep the capture from its rings. */
+static struct error *take_from_file(struct spool *s, struct buf *chunk)
+{
+	off_t offset;
+	size_t len = file_span(s, s->file_start, MIN(s->file_end - s->file_start, CHUNK), &offset);
+	struct error *err;
+
+	pthread_mutex_unlock(&s->lock);
+	err = consume(s->fd, offset, len, chunk);
+	pthread_mutex_lock(&s->lock);
+	s->file_start += chunk->len;
+	if (s->file_start == s->file_end)
+		s->file_start = s->file_end = 0;
+	return err;
 }
 
 /* Waits for the oldest bytes. @chunk stays empty at the end. */

@@ -87,7 +87,7 @@ test_cgroup() {
 	local mount name=perfpipe-test-$$
 	mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/self/mounts)
 	! grep -q ' cgroup .*perf_event' /proc/self/mounts || skip 'perf_event is on cgroup v1'
-	[[ $mount ]] && mkdir "$mount/$name" || skip 'cannot make a cgroup'
+	mkdir "${mount:-/nonexistent}/$name" || skip 'cannot make a cgroup'
 	pcapture -G "$name" -o raw -- sh -c "$FIXTURE/workload split 100 &
 		sh -c 'echo \$\$ >$mount/$name/cgroup.procs; exec $FIXTURE/workload burn 200'; wait" || true
 	rmdir "$mount/$name"

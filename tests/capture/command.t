@@ -9,8 +9,8 @@ expect_70_30() {
 }
 
 test_seventy_thirty() {
-	pcapture -- "$FIXTURE/workload" split 600 | pbuildid | presult report >report
-	expect_70_30 report
+	pcapture -- "$FIXTURE/workload" split 600 | pbuildid | presult report >table
+	expect_70_30 table
 }
 
 test_seventy_thirty_as_nobody() {
@@ -173,9 +173,9 @@ test_delay_leaves_the_start_out() {
 	pcapture --delay 600 -o raw -- "$FIXTURE/workload" burn 50 2>err
 	expect_eq "$(samples raw)" 0
 	expect_grep 'nothing was measured' err
-	pcapture --delay 0.1 -o raw -- "$FIXTURE/workload" naps 4 burn 300
+	pcapture --delay 0.4 -o raw -- "$FIXTURE/workload" naps 10 burn 300
 	expect_between 80 "$(share hot raw)" 100
-	expect_between 90e6 $(($(field sample time raw | sed 1q) - $(field comm time raw))) 30e9
+	expect_between 200e6 $(($(field sample time raw | sed 1q) - $(field comm time raw))) 30e9
 }
 
 # The marks show the script that the order before them has been carried out.
@@ -257,11 +257,12 @@ test_refusals_for_an_ordinary_user() {
 test_misuse() {
 	local words
 	for words in '' '-F 1 -c 1 true' '-p 1 -a' '-r 2 -a' '--set novalue true' '-d 0 true' \
-		'--count -g fp true' '--stack-size 1M true' '-g lbr true' "--base ' true" '-p x'; do
+		'--count -g fp true' '--stack-size 1M true' '-g lbr true' '-p x'; do
 		# shellcheck disable=SC2086
 		expect_status 125 pcapture $words
 		expect_grep '^pcapture: ' err
 	done
+	expect_status 125 pcapture --base "'" true
 	expect_status 2 pcapture -i file -- true
 }
 

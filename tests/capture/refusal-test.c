@@ -21,7 +21,8 @@ TEST(filter_is_blamed_whatever_the_sysctl)
 
 TEST(root_is_not_told_to_change_the_sysctl)
 {
-	CHECK_ERROR(EXPLAIN(.errnum = EACCES, .paranoid = 3, .privileged = true), "security policy");
+	CHECK_ERROR(EXPLAIN(.errnum = EACCES, .paranoid = 3, .privileged = true),
+		    "security policy");
 }
 
 TEST(kernel_without_perf_events)

@@ -29,7 +29,8 @@ static struct pipeline open_pipeline(uint64_t cap)
 	p.reader = open("fifo", O_RDONLY | O_NONBLOCK);
 	CHECK_OK(output_open("fifo", OUTPUT_PRIVATE, &p.output));
 	CHECK(!fcntl(p.reader, F_SETFL, 0));
-	CHECK_OK(spool_open(p.output, cap, (struct pause_hook){ do_nothing, NULL }, NULL, &p.spool));
+	CHECK_OK(
+		spool_open(p.output, cap, (struct pause_hook){ do_nothing, NULL }, NULL, &p.spool));
 	return p;
 }
 
@@ -48,7 +49,8 @@ static void read_mib(struct pipeline *p, size_t mib)
 
 	while (mib--) {
 		for (ssize_t have = 0, got; have < (ssize_t)MIB; have += got)
-			CHECK((got = read(p->reader, (char *)words + have, MIB - (size_t)have)) > 0);
+			CHECK((got = read(p->reader, (char *)words + have, MIB - (size_t)have)) >
+			      0);
 		for (size_t i = 0; i < WORDS_PER_MIB; i++)
 			CHECK_EQ(words[i], p->read++);
 	}

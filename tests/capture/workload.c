@@ -17,10 +17,9 @@
 #define NOINLINE __attribute__((noinline))
 
 /* A macro, so that the time is spent in the function that uses it. */
-#define BURN(ms)                                                 \
+#define BURN(ms)                                                  \
 	for (long end_ = cpu_us() + (ms)*1000L; cpu_us() < end_;) \
-		for (volatile int i_ = 0; i_ < 100000; i_++) {   \
-		}
+		for (volatile int i_ = 0; i_ < 100000; i_++)
 
 /* The tests rename this, to tell two builds apart. */
 #ifndef HOT
@@ -48,17 +47,17 @@ static void await(const char *path)
 
 NOINLINE static void HOT(long ms)
 {
-	BURN(ms)
+	BURN(ms);
 }
 
 NOINLINE static void seventy(long ms)
 {
-	BURN(ms * 7 / 10)
+	BURN(ms * 7 / 10);
 }
 
 NOINLINE static void thirty(long ms)
 {
-	BURN(ms * 3 / 10)
+	BURN(ms * 3 / 10);
 }
 
 NOINLINE static void naps(long count)

@@ -48,8 +48,8 @@ test_one_report_by_host() {
 	expect_status 0 "$ROOT/contrib/hosts/capture-hosts" streams alpha,beta -- "$PWD/it's primes"
 	expect_grep '[0-9]%.* alpha$' out
 	expect_grep '[0-9]%.* beta$' out
-	presult report -f folded streams/*.pp >folded
-	expect_grep 'main;count_by_trial;is_prime' folded
+	presult report -f folded streams/*.pp >stacks
+	expect_grep 'main;count_by_trial;is_prime' stacks
 }
 
 test_a_cut_host_is_named_and_does_not_sink_the_rest() {

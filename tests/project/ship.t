@@ -16,8 +16,8 @@ setup() {
 # main_job DIR: with no tools but those in DIR.
 main_job() {
 	need_perf_events
-	(PATH=$1 && pcapture -- "$FIXTURE/primes" | pbuildid | presult report -f folded) >folded
-	expect_grep 'main;count_by_trial;is_prime [0-9]+$' folded
+	(PATH=$1 && pcapture -- "$FIXTURE/primes" | pbuildid | presult report -f folded) >stacks
+	expect_grep 'main;count_by_trial;is_prime [0-9]+$' stacks
 }
 
 test_the_installed_tools_do_the_main_job() {

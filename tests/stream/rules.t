@@ -73,20 +73,20 @@ test_a_higher_binary_version_is_refused_by_name() {
 
 test_a_cut_passes_on_what_came_before() {
 	for filter in $filters; do
-		head -c -18 "$FIXTURE/whole" >cut
-		expect_status 2 "$filter" cut
-		expect_grep "^$filter: cut: line 5: cut short: the run 'app' on ci7" err
+		head -c -18 "$FIXTURE/whole" >short
+		expect_status 2 "$filter" short
+		expect_grep "^$filter: short: line 5: cut short: the run 'app' on ci7" err
 		head -n 4 "$FIXTURE/whole" | cmp - out
 	done
 }
 
 test_a_cut_does_not_hide_what_follows() {
-	head -c -18 "$FIXTURE/whole" >cut
+	head -c -18 "$FIXTURE/whole" >short
 	head -n 4 "$FIXTURE/whole" | cat - "$FIXTURE/whole" >want
-	expect_status 2 pdecode cut "$FIXTURE/whole.bin"
+	expect_status 2 pdecode short "$FIXTURE/whole.bin"
 	cmp out want
 
-	cat cut "$FIXTURE/whole" >joined
+	cat short "$FIXTURE/whole" >joined
 	expect_status 2 pdecode joined
 	cmp out want
 }
@@ -98,7 +98,7 @@ test_a_failed_write_is_trouble_and_a_closed_pipe_is_silent() {
 	yes $'mark\tname=x' | head -n 500000 >many || true
 	for disposition in - ''; do
 		# shellcheck disable=SC2064
-		(trap "$disposition" PIPE && pdecode many 2>err || true) | head -n 1 >/dev/null
+		(trap "$disposition" PIPE && { pdecode many 2>err || true; }) | head -n 1 >/dev/null
 		expect_eq "$(<err)" ''
 	done
 }

@@ -15,8 +15,8 @@ test_sleeps_show_under_the_function_that_slept() {
 	need_root
 	pctxsw --off-cpu "$FIXTURE/raw" | pbuildid >named
 	expect_between 495000000 "$(time_under take_naps <named)" "$(<"$FIXTURE/slept")"
-	presult report -f folded named >folded
-	expect_grep 'main;take_naps;.*nanosleep' folded
+	presult report -f folded named >stacks
+	expect_grep 'main;take_naps;.*nanosleep' stacks
 }
 
 test_wall_time_has_the_work_and_the_sleep() {

@@ -89,7 +89,7 @@ static struct error *decode_addrs(struct str key, struct str text, struct arena 
 	for (bool more = text.len; more; more = text.ptr, len++) {
 		if (take_address(&text, &addrs[len]))
 			continue;
-		if (str_split(&text, ';', &item) && !parse_u64(item, &addrs[len]))
+		if (str_split(&text, ';', &item) && !parse_u64(str_trim(item), &addrs[len]))
 			return bad_value(key, item, "an address");
 	}
 	*out = (struct str){ (const char *)addrs, len * sizeof(*addrs) };
@@ -120,7 +120,7 @@ static struct error *decode_field(struct record *rec, enum field f, char *text, 
 		return parse_real(str_trim(s), &v->real) ? NULL : bad_value(key, s, "a number");
 	case KIND_BLOB:
 		v->bytes.ptr = text;
-		if (base64_decode(s, text, &v->bytes.len))
+		if (base64_decode(str_trim(s), text, &v->bytes.len))
 			return NULL;
 		return error_new("%.*s is not base64", STR_ARG(key));
 	case KIND_ADDRS:

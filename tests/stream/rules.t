@@ -42,6 +42,7 @@ test_text_as_people_type_and_save_it() {
 	expect_eq "$(pdecode typed)" "$want"
 	expect_eq "$({ printf '\xef\xbb\xbf' && cat typed; } | pdecode)" "$want"
 	expect_eq "$(iconv -f UTF-8 -t UTF-16 typed | pdecode)" "$want"
+	expect_eq "$(printf 'sample\tstack=0x1; 0x2 \tustack=YQ== ' | pdecode --fields stack,ustack)" $'0x1;0x2\tYQ=='
 }
 
 test_bad_input_is_named_by_file_and_line() {

@@ -1,4 +1,5 @@
 # make demo: profiles a small program, prints the report and draws the flame graph.
+# SUDO=sudo captures as root.
 
 $O/demo/primes: contrib/demo/primes.c
 	$(call say,CC,$<)
@@ -9,8 +10,8 @@ demo: SHELL := bash
 demo: .SHELLFLAGS := -o pipefail -c
 demo: export PATH := $(abspath $O/bin):$(PATH)
 demo: all $O/demo/primes
-	pcapture -- $O/demo/primes | pbuildid -o $O/demo/primes.pp
-	presult report $O/demo/primes.pp
+	$(if $(SUDO),$(SUDO) $O/bin/)pcapture -- $O/demo/primes | pbuildid -o $O/demo/primes.pp
+	presult report $O/demo/primes.pp --limit 10
 	presult report $O/demo/primes.pp -o $O/demo/flame.svg
 	@echo 'Open $O/demo/flame.svg in a browser. To run the tools: export PATH=$(abspath $O/bin):$$PATH'
 

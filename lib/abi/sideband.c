@@ -101,6 +101,16 @@ static void take_inode(struct sideband *s)
 	record_set_u64(&s->rec, F_INO, ino);
 }
 
+/* Early kernels with MMAP2, such as that of RHEL 7.0, put the path here. */
+static uint32_t take_prot(struct cursor *c)
+{
+	struct str rest = str_span(c->pos, c->end);
+
+	if (str_starts(rest, "/") || str_starts(rest, "["))
+		return 0;
+	return (uint32_t)cursor_u64(c) & (PROT_READ | PROT_WRITE | PROT_EXEC);
+}
+
 static struct error *decode_map(struct sideband *s)
 {
 	static const char prots[][4] = { "---", "r--", "-w-", "rw-", "--x", "r-x", "-wx", "rwx" };
@@ -126,7 +136,7 @@ static struct error *decode_map(struct sideband *s)
 			take_build_id(s);
 		else
 			take_inode(s);
-		prot = (uint32_t)cursor_u64(s->in) & (PROT_READ | PROT_WRITE | PROT_EXEC);
+		prot = take_prot(s->in);
 	}
 	if (!prot && !(s->raw->misc & PERF_RECORD_MISC_MMAP_DATA))
 		prot = PROT_READ | PROT_EXEC;

@@ -219,6 +219,12 @@ TEST(maps)
 		  "map time=100 pid=7 start=0x1000 end=0x3000 "
 		  "offset=0x0 prot=rw- path=/data dev=254:1 ino=42");
 
+	start = forge_begin(&raw, PERF_RECORD_MMAP2, 0); /* from before it had prot and flags */
+	WORDS(&raw, PAIR(7, 8), 0x1000, 0x2000, 0, PAIR(254, 1), 42, 9);
+	CHECK_STR(ends_with_name(start, "/usr/bin/true"),
+		  "map time=100 pid=7 start=0x1000 end=0x3000 "
+		  "offset=0x0 prot=r-x path=/usr/bin/true dev=254:1 ino=42");
+
 	start = forge_begin(&raw, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
 	WORDS(&raw, PAIR(-1, 0), KERNEL, UINT64_MAX, 0);
 	CHECK_STR(ends_with_name(start, "[x]"),

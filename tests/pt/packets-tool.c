@@ -2,7 +2,8 @@
  * usage: packets-tool PACKET...
  *
  * Prints the packets in base64, for the data of an aux record. A PACKET is a
- * name, or NAME:NUMBER; tnt:tnn spells its bits, and byte:N is any byte.
+ * name, or NAME:NUMBER; tnt:tnn spells its bits, and byte:N is any byte. After
+ * the word "whole", the next address is not compressed.
  */
 #include <err.h>
 #include <stdio.h>
@@ -70,6 +71,8 @@ static void encode_word(struct encoder *e, const char *word)
 		encode_mode(e, (unsigned)n);
 	else if (str_is(name, "xbegin") || str_is(name, "xend") || str_is(name, "xabort"))
 		encode_tsx(e, str_is(name, "xbegin"), str_is(name, "xabort"));
+	else if (str_is(name, "whole"))
+		e->last_ip = UINT64_MAX;
 	else if (str_is(name, "byte"))
 		buf_putc(&e->bytes, (char)n);
 	else if (!encode_simple(e, name, n))

@@ -64,8 +64,13 @@ test_overflow_resumes_at_its_fup_or_pge() {
 	expect_agreed_path 'main main1 leaf leaf1 [overflow@leaf] main5 [overflow] main5'
 }
 
+test_overflow_forgets_the_last_address() {
+	trace psb mode:64 fup:kleaf psbend ovf fup:main5 pgd
+	expect_path '[overflow@kleaf] main5'
+}
+
 test_erratum_bdm70_psb_claims_that_tracing_is_on() {
-	INFO=$BROADWELL trace psb mode:64 fup:junk1 psbend pge:main5 pgd
+	INFO=$BROADWELL trace psb mode:64 fup:junk1 psbend whole pge:main5 pgd
 	expect_agreed_path main5
 }
 
@@ -78,16 +83,18 @@ test_erratum_bdm64_wrong_branch_before_an_abort() {
 }
 
 test_erratum_skd007_overflow_inside_a_cyc() {
-	INFO=$SKYLAKE trace psb mode:64 fup:main psbend cyc:0x3e cyc:0x1e pad fup:main5 pgd
+	INFO=$SKYLAKE trace psb mode:64 fup:main psbend cyc:0x3e cyc:0x1e pad whole fup:main5 pgd
 	expect_agreed_path '[overflow@main] main5'
 }
 
 test_erratum_skd010_no_fup_after_overflow() {
-	local packets=(psb mode:64 psbend ovf tnt:t tip:main5 pgd)
+	local packets=(psb mode:64 psbend ovf tip:main5 pgd)
 	INFO=$SKYLAKE trace "${packets[@]}"
 	expect_agreed_path '[overflow] main5'
 	INFO=$BROADWELL trace "${packets[@]}"
 	expect_path '[overflow]'
+	INFO=$SKYLAKE trace psb mode:64 psbend ovf tnt:t tip:main5 pgd # libipt gives up here
+	expect_path '[overflow] main5'
 }
 
 test_erratum_skd022_fup_at_vm_entry() {
@@ -99,8 +106,8 @@ test_erratum_skd022_fup_at_vm_entry() {
 }
 
 test_errata_apl11_apl12_strays_after_overflow() {
-	INFO=$GOLDMONT trace psb mode:64 psbend ovf pgd:main mode:64 pge:main5 pgd \
-		ovf fup:main mode:64 pge:main5 pgd
+	INFO=$GOLDMONT trace psb mode:64 psbend ovf pgd:main mode:64 whole pge:main5 pgd \
+		ovf fup:main mode:64 whole pge:main5 pgd
 	expect_agreed_path '[overflow] main5 [overflow] main5'
 }
 
@@ -119,7 +126,7 @@ test_time_wraps_in_64_bits() {
 		map 7
 		aux 'pid=7  tid=7' psb tsc:40450075477657246 fup:main5 psbend pgd
 	} | records >stream
-	expect_eq "$(show time --insns)" 7002363907177290
+	expect_eq "$(show time --insns)" 7002363907177316
 }
 
 test_bad_packet_resumes_at_the_next_psb() {

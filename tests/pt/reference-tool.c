@@ -64,6 +64,10 @@ static void decode(struct reference *r)
 	config.end = config.begin + r->trace.len;
 	config.cpu = r->setup.cpu;
 	config.errata = r->setup.errata;
+	config.mtc_freq = (uint8_t)r->setup.mtc_shift;
+	config.nom_freq = (uint8_t)r->setup.nominal_ratio;
+	config.cpuid_0x15_ebx = r->setup.tsc_num;
+	config.cpuid_0x15_eax = r->setup.tsc_den;
 	decoder = pt_insn_alloc_decoder(&config);
 	if (!decoder || pt_insn_set_image(decoder, r->image))
 		errx(2, "libipt cannot start");

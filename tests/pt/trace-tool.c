@@ -172,6 +172,17 @@ static void run_slice(struct simulation *s, struct thread *t)
 	put_switch(s, t, cpu, "out");
 }
 
+static void put_comm(struct simulation *s, const struct thread *t)
+{
+	struct record rec;
+
+	record_init(&rec, REC_COMM);
+	record_set_i64(&rec, F_PID, t->pid);
+	record_set_i64(&rec, F_TID, t->tid);
+	record_set_text(&rec, F_NAME, "traced");
+	must(writer_put(s->out, &rec));
+}
+
 static void add_process(struct simulation *s, struct true_path *path, int64_t pid)
 {
 	put_maps(s, pid, buf_str(&path->maps));
@@ -179,6 +190,7 @@ static void add_process(struct simulation *s, struct true_path *path, int64_t pi
 		struct thread t = { path, pid, tid, .total = path->steps.len * s->opts.passes };
 		char name[32];
 
+		put_comm(s, &t);
 		snprintf(name, sizeof(name), "truth.%" PRId64, tid);
 		t.truth = s->opts.no_truth ? NULL : fopen(name, "w");
 		if ((!t.truth && !s->opts.no_truth) || !vec_push(&s->threads, t))

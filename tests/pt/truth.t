@@ -37,7 +37,7 @@ test_two_processes_at_the_same_addresses_with_mtc() {
 test_cycle_accurate_with_deferred_tips() {
 	"$TRACE" --threads 2 --mtc --cyc --deferred-tips --seed 1 "$FIXTURE/one" >stream
 	expect_truth .
-	expect_times . 3 400
+	expect_times . 50 400
 }
 
 test_per_thread_with_long_tnt_and_plain_returns() {

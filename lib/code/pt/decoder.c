@@ -213,6 +213,7 @@ static struct error *put(void *ctx, struct record *rec)
 	if (rec->type == REC_AUX && r->trace == TRACE_INTEL_PT)
 		return take_aux(r, rec);
 	TRY(history_apply(r->history, rec));
+	narrowing_foresee(&r->scribe.narrowing, rec);
 	if (r->trace == TRACE_INTEL_PT)
 		return backlog_add(&r->backlog, &r->reel, rec);
 	return sink_put(scribe_sink(&r->scribe), rec);

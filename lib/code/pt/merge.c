@@ -21,9 +21,11 @@ struct merge {
 	bool all_planned;
 };
 
-static bool is_wanted(const struct merge *m, const struct stretch *stretch)
+static bool is_wanted(const struct merge *m, const struct job *job)
 {
-	vec_for_each(c, &stretch->contexts)
+	if (job->place.start < m->scribe->narrowing.forked)
+		return true;
+	vec_for_each(c, &job->stretch.contexts)
 		if (narrowing_has_thread(&m->scribe->narrowing, c->tid))
 			return true;
 	return false;
@@ -38,7 +40,7 @@ static struct error *feed_crew(struct merge *m)
 			return error_nomem();
 		TRY(plan_next(m->plan, &job->stretch, &job->place));
 		m->all_planned = !job->place.track;
-		if (m->all_planned || !is_wanted(m, &job->stretch)) {
+		if (m->all_planned || !is_wanted(m, job)) {
 			crew_recycle(m->crew, job);
 			continue;
 		}

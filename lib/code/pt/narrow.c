@@ -1,5 +1,12 @@
 #include "code/pt/narrow.h"
 
+void narrowing_foresee(struct narrowing *n, const struct record *rec)
+{
+	if (rec->type == REC_FORK && record_i64(rec, F_TID) == n->tid &&
+	    record_i64(rec, F_PID) != record_i64(rec, F_PPID))
+		n->forked = record_u64(rec, F_TIME);
+}
+
 void narrowing_apply(struct narrowing *n, const struct record *rec)
 {
 	if (rec->type == REC_RUN)

@@ -7,7 +7,11 @@ struct narrowing {
 	int64_t tid; /* negative for all */
 	struct time_range range;
 	uint64_t origin; /* the first time in the run; 0 until there is one */
+	uint64_t forked; /* when the thread last got its stack from another process; or 0 */
 };
+
+/* Give it every record before decoding begins. */
+void narrowing_foresee(struct narrowing *n, const struct record *rec);
 
 /* Give it every record, and every time that is decoded, in order. */
 void narrowing_apply(struct narrowing *n, const struct record *rec);

@@ -164,6 +164,7 @@ static bool interpret(struct packets *p, const struct pt_packet *packet, struct 
 	case ppt_fup:
 		return give_fup(p, cue, &packet->payload.ip);
 	case ppt_ovf:
+		p->last_ip = 0;
 		return give(p, cue, CUE_OVERFLOW, 0);
 	case ppt_psb:
 		read_header(p, cue);

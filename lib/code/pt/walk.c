@@ -388,8 +388,12 @@ static void on_fup(struct walk *w, const struct cue *cue)
 /* SKD022: a VM entry that stops tracing may look as if it had been interrupted. */
 static bool is_at_vm_entry(struct walk *w)
 {
-	return w->rules->setup->errata.skd022 && window_holds(&w->window, w->ip) &&
-	       !find_block(w) && w->block->kind == STEP_VM_ENTRY && w->block->count == 1;
+	if (!w->rules->setup->errata.skd022)
+		return false;
+	if (!window_holds(&w->window, w->ip) &&
+	    graph_window(w->rules->graph, attribution_context(&w->who), w->ip, &w->window))
+		return false;
+	return !find_block(w) && w->block->kind == STEP_VM_ENTRY && w->block->count == 1;
 }
 
 static void on_pgd(struct walk *w, uint64_t target)

@@ -19,7 +19,7 @@ endfunction _start
 function main
 	nop
 .ifdef TWIN
-main1:	nopl 0(%rax, %rax)
+main1:	.nops 5
 .else
 main1:	call leaf
 .endif

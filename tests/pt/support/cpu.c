@@ -152,7 +152,6 @@ void cpu_overflow(struct model_cpu *c, uint64_t ip)
 {
 	flush(c);
 	encode(&c->out, PACKET(ovf));
-	c->out.last_ip = 0;
 	c->returns.len = 0;
 	encode_ip(&c->out, ppt_fup, ip);
 }

@@ -26,7 +26,7 @@ void encode(struct encoder *e, struct pt_packet packet)
 	if (size < 0)
 		errx(2, "packet of type %d: %s", packet.type, pt_errstr(pt_errcode(size)));
 	buf_add(&e->bytes, bytes, (size_t)size);
-	if (packet.type == ppt_psb)
+	if (packet.type == ppt_psb || packet.type == ppt_ovf)
 		e->last_ip = 0;
 }
 

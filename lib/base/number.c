@@ -143,10 +143,9 @@ bool parse_duration(struct str s, uint64_t *nanoseconds)
 	return parse_scaled(s, units, nanoseconds);
 }
 
-/* Spreads a number below 10^8 over eight bytes, a digit in each, by halving all parts at once. */
-static uint64_t eight_digits(uint64_t value)
+/* Spreads each half of @fours, a number below 10^4, over its four bytes, a digit in each. */
+static inline uint64_t spread_digits(uint64_t fours)
 {
-	uint64_t fours = value / 10000 | value % 10000 << 32;
 	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
 	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
 	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
@@ -154,19 +153,33 @@ static uint64_t eight_digits(uint64_t value)
 	return tens | (twos - 10 * tens) << 8;
 }
 
-char *format_u64(char *out, uint64_t value)
+/* @value is below 10^8. */
+static inline char *format_group(char *out, uint32_t value, bool leading)
 {
-	const uint64_t group = 100000000;
-	uint64_t digits = eight_digits(value % group);
-	int zeros = 0;
+	uint64_t digits = spread_digits(value / 10000 | (uint64_t)(value % 10000) << 32);
+	int zeros = leading ? __builtin_ctzll(digits | UINT64_C(1) << 56) / 8 : 0;
 
-	if (value >= group)
-		out = format_u64(out, value / group);
-	else
-		zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
 	digits = (digits | 0x3030303030303030) >> 8 * zeros;
 	memcpy(out, &digits, sizeof(digits));
 	return out + sizeof(digits) - zeros;
+}
+
+char *format_u64(char *out, uint64_t value)
+{
+	const uint64_t group = 100000000;
+	uint64_t upper;
+
+	if (value < 10) {
+		*out = (char)('0' + value);
+		return out + 1;
+	}
+	if (value < group)
+		return format_group(out, (uint32_t)value, true);
+	upper = value / group;
+	if (upper >= group)
+		out = format_group(out, (uint32_t)(upper / group), true);
+	out = format_group(out, (uint32_t)(upper % group), upper < group);
+	return format_group(out, (uint32_t)(value % group), false);
 }
 
 char *format_i64(char *out, int64_t value)

@@ -23,6 +23,25 @@ static inline int hex_value(char c)
 	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
+/* Reads the decimal digits that the 8 bytes at @at start with, and returns how many there are. */
+static inline size_t scan_decimal8(const char *at, uint64_t *value)
+{
+	uint64_t v, others;
+	size_t len;
+
+	memcpy(&v, at, sizeof(v));
+	v ^= 0x3030303030303030;
+	others = (v | (v + 0x7676767676767676)) & 0x8080808080808080;
+	len = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+	v = len ? v << (64 - 8 * len) : 0;
+
+	/* Joins neighbours: digits to pairs, pairs to fours, and those to the whole. */
+	v = (v * 10 + (v >> 8)) & 0x00ff00ff00ff00ff;
+	v = (v * 100 + (v >> 16)) & 0x0000ffff0000ffff;
+	*value = (v * 10000 + (v >> 32)) & 0xffffffff;
+	return len;
+}
+
 /* Room enough for any of the following. They return the end, and add no NUL. */
 enum { NUMBER_MAX = 32 };
 

@@ -8,6 +8,7 @@
 typedef int8_t bytes16 __attribute__((vector_size(16)));
 typedef uint8_t bytes8 __attribute__((vector_size(8)));
 typedef uint16_t pairs8 __attribute__((vector_size(16)));
+typedef uint32_t quarters4 __attribute__((vector_size(16)));
 typedef uint64_t halves2 __attribute__((vector_size(16)));
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "casts between vectors assume it");
@@ -23,6 +24,19 @@ static inline bytes16 load16(const char *at)
 static inline void store16(char *at, bytes16 v)
 {
 	memcpy(at, &v, sizeof(v));
+}
+
+static inline uint32_t load4(const char *at)
+{
+	uint32_t word;
+
+	memcpy(&word, at, sizeof(word));
+	return word;
+}
+
+static inline void store4(char *at, uint32_t word)
+{
+	memcpy(at, &word, sizeof(word));
 }
 
 /* These take the result of a comparison. */

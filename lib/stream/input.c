@@ -204,6 +204,8 @@ static struct error *fill(struct input *in, size_t want)
 			TRY(look_past_wrapper(in));
 		else
 			TRY(read_more(in, &in->window));
+		if (!buf_reserve(&in->window, INPUT_SLACK))
+			return error_nomem();
 	}
 	return NULL;
 }

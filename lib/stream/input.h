@@ -8,6 +8,8 @@
 
 struct input;
 
+enum { INPUT_SLACK = 32 };
+
 /* Called when a read is about to block: the moment to flush one's own output. */
 struct pause_hook {
 	struct error *(*call)(void *ctx);
@@ -28,7 +30,7 @@ void input_on_pause(struct input *in, struct pause_hook hook);
 
 /*
  * Lends all that is buffered until the next peek: at least @want bytes, unless
- * the input ends first. The window and one byte after it may be written to.
+ * the input ends first. The window and INPUT_SLACK bytes after it are writable.
  * Where compressed data stops short, an empty window comes with an ERROR_CUT.
  */
 struct error *input_peek(struct input *in, size_t want, struct str *window);

@@ -106,7 +106,7 @@ static struct error *replay(struct regroup *r, struct str lines, struct sink sin
 static struct error *replay_group(struct regroup *r, struct group *group, struct sink sink)
 {
 	vec_for_each(extent, &group->spilt) {
-		char *lines = buf_reserve(&r->lines, extent->len);
+		char *lines = buf_reserve(&r->lines, extent->len + INPUT_SLACK);
 
 		if (!lines)
 			return error_nomem();
@@ -115,6 +115,8 @@ static struct error *replay_group(struct regroup *r, struct group *group, struct
 			return error_os(errno, SCRATCH_NAME ": cannot read");
 		TRY(replay(r, (struct str){ lines, extent->len }, sink));
 	}
+	if (!buf_reserve(&group->held, INPUT_SLACK))
+		return error_nomem();
 	return replay(r, buf_str(&group->held), sink);
 }
 

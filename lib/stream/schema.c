@@ -17,14 +17,13 @@ const struct record_info schema_records[REC_UNKNOWN + 1] = {
 #include "stream/schema.def"
 };
 
+/* With the names as constants, the compiler makes a few compares of this. */
 enum record_type schema_type(struct str name)
 {
-	for (enum record_type type = 0; type < REC_UNKNOWN; type++) {
-		struct str known = schema_records[type].name;
-
-		if (known.len == name.len && known.ptr[0] == name.ptr[0] && str_eq(known, name))
-			return type;
-	}
+#define RECORD(id, text, ...)        \
+	if (str_eq(name, STR(text))) \
+		return id;
+#include "stream/schema.def"
 	return REC_UNKNOWN;
 }
 

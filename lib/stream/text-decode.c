@@ -175,36 +175,67 @@ struct error *text_set_field(struct record *rec, struct str key, struct str text
 	return copy ? decode_named(rec, key, copy, text.len, scratch) : error_nomem();
 }
 
-/* Does the field that follows @tab start with "KEY="? The first letter mostly tells. */
-static bool starts_with_key(const char *tab, const char *end, const struct field_info *field)
+/* Is "KEY=" at @at? The first letter mostly tells. */
+static inline bool starts_with_key(const char *at, const struct field_info *field)
 {
-	size_t len = field->key.len + strlen("\t=");
+	const bytes16 tab = { -1 }; /* which may have become a NUL */
 
-	if ((size_t)(end - tab) < len)
-		return false;
-	for (size_t i = 1; i < len; i++)
-		if (tab[i] != field->prefix[i])
-			return false;
-	return true;
+	return *at == field->prefix[1] &&
+	       first_of16((load16(at - 1) != load16(field->prefix)) & ~tab) > field->key.len + 1;
 }
 
 /* Tools write fields in order, so the search goes on from *@next. */
-static struct error *decode_pair(struct record *rec, char *at, char *end, size_t *next,
-				 struct arena *scratch)
+static inline enum field expected_field(const uint8_t **next, const uint8_t *last, const char *at)
 {
-	const struct record_info *info = &schema_records[rec->type];
-	char *equals;
-
-	for (size_t i = *next; i < info->nfields; i++) {
-		const struct field_info *field = &schema_fields[info->fields[i]];
-
-		if (!starts_with_key(at - 1, end, field))
-			continue;
-		*next = i + 1;
-		at += field->key.len + 1;
-		return decode_field(rec, info->fields[i], at, (size_t)(end - at), scratch);
+	for (const uint8_t *f = *next; f < last; f++) {
+		if (starts_with_key(at, &schema_fields[*f])) {
+			*next = f + 1;
+			return *f;
+		}
 	}
-	equals = memchr(at, '=', (size_t)(end - at));
+	return F_NONE;
+}
+
+/* Up to 18 digits, which fit any kind. Returns how many there are. */
+static inline size_t scan_decimal(const char *at, uint64_t *value)
+{
+	static const uint32_t scales[] = { 1,	   10,	    100,      1000,	10000,
+					   100000, 1000000, 10000000, 100000000 };
+	size_t len = scan_decimal8(at, value);
+
+	for (size_t more = len; more == 8 && at[len] != '\t' && len <= 16; len += more) {
+		uint64_t rest;
+
+		more = scan_decimal8(at + len, &rest);
+		*value = *value * scales[more] + rest;
+	}
+	return len <= 18 ? len : 0;
+}
+
+/* Takes a whole number as a tool writes it, and returns the tab after it; or else NULL. */
+static inline char *take_number(struct record *rec, enum field f, char *at)
+{
+	enum field_kind kind = schema_fields[f].kind;
+	size_t len = 0;
+
+	if (unlikely(record_has(rec, f)))
+		return NULL;
+	if (kind == KIND_UINT || kind == KIND_INT) {
+		len = scan_decimal(at, &rec->values[f].u);
+	} else if (kind == KIND_HEX && at[0] == '0' && at[1] == 'x') {
+		at += strlen("0x");
+		len = scan_hex16(at, &rec->values[f].u);
+	}
+	if (!len || at[len] != '\t')
+		return NULL;
+	field_set_add(&rec->present, f);
+	return at + len;
+}
+
+static struct error *decode_pair(struct record *rec, char *at, char *end, struct arena *scratch)
+{
+	char *equals = memchr(at, '=', (size_t)(end - at));
+
 	if (!equals)
 		return bad_value(rec->type_name, str_span(at, end),
 				 "a field of the form key=value");
@@ -213,15 +244,36 @@ static struct error *decode_pair(struct record *rec, char *at, char *end, size_t
 			    scratch);
 }
 
-static char *next_tab(char *at, char *end)
+/* There is one at @end. Most fields are too short to be worth a call. */
+static inline char *next_tab(char *at, char *end)
 {
-	char *tab;
+	size_t len = first_of16(load16(at) == '\t');
 
-	/* Most fields are too short to be worth a call. */
-	if ((size_t)(end - at) >= sizeof(bytes16) && any_of16(load16(at) == '\t'))
-		return at + first_of16(load16(at) == '\t');
-	tab = memchr(at, '\t', (size_t)(end - at));
-	return tab ? tab : end;
+	return len < sizeof(bytes16) ? at + len : memchr(at, '\t', (size_t)(end + 1 - at));
+}
+
+static struct error *decode_fields(struct record *rec, char *tab, char *end, struct arena *scratch)
+{
+	const struct record_info *info = &schema_records[rec->type];
+	const uint8_t *next = info->fields, *last = next ? next + info->nfields : NULL;
+
+	while (tab < end) {
+		char *at = tab + 1;
+		enum field f = expected_field(&next, last, at);
+
+		if (f != F_NONE) {
+			at += schema_fields[f].key.len + strlen("=");
+			tab = take_number(rec, f, at);
+			if (tab)
+				continue;
+		}
+		tab = next_tab(at, end);
+		if (f != F_NONE)
+			TRY(decode_field(rec, f, at, (size_t)(tab - at), scratch));
+		else if (at < tab)
+			TRY(decode_pair(rec, at, tab, scratch));
+	}
+	return NULL;
 }
 
 static struct error *decode_type(struct str name, struct record *rec)
@@ -241,21 +293,16 @@ static struct error *decode_type(struct str name, struct record *rec)
 
 struct error *text_decode(char *line, size_t len, struct arena *scratch, struct record *rec)
 {
-	char *end = line + len, *tab = next_tab(line, end);
-	struct str name = str_span(line, tab);
-	size_t next = 0;
+	char *end = line + len, *tab;
+	struct str name;
 
+	*end = '\t'; /* so that every field ends alike */
+	tab = next_tab(line, end);
+	name = str_span(line, tab);
 	record_init(rec, schema_type(name));
 	if (rec->type == REC_UNKNOWN) {
 		TRY(decode_type(name, rec));
 		*tab = '\0';
 	}
-	while (tab < end) {
-		char *at = tab + 1;
-
-		tab = next_tab(at, end);
-		if (at < tab)
-			TRY(decode_pair(rec, at, tab, &next, scratch));
-	}
-	return NULL;
+	return decode_fields(rec, tab, end, scratch);
 }

@@ -3,6 +3,10 @@
 #include "base/number.h"
 #include "stream/text.h"
 
+enum { SHORT_VALUE_MAX = 2 * sizeof(bytes16) };
+
+_Static_assert(SHORT_VALUE_MAX >= (size_t)NUMBER_MAX, "numbers are short values");
+
 static void put_addrs(struct buf *out, struct addrs addrs)
 {
 	char *at = addrs.len ? buf_reserve(out, addrs.len * NUMBER_MAX) : NULL;
@@ -108,31 +112,79 @@ bool text_put_field(struct buf *out, const struct record *rec, struct str key)
 	return extra;
 }
 
-static void put_field(struct buf *out, enum field f, const union value *value)
+static inline bool is_plain16(bytes16 v)
 {
-	const struct field_info *field = &schema_fields[f];
-	char *at = buf_reserve(out, sizeof(field->prefix) + NUMBER_MAX);
+	return !any_of16((v < ' ') | (v == '\\') | (v == 0x7f));
+}
 
-	if (unlikely(!at))
-		return;
-	memcpy(at, field->prefix, sizeof(field->prefix));
-	at += field->key.len + strlen("\t=");
-	if (field->kind == KIND_UINT || (field->kind == KIND_INT && value->i >= 0)) {
-		buf_advance_to(out, format_u64(at, value->u));
-	} else {
-		buf_advance_to(out, at);
-		text_put_value(out, field->kind, value);
+/* Copies a name that is too short for a loop to pay, if it needs no escape. */
+static inline bool copy_short_text(char *to, struct str s)
+{
+	size_t second = s.len / 8 * 4, last = s.len - 4;
+	quarters4 v;
+
+	if (s.len >= sizeof(bytes16) && s.len <= SHORT_VALUE_MAX) {
+		bytes16 head = load16(s.ptr), tail = load16(s.ptr + s.len - sizeof(tail));
+
+		store16(to, head);
+		store16(to + s.len - sizeof(tail), tail);
+		return is_plain16(head) && is_plain16(tail);
 	}
+	if (s.len < 4 || s.len > SHORT_VALUE_MAX)
+		return false;
+
+	/* These overlap, and between them cover any length from 4 to 15. */
+	v = (quarters4){ load4(s.ptr), load4(s.ptr + second), load4(s.ptr + last - second),
+			 load4(s.ptr + last) };
+	store4(to, v[0]);
+	store4(to + second, v[1]);
+	store4(to + last - second, v[2]);
+	store4(to + last, v[3]);
+	return is_plain16((bytes16)v);
+}
+
+/* Writes the common values, which fit SHORT_VALUE_MAX, and returns their end; or else NULL. */
+static inline char *format_short(char *at, enum field_kind kind, const union value *value)
+{
+	if (kind == KIND_UINT || (kind == KIND_INT && value->i >= 0))
+		return format_u64(at, value->u);
+	if (kind == KIND_HEX)
+		return format_hex(at, value->u);
+	return kind == KIND_TEXT && copy_short_text(at, value->bytes) ? at + value->bytes.len :
+									NULL;
+}
+
+static void put_fields(struct buf *out, const struct record *rec)
+{
+	const struct record_info *info = &schema_records[rec->type];
+	const size_t count = info->nfields;
+	const size_t room = count * (sizeof(schema_fields->prefix) + SHORT_VALUE_MAX);
+	char *at = buf_reserve(out, room), *end;
+
+	for (size_t i = 0; at && i < count; i++) {
+		enum field f = info->fields[i];
+		const struct field_info *field = &schema_fields[f];
+
+		if (!record_has(rec, f))
+			continue;
+		memcpy(at, field->prefix, sizeof(field->prefix));
+		at += field->key.len + strlen("\t=");
+		end = format_short(at, field->kind, &rec->values[f]);
+		if (unlikely(!end)) {
+			buf_advance_to(out, at);
+			text_put_value(out, field->kind, &rec->values[f]);
+			end = buf_reserve(out, room);
+		}
+		at = end;
+	}
+	if (at)
+		buf_advance_to(out, at);
 }
 
 struct error *text_encode(struct buf *out, const struct record *rec)
 {
-	const struct record_info *info = &schema_records[rec->type];
-
 	buf_put_str(out, rec->type_name);
-	for (size_t i = 0, count = info->nfields; i < count; i++)
-		if (record_has(rec, info->fields[i]))
-			put_field(out, info->fields[i], &rec->values[info->fields[i]]);
+	put_fields(out, rec);
 	for (size_t i = 0; i < rec->nextras; i++) {
 		buf_putc(out, '\t');
 		buf_put_str(out, rec->extras[i].key);

@@ -1,6 +1,7 @@
 /* The text encoding: a record is its type, then tab-separated key=value fields, on one line. */
 #pragma once
 
+#include "stream/input.h"
 #include "stream/record.h"
 
 /* Appends @rec and its newline. */
@@ -14,7 +15,7 @@ bool text_put_field(struct buf *out, const struct record *rec, struct str key);
 
 /*
  * Parses a line without its newline, in place: @rec points into it and into
- * @scratch. The byte after the line must be writable too.
+ * @scratch. It writes the byte after the line, and reads up to INPUT_SLACK of them.
  */
 struct error *text_decode(char *line, size_t len, struct arena *scratch, struct record *rec);
 

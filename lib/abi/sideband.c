@@ -165,8 +165,7 @@ static struct error *decode_task(struct sideband *s, enum record_type type)
 	take_task(s->in, rec, F_PID, F_PPID);
 	take_task(s->in, rec, F_TID, F_PTID);
 
-	/* perf makes up forks for tasks that ran before it. Those share nothing with their parent.
-	 */
+	/* perf makes up forks for tasks that ran before it, which inherit nothing. */
 	if (type == REC_FORK && s->raw->misc & PERF_RECORD_MISC_FORK_EXEC &&
 	    record_i64(rec, F_PID) == record_i64(rec, F_TID)) {
 		record_unset(rec, F_PPID);

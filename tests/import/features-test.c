@@ -3,6 +3,7 @@
 #include <linux/bpf.h>
 
 #include "abi/decoder.h"
+#include "import/perf/simpleperf.h"
 #include "import/support/recipe.h"
 
 #define KERNEL UINT64_C(0xffffffff81000000)
@@ -223,4 +224,70 @@ TEST(counters_of_perf_stat_are_totalled)
 	FORGE(&recipe.data, TOOL_STAT, 0, 1, PAIR(1, 0), 100, 20, 10);
 	import();
 	CHECK_HAS(&out, "\ncount event=cpu-clock value=107 enabled=40 running=30\n");
+}
+
+TEST(a_command_line_in_another_layout_is_no_damage)
+{
+	recipe_init(&recipe);
+	forge_string(&recipe.features[FEATURE_CMDLINE], "hiperf record -d 1");
+	import();
+	CHECK_HAS(&out, "run name=perf ");
+}
+
+static void forge_formats(struct buf *b, const char *format)
+{
+	buf_put_str(b, STR("\027\010Dtracing0.5\0\0\010\0\020\0\0"));
+	for (int i = 0; i < 2; i++) {
+		buf_put_str(b, STR("header\0"));
+		WORDS(b, 0);
+	}
+	forge_u32(b, 0);
+	forge_u32(b, 1);
+	buf_put_str(b, STR("sched\0"));
+	forge_u32(b, 1);
+	WORDS(b, strlen(format));
+	buf_puts(b, format);
+}
+
+static void forge_piece(struct str piece)
+{
+	size_t start = forge_begin(&recipe.data, SIMPLEPERF_PIECE, 0);
+
+	buf_put_str(&recipe.data, piece);
+	forge_end(&recipe.data, start);
+}
+
+static void import_simpleperf(uint32_t type, bool in_pieces)
+{
+	struct buf whole = { 0 };
+
+	recipe_init(&recipe);
+	recipe.attr.type = PERF_TYPE_TRACEPOINT;
+	recipe.attr.config = 9;
+	forge_begin(&whole, type, 0);
+	forge_u32(&whole, 0);
+	forge_formats(&whole, "name: nap\nID: 9\nformat:\n");
+	forge_end(&whole, 0);
+
+	buf_clear(&recipe.data);
+	FORGE(&recipe.data, SIMPLEPERF_FIRST, 0, 0);
+	FORGE(&recipe.data, SIMPLEPERF_EVENT_IDS, 0, 1, 0, 77);
+	if (in_pieces) {
+		forge_piece((struct str){ whole.data, 21 });
+		forge_piece(str_skip(buf_str(&whole), 21));
+		forge_end(&recipe.data, forge_begin(&recipe.data, SIMPLEPERF_PIECES_END, 0));
+	} else {
+		buf_put_str(&recipe.data, buf_str(&whole));
+	}
+	buf_release(&whole);
+	forge_sample(&recipe.data, 5, 0x10);
+	import();
+	CHECK_HAS(&out, "sample time=5 pid=7 tid=7 event=sched:nap ");
+}
+
+TEST(the_records_of_simpleperf)
+{
+	import_simpleperf(TOOL_TRACING_DATA, false);
+	import_simpleperf(SIMPLEPERF_TRACING_DATA, false);
+	import_simpleperf(SIMPLEPERF_TRACING_DATA, true);
 }

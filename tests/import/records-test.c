@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "base/random.h"
+#include "import/perf/file.h"
 #include "import/support/recipe.h"
 
 static struct recipe recipe;
@@ -230,6 +231,16 @@ TEST(closing_remarks_in_a_pipe_are_no_damage)
 	forge_some(&recipe.data);
 	recipe_as_pipe(&recipe, &bytes);
 	buf_puts(&bytes, "[ perf record: Woken up 1 times to write data ]\n");
+	check_whole(import_streamed, SAMPLES);
+}
+
+TEST(strange_records_before_the_first_event_are_passed_over)
+{
+	forge_some(&recipe.data);
+	recipe_as_pipe(&recipe, &plain);
+	buf_add(&bytes, plain.data, PERF_PIPE_HEADER);
+	FORGE(&bytes, TOOL_AUXTRACE, 0, 1 << 20, 0, 0, 0, 0);
+	buf_put_str(&bytes, str_skip(buf_str(&plain), PERF_PIPE_HEADER));
 	check_whole(import_streamed, SAMPLES);
 }
 

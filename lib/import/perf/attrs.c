@@ -24,17 +24,19 @@ void attrs_release(struct attrs *a)
 	arena_release(&a->arena);
 }
 
+struct error *attrs_add_id(struct attrs *a, struct attr_entry *entry, uint64_t id)
+{
+	if (++a->ids > ATTR_IDS_MAX)
+		return error_new("more event IDs than the limit of %d", ATTR_IDS_MAX);
+	if (!idmap_put(&a->by_id, id, entry))
+		return error_nomem();
+	return abi_add_id(a->decoder, entry->decoded, id);
+}
+
 static struct error *add_ids(struct attrs *a, struct attr_entry *entry, struct cursor ids)
 {
-	while (cursor_left(&ids) >= sizeof(uint64_t)) {
-		uint64_t id = cursor_u64(&ids);
-
-		if (++a->ids > ATTR_IDS_MAX)
-			return error_new("more event IDs than the limit of %d", ATTR_IDS_MAX);
-		if (!idmap_put(&a->by_id, id, entry))
-			return error_nomem();
-		TRY(abi_add_id(a->decoder, entry->decoded, id));
-	}
+	while (cursor_left(&ids) >= sizeof(uint64_t))
+		TRY(attrs_add_id(a, entry, cursor_u64(&ids)));
 	return NULL;
 }
 

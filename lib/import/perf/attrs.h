@@ -33,6 +33,7 @@ void attrs_release(struct attrs *a);
 
 /* @attr is a perf_event_attr of any size, and @ids an array of 64-bit IDs. */
 struct error *attrs_add(struct attrs *a, struct str attr, struct str ids);
+struct error *attrs_add_id(struct attrs *a, struct attr_entry *entry, uint64_t id);
 
 struct error *attrs_read_names(struct attrs *a, struct cursor *c);   /* FEATURE_EVENT_DESC */
 struct error *attrs_read_pmus(struct attrs *a, struct cursor *c);    /* FEATURE_PMU_MAPPINGS */

@@ -147,10 +147,13 @@ static struct error *join_words(struct command_line *line, struct str word, stru
 	return ok ? buf_error(cmd) : error_nomem();
 }
 
-/* Runs pair on their names, so that is the workload's, as in a live capture, not the file's. */
-static struct error *read_command(struct record *run, struct arena *arena, struct cursor *c)
+/*
+ * Runs pair on their names, so that is the workload's, as in a live capture, not the file's.
+ * Other profilers have other layouts here, so one that makes no sense is no damage.
+ */
+static struct error *read_command(struct record *run, struct arena *arena, struct cursor c)
 {
-	struct command_line line = { .words = c, .left = cursor_u32(c) };
+	struct command_line line = { .words = &c, .left = cursor_u32(&c) };
 	struct buf cmd = { 0 };
 	struct error *err;
 	struct str word;
@@ -183,7 +186,7 @@ struct error *perf_run_read_feature(struct record *run, struct arena *arena, uin
 	case FEATURE_CPUID:
 		return read_cpuid(run, arena, take_string(c));
 	case FEATURE_CMDLINE:
-		return read_command(run, arena, c);
+		return read_command(run, arena, *c);
 	case FEATURE_CLOCK_DATA:
 		cursor_skip(c, 2 * sizeof(uint32_t)); /* a version and the clock */
 		record_set_u64(run, F_STARTED, cursor_u64(c));

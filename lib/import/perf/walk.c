@@ -5,6 +5,7 @@
 #include "import/pages.h"
 #include "import/perf/auxtrace.h"
 #include "import/perf/format.h"
+#include "import/perf/simpleperf.h"
 #include "import/sizes.h"
 #include "stream/wrapper.h"
 
@@ -13,6 +14,9 @@
  * hurry, so there a round is made to last for at least this many bytes.
  */
 #define FILE_ROUND_MIN (512 * KIB)
+
+/* A TOOL_TRACING_DATA that is larger is simpleperf's, and has its payload inside. */
+enum { TRACING_HEAD_MAX = 16 };
 
 struct walk {
 	struct recording *r;
@@ -27,6 +31,7 @@ struct walk {
 
 	struct unwrapper *zstd; /* one stream runs through all compressed records */
 	struct buf inflated;
+	struct buf pieces; /* of a record of simpleperf's */
 };
 
 static struct error *stop(struct walk *w, const char *why)
@@ -53,7 +58,7 @@ static inline bool next_record(struct walk *w, struct str *bytes, struct str *ra
 
 	if (unlikely(c.overrun))
 		return false;
-	if (unlikely(!header_is_sound(header))) {
+	if (unlikely(!header_is_sound(header)) && !header_is_simpleperfs(header)) {
 		stop_at_junk(w, *bytes);
 		return false;
 	}
@@ -107,7 +112,7 @@ static struct error *read_tool_body(struct walk *w, uint32_t type, struct cursor
 		r->auxinfo_waits = !c->overrun;
 		return NULL;
 	default:
-		return NULL;
+		return simpleperf_read(&r->attrs, &w->pieces, type, c);
 	}
 }
 
@@ -209,11 +214,18 @@ static struct error *take_payload(struct walk *w, struct str piece)
 
 static inline struct error *take_record(struct walk *w, uint32_t type, struct str raw)
 {
-	if (unlikely(type == TOOL_COMPRESSED || type == TOOL_COMPRESSED2))
+	if (likely(type < TOOL_ATTR))
+		return take_plain(w, type, raw, w->mapping);
+	if (type == TOOL_COMPRESSED || type == TOOL_COMPRESSED2)
 		return take_compressed(w, raw);
-	if (unlikely(type == TOOL_AUXTRACE || type == TOOL_TRACING_DATA))
+
+	/* The pipes of early Chrome OS start with features, under numbers that perf has since used.
+	 */
+	if (type > TOOL_FINISHED_ROUND && type < TOOL_FEATURE && !w->r->attrs.entries.len)
+		return NULL;
+	if (type == TOOL_AUXTRACE || (type == TOOL_TRACING_DATA && raw.len <= TRACING_HEAD_MAX))
 		return expect_payload(w, type, raw);
-	return take_plain(w, type, raw, w->mapping);
+	return take_plain(w, type, raw, NULL);
 }
 
 static size_t payload_piece(const struct walk *w)
@@ -262,6 +274,7 @@ static struct error *walk_release(struct walk *w, struct error *err)
 {
 	unwrapper_free(w->zstd);
 	buf_release(&w->inflated);
+	buf_release(&w->pieces);
 	return err;
 }
 
@@ -274,8 +287,7 @@ static struct error *walk_windows(struct walk *w, struct str data)
 		before = data.len;
 		TRY(walk_some(w, &data, PAGE_WINDOW));
 
-		/* The order drops the windows that it has used, but may hold them long, or not at
-		 * all. */
+		/* The order drops the windows that it uses, but may hold them long. */
 		for (; w->mapping && window_of(kept) + 2 < window_of(data.ptr); kept += PAGE_WINDOW)
 			window_drop(*w->mapping, kept);
 	} while (data.len < before);

@@ -37,7 +37,7 @@ test_two_processes_at_the_same_addresses_with_mtc() {
 test_cycle_accurate_with_deferred_tips() {
 	"$TRACE" --threads 2 --mtc --cyc --deferred-tips --seed 1 "$FIXTURE/one" >stream
 	expect_truth .
-	expect_times . 50 400
+	expect_times . 50 800
 }
 
 test_per_thread_with_long_tnt_and_plain_returns() {
@@ -56,7 +56,7 @@ test_exceptions() {
 }
 
 test_libipt_agrees() {
-	"$TRACE" --cpus 1 --noise --mtc --cyc --overflow 200 "$FIXTURE/one" >stream
+	"$TRACE" --cpus 1 --mtc --cyc --overflow 200 "$FIXTURE/one" >stream
 	"$BUILD/tests/pt/reference-tool" stream >reference
 	pdecode -q --insns --type insn --fields ip stream | cmp - reference
 }

@@ -10,7 +10,7 @@ enum { NAME_MAX_LEN = 40 };
 TEST(one_escape_is_found_at_any_place_of_any_name)
 {
 	static const char dots[] = "........................................";
-	char name[NAME_MAX_LEN], want[2 * NAME_MAX_LEN];
+	char name[NAME_MAX_LEN], want[3 * NAME_MAX_LEN];
 	struct buf out = { 0 };
 	struct record rec;
 

@@ -66,10 +66,11 @@ static struct error *complaint(const struct git *git, const char *const *args, i
 
 	/* The first fatal line, or else the last line. */
 	while (str_line(&said, &line)) {
-		bool fatal = str_eat(&line, "fatal: ") || str_eat(&line, "error: ");
+		bool fatal = str_eat(&line, "fatal: ") || str_eat(&line, "error: ") ||
+			     str_eat(&line, "remote: error: ");
 
 		if (line.len)
-			gist = line;
+			gist = str_trim(line);
 		if (fatal)
 			break;
 	}

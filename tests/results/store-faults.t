@@ -145,4 +145,11 @@ test_a_tag_that_was_taken_meanwhile_gets_another_number() {
 	expect_eq "$(git -C one status --short)" ''
 }
 
+test_a_remote_that_refuses_says_why() {
+	keep 1 origin
+	git clone -q origin clone
+	expect_refusal 'refusing to update checked out branch.*stored but not pushed' keep 2 clone -p
+	expect_eq "$(values clone::main)" '1 2'
+}
+
 run_tests

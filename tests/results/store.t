@@ -128,6 +128,20 @@ test_regression_git_runs_forwards_and_counts_in_numbers() {
 	expect_eq "$(id -B next) $(id --commit c0de8) $(id -t "$(git -C store tag -l 'master/9-*')")" 'd a b'
 }
 
+test_a_buildperf_repository() {
+	git init -q perf
+	cp "$DATA"/buildperf/* perf
+	for run in 7-gaaaaaaa/0 7-gaaaaaaa/1 8-gbbbbbbb/0; do
+		[[ $run == 7* ]] || sed -i s/41000000/45000000/ perf/results.json
+		git -C perf add .
+		by_hand -C perf commit -q --allow-empty -m "$run"
+		git -C perf tag "host/master/qemux86/$run"
+	done
+	expect_eq "$(presult cat perf::7 | field run config.MACHINE | xargs)" 'qemux86 qemux86'
+	expect_status 1 presult regression-git -f tsv perf
+	expect_eq "$(grep ^regression out | cut -f 4)" test1.tmpdir
+}
+
 test_bare_repositories_clones_and_bundles() {
 	git init -q --bare -b main bare
 	keep 1 bare
@@ -256,7 +270,7 @@ test_odd_branches_and_paths_are_only_names() {
 	expect_refusal "not a commit's ID" presult store bad store
 }
 
-# store-v1.git-export is what `git fast-export --all` prints for a store of that version. Keep it as it is.
+# The fixture is what `git fast-export --all` printed for such a store. Never change it.
 test_version_1_opens_whole() {
 	git init -q --bare store
 	git -C store fast-import --quiet <"$HERE/store-v1.git-export"

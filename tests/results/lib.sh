@@ -59,6 +59,6 @@ by_hand() { git -c user.name=test -c user.email=test@localhost "$@"; }
 
 # expect_sound REPO
 expect_sound() {
-	git -C "$1" fsck --strict --no-dangling >fsck 2>&1 || fail "$(<fsck)"
+	git -C "$1" fsck --strict --no-dangling >fsck.log 2>&1 || fail "$(<fsck.log)"
 	expect_eq "$(find "$1" -name '*.lock')" ''
 }

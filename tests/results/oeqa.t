@@ -90,8 +90,8 @@ test_a_new_timeout_is_a_regression() {
 }
 
 test_report() {
-	presult report "$DATA/oeqa.json" | sed -E 's/  +/\t/g' | grep . >report
-	expect_lines cat report <<-'EOF'
+	presult report "$DATA/oeqa.json" | sed -E 's/  +/\t/g' | grep . >out
+	expect_lines cat out <<-'EOF'
 		Test results
 		Test Series  ID  Passed  Failed  Skipped
 		-  sato  4 (57%)  3 (43%)  0 (0%)

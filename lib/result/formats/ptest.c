@@ -70,7 +70,8 @@ static void spell_case(struct buf *out, struct str text, const char *stops)
 		if (!first)
 			buf_putc(out, '_');
 		for (size_t i = 0; i < word.len; i++)
-			buf_putc(out, word.ptr[i] == '(' || word.ptr[i] == ')' ? '_' : word.ptr[i]);
+			buf_add(out, word.ptr[i] == '(' || word.ptr[i] == ')' ? "_" : &word.ptr[i],
+				1);
 	}
 }
 

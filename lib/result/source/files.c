@@ -120,10 +120,12 @@ static struct error *identify(struct source_file *f)
 		f->format = RESULT_UNKNOWN;
 		return NULL;
 	}
-	if (error_is_cut(err) && !is_source)
-		err->kind = ERROR_TROUBLE;
-	if (err)
+	if (err) {
+		/* A cut would let the walk go on, and nothing of this file was delivered. */
+		if (!is_source)
+			err->kind = ERROR_TROUBLE;
 		return err;
+	}
 	if (f->format == RESULT_EMPTY && expected)
 		return error_new("%s: line 1: the file is empty; see why its writer stopped",
 				 input_name(f->file.in));

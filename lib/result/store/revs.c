@@ -71,11 +71,15 @@ static struct error *find_one(const struct index *index, struct query q,
 	return NULL;
 }
 
+static struct error *check_not_empty(const struct index *index)
+{
+	if (index->tags.list.len)
+		return NULL;
+	return error_new("%s: nothing is stored there; see presult store", index->repo->path);
+}
+
 static struct error *not_found(const struct index *index, const char *what)
 {
-	if (!index->tags.list.len)
-		return error_new("%s: nothing is stored there; see presult store",
-				 index->repo->path);
 	return error_new("%s: no results for '%s'; git tag lists what is stored, such as %s",
 			 index->repo->path, what, vec_last(&index->tags.list).name);
 }
@@ -167,7 +171,10 @@ static struct error *find_rev(struct index *index, const char *rev, const struct
 		TRY(add_other_tag(index, rev, found));
 	if (!found->list.len)
 		TRY(add_by_project(index, rev, found));
-	return found->list.len ? NULL : not_found(index, rev);
+	if (found->list.len)
+		return NULL;
+	TRY(check_not_empty(index));
+	return not_found(index, rev);
 }
 
 struct error *revs_find(struct repo *repo, const char *rev, const struct diag *diag,
@@ -272,6 +279,7 @@ static struct error *resolve(struct index *index, const struct revs_request *req
 	const struct store_tag *base_tag, *target_tag;
 
 	TRY(index_load(index));
+	TRY(check_not_empty(index));
 	if (base) {
 		TRY(choose(index, request, &base_tag, &target_tag));
 		TRY(spell_source(index->repo->path, base_tag, base));

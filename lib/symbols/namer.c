@@ -26,7 +26,8 @@ struct namer {
 	struct namer_options opts;
 	struct sink next;
 	struct symbolizer *symbolizer;
-	const struct arch *arch; /* of the run; NULL if we cannot unwind it */
+	const struct arch *wide, *narrow; /* for the run's threads; NULL if we cannot unwind them */
+	const struct arch *arch;	  /* of the sample in hand */
 	struct subject subject;
 	struct stack_namer stacks;
 	VEC(uint64_t) stack;
@@ -36,6 +37,13 @@ struct namer {
 	bool kernel_hidden; /* some sample is in a kernel that has no map */
 	struct backtrace backtrace;
 };
+
+static void set_processor(struct namer *n, struct str name)
+{
+	name = name.len ? name : STR("x86_64");
+	n->wide = arch_named(name, 64);
+	n->narrow = arch_named(name, 32);
+}
 
 struct error *namer_new(const struct locator *locator, const struct namer_options *opts,
 			struct sink next, struct namer **out)
@@ -50,7 +58,7 @@ struct error *namer_new(const struct locator *locator, const struct namer_option
 	}
 	n->opts = *opts;
 	n->next = next;
-	n->arch = &arch_x86_64;
+	set_processor(n, STR(""));
 	*out = n;
 	return NULL;
 }
@@ -175,7 +183,7 @@ static struct error *unwind_sample(struct namer *n, struct record *rec)
 	struct addrs old = stack_of(rec).addrs;
 	size_t kdepth = MIN(record_u64(rec, F_KDEPTH), old.len);
 	struct unwind_input in = {
-		.arch = n->arch,
+		.arch = record_u64(rec, F_ABI) == 32 ? n->narrow : n->wide,
 		.regmask = record_u64(rec, F_REGMASK),
 		.regs = record_addrs(rec, F_REGS),
 		.stack = record_str(rec, F_USTACK),
@@ -183,7 +191,8 @@ static struct error *unwind_sample(struct namer *n, struct record *rec)
 		.ctx = n,
 	};
 
-	if (!n->arch || record_u64(rec, F_ABI) == 32) {
+	n->arch = in.arch;
+	if (!n->arch) {
 		n->foreign++;
 		record_set_u64(rec, F_TRUNCATED, 1);
 		return NULL;
@@ -307,8 +316,7 @@ static struct error *name_record(struct namer *n, struct record *rec)
 static struct error *follow(struct namer *n, const struct record *rec)
 {
 	if (rec->type == REC_RUN)
-		n->arch = record_has(rec, F_ARCH) ? arch_named(record_str(rec, F_ARCH)) :
-						    &arch_x86_64;
+		set_processor(n, record_str(rec, F_ARCH));
 	n->subject.valid = false;
 	return symbolizer_apply(n->symbolizer, rec);
 }
@@ -339,7 +347,7 @@ void namer_report(struct namer *n, const struct diag *diag)
 		diag_say(diag, "%s", kernel_hidden_message);
 	if (n->foreign)
 		diag_say(diag,
-			 "%" PRIu64 " stacks were not unwound, since that works for x86-64 alone; "
+			 "%" PRIu64 " stacks were not unwound, since that works for x86 alone; "
 			 "capture with -g fp",
 			 n->foreign);
 }

@@ -11,6 +11,8 @@ struct plt plt_of(const struct elf_file *f, const struct arch *arch)
 	struct plt plt = { .file = f, .arch = arch };
 	GElf_Shdr header;
 
+	if (elf_file_section(f, ".got.plt", &header) || elf_file_section(f, ".got", &header))
+		plt.got = header.sh_addr;
 	for (size_t i = 0; i < PLT_SECTIONS; i++) {
 		if (elf_file_section(f, names[i], &header))
 			plt.sections[i] = (struct plt_section){
@@ -21,6 +23,18 @@ struct plt plt_of(const struct elf_file *f, const struct arch *arch)
 	return plt;
 }
 
+static bool read_relocation(Elf_Data *relocations, int index, GElf_Rela *out)
+{
+	GElf_Rel rel;
+
+	if (relocations->d_type == ELF_T_RELA)
+		return gelf_getrela(relocations, index, out);
+	if (!gelf_getrel(relocations, index, &rel))
+		return false;
+	*out = (GElf_Rela){ .r_offset = rel.r_offset, .r_info = rel.r_info };
+	return true;
+}
+
 /* Looks in the section @name for what the dynamic linker puts into @slot. */
 static bool find_callee(const struct elf_file *f, const char *name, uint64_t slot,
 			struct plt_stub *stub)
@@ -28,7 +42,7 @@ static bool find_callee(const struct elf_file *f, const char *name, uint64_t slo
 	Elf_Data *relocations = elf_getdata(elf_file_section(f, name, NULL), NULL);
 	GElf_Rela rela;
 
-	for (int i = 0; relocations && gelf_getrela(relocations, i, &rela); i++) {
+	for (int i = 0; relocations && read_relocation(relocations, i, &rela); i++) {
 		if (rela.r_offset != slot)
 			continue;
 		if (GELF_R_SYM(rela.r_info))
@@ -42,6 +56,7 @@ static bool find_callee(const struct elf_file *f, const char *name, uint64_t slo
 
 struct plt_stub plt_stub_at(const struct plt *plt, uint64_t addr)
 {
+	static const char *const tables[] = { ".rela.plt", ".rela.dyn", ".rel.plt", ".rel.dyn" };
 	struct plt_stub stub = { 0 };
 
 	for (const struct plt_section *s = plt->sections; s < plt->sections + PLT_SECTIONS; s++) {
@@ -51,9 +66,12 @@ struct plt_stub plt_stub_at(const struct plt *plt, uint64_t addr)
 			continue;
 		stub.start = addr - (addr - s->start) % s->stub_size;
 		stub.end = stub.start + s->stub_size;
-		slot = plt->arch->plt_slot(elf_file_code(plt->file, stub.start), stub.start);
-		if (slot && !find_callee(plt->file, ".rela.plt", slot, &stub))
-			find_callee(plt->file, ".rela.dyn", slot, &stub);
+		slot = plt->arch->plt_slot(elf_file_code(plt->file, stub.start), stub.start,
+					   plt->got);
+		for (size_t i = 0; slot && i < ARRAY_SIZE(tables); i++) {
+			if (find_callee(plt->file, tables[i], slot, &stub))
+				break;
+		}
 		break;
 	}
 	return stub;

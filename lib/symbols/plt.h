@@ -10,6 +10,7 @@ enum { PLT_SECTIONS = 4 };
 struct plt {
 	const struct elf_file *file;
 	const struct arch *arch;
+	uint64_t got;
 	struct plt_section {
 		uint64_t start, size, stub_size;
 	} sections[PLT_SECTIONS];

@@ -110,10 +110,12 @@ static struct error *relocate(const struct elf_file *f, Elf_Scn *target, struct 
 	size_t count;
 	char *bytes;
 
-	if (!arch)
+	if (!arch || !arch->relocation_size) {
 		*s = STR("");
+		return NULL;
+	}
 	relocations = elf_getdata(relocations_for(f, target, &header), NULL);
-	if (!arch || !relocations)
+	if (!relocations)
 		return NULL;
 	symbols = elf_getdata(elf_getscn(f->elf, header.sh_link), NULL);
 	TRY(sections_place(f, arena, &sections, &count));

@@ -7,8 +7,8 @@
 enum { REGS_MAX = 32 };
 
 struct arch {
-	const char *name;     /* as `run` gives it */
 	unsigned elf_machine; /* EM_* */
+	unsigned word;	      /* the size of an address */
 	unsigned sp, fp, pc;
 	uint32_t preserved; /* across a call, a bit for each register */
 
@@ -23,21 +23,27 @@ struct arch {
 	bool (*is_sigreturn)(struct str code);
 
 	/* The GOT slot that the PLT stub @code, at @addr, jumps through; 0 if it is no stub. */
-	uint64_t (*plt_slot)(struct str code, uint64_t addr);
+	uint64_t (*plt_slot)(struct str code, uint64_t addr, uint64_t got);
 
-	/* How many bytes a relocation of @type fills with an address or offset; 0 for others. */
+	/* How many bytes a relocation of @type fills with an address or offset; 0 for others. May
+	 * be NULL. */
 	size_t (*relocation_size)(uint64_t type);
 };
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_i386;
 
-/* NULL for a processor that we do not know. */
-static inline const struct arch *arch_named(struct str name)
+/* For a thread of so many @bits on the `arch` of a run. NULL for a processor that we do not know.
+ */
+static inline const struct arch *arch_named(struct str name, unsigned bits)
 {
-	return str_is(name, arch_x86_64.name) ? &arch_x86_64 : NULL;
+	if (str_is(name, "x86_64"))
+		return bits == 32 ? &arch_i386 : &arch_x86_64;
+	return str_starts(name, "i") && str_ends(name, "86") ? &arch_i386 : NULL;
 }
 
 static inline const struct arch *arch_of_elf(unsigned machine, unsigned bits)
 {
-	return machine == arch_x86_64.elf_machine && bits == 64 ? &arch_x86_64 : NULL;
+	const struct arch *arch = bits == 32 ? &arch_i386 : &arch_x86_64;
+
+	return machine == arch->elf_machine ? arch : NULL;
 }

@@ -19,7 +19,7 @@ struct entry {
 	uint64_t next;
 };
 
-static uint64_t read_number(struct cursor *c, uint8_t encoding)
+static uint64_t read_number(const struct cfi_section *in, struct cursor *c, uint8_t encoding)
 {
 	switch (encoding & FORMAT_MASK) {
 	case DW_EH_PE_uleb128:
@@ -35,6 +35,7 @@ static uint64_t read_number(struct cursor *c, uint8_t encoding)
 	case DW_EH_PE_sdata4:
 		return (uint64_t)(int32_t)cursor_u32(c);
 	case DW_EH_PE_absptr:
+		return cursor_uint(c, in->word);
 	case DW_EH_PE_udata8:
 	case DW_EH_PE_sdata8:
 		return cursor_u64(c);
@@ -49,10 +50,10 @@ static uint64_t read_address(const struct cfi_section *in, struct cursor *c, uin
 	uint64_t here = in->addr + (uint64_t)(c->pos - in->bytes.ptr);
 
 	if ((encoding & BASE_MASK) == DW_EH_PE_pcrel)
-		return here + read_number(c, encoding);
+		return here + read_number(in, c, encoding);
 	if (encoding & BASE_MASK)
 		cursor_fail(c);
-	return read_number(c, encoding);
+	return read_number(in, c, encoding);
 }
 
 uint64_t fde_read_address(const struct fde *fde, struct cursor *c)
@@ -95,7 +96,7 @@ static bool read_augmentation(struct str letters, struct cursor data, struct fde
 			fde->encoding = cursor_u8(&data);
 			break;
 		case 'P':
-			read_number(&data, cursor_u8(&data));
+			read_number(&fde->cfi->frames, &data, cursor_u8(&data));
 			break;
 		case 'L':
 			cursor_u8(&data);
@@ -115,7 +116,7 @@ static bool read_cie(struct cursor c, struct fde *fde, bool *augmented)
 	uint8_t version = cursor_u8(&c);
 	struct str letters = cursor_cstring(&c);
 
-	if (version >= 4 && (cursor_u8(&c) != sizeof(uint64_t) || cursor_u8(&c)))
+	if (version >= 4 && (cursor_u8(&c) != fde->cfi->frames.word || cursor_u8(&c)))
 		return false; /* another size of address, or segments */
 	fde->code_factor = cursor_varint(&c);
 	fde->data_factor = cursor_sleb128(&c);
@@ -137,7 +138,7 @@ static bool read_fde(const struct cfi *cfi, struct entry *e, struct fde *fde)
 	    !read_cie(cie.body, fde, &augmented))
 		return false;
 	fde->start = fde_read_address(fde, &e->body);
-	fde->end = fde->start + read_number(&e->body, fde->encoding);
+	fde->end = fde->start + read_number(&cfi->frames, &e->body, fde->encoding);
 	if (augmented)
 		cursor_skip(&e->body, cursor_varint(&e->body));
 	fde->instructions = str_span(e->body.pos, e->body.end);
@@ -161,7 +162,7 @@ static uint64_t read_header(const struct cfi_section *header, struct str *table)
 	if (c.overrun)
 		return 0;
 	if (table_encoding == HEADER_TABLE_ENCODING)
-		*table = cursor_array(&c, read_number(&c, count_encoding), HEADER_ROW_SIZE);
+		*table = cursor_array(&c, read_number(header, &c, count_encoding), HEADER_ROW_SIZE);
 	return frames;
 }
 
@@ -181,8 +182,8 @@ static struct cfi_index_entry row_at(const struct cfi *cfi, struct str table, si
 	if (!table.len)
 		return cfi->index.items[i];
 	c = cursor_on(table.ptr + i * HEADER_ROW_SIZE, HEADER_ROW_SIZE);
-	row.start = cfi->header.addr + read_number(&c, HEADER_TABLE_ENCODING);
-	row.offset = cfi->header.addr + read_number(&c, HEADER_TABLE_ENCODING) - cfi->frames.addr;
+	row.start = cfi->header.addr + (uint64_t)(int32_t)cursor_u32(&c);
+	row.offset = cfi->header.addr + (uint64_t)(int32_t)cursor_u32(&c) - cfi->frames.addr;
 	return row;
 }
 

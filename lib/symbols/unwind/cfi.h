@@ -9,6 +9,7 @@
 struct cfi_section {
 	struct str bytes;
 	uint64_t addr;
+	unsigned word; /* the size of an address in it */
 };
 
 struct cfi {

@@ -148,7 +148,7 @@ static bool manipulate(struct evaluator *e, uint8_t op)
 	case DW_OP_neg:		push(e, 0 - pop(e)); break;
 	case DW_OP_abs:		push(e, (int64_t)peek(e, 0) < 0 ? 0 - pop(e) : pop(e)); break;
 	case DW_OP_plus_uconst:	push(e, pop(e) + cursor_varint(&e->c)); break;
-	case DW_OP_deref:	dereference(e, sizeof(uint64_t)); break;
+	case DW_OP_deref:	dereference(e, e->frame->word); break;
 	case DW_OP_deref_size:	dereference(e, cursor_u8(&e->c)); break;
 	case DW_OP_bregx:	push_register(e, cursor_varint(&e->c)); break;
 	case DW_OP_skip:	branch(e, true); break;

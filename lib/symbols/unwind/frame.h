@@ -6,6 +6,7 @@
 struct frame {
 	uint64_t regs[REGS_MAX];
 	uint32_t known; /* a bit for each */
+	unsigned word;	/* the size of one */
 	struct str stack;
 	uint64_t stack_addr;
 };
@@ -38,5 +39,6 @@ static inline bool frame_read(const struct frame *f, uint64_t addr, size_t size,
 
 static inline bool frame_read_word(const struct frame *f, uint64_t addr, uint64_t *value)
 {
-	return frame_read(f, addr, sizeof(*value), value);
+	return f->word == sizeof(uint32_t) ? frame_read(f, addr, sizeof(uint32_t), value) :
+					     frame_read(f, addr, sizeof(uint64_t), value);
 }

@@ -183,7 +183,7 @@ static bool run(struct interpreter *in, struct str code, uint64_t until)
 	return !in->code.overrun;
 }
 
-/* Compilers save registers in no other way than by pushing them. */
+/* Compilers save registers in no other way than by pushing them. Only 64-bit ones count here. */
 static uint16_t bytes_pushed(const struct frame_rules *rules)
 {
 	bool returns = false;

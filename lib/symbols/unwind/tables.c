@@ -7,14 +7,14 @@ static struct cfi_section eh_frame_header(const struct elf_file *f)
 	for (int i = 0; gelf_getphdr(f->elf, i, &segment); i++) {
 		if (segment.p_type == PT_GNU_EH_FRAME)
 			return (struct cfi_section){ elf_file_code(f, segment.p_vaddr),
-						     segment.p_vaddr };
+						     segment.p_vaddr, f->bits / 8 };
 	}
-	return (struct cfi_section){ STR(""), 0 };
+	return (struct cfi_section){ STR(""), 0, f->bits / 8 };
 }
 
 struct cfi cfi_of_eh_frame(const struct elf_file *f)
 {
-	struct cfi cfi = { .header = eh_frame_header(f) };
+	struct cfi cfi = { .frames.word = f->bits / 8, .header = eh_frame_header(f) };
 	GElf_Shdr section;
 
 	/* A file may have lost its section headers, and a static one may lack the other. */
@@ -31,6 +31,6 @@ struct cfi cfi_of_eh_frame(const struct elf_file *f)
 struct error *cfi_of_debug_frame(const struct elf_file *f, struct section_store *store,
 				 struct cfi *out)
 {
-	*out = (struct cfi){ .debug_frame = true };
+	*out = (struct cfi){ .frames.word = f->bits / 8, .debug_frame = true };
 	return sections_read_debug(f, "frame", store, &out->frames.bytes);
 }

@@ -2,14 +2,12 @@
 
 #include "symbols/unwind/expression.h"
 
-/* A frame pointer points at its caller's, which the return address follows. */
-enum { FRAME_RECORD_RETURN = 8 };
-
 static void load_frame(const struct unwind_input *in, struct frame *f)
 {
 	size_t next = 0;
 
 	f->known = 0;
+	f->word = in->arch->word;
 	for (uint64_t mask = in->regmask; mask && next < in->regs.len; mask &= mask - 1, next++) {
 		size_t bit = (size_t)__builtin_ctzll(mask);
 
@@ -127,7 +125,8 @@ static size_t chain_beyond(const struct unwind_input *in, uint64_t fp)
 	for (size_t left = in->chain.len - 1; left; left--) {
 		if (at == fp)
 			return left;
-		if (!frame_read_word(&leaf, at + FRAME_RECORD_RETURN, &addr) ||
+		/* A frame pointer points at its caller's, which the return address follows. */
+		if (!frame_read_word(&leaf, at + leaf.word, &addr) ||
 		    addr != in->chain.at[left - 1] || !frame_read_word(&leaf, at, &at))
 			break;
 	}

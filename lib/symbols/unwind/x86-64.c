@@ -39,7 +39,7 @@ static bool is_sigreturn(struct str code)
 	return str_eq(code, trampoline);
 }
 
-static uint64_t plt_slot(struct str code, uint64_t addr)
+static uint64_t plt_slot(struct str code, uint64_t addr, uint64_t got UNUSED)
 {
 	const char *start = code.ptr;
 	struct cursor c;
@@ -62,8 +62,8 @@ static size_t relocation_size(uint64_t type)
 }
 
 const struct arch arch_x86_64 = {
-	.name = "x86_64",
 	.elf_machine = EM_X86_64,
+	.word = 8,
 	.sp = RSP,
 	.fp = RBP,
 	.pc = RIP,

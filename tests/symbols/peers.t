@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Whole pipelines on programs that trip profilers, and beside perf script.
+# shellcheck source=tests/symbols/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# share SUFFIX: the percentage of the stacks on standard input that end so.
+share() {
+	SUFFIX=";$1" awk '{ hits += substr(";" $0, length($0) + 2 - length(ENVIRON["SUFFIX"])) == ENVIRON["SUFFIX"] }
+		END { print NR ? 100 * hits / NR : 0 }'
+}
+
+# Samples in the kernel are left out, since a busy machine adds its interrupts.
+test_awkward_programs() {
+	local name suffix command
+	need_shared tools/make-awkward
+	need gcc
+	need_perf_events
+	RUSTUP_HOME=${RUSTUP_HOME:-$(getent passwd $EUID | cut -d : -f 6)/.rustup} \
+		"$SHARED/tools/make-awkward" .
+	while IFS=$'\t' read -r name suffix command; do
+		echo "$name" >&2
+		# shellcheck disable=SC2086
+		pcapture -q -- $command </dev/null | pbuildid >named
+		[[ $name != jit ]] || rm "/tmp/perf-$(field comm pid named).map"
+		grep -F mode=user named | field sample frames >stacks
+		expect_between 80 "$(share "$suffix" <stacks)" 100
+		[[ $name != qsort && $name != signal ]] || grep -F "$suffix" stacks >chosen
+		[[ ! -e chosen ]] || expect_eq "$(grep -c ';main;' chosen)" "$(wc -l <chosen)"
+	done <cases.tsv
+}
+
+# Prints, for each sample, its functions in the program itself.
+by_perf() {
+	perf script -i data --no-inline -F tid,ip,sym,dso | awk '
+		/\/app\)$/ { frames = $2 (frames ? ";" frames : "") }
+		/^$/ { print frames; frames = "" }'
+}
+
+by_us() {
+	pcapture -b -i data | pbuildid -q --no-inline --text | grep ^sample | pdecode --fields frames,dsos |
+		awk -F '\t' '$1 != "frames" {
+			count = split($1, frames, ";"); split($2, dsos, ";"); line = ""
+			for (i = 1; i <= count; i++)
+				if (dsos[i] == "app")
+					line = line (line ? ";" : "") frames[i]
+			print line
+		}'
+}
+
+test_stacks_are_those_of_perf_script() {
+	local graph
+	need_x86
+	need gcc perf
+	need_perf_events
+	gcc -O1 -g -fno-omit-frame-pointer -pthread -o app "$PROGRAMS/calls.c"
+	for graph in fp dwarf; do
+		perf record -q --no-bpf-event -e cpu-clock:u --call-graph $graph -o data -- \
+			sh -c 'for mode in outer sort realign thread; do ./app $mode; done' ||
+			skip 'perf cannot record'
+		by_perf >theirs
+		by_us >ours
+		expect_grep 'main;realign;outer;hot' theirs
+		expect_eq "$(wc -l <ours)" "$(wc -l <theirs)"
+
+		# Some builds of perf stop in the C library, so ours may be longer.
+		paste ours theirs | awk -F '\t' 'substr($1, length($1) - length($2) + 1) != $2' >unlike
+		refute_grep . unlike
+	done
+}
+
+run_tests

@@ -1,0 +1,167 @@
+/* calls MODE: spends a little CPU time in hot(), or as the mode says, under a known stack. */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define FRAME __attribute__((noinline, visibility("hidden")))
+
+enum { TICKS = CLOCKS_PER_SEC / 20, DEPTH = 100, LARGER_THAN_THE_COPY = 70000 };
+
+static volatile sig_atomic_t interrupted;
+
+FRAME void hot(void)
+{
+	for (clock_t end = clock() + TICKS; clock() < end;)
+		for (volatile int i = 0; i < 500000; i = i + 1)
+			continue;
+}
+
+FRAME void outer(void)
+{
+	hot();
+}
+
+FRAME int compare(const void *a, const void *b)
+{
+	outer();
+	return *(const int *)a - *(const int *)b;
+}
+
+FRAME void sort(void)
+{
+	qsort((int[]){ 2, 1 }, 2, sizeof(int), compare);
+}
+
+FRAME void handler(int signal)
+{
+	outer();
+	interrupted = signal;
+}
+
+/* The signal comes at an instruction that is no call. */
+FRAME void busy(void)
+{
+	struct itimerspec soon = { .it_value.tv_nsec = 5000000 };
+	timer_t timer;
+
+	signal(SIGALRM, handler);
+	timer_create(CLOCK_PROCESS_CPUTIME_ID, NULL, &timer);
+	timer_settime(timer, 0, &soon, NULL);
+	while (!interrupted)
+		continue;
+}
+
+FRAME void apart(void)
+{
+	static char stack[1 << 16];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+}
+
+/* GCC describes this frame with expressions. */
+FRAME void realign(void)
+{
+	_Alignas(64) volatile char aligned[64];
+	volatile char variable[interrupted + 100];
+
+	aligned[0] = variable[0] = 0;
+	outer();
+	variable[0] = aligned[0];
+}
+
+FRAME _Noreturn void finish(void)
+{
+	outer();
+	exit(0);
+}
+
+/* The address after its call is not its own. */
+FRAME void last(void)
+{
+	finish();
+}
+
+FRAME void recurse(int depth)
+{
+	volatile char room[500];
+
+	room[0] = 0;
+	if (depth > 1)
+		recurse(depth - 1);
+	else
+		hot();
+	room[1] = room[0];
+}
+
+FRAME void deep(void)
+{
+	recurse(DEPTH);
+}
+
+FRAME void large(void)
+{
+	volatile char room[LARGER_THAN_THE_COPY];
+
+	room[0] = 0;
+	outer();
+	room[1] = room[0];
+}
+
+FRAME void *worker(void *arg)
+{
+	outer();
+	return arg;
+}
+
+FRAME void thread(void)
+{
+	pthread_t t;
+
+	if (!pthread_create(&t, NULL, worker, NULL))
+		pthread_join(t, NULL);
+}
+
+FRAME void poll_clock(void)
+{
+	struct timespec now;
+
+	for (clock_t end = clock() + TICKS; clock() < end;)
+		for (int i = 0; i < 20000; i++)
+			clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+/* Every instruction of a prologue, an epilogue and a PLT stub gets its samples. */
+FRAME void leaves(void)
+{
+	for (clock_t end = clock() + 4 * TICKS; clock() < end;)
+		for (int i = 0; i < 1000; i++)
+			free(strdup(getenv("PATH")));
+}
+
+int main(int argc, char **argv)
+{
+#define MODE(name)          \
+	{                   \
+#name, name \
+	}
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} modes[] = { MODE(outer),   MODE(sort),       MODE(busy),  MODE(apart),
+		      MODE(realign), MODE(last),       MODE(deep),  MODE(large),
+		      MODE(thread),  MODE(poll_clock), MODE(leaves) };
+
+	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes); i++) {
+		if (!strcmp(argv[1], modes[i].name)) {
+			modes[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}

@@ -1,0 +1,208 @@
+#!/usr/bin/env bash
+# Stacks of running programs, however those were built.
+# shellcheck source=tests/symbols/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+ROOTED='_start;[^;]*;[^;]*;main'
+NO_TABLES=(-fno-asynchronous-unwind-tables -fno-unwind-tables)
+
+# build FILE [FLAG]...
+build() {
+	"${COMPILER:-gcc}" -O2 -fno-optimize-sibling-calls -fomit-frame-pointer -pthread "${@:2}" \
+		-o "$1" "$PROGRAMS/calls.c"
+}
+
+setup() {
+	need_x86
+	need gcc objcopy readelf
+	need_perf_events
+	build plain -fno-builtin
+	build chained -fno-omit-frame-pointer
+}
+
+expect_outer() {
+	capture -- "$1" outer
+	expect_stacks hot "$ROOTED;outer;hot"
+}
+
+test_pie_fixed_and_static() {
+	local flag
+	for flag in -pie -no-pie -static -static-pie; do
+		build app $flag
+		expect_outer ./app
+	done
+}
+
+test_clang_and_lld() {
+	need clang ld.lld
+	COMPILER=clang build app -fuse-ld=lld
+	expect_outer ./app
+}
+
+test_without_eh_frame_hdr() {
+	build app -Wl,--no-eh-frame-hdr
+	readelf -lW app >segments
+	refute_grep GNU_EH_FRAME segments
+	expect_outer ./app
+}
+
+test_without_section_headers() {
+	build app
+	mkdir debug
+	objcopy --only-keep-debug app debug/app.debug
+	printf '\0\0\0\0\0\0\0\0' | dd of=app bs=1 seek=40 conv=notrunc status=none
+	printf '\0\0\0\0' | dd of=app bs=1 seek=60 conv=notrunc status=none
+	capture -- ./app outer
+	pbuildid --debug-dir debug --text -o named raw
+	expect_stacks hot "$ROOTED;outer;hot"
+}
+
+test_debug_frame_in_the_program_or_beside_it() {
+	build app -g "${NO_TABLES[@]}"
+	readelf -SW app >sections
+	expect_grep debug_frame sections
+	expect_outer ./app
+	rm -r "$XDG_CACHE_HOME"
+	objcopy --only-keep-debug --compress-debug-sections app app.debug
+	objcopy --strip-all --add-gnu-debuglink=app.debug app
+	expect_outer ./app
+}
+
+test_frame_pointers_where_there_are_no_tables() {
+	build app -fno-omit-frame-pointer "${NO_TABLES[@]}"
+	expect_outer ./app
+}
+
+test_neither_tables_nor_frame_pointers_is_a_cut() {
+	build app "${NO_TABLES[@]}" -ffixed-rbp
+	capture -- ./app outer
+	expect_stacks hot '(.*;)?hot' cut
+}
+
+test_through_the_c_library() {
+	capture -- "$FIXTURE/plain" sort
+	expect_stacks hot "$ROOTED;sort;.+;compare;outer;hot"
+}
+
+test_through_a_signal() {
+	capture -- "$FIXTURE/plain" busy
+	expect_stacks hot "$ROOTED;busy;[^;]+;handler;outer;hot"
+}
+
+test_handler_on_a_stack_of_its_own_is_a_cut() {
+	capture -- "$FIXTURE/plain" apart
+	expect_stacks hot '.*;handler;outer;hot' cut
+}
+
+test_realigned_frame() {
+	capture -- "$FIXTURE/plain" realign
+	expect_stacks hot "$ROOTED;realign;outer;hot"
+}
+
+test_call_that_ends_its_function() {
+	capture -- "$FIXTURE/plain" last
+	expect_stacks hot "$ROOTED;last;finish;outer;hot"
+}
+
+test_thread() {
+	capture -- "$FIXTURE/plain" thread
+	expect_stacks hot '[^;]+;[^;]+;worker;outer;hot'
+}
+
+test_frame_pointers_go_on_past_the_copy() {
+	capture -- "$FIXTURE/chained" deep
+	expect_stacks hot '.*;main;deep;(recurse;){100}hot' cut
+	capture -- "$FIXTURE/chained" large
+	expect_stacks hot '.*;main;large;outer;hot' cut
+}
+
+test_without_them_the_end_of_the_copy_is_a_cut() {
+	capture -- "$FIXTURE/plain" deep
+	expect_stacks hot '(recurse;){5,99}hot' cut
+	capture --stack-size 60K -- "$FIXTURE/plain" deep
+	expect_stacks hot "$ROOTED;deep;(recurse;){100}hot"
+}
+
+test_every_instruction_of_short_calls() {
+	capture -- "$FIXTURE/plain" leaves
+	expect_stacks 'leaves[^\t]*' "$ROOTED;leaves.*"
+	grep -P '\tsym=[^\t]*(@plt|malloc|free|strdup|getenv)' named | grep -v 'dsos=ld-' >named.calls
+	mv named.calls named
+	expect_stacks '' '_start;.*'
+	expect_grep '@plt' named
+}
+
+test_vdso() {
+	capture -- "$FIXTURE/plain" poll_clock
+	grep -qF 'dso=[vdso]' named || skip 'this clock is not read in the vDSO'
+	expect_stacks __vdso_clock_gettime "$ROOTED;(poll_clock;|poll_clock;clock;)clock_gettime;__vdso_clock_gettime"
+}
+
+test_32_bit_programs() {
+	local mode
+	need_32_bits
+	build app -m32
+	expect_outer ./app
+	for mode in 'sort;.+;compare' realign 'last;finish'; do
+		capture -- ./app "${mode%%;*}"
+		expect_stacks hot "$ROOTED;$mode;outer;hot"
+	done
+	build app -m32 -g -static "${NO_TABLES[@]}"
+	expect_outer ./app
+	build app -m32 -fno-omit-frame-pointer
+	capture -- ./app deep
+	expect_stacks hot '(.*;)?main;deep;(recurse;){100}hot' cut
+}
+
+test_go() {
+	need go
+	cat >main.go <<-EOF
+		package main
+
+		var sum int
+
+		func leaf(i int) { sum += i * i }
+
+		//go:noinline
+		func hot() { for i := 0; i < 200000000; i++ { leaf(i) } }
+
+		func main() { hot() }
+	EOF
+	go build -o app main.go
+	capture -- ./app
+	expect_stacks 'main.hot(;main.leaf)?' 'runtime.goexit[^;]*;runtime.main;main.main;main.hot(;main.leaf)?'
+}
+
+test_other_processors_keep_their_chain_with_a_remark() {
+	records >in <<-EOF
+		run  arch=aarch64
+		sample  pid=1  ip=0x20  stack=0x10;0x20  regmask=0x1  regs=0x1  ustack=AAAA
+		end
+	EOF
+	expect_status 0 pbuildid in
+	expect_grep $'stack=0x10;0x20\t.*truncated=1' out
+	refute_grep ustack out
+	expect_grep '1 stacks were not unwound.*-g fp' err
+}
+
+# Prints readelf's rows as "ADDRESS CFA RETURN-ADDRESS".
+rows_by_readelf() {
+	readelf --debug-dump=frames-interp,no-follow-links "$1" | awk '
+		/ CIE/ { fde = 0 }
+		/ FDE / { fde = 1; end = $NF; sub(/.*\./, "", end) }
+		$1 == "LOC" { returns = $NF == "ra" }
+		fde && returns && $1 ~ /^[0-9a-f]+$/ && $2 ~ /[+-]|exp/ && $NF !~ /\)/ && $1 "" < end "" {
+			rows[$1] = $2 " " $NF
+		}
+		END { for (addr in rows) print addr, rows[addr] }' | sort
+}
+
+test_rules_of_the_c_library_are_those_of_readelf() {
+	local libc
+	libc=$(gcc -print-file-name=libc.so.6)
+	rows_by_readelf "$libc" >theirs
+	expect_between 5000 "$(wc -l <theirs)" 1e9
+	cut -d ' ' -f 1 theirs | "$BUILD/tests/symbols/rules-tool" "$libc" | diff - theirs
+}
+
+run_tests

@@ -21,7 +21,8 @@ enum route { BY_ADDRESS, BY_ROOT, BY_EXE, BY_PATH, ROUTES };
 struct known_file {
 	struct image identity;
 	bool examined, is_elf, kept;
-	int fd; /* or -1 */
+	int fd;			    /* or -1 */
+	struct elf_file *in_memory; /* for a vDSO */
 };
 
 /* What we know of a mapping, to find its file by. */
@@ -38,8 +39,7 @@ struct mapped {
 	struct table files;
 	struct buf route;
 	size_t held, held_max; /* descriptors of files that are not yet sampled */
-	struct elf_file *vdso;
-	struct known_file vdso_file, missing;
+	struct known_file vdso, compat_vdso, missing;
 	uint64_t kept_spaces[SPACES_REMEMBERED];
 	bool keep_all, kernel_sampled;
 };
@@ -70,7 +70,8 @@ void mapped_free(struct mapped *m)
 	}
 	table_release(&m->files);
 	machine_free(m->machine);
-	elf_file_free(m->vdso);
+	elf_file_free(m->vdso.in_memory);
+	elf_file_free(m->compat_vdso.in_memory);
 	buf_release(&m->route);
 	free(m);
 }
@@ -169,14 +170,18 @@ static struct known_file *find_file(struct mapped *m, const struct clue *clue)
 /* A 32-bit process has another vDSO than ours. */
 static struct known_file *find_vdso(struct mapped *m, const struct clue *clue)
 {
-	if (clue->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t))
+	bool compat = clue->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t);
+	struct known_file *file = compat ? &m->compat_vdso : &m->vdso;
+
+	if (!file->in_memory && compat)
+		error_free(
+			elf_file_compat_vdso(clue->pid, clue->start, clue->end, &file->in_memory));
+	else if (!file->in_memory)
+		error_free(elf_file_own_vdso(&file->in_memory));
+	if (!file->in_memory || !file->in_memory->buildid.len)
 		return NULL;
-	if (!m->vdso)
-		error_free(elf_file_own_vdso(&m->vdso));
-	if (!m->vdso || !m->vdso->buildid.len)
-		return NULL;
-	m->vdso_file.identity.buildid = m->vdso->buildid;
-	return &m->vdso_file;
+	file->identity.buildid = file->in_memory->buildid;
+	return file;
 }
 
 static void write_identity(struct record *rec, const struct image *identity)
@@ -202,8 +207,8 @@ static void keep(struct mapped *m, int64_t pid, const struct mapping *map)
 
 	if (file && file->kept)
 		return;
-	if (file == &m->vdso_file) {
-		saver_add_vdso(m->saver, m->vdso);
+	if (file && file->in_memory) {
+		saver_add_vdso(m->saver, file->in_memory);
 		file->kept = true;
 		return;
 	}

@@ -2,10 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "elf/build-id.h"
+
+#define VDSO_MAX (32 * KIB)
+#define COMPAT_VDSO_NAME "linux-gate.so.1"
 
 static struct error *not_elf(const char *name, const char *why)
 {
@@ -177,6 +182,25 @@ struct error *elf_file_own_vdso(struct elf_file **out)
 	return elf_file_from_memory(
 		(struct str){ (const char *)h, h->e_shoff + (size_t)h->e_shnum * h->e_shentsize },
 		"[vdso]", out);
+}
+
+struct error *elf_file_compat_vdso(int64_t pid, uint64_t start, uint64_t end, struct elf_file **out)
+{
+	char path[64], bytes[VDSO_MAX];
+	ssize_t got;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/mem", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_os(errno, "%s", path);
+	got = pread(fd, bytes, MIN(end - start, sizeof(bytes)), (off_t)start);
+	close(fd);
+
+	/* The process may have gone on to another program. */
+	if (got < 0 || !memmem(bytes, (size_t)got, COMPAT_VDSO_NAME, sizeof(COMPAT_VDSO_NAME)))
+		return error_os(ENOENT, "[vdso]");
+	return elf_file_from_memory((struct str){ bytes, (size_t)got }, "[vdso]", out);
 }
 
 void elf_file_free(struct elf_file *f)

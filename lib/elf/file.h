@@ -40,6 +40,10 @@ struct error *elf_file_from_memory(struct str bytes, const char *name, struct el
 /* The vDSO of this process, which is that of every process of its word size. */
 struct error *elf_file_own_vdso(struct elf_file **out);
 
+/* The vDSO that the 32-bit process @pid has between @start and @end, if we may read it. */
+struct error *elf_file_compat_vdso(int64_t pid, uint64_t start, uint64_t end,
+				   struct elf_file **out);
+
 /* Accepts NULL. */
 void elf_file_free(struct elf_file *f);
 

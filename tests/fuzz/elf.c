@@ -1,7 +1,55 @@
-/* Any bytes as notes and as an ELF file, whose links to debug files are followed. */
+/* Any bytes as notes and as an ELF file, whose symbols are read and links followed. */
 #include "elf/build-id.h"
 #include "elf/locate.h"
 #include "harness/fuzz.h"
+#include "symbols/demangle.h"
+#include "symbols/dwarf/aranges.h"
+#include "symbols/elf-symbols.h"
+#include "symbols/plt.h"
+#include "symbols/unwind/tables.h"
+
+static void read_symbols(const struct elf_file *f)
+{
+	struct symtab symtab = { 0 };
+	struct buf name = { 0 };
+
+	error_free(elf_symbols_read(f, SHT_SYMTAB, &symtab));
+	error_free(elf_symbols_read(f, SHT_DYNSYM, &symtab));
+	symtab_sort(&symtab);
+	vec_for_each(symbol, &symtab.symbols) {
+		const struct symbol *found = symtab_find(&symtab, symbol->start);
+
+		if (found && symbol->start - found->start >= found->size)
+			abort();
+		buf_clear(&name);
+		demangle(&name, symbol_name(symbol));
+	}
+	buf_release(&name);
+	symtab_release(&symtab);
+}
+
+static void read_tables(const struct elf_file *f, const struct arch *arch)
+{
+	struct section_store store = { 0 };
+	struct cfi cfi = cfi_of_eh_frame(f);
+	struct plt plt = plt_of(f, arch);
+	struct str aranges = STR("");
+	struct arange_set set;
+	uint64_t start, end;
+	struct fde fde;
+
+	for (size_t i = 0; i < PLT_SECTIONS; i++) {
+		plt_stub_at(&plt, plt.sections[i].start + plt.sections[i].size - 1);
+		error_free(cfi_find(&cfi, plt.sections[i].start, &fde));
+	}
+	error_free(sections_read_debug(f, "aranges", &store, &aranges));
+	for (struct cursor c = cursor_on(aranges.ptr, aranges.len); aranges_next_set(&c, &set);) {
+		while (aranges_next(&set, &start, &end))
+			continue;
+	}
+	section_store_release(&store);
+	cfi_release(&cfi);
+}
 
 static void explore(const struct elf_file *f)
 {
@@ -19,6 +67,9 @@ static void explore(const struct elf_file *f)
 		elf_file_vaddr(f, s->offset, &number);
 		elf_file_offset(f, s->vaddr, &number);
 	}
+	read_symbols(f);
+	if (arch_of_elf(f->machine, f->bits))
+		read_tables(f, arch_of_elf(f->machine, f->bits));
 	error_free(locator_new(NULL, &l));
 	if (l) {
 		error_free(locate_debug(l, &(struct image){ .path = STR("") }, f, &debug));

@@ -48,10 +48,12 @@ int main(int argc UNUSED, char **argv)
 	const struct option_spec options[] = {
 		OPT_FLAG(0, "lines", &opts.names.lines, "add the source file and line"),
 		OPT_FLAG(0, "no-inline", &opts.names.no_inline, "leave inlined functions out"),
+		OPT_FLAG(0, "group-unnamed", &opts.names.group_unnamed,
+			 "give an address without a name the offset of its function"),
 		LOCATE_OPTIONS(&opts.where),
 		FILTER_OPTIONS(&opts.io),
 		OPT_FLAG('q', "quiet", &opts.quiet, "make no remarks"),
-		OPT_HEADING("Instead of naming, for streams, ELF files or directories:"),
+		OPT_HEADING("Instead of naming, for streams, ELF files or directories"),
 		OPT_FLAG(0, "list", &opts.list, "print build IDs and paths"),
 		OPT_FLAG(0, "add", &opts.add, "copy the files to the cache"),
 		OPT_FLAG(0, "pack", &opts.pack, "write a tar of them, to unpack as a --debug-dir"),
@@ -72,8 +74,11 @@ int main(int argc UNUSED, char **argv)
 
 	if (modes > 1)
 		tool_misuse(&usage, "give only one of --list, --add, --pack and --gc");
-	if (modes && (opts.names.lines || opts.names.no_inline || opts.io.chosen))
-		tool_misuse(&usage, "--lines, --no-inline, --binary and --text are for naming");
+	if (modes && (opts.names.lines || opts.names.no_inline || opts.names.group_unnamed ||
+		      opts.io.chosen))
+		tool_misuse(
+			&usage,
+			"--lines, --no-inline, --group-unnamed, --binary and --text are for naming");
 	if ((opts.add || opts.gc) && opts.io.output)
 		tool_misuse(&usage, "--add and --gc have no output");
 	err = run(operands, &opts);

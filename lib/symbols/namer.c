@@ -56,6 +56,8 @@ struct error *namer_new(const struct locator *locator, const struct namer_option
 		free(n);
 		return error_nomem();
 	}
+	if (opts->group_unnamed)
+		symbolizer_group_unnamed(n->symbolizer);
 	n->opts = *opts;
 	n->next = next;
 	set_processor(n, STR(""));

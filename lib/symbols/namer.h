@@ -10,6 +10,7 @@
 struct namer_options {
 	bool lines;
 	bool no_inline;
+	bool group_unnamed;
 };
 
 struct namer;

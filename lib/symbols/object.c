@@ -222,6 +222,12 @@ static void put_plt_name(struct object *o, const struct plt_stub *stub, struct b
 	buf_puts(name, "@plt");
 }
 
+/* A signal handler returns to a trampoline that no call precedes. */
+static bool precedes_sigreturn(const struct object *o, uint64_t addr)
+{
+	return o->arch && o->arch->is_sigreturn(object_code(o, addr + 1));
+}
+
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end)
 {
@@ -230,8 +236,7 @@ struct error *object_function(struct object *o, uint64_t addr, struct buf *name,
 	struct debuginfo *debuginfo;
 
 	TRY(find_symbol(o, addr, &symbol));
-	/* A signal handler returns to a trampoline that no call precedes. */
-	if (!symbol && o->arch && o->arch->is_sigreturn(object_code(o, addr + 1)))
+	if ((!symbol || symbol->flags & SYMBOL_UNSIZED) && precedes_sigreturn(o, addr))
 		TRY(find_symbol(o, addr + 1, &symbol));
 	if (symbol) {
 		*start = symbol->start;
@@ -272,6 +277,15 @@ static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)
 	return cfi_find(&o->debug_frame, addr, fde);
 }
 
+struct error *object_frame_start(struct object *o, uint64_t addr, uint64_t *start)
+{
+	struct fde fde;
+
+	TRY(find_fde(o, addr, &fde));
+	*start = fde.end ? fde.start : addr;
+	return NULL;
+}
+
 /* For the kinds of code that often come without CFI, and whose frames are known all the same. */
 static const struct frame_rules *customary_rules(const struct object *o, uint64_t addr)
 {
@@ -280,6 +294,8 @@ static const struct frame_rules *customary_rules(const struct object *o, uint64_
 
 	if (!o->arch)
 		return NULL;
+	if (o->arch->is_sigreturn(object_code(o, addr)))
+		return o->arch->at_sigreturn;
 	if (plt_stub_at(&o->plt, addr).end)
 		return o->arch->at_entry;
 	if (gelf_getehdr(o->executable->elf, &header) && header.e_entry &&
@@ -294,6 +310,8 @@ struct error *object_rules(struct object *o, uint64_t addr, const struct frame_r
 	struct fde fde;
 
 	TRY(find_fde(o, addr, &fde));
+	if (!fde.end && precedes_sigreturn(o, addr))
+		TRY(find_fde(o, ++addr, &fde));
 	if (fde.end)
 		return rules_at(&fde, addr, &o->arena, out);
 	*out = customary_rules(o, addr);

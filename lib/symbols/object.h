@@ -40,5 +40,8 @@ struct error *object_debuginfo(struct object *o, struct debuginfo **out);
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end);
 
+/* Where the function that holds @addr starts, by its CFI; @addr itself if it has none. */
+struct error *object_frame_start(struct object *o, uint64_t addr, uint64_t *start);
+
 /* Lends the rules for unwinding at @addr, or NULL if the files have none. */
 struct error *object_rules(struct object *o, uint64_t addr, const struct frame_rules **out);

@@ -9,8 +9,8 @@ static void describe_file(const struct module *m, struct buf *out)
 		buf_puts(out, object_trouble(m->object));
 	else if (!object_has_symtab(m->object) && !str_is(m->name, "[vdso]"))
 		buf_printf(out,
-			   "%s: it is stripped; install its debug package, run pfetch debuginfo, "
-			   "or give --debug-dir",
+			   "%s is stripped; install its debug package, run pfetch debuginfo, or "
+			   "give --debug-dir (--group-unnamed at least tells its functions apart)",
 			   m->name.ptr);
 }
 
@@ -90,13 +90,13 @@ void remark_on_modules(const module_list *modules, uint64_t records, const struc
 		}
 		said++;
 		if (records)
-			diag_say(diag, "names missing in %.0f%% of records: %s",
+			diag_say(diag, "%.0f%% of records have an unnamed frame: %s",
 				 percent(misses, records), (*cause)->key.ptr);
 		else
 			diag_say(diag, "%s", (*cause)->key.ptr);
 	}
 	if (records && said && percent(other_misses, records) >= PERCENT_MIN)
-		diag_say(diag, "names missing in another %.0f%%, in other files",
+		diag_say(diag, "another %.0f%% have one in other files",
 			 percent(other_misses, records));
 	table_release(&causes);
 	remark_on_dwo(modules, diag);

@@ -2,6 +2,9 @@
 
 #define BYTES_ENOUGH (4 * MIB)
 
+/* The C library's start-up code is at the root of every stack, and nobody misses its names. */
+enum { START_UP_FRAMES = 3 };
+
 struct named_stack {
 	struct stack_names names;
 	struct view_key key;
@@ -49,7 +52,7 @@ static struct error *look_up(struct stack_namer *n, struct view *v, struct stack
 		buf_put_str(&n->frames, site->frames);
 		buf_put_str(&n->dsos, site->dsos);
 		out->unnamed += site->unnamed;
-		if (site_lacking(site))
+		if (site_lacking(site) && (exact || i >= START_UP_FRAMES))
 			out->lacking = site->module;
 		out->sym = site->innermost;
 		out->dso = site_dso(site);

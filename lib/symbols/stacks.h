@@ -19,7 +19,7 @@ struct stack_names {
 	struct str frames, dsos; /* LISTs */
 	struct str sym, dso;	 /* the last item of each */
 	size_t unnamed;		 /* how many of the addresses */
-	struct module *lacking;	 /* of the innermost of those that is code, or NULL */
+	struct module *lacking;	 /* of the innermost of those that matters, or NULL */
 };
 
 /* All zeroes is a new one. It remembers recent stacks, in bounded memory. */

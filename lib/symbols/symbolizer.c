@@ -19,6 +19,7 @@ struct symbolizer {
 	struct jit jit;
 	struct module *jit_module;
 
+	bool group_unnamed;
 	uint64_t records; /* that have been named */
 	struct site nowhere;
 	struct recent_site recent[RECENT_SITES];
@@ -60,6 +61,11 @@ void symbolizer_free(struct symbolizer *s)
 const struct machine *symbolizer_machine(const struct symbolizer *s)
 {
 	return s->machine;
+}
+
+void symbolizer_group_unnamed(struct symbolizer *s)
+{
+	s->group_unnamed = true;
 }
 
 struct site *symbolizer_nowhere(struct symbolizer *s)
@@ -195,7 +201,17 @@ static struct error *remember_site(const struct site *like, struct site **out)
 	return idmap_put(&like->module->sites, site_key(like), *out) ? NULL : error_nomem();
 }
 
-static struct error *site_in_map(const struct mapping *map, uint64_t addr, struct site **out)
+static struct error *move_offset_to_start(struct site *site)
+{
+	uint64_t start;
+
+	TRY(object_frame_start(site->module->object, site->addr, &start));
+	site->offset -= site->addr - start;
+	return NULL;
+}
+
+static struct error *site_in_map(const struct symbolizer *s, const struct mapping *map,
+				 uint64_t addr, struct site **out)
 {
 	struct module *m = map->image->priv;
 	struct site site = { m, .kernel = map->image->kernel, .executable = map->executable };
@@ -216,7 +232,8 @@ static struct error *site_in_map(const struct mapping *map, uint64_t addr, struc
 		site.placed = site.kernel;
 		site.addr = m->base + site.offset;
 	}
-	return remember_site(&site, out);
+	TRY(remember_site(&site, out));
+	return s->group_unnamed && site.placed && m->object ? move_offset_to_start(*out) : NULL;
 }
 
 static struct error *site_in_ksym(struct module *m, uint64_t addr, struct site **out)
@@ -261,7 +278,7 @@ static struct error *resolve(struct view *v, uint64_t addr, struct site **out)
 	*out = &s->nowhere;
 	if (map && !map->image->priv)
 		TRY(load_image(s, map->image, map));
-	return map ? site_in_map(map, addr, out) : NULL;
+	return map ? site_in_map(s, map, addr, out) : NULL;
 }
 
 struct view symbolizer_view(struct symbolizer *s, int64_t pid)

@@ -30,6 +30,9 @@ enum { RECENT_SITES = 1 << 14 };
 const struct machine *symbolizer_machine(const struct symbolizer *s);
 struct view symbolizer_view(struct symbolizer *s, int64_t pid);
 
+/* From now on, the `offset` of a site is that of its function's start, if CFI tells it. */
+void symbolizer_group_unnamed(struct symbolizer *s);
+
 /* The site that stands for every address in no map. */
 struct site *symbolizer_nowhere(struct symbolizer *s);
 

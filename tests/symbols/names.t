@@ -45,23 +45,32 @@ test_stripped_file_gives_offsets_and_a_remedy() {
 	expect_status 0 pbuildid in
 	expect_eq "$(field sample sym out | xargs)" \
 		"main app+$(printf %#x $((0x$(tail -n 1 addresses) - 0x400000)))"
-	expect_grep 'missing in 50% .*app: it is stripped.*pfetch debuginfo' err
+	expect_grep '50% .*app is stripped.*pfetch debuginfo' err
 	expect_status 0 pbuildid -q in
 	[[ ! -s err ]]
+}
+
+test_group_unnamed_gives_the_start_of_the_function() {
+	cp "$FIXTURE/app" app
+	instructions app --disassemble=hot >addresses
+	strip app
+	expect_between 10 "$(frames_in app <addresses | sort -u | wc -l)" 1000
+	expect_eq "$(frames_in app --group-unnamed <addresses | uniq)" "app+0x$(head -n 1 addresses)"
 }
 
 test_remarks_put_the_worst_file_first() {
 	records >in <<-EOF
 		map  pid=1  start=0x1000  end=0x2000  offset=0x0  prot=r-x  path=/gone/little
 		map  pid=1  start=0x2000  end=0x3000  offset=0x0  prot=r-x  path=/gone/much
-		map  pid=1  start=0x3000  end=0x4000  offset=0x0  prot=r-x  path=/gone/unused
+		map  pid=1  start=0x3000  end=0x4000  offset=0x0  prot=r-x  path=/gone/start
 		sample  pid=1  ip=0x1001
-		sample  pid=1  ip=0x2001
+		sample  pid=1  ip=0x2001  stack=0x3001;0x2001
 		sample  pid=1  ip=0x2002  stack=0x1005;0x2002
 		sample  pid=1  ip=0x9000
 	EOF
 	expect_status 0 pbuildid in
-	expect_eq "$(field sample frames out | xargs)" 'little+0x1 much+0x1 little+0x4;much+0x2 [unknown]'
+	expect_eq "$(field sample frames out | xargs)" \
+		'little+0x1 start+0x0;much+0x1 little+0x4;much+0x2 [unknown]'
 	expect_eq "$(grep -oE '[0-9]+%|/gone/[a-z]*' err | xargs)" '50% /gone/much 25% /gone/little'
 }
 

@@ -86,7 +86,9 @@ test_through_the_c_library() {
 
 test_through_a_signal() {
 	capture -- "$FIXTURE/plain" busy
-	expect_stacks hot "$ROOTED;busy;[^;]+;handler;outer;hot"
+	expect_stacks hot "$ROOTED;busy;await_alarm;[^;]+;handler;outer;hot"
+	capture -- "$FIXTURE/plain" bare
+	expect_stacks hot "$ROOTED;bare;await_alarm;restore;handler;outer;hot"
 }
 
 test_handler_on_a_stack_of_its_own_is_a_cut() {
@@ -147,6 +149,10 @@ test_32_bit_programs() {
 		capture -- ./app "${mode%%;*}"
 		expect_stacks hot "$ROOTED;$mode;outer;hot"
 	done
+	capture -- ./app busy
+	if grep -q 'path=.vdso.*buildid' named; then # it may be gone before it is read
+		expect_stacks hot "$ROOTED;busy;await_alarm;__kernel_sigreturn;handler;outer;hot"
+	fi
 	build app -m32 -g -static "${NO_TABLES[@]}"
 	expect_outer ./app
 	build app -m32 -fno-omit-frame-pointer

@@ -19,8 +19,10 @@ struct arch {
 	/* The frame at a function's first instruction, and once the frame pointer is set. */
 	const struct frame_rules *at_entry, *by_frame_pointer;
 
-	/* Does @code return from a signal handler? */
+	/* Does @code return from a signal handler? And its frame, or NULL if CFI always tells it.
+	 */
 	bool (*is_sigreturn)(struct str code);
+	const struct frame_rules *at_sigreturn;
 
 	/* The GOT slot that the PLT stub @code, at @addr, jumps through; 0 if it is no stub. */
 	uint64_t (*plt_slot)(struct str code, uint64_t addr, uint64_t got);
@@ -29,6 +31,11 @@ struct arch {
 	 * be NULL. */
 	size_t (*relocation_size)(uint64_t type);
 };
+
+static inline bool code_starts(struct str code, struct str bytes)
+{
+	return code.len >= bytes.len && !memcmp(code.ptr, bytes.ptr, bytes.len);
+}
 
 extern const struct arch arch_x86_64, arch_i386;
 

@@ -30,8 +30,12 @@ static const struct frame_rules by_frame_pointer = {
 
 static bool is_sigreturn(struct str code)
 {
-	/* pop %eax; mov $__NR_sigreturn, %eax. Or mov $__NR_rt_sigreturn, %eax. */
-	return str_starts(code, "\x58\xb8\x77") || str_starts(code, "\xb8\xad");
+	/* pop %eax; mov $__NR_sigreturn, %eax; int $0x80. Or the last two with __NR_rt_sigreturn.
+	 */
+	const struct str plain = STR("\x58\xb8\x77\x00\x00\x00\xcd\x80");
+	const struct str realtime = STR("\xb8\xad\x00\x00\x00\xcd\x80");
+
+	return code_starts(code, plain) || code_starts(code, realtime);
 }
 
 static uint64_t plt_slot(struct str code, uint64_t addr UNUSED, uint64_t got)

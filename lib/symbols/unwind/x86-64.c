@@ -30,13 +30,30 @@ static const struct frame_rules by_frame_pointer = {
 	.guessed = true,
 };
 
+/* The kernel leaves a ucontext_t on the stack. These are its gregs that a caller relies on. */
+enum { GREGS_OFFSET = 40 };
+#define GREG(number, index)                                                             \
+	{                                                                               \
+		.reg = (number), .kind = RULE_AT_OFFSET, .offset = 8 * (int64_t)(index) \
+	}
+
+static const struct rule interrupted[] = {
+	GREG(R12, 4),  GREG(R13, 5),  GREG(R14, 6),  GREG(R15, 7),
+	GREG(RBP, 10), GREG(RBX, 11), GREG(RSP, 15), GREG(RIP, 16),
+};
+
+static const struct frame_rules at_sigreturn = {
+	.cfa = { .kind = RULE_REGISTER, .from = RSP, .offset = GREGS_OFFSET },
+	.saved = interrupted,
+	.nsaved = ARRAY_SIZE(interrupted),
+	.return_reg = RIP,
+	.signal = true,
+};
+
 static bool is_sigreturn(struct str code)
 {
 	/* mov $__NR_rt_sigreturn, %rax; syscall */
-	const struct str trampoline = STR("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05");
-
-	code.len = MIN(code.len, trampoline.len);
-	return str_eq(code, trampoline);
+	return code_starts(code, STR("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"));
 }
 
 static uint64_t plt_slot(struct str code, uint64_t addr, uint64_t got UNUSED)
@@ -73,6 +90,7 @@ const struct arch arch_x86_64 = {
 	.at_entry = &at_entry,
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,
+	.at_sigreturn = &at_sigreturn,
 	.plt_slot = plt_slot,
 	.relocation_size = relocation_size,
 };

@@ -2,9 +2,12 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noinline, visibility("hidden")))
 
@@ -42,17 +45,39 @@ FRAME void handler(int signal)
 }
 
 /* The signal comes at an instruction that is no call. */
-FRAME void busy(void)
+FRAME void await_alarm(void)
 {
 	struct itimerspec soon = { .it_value.tv_nsec = 5000000 };
 	timer_t timer;
 
-	signal(SIGALRM, handler);
 	timer_create(CLOCK_PROCESS_CPUTIME_ID, NULL, &timer);
 	timer_settime(timer, 0, &soon, NULL);
 	while (!interrupted)
 		continue;
 }
+
+FRAME void busy(void)
+{
+	signal(SIGALRM, handler);
+	await_alarm();
+}
+
+#ifdef __x86_64__
+/* The same, as a C library does it whose trampoline has no CFI. */
+void restore(void);
+__asm__(".text; nop; .type restore, @function; restore: mov $15, %rax; syscall; .size restore, 9");
+
+FRAME void bare(void)
+{
+	enum { RESTORER = 0x04000000 };
+	const uintptr_t action[] = { (uintptr_t)handler, RESTORER, (uintptr_t)restore, 0 };
+
+	syscall(SYS_rt_sigaction, SIGALRM, action, NULL, sizeof(uint64_t));
+	await_alarm();
+}
+#else
+#define bare busy
+#endif
 
 FRAME void apart(void)
 {
@@ -153,9 +178,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { MODE(outer),   MODE(sort),       MODE(busy),  MODE(apart),
-		      MODE(realign), MODE(last),       MODE(deep),  MODE(large),
-		      MODE(thread),  MODE(poll_clock), MODE(leaves) };
+	} modes[] = { MODE(outer), MODE(sort),	  MODE(busy),	    MODE(bare),
+		      MODE(apart), MODE(realign), MODE(last),	    MODE(deep),
+		      MODE(large), MODE(thread),  MODE(poll_clock), MODE(leaves) };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes); i++) {
 		if (!strcmp(argv[1], modes[i].name)) {

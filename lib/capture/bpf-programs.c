@@ -113,11 +113,13 @@ static struct error *describe(struct bpf_programs *p, uint32_t id, struct bpf_pr
 	struct error *err = NULL;
 
 	arena_clear(&p->scratch);
-	*result = fd < 0 ? -errno : read_info(p, fd, info);
+	*result = MIN(fd, 0);
+	if (fd < 0)
+		return NULL;
+	*result = read_info(p, fd, info);
 	if (!*result)
 		err = use_btf(p, info->btf_id);
-	if (fd >= 0)
-		close(fd);
+	close(fd);
 	if (err || *result)
 		return err;
 	TRY(abi_bpfprog(info, p->btf, &p->scratch, rec));

@@ -86,6 +86,7 @@ struct profile {
 	struct sampled_event *recent_event;
 	struct buf key;
 	VEC(uint32_t) frames;
+	VEC(uint32_t) callees; /* for each function, the one that last came after it */
 };
 
 /* Takes an `event` record, if it is one that is sampled. */

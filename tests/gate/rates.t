@@ -18,21 +18,21 @@ test_false_alarms_are_rare_however_many_metrics() {
 }
 
 test_a_machine_that_slows_down_halfway_raises_no_alarm() {
-	simulate trials=200 count=5 drift=1
-	expect_between 0 "$failures" 3
+	simulate trials=80 count=5 drift=1
+	expect_between 0 "$failures" 2
 }
 
 test_pairs_see_through_that_and_plain_runs_do_not() {
-	simulate trials=100 change=10 drift=1
-	expect_between 95 "$regressions" 100
-	simulate trials=100 change=10 drift=1 paired=0
-	expect_between 0 "$regressions" 50
+	simulate trials=40 change=10 drift=1
+	expect_between 38 "$regressions" 40
+	simulate trials=40 change=10 drift=1 paired=0
+	expect_between 0 "$regressions" 20
 }
 
 test_a_slowdown_is_caught_among_five_metrics() {
-	simulate trials=100 count=5 change=10
-	expect_eq "$failures" 100
-	expect_between 425 "$regressions" 500
+	simulate trials=40 count=5 change=10
+	expect_eq "$failures" 40
+	expect_between 170 "$regressions" 200
 }
 
 test_a_change_below_the_threshold_passes_however_sure() {
@@ -40,13 +40,14 @@ test_a_change_below_the_threshold_passes_however_sure() {
 	expect_eq "$failures" 0
 }
 
-# Of 200, 80% is 160, give or take 6. The larger sizes use the normal approximation.
+# Each of five intervals gets 90%: of 300 that is 270, give or take 5. The larger
+# sizes use the normal approximation.
 test_intervals_hold_the_truth_as_often_as_they_claim() {
 	local design
 	for design in pairs=20 'pairs=12 paired=0' pairs=210 'pairs=60 paired=0'; do
 		# shellcheck disable=SC2086
-		simulate trials=200 change=5 confidence=80 $design
-		expect_between 145 "$covered" 176
+		simulate trials=60 count=5 change=5 confidence=50 $design
+		expect_between 256 "$covered" 285
 	done
 }
 

@@ -44,7 +44,7 @@ def metrics(trials=1, count=1, pairs=20, paired=1, drift=0, change=0, size=3, co
         assert len(rows) == count
         failures += status
         regressions += sum(row[0] == "regression" for row in rows)
-        covered += all(float(row[7]) <= change <= float(row[8]) for row in rows)
+        covered += sum(float(row[7]) <= change <= float(row[8]) for row in rows)
     print(failures, regressions, covered)
 
 

@@ -21,10 +21,11 @@ static struct error *adopt(void *ctx, struct record *rec)
 static struct error *read_events(struct adoption *to, const struct diag *diag)
 {
 	size_t before = to->list->events.len;
+	const char *const standard_input[] = { "-", NULL };
 	struct reader *reader;
 	struct error *err;
 
-	TRY(reader_open((const char *const[]){ "-", NULL }, diag, &reader));
+	TRY(reader_open(standard_input, diag, &reader));
 	err = reader_drain(reader, (struct sink){ adopt, to });
 	reader_free(reader);
 	if (!err && to->list->events.len == before)

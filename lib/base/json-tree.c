@@ -32,19 +32,22 @@ struct error *json_build(struct json_builder *b, const struct json_event *event,
 struct whole_tree {
 	struct json_builder builder;
 	struct json_parser *parser;
+	size_t values, limit;
 };
 
 static struct error *on_event(void *ctx, const struct json_event *event)
 {
 	struct whole_tree *tree = ctx;
 
+	if (event->type != JSON_END && ++tree->values > tree->limit)
+		return error_new("more values than the limit of %zu", tree->limit);
 	return json_build(&tree->builder, event, json_parser_line(tree->parser));
 }
 
-struct error *json_parse(const char *name, struct str text, struct arena *arena,
-			 const struct json **root)
+struct error *json_parse_at_most(size_t values, const char *name, struct str text,
+				 struct arena *arena, const struct json **root)
 {
-	struct whole_tree tree = { .builder.arena = arena };
+	struct whole_tree tree = { .builder.arena = arena, .limit = values };
 	struct error *err;
 
 	tree.parser = json_parser_new(name, on_event, &tree);

@@ -61,9 +61,15 @@ struct json_builder {
 struct error *json_build(struct json_builder *b, const struct json_event *event,
 			 unsigned long line);
 
-/* Parses all of @text to a tree in @arena. */
-struct error *json_parse(const char *name, struct str text, struct arena *arena,
-			 const struct json **root);
+/* Parses all of @text to a tree in @arena, and refuses more than so many @values. */
+struct error *json_parse_at_most(size_t values, const char *name, struct str text,
+				 struct arena *arena, const struct json **root);
+
+static inline struct error *json_parse(const char *name, struct str text, struct arena *arena,
+				       const struct json **root)
+{
+	return json_parse_at_most(SIZE_MAX, name, text, arena, root);
+}
 
 /* These accept NULL, and values of another type, so that lookups can be chained. */
 const struct json *json_get(const struct json *object, const char *key);

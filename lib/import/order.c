@@ -6,7 +6,7 @@
 
 #include "abi/header.h"
 #include "base/file.h"
-#include "base/vec.h"
+#include "base/heap.h"
 #include "import/pages.h"
 
 #define BLOCK_SIZE MIB
@@ -100,32 +100,13 @@ static inline bool is_before(const struct stretch *a, const struct stretch *b)
 
 static struct error *close_stretch(struct order *o)
 {
-	size_t i = o->heap.len;
-
 	if (!o->open.block)
 		return NULL;
-	if (!vec_reserve(&o->heap, 1))
+	if (!vec_push(&o->heap, o->open))
 		return error_nomem();
-	for (; i && is_before(&o->open, &o->heap.items[(i - 1) / 2]); i = (i - 1) / 2)
-		o->heap.items[i] = o->heap.items[(i - 1) / 2];
-	o->heap.items[i] = o->open;
-	o->heap.len++;
+	heap_sift_last(&o->heap, is_before);
 	o->open.block = NULL;
 	return NULL;
-}
-
-static inline void sift_top_down(struct stretch *heap, size_t len)
-{
-	for (size_t i = 0, child = 1; child < len; i = child, child = 2 * i + 1) {
-		struct stretch parent;
-
-		child += child + 1 < len && is_before(&heap[child + 1], &heap[child]);
-		if (!is_before(&heap[child], &heap[i]))
-			return;
-		parent = heap[i];
-		heap[i] = heap[child];
-		heap[child] = parent;
-	}
 }
 
 /* Notes a record that lies at @at in the current block. */
@@ -235,7 +216,7 @@ static struct error *deliver(struct order *o, uint64_t until, struct raw_sink si
 			leave_block(o, top->block);
 			*top = o->heap.items[--o->heap.len];
 		}
-		sift_top_down(o->heap.items, o->heap.len);
+		heap_sift_top(&o->heap, is_before);
 	}
 	return NULL;
 }

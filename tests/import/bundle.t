@@ -141,6 +141,30 @@ test_faults_are_refused_with_their_key() {
 	refused 'cpus: missing' "$HEAD" "$CLOCK" '"kernel": {"file": "app"}'
 }
 
+test_utf16_and_backslashes() {
+	need iconv
+	bundle "$HEAD" "$CLOCK" "$CPUS" "$PROCESS"
+	pcapture -i b >stream
+	mkdir b/cpus
+	mv b/a.pt b/cpus
+	sed 's|a\.pt|.\\\\cpus\\\\a.pt|; s/$/\r/' b/trace.json | iconv -t UTF-16 >b/saved.json
+	pcapture -i b/saved.json | cmp - stream
+}
+
+test_limits_hold_in_little_memory() {
+	awk 'BEGIN { printf "{\"a\": ["; for (i = 0; i < 800000; i++) printf "0,0,0,0,0,0,0,0,0,0," }' >wide
+	printf '{"a": %s' "$(printf '[%.0s' {1..200})" >deep
+	[[ -n $SANITIZED ]] || ulimit -v 400000
+	expect_status 2 pcapture -i wide
+	expect_grep 'more values than the limit' err
+	expect_status 2 pcapture -i deep
+	expect_grep 'deeper than the limit' err
+	echo '{' >large
+	truncate -s 100M large
+	expect_status 2 pcapture -i large
+	expect_grep 'larger than the limit of 64 MiB' err
+}
+
 test_a_cut_switch_file() {
 	bundle "$HEAD" "$CLOCK" "$CPUS" "$PROCESS"
 	truncate -s 40 b/a.switches

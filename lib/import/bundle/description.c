@@ -1,11 +1,13 @@
 #include "import/bundle/description.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/number.h"
 #include "import/bundle/keys.h"
 #include "import/cpuid.h"
+#include "import/sizes.h"
 #include "task/machine.h"
 
 /* Where x86-64 has its kernel without KASLR. */
@@ -49,11 +51,20 @@ static struct error *read_id(const struct key *key, struct table *seen, int64_t 
 
 static struct error *read_path(struct parser *p, const struct key *key, const char **path)
 {
+	char *joined;
+
 	TRY(key_string(key, path));
-	if (**path == '/' || !p->source->dir.len)
+	if (**path == '/')
 		return NULL;
-	*path = arena_printf(&p->d->arena, "%.*s%s", STR_ARG(p->source->dir), *path);
-	return *path ? NULL : error_nomem();
+	*path = joined = arena_printf(&p->d->arena, "%.*s%s", STR_ARG(p->source->dir), *path);
+	if (!joined)
+		return error_nomem();
+
+	/* Unless a file has them in its name, backslashes are the separators of Windows. */
+	if (strchr(joined, '\\') && access(joined, F_OK))
+		for (char *at = joined + p->source->dir.len; (at = strchr(at, '\\'));)
+			*at = '/';
+	return NULL;
 }
 
 static struct error *map_file(struct parser *p, const struct key *key, const char **path,
@@ -274,7 +285,8 @@ struct error *description_read(struct description *d, const struct bundle_source
 	d->arch = "x86_64";
 	record_init(&d->auxinfo, REC_AUXINFO);
 	record_set_text(&d->auxinfo, F_FORMAT, "intel_pt");
-	TRY(json_parse(source->name, source->json, &d->arena, &top.value));
+	TRY(json_parse_at_most(BUNDLE_VALUES_MAX, source->name, source->json, &d->arena,
+			       &top.value));
 	err = error_at(read_top(&p, &top), "%s", source->name);
 	table_release(&p.cpus);
 	table_release(&p.pids);

@@ -130,7 +130,8 @@ static struct error *find_data(struct file_reader *f, const struct header *h, st
 
 	*data = str_skip(bytes, MIN(h->data.offset, bytes.len));
 	if (!h->data.size) {
-		recording_flaw(&f->recording, "unfinished: perf was killed, or is still recording");
+		recording_flaw(&f->recording,
+			       "unfinished: perf was killed, failed, or is still recording");
 		return NULL;
 	}
 	if (h->data.size > data->len) {

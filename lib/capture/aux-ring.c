@@ -48,8 +48,7 @@ struct error *aux_ring_drain(struct aux_ring *aux, struct sink sink)
 {
 	uint64_t head = __atomic_load_n(&aux->page->aux_head, __ATOMIC_ACQUIRE);
 
-	/* The kernel promises not to lap us. If it does, the hole in the offsets tells of the loss.
-	 */
+	/* Should the kernel lap us after all, the hole in the offsets tells of the loss. */
 	if (head - aux->tail > aux->size)
 		aux->tail = head - aux->size;
 	while (aux->tail != head) {

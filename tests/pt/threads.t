@@ -91,6 +91,22 @@ test_code_is_found_although_the_clock_lags_behind_its_map() {
 	expect_path '[unmapped@main]'
 }
 
+test_thousands_of_maps_and_threads_fit_in_little_memory() {
+	local data
+	data=$(aux x psb tsc:50000 psbend pge:main5 pgd tsc:60000 pge:main5 pgd)
+	{
+		echo 'auxinfo  format=intel_pt  scope=thread  timemult=1'
+		seq 20000 | awk '{ printf "map  time=%d  pid=7  start=%d  end=%d  path=/jit/%d\n",
+			$1, 2^24 + $1, 2^24 + $1 + 1, $1 }'
+		map 7 maze 30000
+		seq 16385 | sed "s|.*|aux  pid=7  tid=&  ${data##* }|"
+	} | records >stream
+	[[ -n $SANITIZED ]] || ulimit -v 600000
+	expect_status 2 pdecode -j 1 --summary --type count --fields value stream
+	expect_grep 'more traced CPUs or threads than the limit of 16384' err
+	expect_eq "$(uniq -c out | xargs)" '16384 2'
+}
+
 test_fork_inherits_the_stack() {
 	{
 		echo "$INFO_CPU"

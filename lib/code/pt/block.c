@@ -76,7 +76,7 @@ void block_decode(struct block *b, struct str code, uint64_t vaddr, unsigned bit
 							  code.len - b->size, &insn))) {
 		b->lengths[b->count++] = insn.length;
 		b->size += insn.length;
-		b->kind = kind_of(&insn);
+		b->kind = (uint8_t)kind_of(&insn);
 		if (b->kind != STEP_PLAIN && insn.raw.imm[0].is_relative)
 			b->displacement = (int32_t)insn.raw.imm[0].value.s;
 	}

@@ -10,6 +10,7 @@ struct crew {
 	struct job *blanks;
 	struct job *oldest, *newest;
 	size_t queued;
+	struct block_memo memo; /* the caller's */
 
 	pthread_mutex_t lock; /* for what follows, and for `next` and `walked` in the queue */
 	pthread_cond_t submitted, walked;
@@ -18,13 +19,13 @@ struct crew {
 };
 
 /* Called with the lock, which it drops while it works. */
-static void work_once(struct crew *c)
+static void work_once(struct crew *c, struct block_memo *memo)
 {
 	struct job *job = c->unclaimed;
 
 	c->unclaimed = job->next;
 	pthread_mutex_unlock(&c->lock);
-	walk_on(&job->walk);
+	walk_on(&job->walk, memo);
 	pthread_mutex_lock(&c->lock);
 	job->walked = true;
 	pthread_cond_signal(&c->walked);
@@ -33,11 +34,12 @@ static void work_once(struct crew *c)
 static void *work(void *crew)
 {
 	struct crew *c = crew;
+	struct block_memo memo = { 0 };
 
 	pthread_mutex_lock(&c->lock);
 	while (!c->dismissed) {
 		if (c->unclaimed)
-			work_once(c);
+			work_once(c, &memo);
 		else
 			pthread_cond_wait(&c->submitted, &c->lock);
 	}
@@ -140,7 +142,7 @@ struct job *crew_collect(struct crew *c)
 	pthread_mutex_lock(&c->lock);
 	while (!job->walked) {
 		if (c->unclaimed)
-			work_once(c);
+			work_once(c, &c->memo);
 		else
 			pthread_cond_wait(&c->walked, &c->lock);
 	}
@@ -148,4 +150,9 @@ struct job *crew_collect(struct crew *c)
 	c->queued--;
 	pthread_mutex_unlock(&c->lock);
 	return job;
+}
+
+void crew_walk_on(struct crew *c, struct job *job)
+{
+	walk_on(&job->walk, &c->memo);
 }

@@ -35,3 +35,6 @@ const struct job *crew_oldest(const struct crew *c);
 
 /* Returns that job once it has been walked, and works in the meantime. */
 struct job *crew_collect(struct crew *c);
+
+/* Calls walk_on() for a job that has been collected. */
+void crew_walk_on(struct crew *c, struct job *job);

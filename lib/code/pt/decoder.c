@@ -11,7 +11,7 @@
 #define STRETCH_SPARSE (32 * KIB)
 #define STRETCH_DENSE (4 * KIB)
 #define STRETCH_MIN (1 * KIB)
-enum { TRACKS_FEW = 8 };
+enum { TRACKS_FEW = 8, TRACKS_MAX = 16384 };
 
 /* All that lasts for one run. */
 struct recording {
@@ -154,6 +154,8 @@ static struct error *take_aux(struct recording *r, const struct record *aux)
 	if (cpu == NO_ID && tid == NO_ID)
 		return error_new("an aux record needs a %s",
 				 r->setup.per_thread ? "tid" : "cpu or a tid");
+	if (!t && r->tracks.len == TRACKS_MAX)
+		return error_new("more traced CPUs or threads than the limit of %d", TRACKS_MAX);
 	if (!t) {
 		t = malloc(sizeof(*t));
 		if (!t || !vec_push(&r->tracks, t)) {

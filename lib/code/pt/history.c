@@ -7,6 +7,8 @@
 /* The kernel starts a task's trace a little before it logs the switch, and stops it after. */
 #define SWITCH_MARGIN (10 * NSEC_PER_USEC)
 
+enum { LARGE_SPACE = 256 }; /* mappings */
+
 struct era {
 	uint64_t since;
 	struct space *space;
@@ -125,24 +127,45 @@ static bool overlaps(const struct space *space, uint64_t start, uint64_t end)
 	return false;
 }
 
-/* Each era costs a copy of the space, so data is left out unless it replaces code. */
-static bool is_mere_data(const struct history *h, const struct record *map)
+static bool maps_code(const struct record *map)
 {
 	struct str prot = record_str(map, F_PROT);
-	bool code = (!prot.len || memchr(prot.ptr, 'x', prot.len)) &&
-		    !str_starts(record_str(map, F_PATH), "//anon");
 
-	return !code && !overlaps(machine_space(h->machine, record_i64(map, F_PID)),
-				  record_u64(map, F_START), record_u64(map, F_END));
+	return (!prot.len || memchr(prot.ptr, 'x', prot.len)) &&
+	       !str_starts(record_str(map, F_PATH), "//anon");
 }
 
+/* Adds @map to the last of @eras, as if it had been there from the start of that. */
+static struct error *backdate(struct history *h, era_list *eras, const struct record *map)
+{
+	struct era *last = &vec_last(eras);
+	struct error *err;
+
+	space_put(last->space);
+	err = machine_apply(h->machine, map);
+	last->space = space_get(machine_space(h->machine, record_i64(map, F_PID)));
+	return err;
+}
+
+/*
+ * Each era costs a copy of the space. So a map that replaces nothing begins none if
+ * it is data, or if it is one of the thousands that a JIT compiler may make.
+ */
 static struct error *apply_to_spaces(struct history *h, const struct record *rec)
 {
 	int64_t pid = record_i64(rec, F_PID);
+	const struct space *space = machine_space(h->machine, pid);
+	era_list *eras = idmap_get(&h->eras, (uint64_t)pid);
 
-	if (rec->type == REC_MAP && is_mere_data(h, rec))
-		return NULL;
-	if (h->started && !idmap_get(&h->eras, (uint64_t)pid))
+	if (rec->type == REC_MAP &&
+	    !overlaps(space, record_u64(rec, F_START), record_u64(rec, F_END))) {
+		if (!maps_code(rec))
+			return NULL;
+		if (space && space->len >= LARGE_SPACE && eras && eras->len &&
+		    vec_last(eras).space == space)
+			return backdate(h, eras, rec);
+	}
+	if (h->started && !eras)
 		TRY(note_space(h, pid, 0));
 	TRY(machine_apply(h->machine, rec));
 	return h->started && rec->type != REC_EXIT ? note_space(h, pid, h->now) : NULL;

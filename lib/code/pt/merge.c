@@ -1,5 +1,6 @@
 #include "code/pt/merge.h"
 
+#include "base/heap.h"
 #include "code/pt/crew.h"
 
 /* A job whose steps are being given out. */
@@ -9,6 +10,7 @@ struct strand {
 	const struct context *context;
 	uint64_t time; /* not before the context begins, even if the trace has no time */
 	bool timed;
+	uint64_t serial; /* the order of the plan, which breaks ties */
 };
 
 struct merge {
@@ -17,7 +19,8 @@ struct merge {
 	struct backlog *backlog;
 	struct scribe *scribe;
 	struct crew *crew;
-	VEC(struct strand) strands; /* in the order of the plan, which breaks ties */
+	VEC(struct strand) strands; /* a heap, with the earliest on top */
+	uint64_t serial;
 	bool all_planned;
 };
 
@@ -56,14 +59,9 @@ static uint64_t turn_of(const struct strand *s)
 	return MIN(s->time, s->job->place.next_start);
 }
 
-static struct strand *earliest(const struct merge *m)
+static bool is_before(const struct strand *a, const struct strand *b)
 {
-	struct strand *first = NULL;
-
-	vec_for_each(s, &m->strands)
-		if (!first || turn_of(s) < turn_of(first))
-			first = s;
-	return first;
+	return turn_of(a) != turn_of(b) ? turn_of(a) < turn_of(b) : a->serial < b->serial;
 }
 
 static void take_when(struct strand *s)
@@ -77,22 +75,18 @@ static void take_when(struct strand *s)
 static struct error *add_strand(struct merge *m)
 {
 	struct job *job = crew_collect(m->crew);
-	struct strand s = { .job = job, .step = job->walk.steps.items };
+	struct strand s = { .job = job, .step = job->walk.steps.items, .serial = m->serial++ };
 
 	if (job->walk.out_of_memory)
 		return error_nomem();
 	take_when(&s); /* that of the first PSB */
-	return vec_push(&m->strands, s) ? NULL : error_nomem();
+	if (!vec_push(&m->strands, s))
+		return error_nomem();
+	heap_sift_last(&m->strands, is_before);
+	return NULL;
 }
 
-static void remove_strand(struct merge *m, struct strand *s)
-{
-	crew_recycle(m->crew, s->job);
-	memmove(s, s + 1, (size_t)(&vec_last(&m->strands) - s) * sizeof(*s));
-	m->strands.len--;
-}
-
-/* Gives out the steps of @s until its time or its context changes. */
+/* Gives out the steps of @s, the earliest, until its time or its context changes. */
 static struct error *advance(struct merge *m, struct strand *s)
 {
 	struct walk *walk = &s->job->walk;
@@ -104,18 +98,20 @@ static struct error *advance(struct merge *m, struct strand *s)
 	if (s->step < end) {
 		take_when(s);
 	} else if (walk->done) {
-		remove_strand(m, s);
+		crew_recycle(m->crew, s->job);
+		*s = m->strands.items[--m->strands.len];
 	} else {
-		walk_on(walk);
+		crew_walk_on(m->crew, s->job);
 		s->step = walk->steps.items;
 	}
+	heap_sift_top(&m->strands, is_before);
 	return walk->out_of_memory ? error_nomem() : NULL;
 }
 
 static struct error *merge_all(struct merge *m)
 {
 	for (;;) {
-		struct strand *s = earliest(m);
+		struct strand *s = m->strands.len ? m->strands.items : NULL;
 		const struct job *next;
 
 		TRY(feed_crew(m));

@@ -1,5 +1,7 @@
 #include "code/pt/plan.h"
 
+#include "base/heap.h"
+
 /* More than any PSB+ takes. */
 #define HEADER_ROOM ((size_t)512)
 #define FETCH_SIZE (8 * KIB)
@@ -10,7 +12,13 @@ struct plan_cursor {
 	const struct piece *piece; /* NULL at the end */
 	uint64_t at;		   /* in it */
 	uint64_t time;
+	size_t serial; /* breaks ties */
 };
+
+static bool is_before(const struct plan_cursor *a, const struct plan_cursor *b)
+{
+	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+}
 
 /* Has @bytes, which start at the cursor, hold @len bytes, or all that its piece has. */
 static struct error *fetch(const struct plan *p, const struct plan_cursor *c, struct buf *bytes,
@@ -87,11 +95,18 @@ static struct error *synchronise(struct plan *p, struct plan_cursor *c, uint64_t
 
 struct error *plan_add(struct plan *p, const struct track *track, bool *usable)
 {
-	struct plan_cursor c = { .track = track, .piece = track->pieces.items };
+	struct plan_cursor c = { .track = track,
+				 .piece = track->pieces.items,
+				 .serial = p->cursors.len };
 
 	TRY(synchronise(p, &c, 0));
 	*usable = c.piece;
-	return !c.piece || vec_push(&p->cursors, c) ? NULL : error_nomem();
+	if (!c.piece)
+		return NULL;
+	if (!vec_push(&p->cursors, c))
+		return error_nomem();
+	heap_sift_last(&p->cursors, is_before);
+	return NULL;
 }
 
 static struct error *last_psb_time(const struct plan *p, const struct track *track,
@@ -130,20 +145,20 @@ static struct error *cut(struct plan *p, struct plan_cursor *c, struct stretch *
 
 struct error *plan_next(struct plan *p, struct stretch *stretch, struct placement *place)
 {
-	struct plan_cursor *first = NULL;
+	struct plan_cursor *first = p->cursors.items;
 	uint64_t until;
 
-	vec_for_each(c, &p->cursors)
-		if (c->piece && (!first || c->time < first->time))
-			first = c;
 	*place = (struct placement){ 0 };
-	if (!first)
+	if (!p->cursors.len)
 		return NULL;
 	place->track = first->track;
 	place->start = first->time;
 	TRY(cut(p, first, stretch, &until));
 	place->next_start = first->piece ? first->time : UINT64_MAX;
-	return history_contexts(p->history, first->track, place->start, until, &stretch->contexts);
+	if (!first->piece)
+		*first = p->cursors.items[--p->cursors.len];
+	heap_sift_top(&p->cursors, is_before);
+	return history_contexts(p->history, place->track, place->start, until, &stretch->contexts);
 }
 
 void plan_release(struct plan *p)

@@ -13,7 +13,7 @@ struct plan {
 	struct history *history;
 	size_t size; /* a stretch ends at the first PSB after so many bytes */
 
-	VEC(struct plan_cursor) cursors;
+	VEC(struct plan_cursor) cursors; /* a heap, of those that are not at their end */
 	struct buf scratch;
 };
 

@@ -28,7 +28,7 @@ static void apply_tma(struct timing *t, const struct trace_setup *setup, struct 
 		return;
 	t->crystal_base = t->cycle_base - tma.fc - crystal_to_tsc(setup, into_period);
 	t->crystal_ticks = 0;
-	t->last_mtc = tma.ctc >> setup->mtc_shift;
+	t->last_mtc = (unsigned)tma.ctc >> setup->mtc_shift;
 
 	/* With a long period, an MTC has high bits that the TMA lacks. */
 	t->mtc_mask = MTC_MASK & ((1U << (TMA_BITS - setup->mtc_shift)) - 1);

@@ -43,7 +43,7 @@ static void go_astray(struct walk *w, enum gap_reason reason)
 	put_step(w, (struct step){ .kind = STEP_GAP,
 				   .ip = w->state == TRACING_ON ? w->ip : 0,
 				   .target = w->stretch->offset + w->packets.at,
-				   .count = reason });
+				   .count = (uint8_t)reason });
 	w->out_of_memory |= reason == GAP_NO_MEMORY;
 	w->state = TRACING_ASTRAY;
 	w->diverted = STEP_PLAIN;
@@ -76,7 +76,7 @@ static enum gap_reason find_window(struct walk *w)
 static enum gap_reason find_block(struct walk *w)
 {
 	uint64_t vaddr = w->ip - w->window.bias;
-	struct block_memo *memo = &w->memo[hash_u64(vaddr) % BLOCK_MEMO_SIZE];
+	struct memo_slot *memo = &w->memo->slots[hash_u64(vaddr) % BLOCK_MEMO_SIZE];
 	enum gap_reason reason;
 
 	if (likely(memo->vaddr == vaddr && memo->code == w->window.code &&
@@ -86,7 +86,7 @@ static enum gap_reason find_block(struct walk *w)
 	}
 	reason = graph_block(w->rules->graph, &w->window, w->ip, w->bits, &w->block);
 	if (!reason)
-		*memo = (struct block_memo){ w->window.code, vaddr, w->block };
+		*memo = (struct memo_slot){ w->window.code, vaddr, w->block };
 	return reason;
 }
 
@@ -128,7 +128,7 @@ static inline void retire(struct walk *w, const struct block *b, unsigned count,
 {
 	w->retired += count;
 	if (w->wanted & STEP_BIT(kind))
-		put_step(w, (struct step){ w->ip, target, b, kind, (uint8_t)count });
+		put_step(w, (struct step){ w->ip, target, b, (uint8_t)kind, (uint8_t)count });
 }
 
 static inline void push_return(struct walk *w, const struct block *call)
@@ -347,7 +347,8 @@ static void on_tip(struct walk *w, uint64_t target)
 	const struct block *b;
 
 	if (unlikely(w->diverted) && target) {
-		put_step(w, (struct step){ .kind = w->diverted, .ip = w->ip, .target = target });
+		put_step(w, (struct step){
+				    .kind = (uint8_t)w->diverted, .ip = w->ip, .target = target });
 		w->diverted = STEP_PLAIN;
 		w->bits = w->packets.bits;
 		jump(w, target);
@@ -497,7 +498,7 @@ struct error *walk_start(struct walk *w, const struct walk_rules *rules,
 	struct str bytes = { stretch->bytes.data, stretch->bytes.len };
 
 	packets_close(&w->packets);
-	memset(&w->done, 0, offsetof(struct walk, memo) - offsetof(struct walk, done));
+	memset(&w->done, 0, sizeof(*w) - offsetof(struct walk, done));
 	w->rules = rules;
 	w->stretch = stretch;
 	w->wanted = rules->wanted;
@@ -505,10 +506,11 @@ struct error *walk_start(struct walk *w, const struct walk_rules *rules,
 	return packets_open(&w->packets, rules->setup, bytes, stretch->tsc_near);
 }
 
-void walk_on(struct walk *w)
+void walk_on(struct walk *w, struct block_memo *memo)
 {
 	struct cue cue;
 
+	w->memo = memo;
 	w->steps.len = 0;
 	while (!w->done && !w->out_of_memory && w->steps.len < STEPS_ENOUGH) {
 		packets_next(&w->packets, &cue);

@@ -47,7 +47,16 @@ struct stretch {
 
 enum { RETURNS_KEPT = 64, BLOCK_MEMO_SIZE = 4096 };
 
-/* All zeroes at first. It may walk any number of stretches in turn, under the same rules. */
+/* Spares one thread the lock of one graph. All zeroes at first. */
+struct block_memo {
+	struct memo_slot {
+		const struct code *code;
+		uint64_t vaddr;
+		const struct block *block;
+	} slots[BLOCK_MEMO_SIZE];
+};
+
+/* All zeroes at first. It may walk any number of stretches in turn. */
 struct walk {
 	VEC(struct step) steps;
 	bool done, out_of_memory;
@@ -55,6 +64,7 @@ struct walk {
 	/* The rest is private. */
 	const struct walk_rules *rules;
 	const struct stretch *stretch;
+	struct block_memo *memo;
 	struct packets packets;
 	struct attribution who;
 	enum { TRACING_OFF, TRACING_ON, TRACING_ASTRAY, TRACING_OVERFLOWED } state;
@@ -71,12 +81,6 @@ struct walk {
 		const struct block *call; /* NULL if the address space has changed since */
 	} returns[RETURNS_KEPT];
 	unsigned top, depth;
-
-	struct block_memo {
-		const struct code *code;
-		uint64_t vaddr;
-		const struct block *block;
-	} memo[BLOCK_MEMO_SIZE];
 };
 
 /* Both arguments must last until the walk is done. */
@@ -84,6 +88,6 @@ struct error *walk_start(struct walk *w, const struct walk_rules *rules,
 			 const struct stretch *stretch);
 
 /* Replaces `steps` with a bounded number of the next ones. */
-void walk_on(struct walk *w);
+void walk_on(struct walk *w, struct block_memo *memo);
 
 void walk_release(struct walk *w);

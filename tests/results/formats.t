@@ -152,6 +152,13 @@ test_go_bench() {
 	expect_eq "$(echo 'BenchmarkBare 10 7 ns/op' | values -)" 7
 }
 
+test_a_go_benchmark_that_panics_has_failed() {
+	for result in 'panic: bad' $'0\tNaN ns/op\npanic: bad'; do
+		printf 'goos: linux\nBenchmarkA-2 \t%s\nFAIL\tm\t0.1s\n' "$result" >in
+		expect_refusal "the run 'BenchmarkA-2' failed" presult regression "$DATA/go-bench.txt" in
+	done
+}
+
 test_buildperf_gates_like_any_metric() {
 	expect_eq "$(values "$DATA/buildperf")" '3600.5 90 200000 41000000'
 	expect_eq "$(tests "$DATA/buildperf" | xargs)" 'test1 PASSED test2 FAILED'

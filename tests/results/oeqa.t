@@ -55,6 +55,8 @@ test_a_passing_rerun_hides_nothing_and_reruns_give_one_row() {
 	oeqa target id=2 a:PASSED b:FAILED
 	expect_eq "$(verdicts base target | cut -f 1,2 | xargs)" 'regression a regression b'
 	expect_eq "$(verdicts -b 1 -t 2 base target | cut -f 1,2 | xargs)" 'regression b'
+	oeqa target id=x86 MACHINE=qemux86 a:PASSED b:SKIPPED
+	expect_eq "$(verdicts -b 1 -t x86 base target | cut -f 1,2 | xargs)" 'skipped b'
 	expect_refusal "no run has the id '3'" presult regression -b 3 base target
 }
 
@@ -153,6 +155,12 @@ test_log() {
 		# shellcheck disable=SC2086
 		expect_status 1 presult log $absent plain
 	done
+}
+
+test_a_log_of_many_megabytes() {
+	seq 500000 >log
+	oeqa plain a:PASSED
+	jq --rawfile log log '.run.result."ptestresult.rawlogs".log = $log' plain | presult log --raw | cmp - log
 }
 
 test_dumped_logs_overwrite_nothing() {

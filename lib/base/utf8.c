@@ -50,6 +50,43 @@ size_t utf8_count(struct str s)
 	return count;
 }
 
+static size_t width_of(uint32_t code)
+{
+	static const struct {
+		uint32_t first, last, width;
+	} unusual[] = {
+		{ 0x0300, 0x036f, 0 },	 /* combining accents */
+		{ 0x1100, 0x115f, 2 },	 /* Hangul Jamo */
+		{ 0x200b, 0x200f, 0 },	 /* joiners */
+		{ 0x2e80, 0xa4cf, 2 },	 /* CJK */
+		{ 0xac00, 0xd7a3, 2 },	 /* Hangul */
+		{ 0xf900, 0xfaff, 2 },	 /* CJK compatibility */
+		{ 0xfe00, 0xfe0f, 0 },	 /* variation selectors */
+		{ 0xff01, 0xff60, 2 },	 /* full-width forms */
+		{ 0x1f300, 0x1faff, 2 }, /* emoji */
+		{ 0x20000, 0x3fffd, 2 }, /* CJK extensions */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(unusual) && code >= unusual[i].first; i++)
+		if (code <= unusual[i].last)
+			return unusual[i].width;
+	return 1;
+}
+
+size_t utf8_width(struct str s)
+{
+	size_t width = 0;
+
+	while (s.len) {
+		uint32_t code;
+		size_t len = utf8_decode(s, &code);
+
+		width += width_of(code);
+		s = str_skip(s, MAX(len, 1));
+	}
+	return width;
+}
+
 struct str utf8_prefix(struct str s, size_t count)
 {
 	struct str rest = s;

@@ -19,5 +19,8 @@ static inline bool utf8_is_control(uint32_t code)
 /* The number of characters, a malformed byte being one. */
 size_t utf8_count(struct str s);
 
+/* The columns that it takes on a terminal, for the common scripts and whatever the locale. */
+size_t utf8_width(struct str s);
+
 /* At most the first @count characters. */
 struct str utf8_prefix(struct str s, size_t count);

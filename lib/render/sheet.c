@@ -224,7 +224,7 @@ static void hold_cell(struct sheet *s, struct str text)
 	escape_terminal(&s->held, text);
 	cell.len = s->held.len - cell.start;
 	if (cell.len)
-		cell.width = utf8_count((struct str){ s->held.data + cell.start, cell.len });
+		cell.width = utf8_width((struct str){ s->held.data + cell.start, cell.len });
 	s->failed |= !vec_push(&s->cells, cell);
 }
 

@@ -296,4 +296,9 @@ test_colour_is_for_a_terminal() {
 	refute_grep $'\e' out
 }
 
+test_wide_characters_keep_columns_aligned() {
+	printf 'metric\tname=%s\tvalue=1\n' 起動時間 eight-ch | presult report >table
+	expect_eq "$(tail -n 2 table | sort)" $'eight-ch      1\n起動時間      1'
+}
+
 run_tests

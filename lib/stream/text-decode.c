@@ -252,11 +252,50 @@ static inline char *next_tab(char *at, char *end)
 	return len < sizeof(bytes16) ? at + len : memchr(at, '\t', (size_t)(end + 1 - at));
 }
 
-static struct error *decode_fields(struct record *rec, char *tab, char *end, struct arena *scratch)
+/* Takes as much of the moment after @tab as is written the usual way. Returns the tab after that.
+ */
+static char *read_moment(struct text_moment *m, struct record *rec, char *tab, const char *end)
+{
+	const char *start = tab;
+
+	for (enum field f = 0; f < (enum field)MOMENT_FIELDS && tab < end; f++) {
+		const struct field_info *field = &schema_fields[f];
+		char *after;
+
+		if (!starts_with_key(tab + 1, field))
+			continue;
+		after = take_number(rec, f, tab + field->key.len + strlen("\t="));
+		if (!after)
+			break;
+		m->values[f] = rec->values[f].u;
+		tab = after;
+	}
+	m->present = rec->present.words[0];
+	m->len = (size_t)(tab - start);
+	memcpy(m->text, start, m->len + 1);
+	return tab;
+}
+
+static inline char *take_moment(struct text_moment *m, struct record *rec, char *tab, char *end)
+{
+	if (!m->len || (size_t)(end - tab) < m->len || memcmp(tab, m->text, m->len + 1) != 0)
+		return read_moment(m, rec, tab, end);
+	rec->present.words[0] = m->present;
+	for (size_t f = 0; f < MOMENT_FIELDS; f++)
+		rec->values[f].u = m->values[f];
+	return tab + m->len;
+}
+
+static struct error *decode_fields(struct text_moment *moment, struct record *rec, char *tab,
+				   char *end, struct arena *scratch)
 {
 	const struct record_info *info = &schema_records[rec->type];
 	const uint8_t *next = info->fields, *last = next ? next + info->nfields : NULL;
 
+	if (starts_with_moment(info)) {
+		tab = take_moment(moment, rec, tab, end);
+		next += MOMENT_FIELDS;
+	}
 	while (tab < end) {
 		char *at = tab + 1;
 		enum field f = expected_field(&next, last, at);
@@ -291,7 +330,8 @@ static struct error *decode_type(struct str name, struct record *rec)
 	return NULL;
 }
 
-struct error *text_decode(char *line, size_t len, struct arena *scratch, struct record *rec)
+struct error *text_decode(struct text_moment *last, char *line, size_t len, struct arena *scratch,
+			  struct record *rec)
 {
 	char *end = line + len, *tab;
 	struct str name;
@@ -304,5 +344,5 @@ struct error *text_decode(char *line, size_t len, struct arena *scratch, struct 
 		TRY(decode_type(name, rec));
 		*tab = '\0';
 	}
-	return decode_fields(rec, tab, end, scratch);
+	return decode_fields(last, rec, tab, end, scratch);
 }

@@ -154,21 +154,58 @@ static inline char *format_short(char *at, enum field_kind kind, const union val
 									NULL;
 }
 
-static void put_fields(struct buf *out, const struct record *rec)
+static inline char *format_key(char *at, const struct field_info *field)
+{
+	memcpy(at, field->prefix, sizeof(field->prefix));
+	return at + field->key.len + strlen("\t=");
+}
+
+static inline bool is_same_moment(const struct text_moment *m, const struct record *rec)
+{
+	return m->present == (rec->present.words[0] & MOMENT_MASK) &&
+	       m->values[F_TIME] == record_u64(rec, F_TIME) &&
+	       m->values[F_CPU] == record_u64(rec, F_CPU) &&
+	       m->values[F_PID] == record_u64(rec, F_PID) &&
+	       m->values[F_TID] == record_u64(rec, F_TID);
+}
+
+static void spell_moment(struct text_moment *m, const struct record *rec)
+{
+	char *at = m->text;
+
+	m->present = rec->present.words[0] & MOMENT_MASK;
+	for (enum field f = 0; f < (enum field)MOMENT_FIELDS; f++) {
+		m->values[f] = record_u64(rec, f);
+		if (!record_has(rec, f))
+			continue;
+		at = format_key(at, &schema_fields[f]);
+		at = f == F_TIME ? format_u64(at, m->values[f]) : format_i64(at, rec->values[f].i);
+	}
+	m->len = (size_t)(at - m->text);
+}
+
+static void put_fields(struct text_moment *last, struct buf *out, const struct record *rec)
 {
 	const struct record_info *info = &schema_records[rec->type];
 	const size_t count = info->nfields;
 	const size_t room = count * (sizeof(schema_fields->prefix) + SHORT_VALUE_MAX);
 	char *at = buf_reserve(out, room), *end;
+	size_t i = 0;
 
-	for (size_t i = 0; at && i < count; i++) {
+	if (at && starts_with_moment(info)) {
+		if (!is_same_moment(last, rec))
+			spell_moment(last, rec);
+		memcpy(at, last->text, sizeof(last->text));
+		at += last->len;
+		i = MOMENT_FIELDS;
+	}
+	for (; at && i < count; i++) {
 		enum field f = info->fields[i];
 		const struct field_info *field = &schema_fields[f];
 
 		if (!record_has(rec, f))
 			continue;
-		memcpy(at, field->prefix, sizeof(field->prefix));
-		at += field->key.len + strlen("\t=");
+		at = format_key(at, field);
 		end = format_short(at, field->kind, &rec->values[f]);
 		if (unlikely(!end)) {
 			buf_advance_to(out, at);
@@ -181,10 +218,10 @@ static void put_fields(struct buf *out, const struct record *rec)
 		buf_advance_to(out, at);
 }
 
-struct error *text_encode(struct buf *out, const struct record *rec)
+struct error *text_encode_after(struct text_moment *last, struct buf *out, const struct record *rec)
 {
 	buf_put_str(out, rec->type_name);
-	put_fields(out, rec);
+	put_fields(last, out, rec);
 	for (size_t i = 0; i < rec->nextras; i++) {
 		buf_putc(out, '\t');
 		buf_put_str(out, rec->extras[i].key);

@@ -40,7 +40,7 @@ static void check_number(uint64_t n)
 
 	memset(line, '7', sizeof(line)); /* what lies past the line must not count */
 	memcpy(line, want, (size_t)len - 1);
-	CHECK_OK(text_decode(line, (size_t)len - 1, &scratch, &rec));
+	CHECK_OK(text_decode(&(struct text_moment){ 0 }, line, (size_t)len - 1, &scratch, &rec));
 	CHECK_EQ(record_u64(&rec, F_TIME), n);
 	CHECK_EQ(record_u64(&rec, F_IP), n);
 	CHECK_OK(text_encode(&out, &rec));
@@ -57,4 +57,37 @@ TEST(numbers_of_every_length_agree_with_printf)
 	}
 	for (int shift = 0; shift < 64; shift++)
 		check_number(UINT64_MAX >> shift);
+}
+
+TEST(a_moment_is_reused_only_if_it_is_the_same)
+{
+	static const char *const lines[] = {
+		"insn\ttime=5\tcpu=0\tpid=7\ttid=7\tip=0x1",
+		"call\ttime=5\tcpu=0\tpid=7\ttid=7",
+		"call\ttime=5\tcpu=0\tpid=7\ttid=77",
+		"call\ttime=5\tpid=7\ttid=77",
+		"call\ttime=5\tpid=7",
+		"call\ttime=5\tpid=7\ttid=0",
+		"call\ttime=5\tpid=7\ttid=-1",
+		"call",
+		"call\ttime=18446744073709551615\tcpu=-9223372036854775808"
+		"\tpid=-9223372036854775808\ttid=-9223372036854775808",
+	};
+	struct text_moment read = { 0 }, written = { 0 };
+	struct arena scratch = { 0 };
+	struct buf out = { 0 };
+	struct record rec;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		char line[160];
+		int len = snprintf(line, sizeof(line), "%s", lines[i]);
+
+		CHECK_OK(text_decode(&read, line, (size_t)len, &scratch, &rec));
+		buf_clear(&out);
+		CHECK_OK(text_encode_after(&written, &out, &rec));
+		out.len--;
+		CHECK_STR(buf_str(&out), lines[i]);
+	}
+	buf_release(&out);
+	arena_release(&scratch);
 }

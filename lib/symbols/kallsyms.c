@@ -122,12 +122,40 @@ static const char *line_start(struct str text, const char *at)
 	return newline ? newline + 1 : text.ptr;
 }
 
+static const char *line_after(struct str text, const char *line)
+{
+	const char *end = text.ptr + text.len, *newline = memchr(line, '\n', (size_t)(end - line));
+
+	return newline ? newline + 1 : end;
+}
+
+/* The start of the first line that is @beyond the @limit, as all after it are. */
+static const char *bisect(struct str text, bool (*beyond)(struct str line, uint64_t limit),
+			  uint64_t limit)
+{
+	const char *low = text.ptr, *high = text.ptr + text.len;
+
+	while (low < high) {
+		const char *middle = line_start(text, low + (high - low) / 2);
+		const char *next = line_after(text, middle);
+
+		if (beyond(str_span(middle, next), limit))
+			high = middle;
+		else
+			low = next;
+	}
+	return low;
+}
+
+static bool is_of_module(struct str line, uint64_t limit UNUSED)
+{
+	return memchr(line.ptr, '\t', line.len);
+}
+
 /* The kernel lists its own symbols first. */
 struct str kallsyms_of_kernel(struct str text)
 {
-	const char *tab = memchr(text.ptr, '\t', text.len);
-
-	return tab ? str_span(text.ptr, line_start(text, tab)) : text;
+	return str_span(text.ptr, bisect(text, is_of_module, 0));
 }
 
 struct error *kallsyms_read_kernel(struct str text, struct symtab *t)
@@ -146,42 +174,34 @@ struct error *kallsyms_read_kernel(struct str text, struct symtab *t)
 	return finish(t);
 }
 
-static uint64_t address_at(struct str text, const char *line)
+static uint64_t address_of(struct str line)
 {
-	struct str rest = str_span(line, text.ptr + text.len), digits;
+	struct str digits;
 	uint64_t addr;
 
-	return str_split(&rest, ' ', &digits) && parse_hex(digits, &addr) ? addr : 0;
+	return str_split(&line, ' ', &digits) && parse_hex(digits, &addr) ? addr : 0;
 }
 
-static const char *line_after(struct str text, const char *line)
+static bool is_above(struct str line, uint64_t addr)
 {
-	const char *end = text.ptr + text.len, *newline = memchr(line, '\n', (size_t)(end - line));
-
-	return newline ? newline + 1 : end;
+	return address_of(line) > addr;
 }
 
+/* The last symbol at or below @addr, its aliases, and the one that ends them. */
 struct str kallsyms_lines_near(struct str text, uint64_t addr)
 {
-	const char *low = text.ptr, *high = text.ptr + text.len, *first;
+	const char *above = bisect(text, is_above, addr), *first = above;
+	uint64_t start = 0;
 
-	while (low < high) {
-		const char *middle = line_start(text, low + (high - low) / 2);
+	while (first > text.ptr) {
+		struct str line = str_span(line_start(text, first - 1), first);
 
-		if (address_at(text, middle) <= addr)
-			low = line_after(text, middle);
-		else
-			high = middle;
+		if (!address_of(line) || address_of(line) < start)
+			break;
+		start = address_of(line);
+		first = line.ptr;
 	}
-	if (low == text.ptr)
-		return STR("");
-
-	/* The last symbol at or below @addr, its aliases, and the one that ends them. */
-	first = line_start(text, low - 1);
-	addr = address_at(text, first);
-	while (addr && first > text.ptr && address_at(text, line_start(text, first - 1)) == addr)
-		first = line_start(text, first - 1);
-	return str_span(first, line_after(text, low));
+	return str_span(first, line_after(text, above));
 }
 
 /* The kernel spells with "_" what a file name may spell with "-". */

@@ -13,6 +13,13 @@ struct decoder_slot {
 	struct str key;
 };
 
+struct kept_value {
+	const char *bytes;
+	uint32_t len;
+	bool is_list;
+	uint64_t hash;
+};
+
 struct decoder_shape {
 	enum record_type type;
 	struct str type_name;
@@ -110,26 +117,45 @@ static struct error *decode_shape(struct binary_decoder *dec, struct cursor *c)
 	return shape->type_name.ptr && vec_push(&dec->shapes, shape) ? NULL : error_nomem();
 }
 
-static struct error *decode_literal(struct binary_decoder *dec, struct cursor *c, bool keep,
-				    struct arena *copy_to, struct str *out)
+static bool is_list(struct str bytes)
 {
-	*out = take_sized(c);
-	if (keep) {
-		dec->bytes += out->len;
-		if (out->len > BINARY_KEPT_MAX || dec->bytes > BINARY_TABLE_MAX ||
-		    dec->values.len >= BINARY_VALUES_MAX)
-			return damaged("more kept values than the limit");
-		copy_to = &dec->arena;
-	}
-	if (copy_to)
-		*out = arena_str(copy_to, *out);
-	return out->ptr && (!keep || vec_push(&dec->values, *out)) ? NULL : error_nomem();
+	return !bytes.len || !bytes.ptr[bytes.len - 1];
 }
 
+static struct error *keep_value(struct binary_decoder *dec, struct str bytes)
+{
+	struct kept_value kept;
+
+	dec->bytes += bytes.len;
+	if (bytes.len > BINARY_KEPT_MAX || dec->bytes > BINARY_TABLE_MAX ||
+	    dec->values.len >= BINARY_VALUES_MAX)
+		return damaged("more kept values than the limit");
+	kept = (struct kept_value){ arena_str(&dec->arena, bytes).ptr, (uint32_t)bytes.len,
+				    is_list(bytes), digest_of(bytes).hash };
+	return kept.bytes && vec_push(&dec->values, kept) ? NULL : error_nomem();
+}
+
+static inline struct error *check_bytes(enum field_kind kind, size_t len, bool list)
+{
+	if (unlikely(kind == KIND_ADDRS && len % sizeof(uint64_t)))
+		return damaged("a list of addresses has an odd size");
+	return unlikely(kind == KIND_LIST && !list) ? damaged("a list is not terminated") : NULL;
+}
+
+/* All but blobs are copied, to align them and to end them in NUL. */
+static struct error *lend_once(struct str bytes, enum field_kind kind, struct arena *scratch,
+			       struct str *out)
+{
+	*out = kind == KIND_BLOB ? bytes : arena_str(scratch, bytes);
+	return out->ptr ? check_bytes(kind, bytes.len, is_list(bytes)) : error_nomem();
+}
+
+/* @value is that of the slot's field in @rec, if it has one. */
 static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
 						struct decoder_slot *slot, struct arena *scratch,
-						union value *value)
+						struct record *rec, union value *value)
 {
+	const struct kept_value *kept;
 	uint64_t code;
 
 	if (unlikely(slot->on_canvas))
@@ -142,20 +168,21 @@ static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, stru
 		return NULL;
 	}
 
-	/* All but blobs are copied, to align them and to end them in NUL. */
-	if (code < BYTES_KEPT)
-		TRY(decode_literal(dec, c, code == BYTES_KEEP,
-				   slot->kind == KIND_BLOB ? NULL : scratch, &value->bytes));
-	else if (likely(code - BYTES_KEPT < dec->values.len))
-		value->bytes = dec->values.items[code - BYTES_KEPT];
-	else
+	if (code == BYTES_ONCE)
+		return lend_once(take_sized(c), slot->kind, scratch, &value->bytes);
+	if (code == BYTES_KEEP) {
+		code = BYTES_KEPT + dec->values.len;
+		TRY(keep_value(dec, take_sized(c)));
+	}
+	if (unlikely(code - BYTES_KEPT >= dec->values.len))
 		return damaged("a value is used before it is defined");
-
-	if (slot->kind == KIND_ADDRS && value->bytes.len % sizeof(uint64_t))
-		return damaged("a list of addresses has an odd size");
-	if (slot->kind == KIND_LIST && value->bytes.len && value->bytes.ptr[value->bytes.len - 1])
-		return damaged("a list is not terminated");
-	return NULL;
+	kept = &dec->values.items[code - BYTES_KEPT];
+	value->bytes = (struct str){ kept->bytes, kept->len };
+	if (slot->kind == KIND_TEXT)
+		return NULL;
+	if (field_digest(slot->field) != DIGEST_NONE)
+		record_set_digest(rec, slot->field, (struct digest){ value->bytes, kept->hash });
+	return check_bytes(slot->kind, kept->len, kept->is_list);
 }
 
 /* A field that we do not know, or know as another kind, goes by way of its text. */
@@ -165,7 +192,7 @@ static struct error *decode_foreign(struct binary_decoder *dec, struct cursor *c
 {
 	union value value;
 
-	TRY(decode_value(dec, c, slot, scratch, &value));
+	TRY(decode_value(dec, c, slot, scratch, rec, &value));
 	buf_clear(&dec->text);
 	text_put_value(&dec->text, slot->kind, &value);
 	TRY(buf_error(&dec->text));
@@ -188,7 +215,7 @@ static struct error *decode_record(struct binary_decoder *dec, struct cursor *c,
 	for (struct decoder_slot *slot = shape->slots; slot < shape->slots + shape->nslots;
 	     slot++) {
 		if (likely(slot->field != F_NONE))
-			TRY(decode_value(dec, c, slot, scratch, &rec->values[slot->field]));
+			TRY(decode_value(dec, c, slot, scratch, rec, &rec->values[slot->field]));
 		else
 			TRY(decode_foreign(dec, c, slot, scratch, rec));
 	}

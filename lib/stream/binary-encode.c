@@ -1,4 +1,3 @@
-#include "base/hash.h"
 #include "stream/binary.h"
 #include "stream/text.h"
 
@@ -6,7 +5,7 @@
 enum { SHAPES_ENOUGH = 1024, VALUES_ENOUGH = 1 << 17 };
 #define BYTES_ENOUGH (8 * MIB)
 
-enum method { AS_NUMBER, AS_INTERNED, AS_LITERAL, ON_CANVAS };
+enum method { AS_NUMBER, AS_INTERNED, AS_DIGEST, AS_LITERAL, ON_CANVAS };
 
 struct encoder_slot {
 	enum field field;
@@ -64,7 +63,8 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	table_clear(&enc->values);
 	memset(enc->recent, 0, sizeof(enc->recent));
 	canvas_release(&enc->canvas);
-	enc->bytes = 0;
+	idmap_release(&enc->digests);
+	enc->bytes = enc->nvalues = 0;
 	enc->started = true;
 }
 
@@ -74,6 +74,8 @@ static enum method method_for(enum field f)
 		return AS_NUMBER;
 	if (f == F_USTACK)
 		return ON_CANVAS;
+	if (field_digest(f) != DIGEST_NONE)
+		return AS_DIGEST;
 	/* These never repeat. */
 	return schema_fields[f].kind == KIND_BLOB || f == F_REGS ? AS_LITERAL : AS_INTERNED;
 }
@@ -179,23 +181,49 @@ static inline const struct lent_value *find_lent(struct binary_encoder *enc, str
 	return lent->bytes && str_eq((struct str){ lent->bytes, lent->len }, bytes) ? lent : NULL;
 }
 
+static bool may_keep(const struct binary_encoder *enc, struct str bytes)
+{
+	return bytes.len <= BINARY_KEPT_MAX && enc->bytes < BYTES_ENOUGH;
+}
+
+static void put_kept(struct binary_encoder *enc, struct buf *out, struct str bytes)
+{
+	put_literal(out, BYTES_KEEP, bytes);
+	enc->bytes += bytes.len;
+	enc->nvalues++;
+}
+
 static void put_interned(struct binary_encoder *enc, struct buf *out, struct str bytes)
 {
-	bool fits = bytes.len <= BINARY_KEPT_MAX && enc->bytes < BYTES_ENOUGH, added = false;
-	const struct table_entry *entry = fits ? table_intern(&enc->values, bytes, &added) : NULL;
+	bool added = false;
+	struct table_entry *entry =
+		may_keep(enc, bytes) ? table_intern(&enc->values, bytes, &added) : NULL;
 
 	if (!entry) {
 		put_literal(out, BYTES_ONCE, bytes);
 		return;
 	}
-	*lent_slot(enc, bytes) =
-		(struct lent_value){ entry->key.ptr, (uint32_t)bytes.len, entry->index };
 	if (added) {
-		put_literal(out, BYTES_KEEP, bytes);
-		enc->bytes += bytes.len;
+		entry->number = enc->nvalues;
+		put_kept(enc, out, bytes);
 	} else {
-		buf_put_varint(out, BYTES_KEPT + (uint64_t)entry->index);
+		buf_put_varint(out, BYTES_KEPT + entry->number);
 	}
+	*lent_slot(enc, bytes) =
+		(struct lent_value){ entry->key.ptr, (uint32_t)bytes.len, (uint32_t)entry->number };
+}
+
+static void put_digest(struct binary_encoder *enc, struct buf *out, struct digest value)
+{
+	uintptr_t number = (uintptr_t)idmap_get(&enc->digests, value.hash);
+
+	if (number)
+		buf_put_varint(out, BYTES_KEPT + number - 1);
+	else if (may_keep(enc, value.of) &&
+		 idmap_put(&enc->digests, value.hash, (void *)((uintptr_t)enc->nvalues + 1)))
+		put_kept(enc, out, value.of);
+	else
+		put_literal(out, BYTES_ONCE, value.of);
 }
 
 /* A number is its distance from the last in the same place, with the sign in the lowest bit. */
@@ -210,7 +238,9 @@ static inline uint64_t number_code(struct encoder_slot *slot, uint64_t number)
 static void put_bytes(struct binary_encoder *enc, struct buf *out, const struct encoder_slot *slot,
 		      const struct record *rec)
 {
-	if (slot->method == ON_CANVAS)
+	if (slot->method == AS_DIGEST)
+		put_digest(enc, out, record_digest(rec, slot->field));
+	else if (slot->method == ON_CANVAS)
 		canvas_encode(&enc->canvas, out, rec);
 	else if (slot->method == AS_LITERAL)
 		put_literal(out, BYTES_ONCE, rec->values[slot->field].bytes);
@@ -258,8 +288,7 @@ struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const s
 	struct encoder_shape *shape;
 	size_t body;
 
-	if (unlikely(!enc->started || enc->bytes >= BYTES_ENOUGH ||
-		     table_len(&enc->values) >= VALUES_ENOUGH ||
+	if (unlikely(!enc->started || enc->bytes >= BYTES_ENOUGH || enc->nvalues >= VALUES_ENOUGH ||
 		     table_len(&enc->shapes) >= SHAPES_ENOUGH))
 		start(enc, out);
 	shape = shape_of(enc, out, rec);
@@ -278,6 +307,7 @@ void binary_encoder_release(struct binary_encoder *enc)
 {
 	table_release(&enc->shapes);
 	table_release(&enc->values);
+	idmap_release(&enc->digests);
 	canvas_release(&enc->canvas);
 	buf_release(&enc->scratch);
 }

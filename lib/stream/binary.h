@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/idmap.h"
 #include "base/table.h"
 #include "stream/canvas.h"
 
@@ -34,7 +35,7 @@ static inline bool is_frame_tag(char first)
 	return (uint8_t)first >= FRAME_START && (uint8_t)first <= FRAME_RECORD;
 }
 
-enum { LENT_VALUES = 1 << 14, RECENT_SHAPES = 4 };
+enum { LENT_VALUES = 1 << 12, RECENT_SHAPES = 4 };
 
 /* An entry of the encoder's `values`, filed by the address that it last came from. */
 struct lent_value {
@@ -46,7 +47,10 @@ struct lent_value {
 struct binary_encoder {
 	bool started;
 	struct table shapes, values;
-	size_t bytes;						      /* in both tables */
+	struct idmap digests; /* the values that go by their hash, each to 1 + its index */
+	uint32_t nvalues;
+	size_t bytes; /* in a reader's tables */
+
 	struct encoder_shape *recent[REC_UNKNOWN + 1][RECENT_SHAPES]; /* the latest first */
 	struct lent_value lent[LENT_VALUES];
 	struct canvas canvas;
@@ -60,7 +64,7 @@ void binary_encoder_release(struct binary_encoder *enc);
 struct binary_decoder {
 	bool started;
 	VEC(struct decoder_shape *) shapes;
-	VEC(struct str) values;
+	VEC(struct kept_value) values;
 	struct arena arena; /* holds both */
 	size_t bytes;
 	struct canvas canvas;

@@ -18,6 +18,7 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
+#include "base/hash.h"
 #include "stream/schema.h"
 
 union value {
@@ -42,13 +43,27 @@ struct field_set {
 	uint64_t words[(F_NONE + 63) / 64];
 };
 
+/*
+ * A stack and its names are long, and come again and again. Whoever has hashed
+ * one passes the hash on, so that later stages know it without reading it. Among
+ * 100,000 values, the odds that two are taken for one are 1 in 3 billion.
+ */
+enum digested { DIGEST_STACK, DIGEST_FRAMES, DIGEST_DSOS, DIGEST_NONE };
+
+struct digest {
+	struct str of;
+	uint64_t hash; /* by hash_bytes() */
+};
+
 struct record {
 	enum record_type type;
+	unsigned digested; /* a bit for each of `digests` that has been set */
 	struct str type_name;
 	struct field_set present;
 	struct extra *extras;
 	size_t nextras, extras_room;
 	union value values[F_NONE]; /* meaningful only where present */
+	struct digest digests[DIGEST_NONE];
 };
 
 /* The next stage of a pipeline. It may change the record, and must copy what it keeps. */
@@ -149,6 +164,42 @@ static inline void record_set_addrs(struct record *rec, enum field f, const uint
 				    size_t len)
 {
 	record_set_str(rec, f, (struct str){ (const char *)at, len * sizeof(*at) });
+}
+
+static inline enum digested field_digest(enum field f)
+{
+	if (f == F_STACK)
+		return DIGEST_STACK;
+	return f == F_FRAMES ? DIGEST_FRAMES : f == F_DSOS ? DIGEST_DSOS : DIGEST_NONE;
+}
+
+static inline struct digest digest_of(struct str bytes)
+{
+	return (struct digest){ bytes, hash_bytes(bytes.ptr, bytes.len) };
+}
+
+/* Sets any field of bytes, and keeps the hash if there is a place for it. */
+static inline void record_set_digest(struct record *rec, enum field f, struct digest value)
+{
+	enum digested d = field_digest(f);
+
+	record_set_str(rec, f, value.of);
+	if (d != DIGEST_NONE) {
+		rec->digests[d] = value;
+		rec->digested |= 1U << d;
+	}
+}
+
+/* The bytes of any field, and their hash. */
+static inline struct digest record_digest(const struct record *rec, enum field f)
+{
+	struct str bytes = record_str(rec, f);
+	enum digested d = field_digest(f);
+
+	if (d != DIGEST_NONE && rec->digested >> d & 1 && rec->digests[d].of.ptr == bytes.ptr &&
+	    rec->digests[d].of.len == bytes.len)
+		return rec->digests[d];
+	return digest_of(bytes);
 }
 
 /* Gives @to the field @f of @from, if that has it. */

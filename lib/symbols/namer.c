@@ -235,6 +235,17 @@ static bool loses_nothing(struct str fresh, struct str old)
 	return true;
 }
 
+/* The writer wants the same hash, so it stays with the record. */
+static uint64_t hash_stack(struct record *rec, struct stack stack)
+{
+	struct digest digest = record_digest(rec, F_STACK);
+
+	if (!digest.of.len)
+		return hash_bytes(stack.addrs.at, sizeof(*stack.addrs.at));
+	record_set_digest(rec, F_STACK, digest);
+	return digest.hash;
+}
+
 static struct error *name_stack(struct namer *n, struct record *rec, struct stack stack,
 				uint64_t ip)
 {
@@ -244,13 +255,14 @@ static struct error *name_stack(struct namer *n, struct record *rec, struct stac
 
 	if (old.len && !old_unnamed)
 		return NULL;
+	stack.hash = hash_stack(rec, stack);
 	TRY(stack_name(&n->stacks, &n->subject.view, stack, !n->opts.no_inline, &names));
-	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames, old)))
+	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames.of, old)))
 		return NULL;
-	record_set_str(rec, F_FRAMES, names->frames);
-	record_set_str(rec, F_DSOS, names->dsos);
+	record_set_digest(rec, F_FRAMES, names->frames);
+	record_set_digest(rec, F_DSOS, names->dsos);
 	n->lacking = names->lacking;
-	if (ip == stack_leaf(stack) && !record_has(rec, F_SYM)) {
+	if (ip == names->leaf && !record_has(rec, F_SYM)) {
 		record_set_str(rec, F_SYM, names->sym);
 		record_set_str(rec, F_DSO, names->dso);
 	}

@@ -1,6 +1,6 @@
 #include "symbols/stacks.h"
 
-#define BYTES_ENOUGH (4 * MIB)
+#define BYTES_ENOUGH (6 * MIB)
 
 /* The C library's start-up code is at the root of every stack, and nobody misses its names. */
 enum { START_UP_FRAMES = 3 };
@@ -8,29 +8,33 @@ enum { START_UP_FRAMES = 3 };
 struct named_stack {
 	struct stack_names names;
 	struct view_key key;
-	size_t nuser, len;
-	uint64_t addrs[];
+	size_t nuser;
 };
 
 void stack_namer_release(struct stack_namer *n)
 {
 	idmap_release(&n->recent);
-	table_release(&n->lists);
+	idmap_release(&n->lists);
+	arena_release(&n->arena);
 	buf_release(&n->frames);
 	buf_release(&n->dsos);
 }
 
-static struct error *keep_list(struct stack_namer *n, struct buf *list, struct str *out)
+static struct error *keep_list(struct stack_namer *n, struct buf *list, struct digest *out)
 {
-	const struct table_entry *entry;
-	bool added;
+	struct str *copy;
 
 	TRY(buf_error(list));
-	entry = table_intern(&n->lists, (struct str){ list->data, list->len }, &added);
-	if (!entry)
-		return error_nomem();
-	n->bytes += added ? sizeof(*entry) + list->len : 0;
-	*out = entry->key;
+	*out = digest_of((struct str){ list->data, list->len });
+	copy = idmap_get(&n->lists, out->hash);
+	if (!copy) {
+		copy = arena_alloc(&n->arena, sizeof(*copy) + list->len);
+		if (!copy || !idmap_put(&n->lists, out->hash, copy))
+			return error_nomem();
+		*copy = (struct str){ memcpy(copy + 1, list->data, list->len), list->len };
+		n->bytes += sizeof(*copy) + list->len;
+	}
+	out->of = *copy;
 	return NULL;
 }
 
@@ -39,7 +43,7 @@ static struct error *look_up(struct stack_namer *n, struct view *v, struct stack
 {
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
-	*out = (struct stack_names){ 0 };
+	*out = (struct stack_names){ .leaf = stack_leaf(stack) };
 	for (size_t i = 0; i < stack.addrs.len; i++) {
 		bool exact = i + 1 == stack.addrs.len || i + 1 == stack.nuser;
 		struct site *site;
@@ -64,25 +68,23 @@ static struct error *look_up(struct stack_namer *n, struct view *v, struct stack
 static struct error *remember(struct stack_namer *n, struct view *v, struct stack stack,
 			      bool inlined, uint64_t hash, const struct stack_names **out)
 {
-	size_t addrs_size = stack.addrs.len * sizeof(uint64_t);
 	struct named_stack *named;
 
 	if (n->bytes > BYTES_ENOUGH) {
 		idmap_release(&n->recent);
-		table_clear(&n->lists);
+		idmap_release(&n->lists);
+		arena_clear(&n->arena);
 		n->bytes = 0;
 	}
-	named = arena_alloc(&n->lists.arena, sizeof(*named) + addrs_size);
+	named = arena_alloc(&n->arena, sizeof(*named));
 	if (!named)
 		return error_nomem();
-	n->bytes += sizeof(*named) + addrs_size;
+	n->bytes += sizeof(*named);
 	TRY(look_up(n, v, stack, inlined, &named->names));
 
 	/* Only now is the key final: generated code sets a process apart from its parent. */
 	named->key = v->key;
 	named->nuser = stack.nuser;
-	named->len = stack.addrs.len;
-	memcpy(named->addrs, stack.addrs.at, addrs_size);
 	*out = &named->names;
 	return idmap_put(&n->recent, hash, named) ? NULL : error_nomem();
 }
@@ -90,13 +92,10 @@ static struct error *remember(struct stack_namer *n, struct view *v, struct stac
 struct error *stack_name(struct stack_namer *n, struct view *v, struct stack stack, bool inlined,
 			 const struct stack_names **out)
 {
-	size_t addrs_size = stack.addrs.len * sizeof(uint64_t);
-	uint64_t hash = hash_bytes(stack.addrs.at, addrs_size) + v->key.space;
+	uint64_t hash = stack.hash + v->key.space;
 	const struct named_stack *named = idmap_get(&n->recent, hash);
 
-	if (!named || named->len != stack.addrs.len || named->nuser != stack.nuser ||
-	    memcmp(&named->key, &v->key, sizeof(v->key)) ||
-	    memcmp(named->addrs, stack.addrs.at, addrs_size))
+	if (!named || named->nuser != stack.nuser || memcmp(&named->key, &v->key, sizeof(v->key)))
 		return remember(n, v, stack, inlined, hash, out);
 	*out = &named->names;
 	return NULL;

@@ -7,7 +7,8 @@
 /* Addresses from the root to the leaf; there is at least one. */
 struct stack {
 	struct addrs addrs;
-	size_t nuser; /* how many are known not to be the kernel's */
+	uint64_t hash; /* of their bytes */
+	size_t nuser;  /* how many are known not to be the kernel's */
 };
 
 static inline uint64_t stack_leaf(struct stack stack)
@@ -16,16 +17,18 @@ static inline uint64_t stack_leaf(struct stack stack)
 }
 
 struct stack_names {
-	struct str frames, dsos; /* LISTs */
-	struct str sym, dso;	 /* the last item of each */
-	size_t unnamed;		 /* how many of the addresses */
-	struct module *lacking;	 /* of the innermost of those that matters, or NULL */
+	struct digest frames, dsos; /* LISTs */
+	struct str sym, dso;	    /* the last item of each */
+	uint64_t leaf;		    /* the last address */
+	size_t unnamed;		    /* how many of the addresses */
+	struct module *lacking;	    /* of the innermost of those that matters, or NULL */
 };
 
 /* All zeroes is a new one. It remembers recent stacks, in bounded memory. */
 struct stack_namer {
 	struct idmap recent; /* by hash */
-	struct table lists;  /* few, since many stacks read alike; its arena holds the stacks */
+	struct idmap lists;  /* likewise; fewer, since many stacks read alike */
+	struct arena arena;
 	size_t bytes;
 	struct buf frames, dsos;
 };

@@ -256,8 +256,9 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 	enum field source = source_of(sample);
 	struct str frames = source == F_IP ? STR("") : record_str(sample, source);
 	struct stack_key key = {
-		.frames = source == F_IP ? record_u64(sample, F_IP) : hash_str(frames),
-		.dsos = hash_str(record_str(sample, has_dsos(sample, source) ? F_DSOS : F_DSO)),
+		.frames = source == F_IP ? record_u64(sample, F_IP) :
+					   record_digest(sample, source).hash,
+		.dsos = record_digest(sample, has_dsos(sample, source) ? F_DSOS : F_DSO).hash,
 		.comm = hash_str(record_str(sample, F_COMM)),
 		.group = hash_str(group),
 		.event = event,

@@ -48,6 +48,7 @@ static struct error *visit_member(void *ctx, const char *path, const struct stat
 
 static struct error *visit_path(struct visitor *v, const char *path)
 {
+	const char *const paths[] = { path, NULL };
 	struct reader *reader;
 	struct error *err;
 	bool is_elf = false;
@@ -59,7 +60,7 @@ static struct error *visit_path(struct visitor *v, const char *path)
 	}
 	if (is_elf)
 		return NULL;
-	TRY(reader_open((const char *const[]){ path, NULL }, tool_diag(), &reader));
+	TRY(reader_open(paths, tool_diag(), &reader));
 	err = reader_drain(reader, v->records);
 	reader_free(reader);
 	return err;

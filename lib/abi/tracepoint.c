@@ -120,7 +120,7 @@ static struct cursor data_of(const struct arg *arg, struct str raw)
 
 static void put_number(struct buf *out, const struct arg *arg, uint64_t value)
 {
-	uint64_t sign = UINT64_C(1) << (8 * arg->item_size - 1);
+	uint64_t sign = UINT64_C(1) << (8 * arg->item_size - 1) % 64;
 
 	if (arg->flags & TEP_FIELD_IS_POINTER)
 		buf_put_hex(out, value);

@@ -194,6 +194,7 @@ struct error *order_add_copy(struct order *o, struct str raw)
 /* The size was checked on arrival, but a mapped file may be changed under us. */
 static inline struct str first_of(const struct stretch *stretch)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the stretch is one of its users */
 	struct cursor c = cursor_on(stretch->block->data + stretch->at, stretch->end - stretch->at);
 	struct str rest = str_span(c.pos, c.end);
 	size_t size = take_header(&c).size;

@@ -290,7 +290,7 @@ static struct error *decode_fields(struct text_moment *moment, struct record *re
 				   char *end, struct arena *scratch)
 {
 	const struct record_info *info = &schema_records[rec->type];
-	const uint8_t *next = info->fields, *last = next ? next + info->nfields : NULL;
+	const uint8_t *next = info->fields, *last = info->nfields ? next + info->nfields : next;
 
 	if (starts_with_moment(info)) {
 		tab = take_moment(moment, rec, tab, end);

@@ -81,5 +81,8 @@ show() {
 		END { print line }' "$FIXTURE/labels" -
 }
 
+# spaced WORD...: for a line that is too long to quote.
+spaced() { echo "$*"; }
+
 # expect_path WANT [OPTION]...
 expect_path() { expect_eq "$(show ip --insns "${@:2}")" "$1"; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What each packet, erratum and fault does to the walk.
-. "$(dirname "$0")/../harness/test.sh"
-. "$HERE/maze.sh"
+. tests/harness/test.sh
+. tests/pt/maze.sh
 
 SKYLAKE=cpuid=GenuineIntel-6-5E-3
 BROADWELL=cpuid=GenuineIntel-6-4F-1
@@ -18,7 +18,7 @@ test_branches_of_each_kind() {
 	trace psb mode:64 fup:main psbend tnt:tntn tip:leaf tnt:n tip:main5 pgd
 	expect_agreed_path \
 		'main main1 leaf leaf1 leaf leaf1 leaf2 main2 main3 main4 leaf leaf1 leaf2 main5'
-	expect_eq "$(show ip,target,kind --branches)" "$(echo main1:leaf:call leaf1:leaf:conditional \
+	expect_eq "$(show ip,target,kind --branches)" "$(spaced main1:leaf:call leaf1:leaf:conditional \
 		leaf2:main2:return main4:leaf:indirect-call leaf2:main5:return main5:syscall)"
 }
 
@@ -164,7 +164,7 @@ test_file_of_another_build_is_not_used() {
 
 test_code_that_contradicts_the_trace() {
 	trace psb mode:64 fup:leaf psbend tip:main pgd pge:junk pgd pge:leaf2 tnt:t pgd pge:main5 pgd
-	expect_path "$(echo 'leaf [mismatch@leaf1] junk [bad-instruction@junk1]' \
+	expect_path "$(spaced 'leaf [mismatch@leaf1] junk [bad-instruction@junk1]' \
 		'[unseen-call@leaf2] main5')"
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Recordings that others made. LLDB_TRACES is LLVM's lldb/test/API/commands/trace,
 # which has traces from real hardware together with their programs.
-. "$(dirname "$0")/../harness/test.sh"
+. tests/harness/test.sh
 
 # bundle PATH: imports it to the file `stream`.
 bundle() {
@@ -78,7 +78,7 @@ test_independent_generator() {
 	need_x86
 	need_shared tools/make-pt.c
 	cc -O2 "$SHARED/tools/make-pt.c" -o make-pt -lZydis
-	echo 'int main(void) { return __builtin_printf("%d %s\n", 1, "a") < 0; }' |
+	echo 'int main(void) { return __builtin_printf("%d %s", 1, "a") < 0; }' |
 		cc -static -x c - -o program
 	./make-pt made 3 20 ./program >/dev/null 2>err || skip 'cannot single-step'
 	for _ in {1..20}; do cat made/truth.txt; done >truth

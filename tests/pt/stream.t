@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # pdecode as a filter: what it passes on, cuts, runs and mistakes.
-. "$(dirname "$0")/../harness/test.sh"
-. "$HERE/maze.sh"
+. tests/harness/test.sh
+. tests/pt/maze.sh
 
 plain_stream() {
 	records <<-'EOF'

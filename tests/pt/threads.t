@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Whose each instruction is, what code it meets, and its stack, on hand-written traces.
-. "$(dirname "$0")/../harness/test.sh"
-. "$HERE/maze.sh"
+. tests/harness/test.sh
+. tests/pt/maze.sh
 
 INFO_CPU='auxinfo  format=intel_pt  scope=cpu  timemult=1'
 
@@ -123,7 +123,7 @@ test_fork_inherits_the_stack() {
 test_kernel_entries_are_calls() {
 	trace psb mode:64 fup:main5 psbend tip:krelay tnt:n fup:kleaf2 tip:khandler tip:kleaf2 \
 		tnt:t tip:ksysret1 tip:main6 fup:main6 pgd
-	expect_eq "$(show record,ip,depth,kind)" "$(echo call:main5:0:syscall call:krelay:1 \
+	expect_eq "$(show record,ip,depth,kind)" "$(spaced call:main5:0:syscall call:krelay:1 \
 		call:kleaf2:2:interrupt return:kiret1:2:sysret return:kleaf2:1 call:krelay1:1 \
 		return:ksysret1:1:unwind return:ksysret1:0:sysret)"
 	expect_eq "$(show mode,stack,kdepth --samples 5)" 'kernel:main6;krelay1;kleaf2;khandler:3'

@@ -255,7 +255,9 @@ int main(int argc, char **argv)
 	struct true_path *paths = calloc((size_t)argc, sizeof(*paths));
 	char **programs = parse(&s.opts, argv + 1);
 
-	must(paths ? writer_open(NULL, ENCODING_TEXT, &s.out) : error_nomem());
+	if (!paths)
+		errx(2, "out of memory");
+	must(writer_open(NULL, ENCODING_TEXT, &s.out));
 	s.random.state = s.opts.seed;
 	put_prologue(&s);
 	for (int i = 0; programs[i]; i++) {

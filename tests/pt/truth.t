@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Traces of real programs, against the truth from single-stepping them.
-. "$(dirname "$0")/../harness/test.sh"
+. tests/harness/test.sh
 
 TRACE=$BUILD/tests/pt/trace-tool
 
@@ -105,8 +105,8 @@ test_branches_join_the_instructions() {
 test_samples_keep_their_period_across_migration() {
 	pdecode --samples 97 --tid 201 --type sample --fields ip,stack "$FIXTURE/stream" |
 		cmp - <(awk 'NR % 97 == 0' "$FIXTURE/truth.201" | cut -f 1,2)
-	pdecode --samples 97 "$FIXTURE/stream" | pbuildid -q | presult report -f folded >folded
-	expect_grep ';main;dive;dive;dive;' folded
+	pdecode --samples 97 "$FIXTURE/stream" | pbuildid -q | presult report -f folded >stacks
+	expect_grep ';main;dive;dive;dive;' stacks
 }
 
 test_summary() {

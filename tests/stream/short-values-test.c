@@ -70,8 +70,8 @@ TEST(a_moment_is_reused_only_if_it_is_the_same)
 		"call\ttime=5\tpid=7\ttid=0",
 		"call\ttime=5\tpid=7\ttid=-1",
 		"call",
-		"call\ttime=18446744073709551615\tcpu=-9223372036854775808"
-		"\tpid=-9223372036854775808\ttid=-9223372036854775808",
+		("call\ttime=18446744073709551615\tcpu=-9223372036854775808"
+		 "\tpid=-9223372036854775808\ttid=-9223372036854775808"),
 	};
 	struct text_moment read = { 0 }, written = { 0 };
 	struct arena scratch = { 0 };

@@ -20,13 +20,16 @@ static void drop_padding(struct track *t, struct piece *last, uint64_t next_offs
 
 static struct error *add_data(struct track *t, struct reel *reel, uint64_t offset, struct str data)
 {
-	struct piece *last = t->pieces.len ? &vec_last(&t->pieces) : NULL;
+	bool joins = false;
 
-	if (last) {
+	if (t->pieces.len) {
+		struct piece *last = &vec_last(&t->pieces);
+
 		drop_padding(t, last, offset);
-		last->loss_follows = last->offset + last->len != offset;
+		joins = last->offset + last->len == offset;
+		last->loss_follows = !joins;
 	}
-	if ((!last || last->loss_follows) &&
+	if (!joins &&
 	    !vec_push(&t->pieces, (struct piece){ .pos = tape_len(&t->bytes), .offset = offset }))
 		return error_nomem();
 	TRY(tape_append(reel, &t->bytes, data));

@@ -42,9 +42,9 @@ static struct error *stop(struct walk *w, const char *why)
 }
 
 /* With 2>&1, perf's closing remarks end up after the last record of a pipe. */
-static void stop_at_junk(struct walk *w, struct str junk)
+static void stop_at_junk(struct walk *w, struct perf_event_header junk)
 {
-	if (str_starts(junk, "[ perf r") && !w->inflated.len)
+	if (!memcmp(&junk, "[ perf r", sizeof(junk)) && !w->inflated.len)
 		w->stopped = true;
 	else
 		stop(w, "damaged: no record starts here");
@@ -59,7 +59,7 @@ static inline bool next_record(struct walk *w, struct str *bytes, struct str *ra
 	if (unlikely(c.overrun))
 		return false;
 	if (unlikely(!header_is_sound(header)) && !header_is_simpleperfs(header)) {
-		stop_at_junk(w, *bytes);
+		stop_at_junk(w, header);
 		return false;
 	}
 	if (unlikely(header.size > bytes->len))

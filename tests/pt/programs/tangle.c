@@ -8,7 +8,11 @@
 #define SALT 0
 #endif
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static volatile int sink;
 static jmp_buf outer;

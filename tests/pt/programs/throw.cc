@@ -1,10 +1,17 @@
 // An exception that passes a destructor, a handler of another type and a rethrow.
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static volatile int sink;
 
 struct guard {
-	APART ~guard() { sink = sink + 1; }
+	APART ~guard()
+	{
+		sink = sink + 1;
+	}
 };
 
 APART static void thrower(int depth)

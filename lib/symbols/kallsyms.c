@@ -207,7 +207,7 @@ struct str kallsyms_lines_near(struct str text, uint64_t addr)
 /* The kernel spells with "_" what a file name may spell with "-". */
 static bool is_module(struct str bracketed, struct str name)
 {
-	if (bracketed.len != name.len + 2)
+	if (!bracketed.len || bracketed.len - 2 != name.len)
 		return false;
 	for (size_t i = 0; i < name.len; i++) {
 		if (bracketed.ptr[i + 1] != (name.ptr[i] == '-' ? '_' : name.ptr[i]))

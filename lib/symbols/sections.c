@@ -105,7 +105,7 @@ static struct error *relocate(const struct elf_file *f, Elf_Scn *target, struct 
 	const struct arch *arch = arch_of_elf(f->machine, f->bits);
 	const struct section *sections;
 	Elf_Data *relocations, *symbols;
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	GElf_Rela rela;
 	size_t count;
 	char *bytes;

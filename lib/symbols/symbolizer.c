@@ -278,7 +278,7 @@ static struct error *resolve(struct view *v, uint64_t addr, struct site **out)
 	*out = &s->nowhere;
 	if (map && !map->image->priv)
 		TRY(load_image(s, map->image, map));
-	return map ? site_in_map(s, map, addr, out) : NULL;
+	return map && map->image->priv ? site_in_map(s, map, addr, out) : NULL;
 }
 
 struct view symbolizer_view(struct symbolizer *s, int64_t pid)

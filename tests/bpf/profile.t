@@ -100,12 +100,12 @@ test_code_and_lines_agree_with_bpftool() {
 	bpftool -j prog show id "$id" >show.json
 	expect_eq "$(about "$id" name) $(about "$id" tag) $(about "$id" btf)" \
 		"$(jq -r '"\(.name) \(.tag) \(.btf_id)"' show.json)"
-	about "$id" code | base64 -d >code
-	expect_eq "$(wc -c <code)" "$(jq .bytes_jited show.json)"
+	about "$id" code | base64 -d >bytes
+	expect_eq "$(wc -c <bytes)" "$(jq .bytes_jited show.json)"
 
 	# A bpftool without a disassembler, such as Debian 12's, will not give the bytes.
 	if bpftool prog dump jited id "$id" file their-code; then
-		cmp code their-code
+		cmp bytes their-code
 	fi
 
 	bpftool -j prog dump xlated id "$id" linum |
@@ -115,8 +115,8 @@ test_code_and_lines_agree_with_bpftool() {
 	expect_between 8 "$(wc -l <lines)" 100
 	diff lines their-lines
 
-	grep -P "^btf\tid=$(about "$id" btf)\t" stream | field btf data | base64 -d >btf
-	diff <(bpftool btf dump file btf) <(bpftool btf dump prog id "$id")
+	grep -P "^btf\tid=$(about "$id" btf)\t" stream | field btf data | base64 -d >types
+	diff <(bpftool btf dump file types) <(bpftool btf dump prog id "$id")
 }
 
 test_listing_agrees_with_objdump() {
@@ -125,8 +125,8 @@ test_listing_agrees_with_objdump() {
 	keep_loaded "$FIXTURE/first.o"
 	pcapture -o stream -- true
 	start=$(about "$(<id)" addrs)
-	about "$(<id)" code | base64 -d >code
-	objdump -D -b binary -m i386:x86-64 --no-show-raw-insn --adjust-vma="$start" code |
+	about "$(<id)" code | base64 -d >bytes
+	objdump -D -b binary -m i386:x86-64 --no-show-raw-insn --adjust-vma="$start" bytes |
 		awk '/^ffff.*:\t/ && $2 !~ /nop|xchg/ { print $1, $2 }' >theirs
 	pdecode --annotate "first@$start" stream |
 		awk '$1 ~ /^ffff.*:$/ && $2 !~ /nop|xchg/ { print $1, $2 }' >ours

@@ -71,8 +71,8 @@ test_node() {
 	EOF
 	capture -- node --perf-basic-prof work.js
 	remove_maps
-	pbuildid -q raw | presult report -q -f folded >folded
-	expect_grep ';node::Start;.*\*fib [^;]*work.js[^;]*;[^;]*\*fib ' folded
+	pbuildid -q raw | presult report -q -f folded >stacks
+	expect_grep ';node::Start;.*\*fib [^;]*work.js[^;]*;[^;]*\*fib ' stacks
 }
 
 test_java() {

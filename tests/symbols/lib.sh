@@ -2,7 +2,7 @@
 # shellcheck source=tests/harness/test.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../harness/test.sh"
 
-PROGRAMS=$HERE/programs
+export PROGRAMS=$HERE/programs
 
 id_of() { readelf -n "$1" 2>/dev/null | awk '/Build ID:/ { print $3 }'; }
 

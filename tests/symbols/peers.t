@@ -54,16 +54,18 @@ test_stacks_are_those_of_perf_script() {
 	need_perf_events
 	gcc -O1 -g -fno-omit-frame-pointer -pthread -o app "$PROGRAMS/calls.c"
 	for graph in fp dwarf; do
-		perf record -q --no-bpf-event -e cpu-clock:u --call-graph $graph -o data -- \
-			sh -c 'for mode in outer sort realign thread; do ./app $mode; done' ||
+		perf record -q --no-bpf-event -m 1024 -e cpu-clock:u --call-graph $graph -o data -- \
+			sh -c './app outer; ./app sort; ./app realign; ./app thread' ||
 			skip 'perf cannot record'
 		by_perf >theirs
 		by_us >ours
 		expect_grep 'main;realign;outer;hot' theirs
 		expect_eq "$(wc -l <ours)" "$(wc -l <theirs)"
 
-		# Some builds of perf stop in the C library, so ours may be longer.
-		paste ours theirs | awk -F '\t' 'substr($1, length($1) - length($2) + 1) != $2' >unlike
+		# Some builds of perf stop in the C library, and skip a frame when a sample is there.
+		paste ours theirs | grep 'hot$' >both
+		expect_between $(($(grep -c 'hot$' ours) * 9 / 10)) "$(wc -l <both)" 1e9
+		awk -F '\t' 'substr($1, length($1) - length($2) + 1) != $2' both >unlike
 		refute_grep . unlike
 	done
 }

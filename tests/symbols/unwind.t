@@ -128,7 +128,7 @@ test_without_them_the_end_of_the_copy_is_a_cut() {
 test_every_instruction_of_short_calls() {
 	capture -- "$FIXTURE/plain" leaves
 	expect_stacks 'leaves[^\t]*' "$ROOTED;leaves.*"
-	grep -P '\tsym=[^\t]*(@plt|malloc|free|strdup|getenv)' named | grep -v 'dsos=ld-' >named.calls
+	grep -P '\tsym=[^\t]*(@plt|malloc|free|strdup)' named | grep -v 'dsos=ld-' >named.calls
 	mv named.calls named
 	expect_stacks '' '_start;.*'
 	expect_grep '@plt' named

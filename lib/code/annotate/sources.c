@@ -28,7 +28,7 @@ static bool find_moved(const struct sources *s, struct str file, struct buf *pat
 	struct str dropped;
 	struct stat st;
 
-	for (struct str tail = file; tail.ptr; str_split(&tail, '/', &dropped))
+	for (struct str tail = file; tail.len; str_split(&tail, '/', &dropped))
 		vec_for_each(dir, s->dirs)
 			if (exists(path, *dir, tail, &st))
 				return true;

@@ -6,7 +6,7 @@ __attribute__((section("socket"))) int NAME(const unsigned *packet_length)
 
 	for (int i = 0; i < 200; i++)
 		x = x / d + x % (d + 2) + (x << 20);
-	return x & 1;
+	return (int)(x & 1);
 }
 
 __attribute__((section("license"))) char licence_text[] = "Dual MIT/GPL";

@@ -18,7 +18,7 @@ __attribute__((section("socket"))) int entry(void *packet)
 {
 	unsigned long x = get_prandom_u32();
 
-	return hot(cold(x), x | 3) & 1;
+	return (int)(hot(cold(x), x | 3) & 1);
 }
 
 __attribute__((section("license"))) char licence_text[] = "Dual MIT/GPL";

@@ -1,5 +1,4 @@
 /* calls MODE: spends a little CPU time in hot(), or as the mode says, under a known stack. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -17,6 +16,7 @@ static volatile sig_atomic_t interrupted;
 
 FRAME void hot(void)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): nothing that a signal interrupts calls it */
 	for (clock_t end = clock() + TICKS; clock() < end;)
 		for (volatile int i = 0; i < 500000; i = i + 1)
 			continue;
@@ -166,7 +166,7 @@ FRAME void leaves(void)
 {
 	for (clock_t end = clock() + 4 * TICKS; clock() < end;)
 		for (int i = 0; i < 1000; i++)
-			free(strdup(getenv("PATH")));
+			free(strdup("some words to measure and to copy"));
 }
 
 int main(int argc, char **argv)

@@ -63,7 +63,7 @@ static void return_signals(const sigset_t *taken)
 	sigprocmask(SIG_UNBLOCK, taken, NULL);
 }
 
-/* A busy machine must not keep us from the rings. The launcher, and so the workload, is forked. */
+/* The workload must not keep us from the rings. Its launcher is forked by now. */
 static void take_precedence(void)
 {
 	enum { BOOST = 10 };

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "common/filter.h"
 #include "pbuildid/cache.h"
 #include "symbols/namer.h"
@@ -26,6 +28,10 @@ static struct error *name_command(char **paths, const struct options *opts)
 	if (!err && !opts->quiet)
 		namer_report(namer, tool_diag());
 	err = filter_close(&f, err);
+
+	/* The next tool waits for the end, and need not wait while we unmap large files. */
+	if (!err)
+		close(STDOUT_FILENO);
 	namer_free(namer);
 	locator_free(locator);
 	return err;

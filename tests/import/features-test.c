@@ -226,6 +226,17 @@ TEST(counters_of_perf_stat_are_totalled)
 	CHECK_HAS(&out, "\ncount event=cpu-clock value=107 enabled=40 running=30\n");
 }
 
+TEST(the_idle_task_is_named_before_its_first_sample)
+{
+	recipe_init(&recipe);
+	forge_sample(&recipe.data, 1, 0x10);
+	FORGE(&recipe.data, PERF_RECORD_SAMPLE, 0, 0x20, PAIR(0, 0), 2);
+	FORGE(&recipe.data, PERF_RECORD_SAMPLE, 0, 0x30, PAIR(0, 0), 3);
+	import();
+	CHECK_HAS(&out, "ip=0x10\ncomm pid=0 tid=0 name=swapper\nsample time=2 ");
+	CHECK_HAS(&out, "ip=0x20\nsample time=3 ");
+}
+
 TEST(a_command_line_in_another_layout_is_no_damage)
 {
 	recipe_init(&recipe);

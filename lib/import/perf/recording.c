@@ -102,6 +102,24 @@ static struct error *put_lost(struct recording *r, struct record *rec)
 	return sink_put(r->sink, rec);
 }
 
+static bool is_of_idle_task(const struct record *rec)
+{
+	return record_has(rec, F_TID) && !record_i64(rec, F_TID);
+}
+
+/* It is not in /proc, so perf writes no name for it. */
+static struct error *name_idle_task(struct recording *r)
+{
+	struct record comm;
+
+	r->idle_named = true;
+	record_init(&comm, REC_COMM);
+	record_set_i64(&comm, F_PID, 0);
+	record_set_i64(&comm, F_TID, 0);
+	record_set_text(&comm, F_NAME, "swapper");
+	return sink_put(r->sink, &comm);
+}
+
 /* Adds to the decoder's records what perf.data keeps elsewhere. */
 static struct error *put_decoded(void *ctx, struct record *rec)
 {
@@ -114,6 +132,11 @@ static struct error *put_decoded(void *ctx, struct record *rec)
 		return bpf_sections_put_program(&r->bpf, rec, r->sink);
 	case REC_LOST:
 		return put_lost(r, rec);
+	case REC_SAMPLE:
+	case REC_SWITCH:
+		if (unlikely(is_of_idle_task(rec)) && !r->idle_named)
+			TRY(name_idle_task(r));
+		return sink_put(r->sink, rec);
 	default:
 		return sink_put(r->sink, rec);
 	}

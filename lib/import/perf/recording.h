@@ -23,6 +23,7 @@ struct recording {
 	bool run_announced;
 	struct record auxinfo;
 	bool auxinfo_waits;
+	bool idle_named;
 
 	uint64_t lost,
 		lost_by_perf; /* as the kernel said at the time, and as perf read at the end */

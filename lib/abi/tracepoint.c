@@ -1,6 +1,7 @@
 #include "abi/tracepoint.h"
 
 #include <event-parse.h>
+#include <regex.h>
 
 #include "base/cursor.h"
 #include "base/vec.h"
@@ -9,6 +10,15 @@
 
 /* From here up, an unsigned number is far likelier to be a kernel address than a quantity. */
 #define KERNEL_ADDRESSES UINT64_C(0xff00000000000000)
+
+/* What the kernel writes before the print format. */
+#define WORD_RE "[A-Za-z_][A-Za-z0-9_]*"
+#define TYPE_RE WORD_RE "[ *]+((" WORD_RE "|__attribute__\\(\\([a-z_(\")]+\\)\\))[ *]+)*"
+#define BOUNDS_RE "\\[[-A-Za-z0-9_ +*/<>().,?:&|]*\\]"
+#define FIELD_RE                                                                         \
+	"\tfield:" TYPE_RE "((" WORD_RE ")?" BOUNDS_RE " )?" WORD_RE "(" BOUNDS_RE ")*;" \
+	"\toffset:[0-9]+;\tsize:[0-9]+;(\tsigned:[01];)?\n"
+#define FORMAT_RE "^name: [A-Za-z0-9_]+\nID: [0-9]+\nformat:\n(" FIELD_RE ")+\n(" FIELD_RE ")*\n$"
 
 struct arg {
 	struct str key;
@@ -69,6 +79,19 @@ static struct error *add_args(struct tracepoint *tp, const struct tep_event *eve
 	return tp->extras ? NULL : error_nomem();
 }
 
+/* The library crashes on some damaged formats, and leaks on others. */
+static bool is_well_formed(const char *fields)
+{
+	regex_t re;
+	bool matches;
+
+	if (regcomp(&re, FORMAT_RE, REG_EXTENDED | REG_NOSUB))
+		return false;
+	matches = !regexec(&re, fields, 0, NULL, 0);
+	regfree(&re);
+	return matches;
+}
+
 /* Only the fields matter. The print format is C of any complexity, so it is left out. */
 static struct error *parse(struct tracepoint *tp, struct tep_handle *tep, struct str format)
 {
@@ -79,6 +102,9 @@ static struct error *parse(struct tracepoint *tp, struct tep_handle *tep, struct
 		return error_new("its format is larger than the limit of %zu KiB",
 				 FORMAT_MAX / KIB);
 	buf_put_str(&tp->text, fields);
+	TRY(buf_error(&tp->text));
+	if (memchr(fields.ptr, '\0', fields.len) || !is_well_formed(buf_cstr(&tp->text)))
+		return error_new("cannot parse its format");
 	buf_puts(&tp->text, "print fmt: \"\"\n");
 	TRY(buf_error(&tp->text));
 	tep_set_long_size(tep, sizeof(long));

@@ -312,6 +312,8 @@ TEST(tracepoint_fields)
 		add_event("x:demo", 1, (struct perf_event_attr){ .sample_type = PERF_SAMPLE_RAW });
 
 	CHECK_ERROR(abi_set_format(event, STR("rubbish")), "x:demo: cannot parse its format");
+	for (const char *end = format; end < strstr(format, "prio"); end++)
+		CHECK_ERROR(abi_set_format(event, str_span(format, end)), "cannot parse");
 	CHECK_OK(abi_set_format(event, str_from(format)));
 	FORGE(&raw, PERF_RECORD_SAMPLE, 0, PAIR(36, 7), 0x620961, PAIR(0x010afffe, 28 | 3 << 16),
 	      0xbeef, 0x782f);

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "capture/refusal.h"
 
 #define RING_MIN (16 * KIB)
@@ -98,9 +99,10 @@ static struct error *add_rings(struct rings *r, const cpuvec *cpus)
 
 struct error *rings_reserve(struct rings *r, size_t count)
 {
-	r->heap = calloc(count, sizeof(*r->heap));
 	r->scratch = malloc(sizeof(*r->scratch));
-	return r->heap && r->scratch && vec_reserve(&r->all, count) ? NULL : error_nomem();
+	if (!r->scratch || !vec_reserve(&r->heap, count) || !vec_reserve(&r->all, count))
+		return error_nomem();
+	return NULL;
 }
 
 struct error *rings_open(struct rings *r, const cpuvec *cpus, size_t size)
@@ -126,7 +128,7 @@ void rings_release(struct rings *r)
 {
 	close_rings(r);
 	vec_release(&r->all);
-	free(r->heap);
+	vec_release(&r->heap);
 	free(r->scratch);
 }
 
@@ -155,51 +157,45 @@ static bool look_ahead(struct ring_entry *entry, uint64_t until)
 	return entry->time <= until;
 }
 
-static void sift_down(struct ring_entry *heap, size_t len, size_t at)
+static bool is_before(const struct ring_entry *a, const struct ring_entry *b)
 {
-	struct ring_entry moved = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < len; at = child) {
-		if (child + 1 < len && heap[child + 1].time < heap[child].time)
-			child++;
-		if (moved.time <= heap[child].time)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
+	return a->time < b->time;
 }
 
-static size_t build_heap(struct rings *r, uint64_t until)
+static void build_heap(struct rings *r, uint64_t until)
 {
-	size_t len = 0;
-
+	r->heap.len = 0;
 	vec_for_each(ring, &r->all) {
+		struct ring_entry entry = { .ring = ring };
+
 		ring_refresh(ring);
-		r->heap[len].ring = ring;
-		len += look_ahead(&r->heap[len], until);
+		if (!look_ahead(&entry, until))
+			continue;
+		r->heap.items[r->heap.len++] = entry;
+		heap_sift_last(&r->heap, is_before);
 	}
-	for (size_t i = len / 2; i--;)
-		sift_down(r->heap, len, i);
-	return len;
 }
 
 struct error *rings_drain(struct rings *r, uint64_t until,
 			  struct error *(*take)(void *ctx, const struct raw *raw), void *ctx)
 {
-	for (size_t len = build_heap(r, until); len; sift_down(r->heap, len, 0)) {
-		struct ring *ring = r->heap->ring;
+	build_heap(r, until);
+	while (r->heap.len) {
+		struct ring_entry *top = r->heap.items;
+		struct ring *ring = top->ring;
 		const struct raw raw = {
 			.header = ring_peek(ring, r->scratch),
 			.ring = ring,
-			.time = r->heap->time,
+			.time = top->time,
 			.id = front_word(ring, SAMPLE_ID, TRAILER_ID),
 			.tid = (uint32_t)(front_word(ring, SAMPLE_TID, TRAILER_TID) >> 32),
 		};
 
 		TRY(take(ctx, &raw));
 		ring_pop(ring);
-		if (!look_ahead(r->heap, until))
-			*r->heap = r->heap[--len];
+		if (!look_ahead(top, until))
+			*top = r->heap.items[--r->heap.len];
+		heap_sift_top(&r->heap, is_before);
 	}
 	return NULL;
 }

@@ -15,7 +15,7 @@ struct rings {
 	VEC(struct ring) all;
 	size_t size; /* of each */
 	bool perf_clock;
-	struct ring_entry *heap;
+	VEC(struct ring_entry) heap;
 	struct ring_scratch *scratch;
 };
 

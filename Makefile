@@ -69,6 +69,10 @@ clean:
 
 # A folder that needs rules of its own has them in its build.mk.
 include $(wildcard lib/*/build.mk tests/*.mk contrib/*/build.mk)
+
+# Link-time optimization loses the symbols that EMBED_FILE() defines in assembly.
+$(EMBEDDERS): private ALL_CFLAGS += -fno-lto
+
 -include $(shell find $O/lib $O/cmd $O/tests -name '*.d' 2>/dev/null)
 
 .PHONY: all clean

@@ -31,7 +31,8 @@
 
 /*
  * Declares `const char name[]`, holding the file at @path (from the top of the
- * tree) and a NUL. The folder's build.mk must make the object depend on it.
+ * tree) and a NUL. The folder's build.mk must make the object depend on it,
+ * and add the object to EMBEDDERS.
  */
 #define EMBED_FILE(name, path)                                                     \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \

@@ -12,6 +12,7 @@ $(EVENTS_SETTING): always
 	$Qmkdir -p $(@D)
 	$Qecho '$(EVENTS_DIR)' | cmp -s - $@ || echo '$(EVENTS_DIR)' >$@
 
+EMBEDDERS += $(EVENTS_USER)
 $(EVENTS_USER): $(EVENTS_SETTING)
 
 # It cannot use the archive, which is to hold what it makes.

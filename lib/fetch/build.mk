@@ -11,5 +11,6 @@ $(FETCH_ORIGIN): always
 		sed -E 's,^((https?|ftps?)://)[^/]*@,\1,I; s,^([^/]*://[^/:]*):[^/]*@,\1@,' >$@.new
 	$Qif cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
+EMBEDDERS += $O/lib/fetch/recipe.o
 $O/lib/fetch/recipe.o: lib/fetch/recipes.conf $(FETCH_ORIGIN)
 $O/lib/fetch/recipe.o: private ALL_CPPFLAGS += -DFETCH_ORIGIN='"$(FETCH_ORIGIN)"'

@@ -1,1 +1,2 @@
+EMBEDDERS += $O/lib/render/flame.o
 $O/lib/render/flame.o: lib/render/flame.js

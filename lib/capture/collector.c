@@ -3,10 +3,10 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "capture/bpf-addon.h"
+#include "capture/bpf/addon.h"
 #include "capture/describe.h"
 #include "capture/kernel.h"
-#include "capture/pt-addon.h"
+#include "capture/pt/addon.h"
 #include "capture/refusal.h"
 #include "capture/snapshot.h"
 

@@ -1,6 +1,6 @@
 /* The scan of /proc/kallsyms for generated code, on a made-up file. */
 #include "base/file.h"
-#include "capture/bpf-kallsyms.h"
+#include "capture/bpf/kallsyms.h"
 #include "harness/unit.h"
 #include "stream/text.h"
 

@@ -8,9 +8,9 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/random.h"
-#include "capture/aux-ring.h"
-#include "capture/pt-addon.h"
-#include "capture/pt-setup.h"
+#include "capture/pt/addon.h"
+#include "capture/pt/aux-ring.h"
+#include "capture/pt/setup.h"
 
 #define RING_SIZE (64 * KIB)
 

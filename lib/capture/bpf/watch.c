@@ -1,4 +1,4 @@
-#include "capture/bpf-watch.h"
+#include "capture/bpf/watch.h"
 
 #include <errno.h>
 #include <sys/sysinfo.h>

@@ -1,11 +1,11 @@
-#include "capture/pt-addon.h"
+#include "capture/pt/addon.h"
 
 #include <inttypes.h>
 
 #include "base/cursor.h"
 #include "base/vec.h"
-#include "capture/aux-ring.h"
-#include "capture/pt-setup.h"
+#include "capture/pt/aux-ring.h"
+#include "capture/pt/setup.h"
 #include "events/cpuid.h"
 
 /* Some 30 ms of the densest trace, for each CPU. */

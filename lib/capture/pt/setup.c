@@ -1,4 +1,4 @@
-#include "capture/pt-setup.h"
+#include "capture/pt/setup.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "capture/bpf-programs.h"
+#include "capture/bpf/programs.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>

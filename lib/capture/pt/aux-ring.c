@@ -1,4 +1,4 @@
-#include "capture/aux-ring.h"
+#include "capture/pt/aux-ring.h"
 
 #include <errno.h>
 #include <sys/mman.h>

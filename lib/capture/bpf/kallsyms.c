@@ -1,4 +1,4 @@
-#include "capture/bpf-kallsyms.h"
+#include "capture/bpf/kallsyms.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
  * The capture's thread does whatever is left before it takes them, so that no
  * sample overtakes the record that explains it.
  */
-#include "capture/bpf-addon.h"
+#include "capture/bpf/addon.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,9 +15,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "capture/bpf-kallsyms.h"
-#include "capture/bpf-programs.h"
-#include "capture/bpf-watch.h"
+#include "capture/bpf/kallsyms.h"
+#include "capture/bpf/programs.h"
+#include "capture/bpf/watch.h"
 
 #define KALLSYMS "/proc/kallsyms"
 

@@ -199,6 +199,16 @@ test_files_as_editors_save_them() {
 	done
 }
 
+test_coloured_verdicts_still_count() {
+	local file
+	for file in nested.tap ptest-runner.log go-bench.txt; do
+		sed -E $'s/^( *)(FAIL|PASS|not ok|ok|Benchmark\\w*)/\\1\e[0;31m\\2\e[m/' "$DATA/$file" >coloured
+		expect_grep $'\e' coloured
+		diff <(presult cat "$DATA/$file" | pdecode --type test,metric) \
+			<(presult cat coloured | pdecode --type test,metric)
+	done
+}
+
 test_a_file_cut_anywhere_is_never_a_pass() {
 	for sample in "${samples[@]}"; do
 		# Go's format has no end: see below.

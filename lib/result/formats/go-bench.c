@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/table.h"
+#include "result/formats/colour.h"
 #include "result/formats/emit.h"
 
 struct go_bench {
@@ -183,11 +184,13 @@ static struct error *read_lines(struct go_bench *g, struct str text)
 struct error *read_go_bench(const struct result_file *file)
 {
 	struct go_bench g = { .file = file, .package = STR(""), .pending = STR("") };
+	struct buf plain = { 0 };
 	struct error *err;
 	struct str text;
 
 	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
-	err = read_lines(&g, text);
+	err = strip_colour(&plain, &text) ?: read_lines(&g, text);
+	buf_release(&plain);
 	arena_release(&g.scratch);
 	table_release(&g.repetitions);
 	return err;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/number.h"
+#include "result/formats/colour.h"
 #include "result/formats/oeqa-names.h"
 #include "result/tests/outcome.h"
 
@@ -17,7 +18,7 @@ struct ptest {
 
 	struct batch_suite *suite; /* or NULL */
 	struct buf *log;	   /* of that */
-	struct buf suite_name, name;
+	struct buf suite_name, name, plain;
 };
 
 /* Is @line "MARKER .../SUITE/ptest"? */
@@ -125,6 +126,7 @@ static struct error *read_text(struct ptest *p, struct str line)
 		buf_put_str(p->log, line);
 		buf_putc(p->log, '\n');
 	}
+	TRY(strip_colour(&p->plain, &line));
 	if (eat_verdict(&line, "PASS:"))
 		return add_case(p, STR("PASSED"), line);
 	if (eat_verdict(&line, "FAIL:"))
@@ -192,5 +194,6 @@ struct error *read_ptest_log(const struct result_file *file)
 			buf_release(table_at(&p.logs, i)->ptr);
 	table_release(&p.logs);
 	buf_release(&p.name);
+	buf_release(&p.plain);
 	return err;
 }

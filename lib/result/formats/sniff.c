@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/utf8.h"
+#include "result/formats/colour.h"
 #include "stream/binary.h"
 
 /* How much chatter may come before the first line that tells. */
@@ -143,6 +144,18 @@ static enum result_format sniff_line(struct str line)
 	return RESULT_UNKNOWN;
 }
 
+static struct error *sniff_lines(struct str text, enum result_format *format)
+{
+	struct buf plain = { 0 };
+	struct error *err = strip_colour(&plain, &text);
+	struct str line;
+
+	while (!err && !*format && str_line(&text, &line))
+		*format = sniff_line(line);
+	buf_release(&plain);
+	return err;
+}
+
 /* The first line that is neither blank nor a comment. */
 static bool first_line(struct str text, struct str *line)
 {
@@ -184,9 +197,7 @@ struct error *result_sniff(struct input *in, enum result_format *format)
 		return sniff_json(input_name(in), head, whole, format);
 	if (str_starts(str_trim(head), "<"))
 		*format = sniff_xml(str_trim(head));
-	while (!*format && str_line(&head, &line))
-		*format = sniff_line(line);
-	return NULL;
+	return *format ? NULL : sniff_lines(head, format);
 }
 
 struct error *result_read(const struct result_file *file, enum result_format format)

@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "result/formats/batch.h"
+#include "result/formats/colour.h"
 
 enum { NESTING_MAX = 32 };
 
@@ -316,16 +317,18 @@ static struct error *read_lines(struct tap *t, struct str text)
 struct error *read_tap(const struct result_file *file)
 {
 	struct tap t = { .file = file };
+	struct buf plain = { 0 };
 	struct error *err;
 	struct str text;
 
 	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
-	err = read_lines(&t, text);
+	err = strip_colour(&plain, &text) ?: read_lines(&t, text);
 	err = error_worst(err, t.cut);
 	if (!err || error_is_cut(err))
 		err = batch_emit_run(&t.batch, file, "tap", err);
 	batch_release(&t.batch);
 	buf_release(&t.name);
 	buf_release(&t.log);
+	buf_release(&plain);
 	return err;
 }

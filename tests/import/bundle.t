@@ -47,6 +47,11 @@ refused() {
 	expect_eq "$(<out)" ''
 }
 
+test_the_vendor_in_another_spelling_keeps_its_errata() {
+	bundle "${HEAD/GenuineIntel/intel}" "$CLOCK" "$CPUS" "$PROCESS"
+	expect_eq "$(pcapture -i b/trace.json | field auxinfo cpuid)" GenuineIntel-6-55-4
+}
+
 test_traces_for_cpus() {
 	bundle "$HEAD" "$CLOCK" "$CPUS" "$PROCESS"
 	pcapture -i b/trace.json >stream

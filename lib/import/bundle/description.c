@@ -194,9 +194,10 @@ static struct error *read_cpu_info(struct description *d, const struct key *info
 		key = key_member(info, parts[i]);
 		TRY(key_number(&key, UINT32_MAX, &n[i]));
 	}
-	if (strcmp(vendor, "GenuineIntel") != 0)
+	/* Without the vendor there are no errata to work around, so any spelling will do. */
+	if (!strcasestr(vendor, "intel"))
 		return NULL;
-	id = import_cpuid(&d->arena, str_from(vendor), n);
+	id = import_cpuid(&d->arena, STR("GenuineIntel"), n);
 	record_set_text(&d->auxinfo, F_CPUID, id);
 	return id ? NULL : error_nomem();
 }

@@ -3,20 +3,24 @@
 # shellcheck source=tests/capture/common.sh
 . "$(dirname "$0")/common.sh"
 
+# In turns, so that a spell of other load falls on both. Totals take in reading the clock.
+SPLIT='split 100 split 100 split 100 split 100 split 100 split 100 split 100 split 100'
+
 expect_70_30() {
-	expect_between 65 "$(awk '$6 == "seventy" { print $1 + 0 }' "$1")" 75
-	expect_between 25 "$(awk '$6 == "thirty" { print $1 + 0 }' "$1")" 35
+	expect_between 65 "$(awk '$6 == "seventy" { print $2 + 0 }' "$1")" 75
+	expect_between 25 "$(awk '$6 == "thirty" { print $2 + 0 }' "$1")" 35
 }
 
 test_seventy_thirty() {
-	pcapture -- "$FIXTURE/workload" split 600 | pbuildid | presult report >table
+	# shellcheck disable=SC2086
+	pcapture -- "$FIXTURE/workload" $SPLIT | pbuildid | presult report >table
 	expect_70_30 table
 }
 
 test_seventy_thirty_as_nobody() {
 	need_ordinary_user
 	as_nobody bash -o pipefail -c \
-		'pcapture -- workload split 600 | pbuildid | presult report' >report
+		"pcapture -- workload $SPLIT | pbuildid | presult report" >report
 	expect_70_30 report
 }
 

@@ -19,7 +19,7 @@
 /* A macro, so that the time is spent in the function that uses it. */
 #define BURN(ms)                                                  \
 	for (long end_ = cpu_us() + (ms)*1000L; cpu_us() < end_;) \
-		for (volatile int i_ = 0; i_ < 100000; i_++)
+		for (volatile int i_ = 0; i_ < 300000; i_++)
 
 /* The tests rename this, to tell two builds apart. */
 #ifndef HOT

@@ -183,7 +183,7 @@ test_a_damaged_index_is_made_anew() {
 	from "$HERE/linux" $TOY lines.evicted >want
 	local index=("$XDG_CACHE_HOME"/perfpipe/events/*)
 	cp "${index[0]}" whole
-	for damage in 's/event=0x51/event=0x77/' 's/pevents\x00\x01/pevents\x00\x02/' 2,\$d d; do
+	for damage in 's/event=0x51/event=0x77/' 's/pevents\x00\x01/pevents\x00\x02/' 's/event=0x51//' d; do
 		LC_ALL=C sed "$damage" whole >"${index[0]}"
 		expect_status 1 cmp -s whole "${index[0]}"
 		from "$HERE/linux" $TOY lines.evicted | cmp - want

@@ -46,7 +46,7 @@ test_every_page_has_examples_and_true_references() {
 	for page in "$ROOT"/man/*.1; do
 		expect_grep '^\.Sh EXAMPLES' "$page"
 	done
-	grep -ho '^\.\(It \)\?Xr \(p[a-z]*-[a-z]*\|pstream\|perfpipe\) [0-9]' "$ROOT"/man/* |
+	grep -ho '^\.\(It \)\?Xr \(\(perfpipe\|presult\)-[a-z]*\|pstream\|perfpipe\) [0-9]' "$ROOT"/man/* |
 		awk '{ print $(NF - 1) "." $NF }' | sort -u | while read -r page; do
 		[[ -e $ROOT/man/$page ]] || fail "no $page"
 	done

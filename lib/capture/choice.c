@@ -45,15 +45,18 @@ struct error *choice_make(struct choice *s, const struct capture_options *opts,
 			  const struct diag *diag)
 {
 	struct adoption to = { .list = &s->list };
+	const char *preferred = opts->count_only ? NULL : getenv("PCAPTURE_EVENT");
 	struct error *err;
 
-	*s = (struct choice){ .defaults = !opts->events.len };
+	*s = (struct choice){ .defaults = !opts->events.len && !(preferred && *preferred) };
 	TRY(catalog_open(NULL, diag, &to.catalog));
 	if (s->defaults)
 		err = catalog_parse(to.catalog,
 				    opts->count_only ? DEFAULT_COUNTED : DEFAULT_SAMPLED, to.list);
-	else
+	else if (opts->events.len)
 		err = add_events(&to, &opts->events, diag);
+	else
+		err = error_at(catalog_parse(to.catalog, preferred, to.list), "PCAPTURE_EVENT");
 	catalog_free(to.catalog);
 	return err;
 }

@@ -44,7 +44,15 @@ test_records_describe_the_run() {
 	expect_time_order raw
 }
 
+test_the_environment_may_choose_the_event() {
+	expect_eq "$(PCAPTURE_EVENT=task-clock pcapture -- true | field event name)" task-clock
+	expect_eq "$(PCAPTURE_EVENT=task-clock pcapture -e cpu-clock -- true | field event name)" cpu-clock
+	PCAPTURE_EVENT=nonsense expect_status 125 pcapture -- true
+	expect_grep 'PCAPTURE_EVENT: nonsense: no such event' err
+}
+
 test_fallback_to_the_clock_is_told() {
+	unset PCAPTURE_EVENT
 	pcapture -o raw -- true 2>err
 	[[ $(field event name raw) == cpu-clock ]] || skip 'this machine counts cycles'
 	expect_grep 'cannot sample cycles; using cpu-clock' err

@@ -19,6 +19,11 @@ export GIT_CONFIG_NOSYSTEM=1
 unset DEBUGINFOD_URLS NO_COLOR MAKEFLAGS MFLAGS MAKELEVEL
 unset XDG_CONFIG_HOME XDG_DATA_HOME GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 
+# Tests count samples as milliseconds, so they use the clock also where there are counters.
+for pmu in /sys/bus/event_source/devices/{cpu,cpu_core,armv8*}; do
+	[[ ! -e $pmu ]] || export PCAPTURE_EVENT=cpu-clock
+done
+
 fail() {
 	echo "$*" >&2
 	exit 1

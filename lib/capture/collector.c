@@ -15,7 +15,9 @@
 
 /*
  * A task that is being forked takes its parent's state, but gets no order until
- * the fork is done. So an order is repeated, at doubling intervals in this range.
+ * the fork is done. The kernel may then swap the two's events, and so pass the old
+ * state on to the parent and all of its later children. So an order to tasks that
+ * are running is repeated, at doubling intervals in this range.
  */
 #define REPEAT_FIRST NSEC_PER_MSEC
 #define REPEAT_LAST (256 * NSEC_PER_MSEC)
@@ -26,6 +28,12 @@
 static uint64_t now(const struct collector *c)
 {
 	return c->clock ? c->clock->now(c->clock) : clock_now();
+}
+
+static void plan_repeats(struct collector *c)
+{
+	c->repeat_after = REPEAT_FIRST;
+	c->repeat_at = clock_now() + c->repeat_after;
 }
 
 static struct error *adopt_addon(struct collector *c, struct addon *addon)
@@ -115,6 +123,8 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 	TRY(attach_open(&c->attachment, command));
 	c->origin = now(c);
 	attach_track(&c->attachment);
+	if (s->scope.pids.len)
+		plan_repeats(c);
 	return NULL;
 }
 
@@ -174,6 +184,8 @@ void collector_start(struct collector *c)
 {
 	c->enabled = c->was_enabled = true;
 	attach_enable_early(&c->attachment);
+	if (c->session->scope.pids.len)
+		plan_repeats(c);
 }
 
 void collector_enable(struct collector *c, bool on)
@@ -181,14 +193,14 @@ void collector_enable(struct collector *c, bool on)
 	c->enabled = on;
 	c->was_enabled |= on;
 	attach_enable(&c->attachment, on);
-	c->repeat_after = REPEAT_FIRST;
-	c->repeat_at = clock_now() + c->repeat_after;
+	plan_repeats(c);
 }
 
 static void repeat_order(struct collector *c)
 {
 	if (!c->repeat_at || clock_now() < c->repeat_at)
 		return;
+	attach_track(&c->attachment);
 	attach_enable(&c->attachment, c->enabled);
 	c->repeat_after *= 2;
 	c->repeat_at = c->repeat_after <= REPEAT_LAST ? clock_now() + c->repeat_after : 0;

@@ -1,24 +1,11 @@
 #include "abi/tracepoint.h"
 
-#include <event-parse.h>
-#include <regex.h>
-
 #include "base/cursor.h"
 #include "base/vec.h"
-
-#define FORMAT_MAX (256 * KIB)
+#include "events/trace-format.h"
 
 /* From here up, an unsigned number is far likelier to be a kernel address than a quantity. */
 #define KERNEL_ADDRESSES UINT64_C(0xff00000000000000)
-
-/* What the kernel writes before the print format. */
-#define WORD_RE "[A-Za-z_][A-Za-z0-9_]*"
-#define TYPE_RE WORD_RE "[ *]+((" WORD_RE "|__attribute__\\(\\([a-z_(\")]+\\)\\))[ *]+)*"
-#define BOUNDS_RE "\\[[-A-Za-z0-9_ +*/<>().,?:&|]*\\]"
-#define FIELD_RE                                                                         \
-	"\tfield:" TYPE_RE "((" WORD_RE ")?" BOUNDS_RE " )?" WORD_RE "(" BOUNDS_RE ")*;" \
-	"\toffset:[0-9]+;\tsize:[0-9]+;(\tsigned:[01];)?\n"
-#define FORMAT_RE "^name: [A-Za-z0-9_]+\nID: [0-9]+\nformat:\n(" FIELD_RE ")+\n(" FIELD_RE ")*\n$"
 
 struct arg {
 	struct str key;
@@ -71,54 +58,22 @@ static struct error *add_arg(struct tracepoint *tp, const struct tep_format_fiel
 	return vec_push(&tp->args, arg) ? NULL : error_nomem();
 }
 
-static struct error *add_args(struct tracepoint *tp, const struct tep_event *event)
+static struct error *add_args(struct tracepoint *tp, struct tep_handle *tep, struct str format)
 {
-	for (const struct tep_format_field *f = event->format.fields; f; f = f->next)
+	const struct tep_format_field *fields;
+
+	TRY(trace_format_fields(tep, format, &fields));
+	for (const struct tep_format_field *f = fields; f; f = f->next)
 		TRY(add_arg(tp, f));
 	tp->extras = arena_calloc(&tp->arena, tp->args.len + 1, sizeof(*tp->extras));
 	return tp->extras ? NULL : error_nomem();
-}
-
-/* The library crashes on some damaged formats, and leaks on others. */
-static bool is_well_formed(const char *fields)
-{
-	regex_t re;
-	bool matches;
-
-	if (regcomp(&re, FORMAT_RE, REG_EXTENDED | REG_NOSUB))
-		return false;
-	matches = !regexec(&re, fields, 0, NULL, 0);
-	regfree(&re);
-	return matches;
-}
-
-/* Only the fields matter. The print format is C of any complexity, so it is left out. */
-static struct error *parse(struct tracepoint *tp, struct tep_handle *tep, struct str format)
-{
-	const char *print = memmem(format.ptr, format.len, "print fmt:", strlen("print fmt:"));
-	struct str fields = print ? str_span(format.ptr, print) : format;
-
-	if (fields.len > FORMAT_MAX)
-		return error_new("its format is larger than the limit of %zu KiB",
-				 FORMAT_MAX / KIB);
-	buf_put_str(&tp->text, fields);
-	TRY(buf_error(&tp->text));
-	if (memchr(fields.ptr, '\0', fields.len) || !is_well_formed(buf_cstr(&tp->text)))
-		return error_new("cannot parse its format");
-	buf_puts(&tp->text, "print fmt: \"\"\n");
-	TRY(buf_error(&tp->text));
-	tep_set_long_size(tep, sizeof(long));
-	if (tep_parse_event(tep, buf_cstr(&tp->text), tp->text.len, "perfpipe") ||
-	    !tep_get_first_event(tep))
-		return error_new("cannot parse its format");
-	return add_args(tp, tep_get_first_event(tep));
 }
 
 struct error *tracepoint_new(struct str format, struct tracepoint **out)
 {
 	struct tracepoint *tp = calloc(1, sizeof(*tp));
 	struct tep_handle *tep = tep_alloc();
-	struct error *err = tp && tep ? parse(tp, tep, format) : error_nomem();
+	struct error *err = tp && tep ? add_args(tp, tep, format) : error_nomem();
 
 	tep_free(tep);
 	if (err)

@@ -1,9 +1,9 @@
 /* An event explained to a person. */
-#include <event-parse.h>
 #include <inttypes.h>
 
 #include "base/escape.h"
 #include "events/internal.h"
+#include "events/trace-format.h"
 #include "events/tracefs.h"
 
 enum { LABEL_WIDTH = 14, LINE_WIDTH = 79 };
@@ -51,22 +51,18 @@ static void put_code(struct buf *out, const struct event *event)
 static struct error *put_fields(struct buf *out, struct str format)
 {
 	struct tep_handle *tep = tep_alloc();
-	struct tep_event *parsed = NULL;
+	const struct tep_format_field *fields = NULL;
+	struct error *err = tep ? trace_format_fields(tep, format, &fields) : error_nomem();
 
-	if (!tep)
-		return error_nomem();
-	/* It may fail on the print format alone, which is of no matter here. */
-	tep_parse_format(tep, &parsed, format.ptr, format.len, "");
-	for (const struct tep_format_field *f = parsed ? parsed->format.fields : NULL; f;
-	     f = f->next) {
-		put_label(out, f == parsed->format.fields ? "fields" : "");
+	for (const struct tep_format_field *f = fields; f; f = f->next) {
+		put_label(out, f == fields ? "fields" : "");
 		escape_terminal(out, str_from(f->name));
 		buf_puts(out, ": ");
 		escape_terminal(out, str_from(f->type));
 		buf_putc(out, '\n');
 	}
 	tep_free(tep);
-	return parsed ? NULL : error_new("its format cannot be parsed");
+	return err;
 }
 
 static struct error *describe_tracepoint(struct catalog *c, const char *name, struct buf *out)

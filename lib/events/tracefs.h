@@ -18,7 +18,7 @@ struct error *tracefs_match(int fd, const char *system, const char *name, struct
 /* @tracepoint is "system:name". */
 struct error *tracefs_id(int fd, const char *tracepoint, uint64_t *id);
 
-/* Appends the text of its `format` file, which is what tep_parse_event() takes. */
+/* Appends the text of its `format` file, which is what trace_format_fields() takes. */
 struct error *tracefs_format(int fd, const char *tracepoint, struct buf *out);
 
 /* The same for the tracepoint whose attr has @id as its config; @name gets "system:name". */

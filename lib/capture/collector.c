@@ -123,6 +123,8 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 	TRY(attach_open(&c->attachment, command));
 	c->origin = now(c);
 	attach_track(&c->attachment);
+
+	/* Repeats begin with the first turn, so they cover collector_start() as well. */
 	if (s->scope.pids.len)
 		plan_repeats(c);
 	return NULL;
@@ -184,8 +186,6 @@ void collector_start(struct collector *c)
 {
 	c->enabled = c->was_enabled = true;
 	attach_enable_early(&c->attachment);
-	if (c->session->scope.pids.len)
-		plan_repeats(c);
 }
 
 void collector_enable(struct collector *c, bool on)

@@ -52,14 +52,16 @@ test_from_a_store_that_resulttool_wrote() {
 	expect_eq "$(trees ours)" "$(trees theirs)"
 }
 
-resulttool() {
+need_resulttool() {
 	[[ -e ${RESULTTOOL-} ]] || skip 'RESULTTOOL is not set'
 	git config --global user.name test
 	git config --global user.email test@localhost
-	PYTHONDONTWRITEBYTECODE=1 python3 "$RESULTTOOL" -q "$@"
 }
 
+resulttool() { PYTHONDONTWRITEBYTECODE=1 python3 "$RESULTTOOL" -q "$@"; }
+
 test_resulttool_and_presult_share_a_store() {
+	need_resulttool
 	resulttool store "$FIXTURE/planted/base" theirs
 	resulttool store "$FIXTURE/planted/target" theirs
 	presult store "$FIXTURE"/planted/{base,target} ours
@@ -80,6 +82,7 @@ test_resulttool_and_presult_share_a_store() {
 }
 
 test_resulttool_counts_and_dumps_alike() {
+	need_resulttool
 	resulttool report "$FIXTURE/planted/target" |
 		awk -F ' *[|] *' '$2 ~ /_2024/ { print $1, $2, $3 + 0, $4 + 0, $5 + 0 }' | sort >theirs
 	presult report -f tsv "$FIXTURE/planted/target" | sed 1d | tr '\t' ' ' | sort | diff - theirs
@@ -90,6 +93,7 @@ test_resulttool_counts_and_dumps_alike() {
 }
 
 test_resulttool_reads_what_presult_merged() {
+	need_resulttool
 	presult merge "$FIXTURE/planted/target" merged.json
 	presult merge "$FIXTURE/planted/target" merged/
 	resulttool report "$FIXTURE/planted/target" | grep _2024 | sort >want

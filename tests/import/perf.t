@@ -148,7 +148,9 @@ test_tracepoint_fields() {
 	for data in data piped; do
 		pcapture -i "$data" >stream
 		expect_eq "$(field sample arg.filename stream)" "$(command -v sh)"
-		expect_eq "$(field sample arg.pid stream)" "$(field sample pid stream | sort -u)"
+		# In a container this is not the sample's pid, but the one that the host sees.
+		expect_eq "$(field sample arg.pid stream)" \
+			"$(perf script -i "$data" -F trace | sed -n 's/.* pid=\([0-9]*\) .*/\1/p')"
 		expect_eq "$(field sample arg.error_code stream)" 7
 	done
 }

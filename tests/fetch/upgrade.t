@@ -375,6 +375,7 @@ test_the_usual_places_are_borrowed_from() {
 
 test_a_damaged_clone_is_made_anew() {
 	start_installed
+	chmod u+w "$own"/clone.git/objects/pack/*.pack
 	truncate -s 100 "$own"/clone.git/objects/pack/*.pack
 	release v1.1.0
 	upgrade

@@ -106,6 +106,10 @@ as_nobody() {
 		XDG_CACHE_HOME="$HOME/nobody/.cache" PATH="$FIXTURE/bin:$PATH" "$@"
 }
 
+# An ordinary user is refused the kernel's call chains, and perf does not think of leaving them out.
+PERF_RECORD=(perf record -q --no-bpf-event)
+[[ $EUID == 0 ]] || PERF_RECORD+=(--user-callchains)
+
 # on_terminal COMMAND: runs a line of shell on a pseudo-terminal.
 on_terminal() { SHELL=$BASH script -qec "$1" /dev/null </dev/null; }
 

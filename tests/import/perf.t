@@ -8,7 +8,7 @@ setup() {
 	cc -O0 -g -pthread -o burn "$HERE/programs/burn.c"
 }
 
-record() { perf record -q --no-bpf-event -N -F 4000 "$@"; }
+record() { "${PERF_RECORD[@]}" -N -F 4000 "$@"; }
 record_burn() { record -B -e cpu-clock "$@" -- "$FIXTURE/burn"; }
 
 # Both print "TID TIME PERIOD EVENT IP" for each sample.
@@ -167,7 +167,7 @@ test_a_killed_recording() {
 	for level in 0 1; do
 		"$FIXTURE/burn" 60000 &
 		burn=$!
-		perf record -q --no-bpf-event -e cpu-clock -F 4000 -g -m 4 "-z$level" -o "data$level" \
+		"${PERF_RECORD[@]}" -e cpu-clock -F 4000 -g -m 4 "-z$level" -o "data$level" \
 			-p "$burn" &
 		wait_for has_grown "data$level" 30000
 		kill -KILL $! "$burn"

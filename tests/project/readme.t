@@ -60,7 +60,7 @@ test_examples() {
 test_what_replaces_other_tools() {
 	need perf
 	enter_project
-	perf record -q --no-bpf-event -g -o perf.data ./app
+	"${PERF_RECORD[@]}" -g -o perf.data ./app
 	mkdir before after
 	tee before/testresults.json <"$ROOT/tests/results/data/oeqa.json" >after/testresults.json
 	# shellcheck disable=SC2016

@@ -54,7 +54,7 @@ test_stacks_are_those_of_perf_script() {
 	need_perf_events
 	gcc -O1 -g -fno-omit-frame-pointer -pthread -o app "$PROGRAMS/calls.c"
 	for graph in fp dwarf; do
-		perf record -q --no-bpf-event -m 1024 -e cpu-clock:u --call-graph $graph -o data -- \
+		"${PERF_RECORD[@]}" -m 1024 -e cpu-clock:u --call-graph $graph -o data -- \
 			sh -c './app outer; ./app sort; ./app realign; ./app thread' ||
 			skip 'perf cannot record'
 		by_perf >theirs

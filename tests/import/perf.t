@@ -140,7 +140,7 @@ test_tracepoint_fields() {
 	need_root
 	unshare -m true || skip 'no mount namespaces'
 	trace() {
-		unshare -m perf record -q --no-bpf-event -N -o "$1" \
+		unshare -m "${PERF_RECORD[@]}" -N -o "$1" \
 			-e sched:sched_process_exec,syscalls:sys_enter_exit_group -- sh -c 'exit 7'
 	}
 	trace data || [[ -s data ]] || skip 'no tracepoints'

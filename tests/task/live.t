@@ -48,7 +48,7 @@ test_an_ordinary_user_gets_times_without_stacks() {
 
 test_switches_recorded_by_perf() {
 	need perf
-	perf record -q --no-bpf-event -B -N --switch-events -o data -- "$FIXTURE/sleeper" >/dev/null
+	"${PERF_RECORD[@]}" -B -N --switch-events -o data -- "$FIXTURE/sleeper" >/dev/null
 	want=$(perf script -i data --show-switch-events -F tid | grep -c 'SWITCH OUT')
 	expect_eq "$(pcapture -i data | pctxsw --summary -f tsv | tail -n 1 | cut -f 7)" "$want"
 }

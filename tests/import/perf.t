@@ -148,9 +148,11 @@ test_tracepoint_fields() {
 	for data in data piped; do
 		pcapture -i "$data" >stream
 		expect_eq "$(field sample arg.filename stream)" "$(command -v sh)"
-		# In a container this is not the sample's pid, but the one that the host sees.
-		expect_eq "$(field sample arg.pid stream)" \
-			"$(perf script -i "$data" -F trace | sed -n 's/.* pid=\([0-9]*\) .*/\1/p')"
+		# In a container the two pids differ: the tracepoint's is the one that the host sees.
+		perf script -i "$data" -F pid,trace >theirs
+		pid=$(field sample pid stream | sort -u) host_pid=$(field sample arg.pid stream)
+		expect_eq "$pid $host_pid" \
+			"$(sed -n 's/^ *\([0-9]\+\) .* pid=\([0-9]\+\) .*/\1 \2/p' theirs)"
 		expect_eq "$(field sample arg.error_code stream)" 7
 	done
 }

@@ -3,8 +3,13 @@
 # shellcheck source=tests/bpf/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# A program that is loaded while pcapture lists the old ones is both listed and announced.
+once_each() { awk '!/^bpfprog/ || !match($0, /\tid=[0-9]+/) || !seen[substr($0, RSTART, RLENGTH)]++'; }
+
 # The announcements of the programs in the file `ids`.
-own_loads() { grep -P '^bpfprog\t.*op=load\t' stream | grep -Ff <(sed 's/.*/\tid=&\t/' ids); }
+own_loads() {
+	grep -P '^bpfprog\t.*op=load\t' stream | grep -Ff <(sed 's/.*/\tid=&\t/' ids) | once_each
+}
 
 is_stopped() { ! grep -hv ') T ' /proc/"$1"/task/*/stat; }
 
@@ -40,7 +45,7 @@ test_each_btf_is_written_once_and_before_its_use() {
 	own_loads | field bpfprog btf >btfs
 	expect_eq "$(wc -l <btfs)" 2
 	while read -r btf; do
-		expect_eq "$(grep -P "^btf\tid=$btf\t|\tbtf=$btf\t" stream | cut -f1 | xargs)" \
+		expect_eq "$(grep -P "^btf\tid=$btf\t|\tbtf=$btf\t" stream | once_each | cut -f1 | xargs)" \
 			'btf bpfprog bpfprog'
 	done <btfs
 }

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "common/filter.h"
+#include "common/heap.h"
 #include "pbuildid/cache.h"
 #include "symbols/namer.h"
 
@@ -17,8 +18,10 @@ static struct error *name_command(char **paths, const struct options *opts)
 	struct locator *locator = NULL;
 	struct namer *namer = NULL;
 	struct filter f;
-	struct error *err = filter_open(&f, &opts->io, paths);
+	struct error *err;
 
+	heap_prefer_huge_pages();
+	err = filter_open(&f, &opts->io, paths);
 	if (!err)
 		err = locator_new(&opts->where, &locator);
 	if (!err)

@@ -1,4 +1,5 @@
 /* presult report: where the time went, what was counted, and how the tests did. */
+#include "common/heap.h"
 #include "presult/main.h"
 #include "presult/report-output.h"
 #include "presult/tests-section.h"
@@ -286,6 +287,7 @@ int cmd_report(char **args)
 		r.section = SECTION_TESTS;
 	choose_view(&r, &usage);
 	destination_format(&r.to);
+	heap_prefer_huge_pages();
 	err = run_report(&r, specs);
 	err = destination_close(&r.to, error_worst(err, r.cut));
 	book_release(&r.tests.book);

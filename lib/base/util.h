@@ -19,11 +19,13 @@
 
 #define PRINTF(fmt, args) __attribute__((format(printf, fmt, args)))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define UNUSED __attribute__((unused))
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
+#define HUGE_PAGE (2 * MIB) /* on most machines */
 
 #define NSEC_PER_USEC UINT64_C(1000)
 #define NSEC_PER_MSEC UINT64_C(1000000)
@@ -38,6 +40,16 @@
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
 		".popsection");                                                    \
 	extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */
+
+/* Has the processor fetch an object that will soon be read. */
+static inline void prefetch(const void *object, size_t size)
+{
+	enum { CACHE_LINE = 64 };
+
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		__builtin_prefetch((const char *)object + at);
+	__builtin_prefetch((const char *)object + size - 1);
+}
 
 /* @align is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t align)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libdeflate.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <zstd.h>
@@ -17,6 +18,19 @@ enum { EXPANSION_MAX = 1032 };
 /* A section must not crowd out executables, which may be the last copies. */
 #define CACHED_MIN (128 * KIB)
 enum { CACHE_SHARE = 32 };
+
+#define SAVER_STACK (256 * KIB)
+
+struct inflated {
+	struct str bytes; /* at the start of... */
+	struct str map;
+
+	/* What a thread needs to save it, since the first names need not wait for that. */
+	struct cache *cache;
+	char *buildid, *path;
+	pthread_t saver;
+	bool saving;
+};
 
 static struct error *unpack(struct compressed in, char *out, bool *whole)
 {
@@ -34,69 +48,118 @@ static struct error *unpack(struct compressed in, char *out, bool *whole)
 	return NULL;
 }
 
-static struct error *inflate_afresh(struct compressed in, struct str *out)
+/* Leaves @s empty if @in is damaged. */
+static struct error *inflate_afresh(struct compressed in, struct inflated *s)
 {
-	char *bytes =
-		mmap(NULL, in.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* The kernel aligns a map for huge pages if it is made of whole ones. */
+	size_t size = in.size < HUGE_PAGE / 4 ? in.size : align_up(in.size, HUGE_PAGE);
+	char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	bool whole = false;
-	struct error *err;
 
 	if (bytes == MAP_FAILED)
 		return error_nomem();
-	madvise(bytes, in.size, MADV_HUGEPAGE);
-	*out = (struct str){ bytes, in.size };
-	err = unpack(in, bytes, &whole);
-	if (!whole)
-		file_unmap(out);
-	return err;
+	madvise(bytes, size, MADV_HUGEPAGE);
+	s->map = (struct str){ bytes, size };
+	TRY(unpack(in, bytes, &whole));
+	if (whole)
+		s->bytes = (struct str){ bytes, in.size };
+	return NULL;
 }
 
-static bool map_cached(const char *path, uint64_t size, struct str *out)
+static bool map_cached(uint64_t size, struct inflated *s)
 {
-	error_free(file_map(path, out));
-	if (out->len == size)
-		utimensat(AT_FDCWD, path, NULL, 0); /* which keeps it in the cache */
-	else
-		file_unmap(out);
-	return out->len;
+	error_free(file_map(s->path, &s->map));
+	if (s->map.len != size) {
+		file_unmap(&s->map);
+		return false;
+	}
+	utimensat(AT_FDCWD, s->path, NULL, 0); /* which keeps it in the cache */
+	s->bytes = s->map;
+	return true;
+}
+
+static void *save(void *section)
+{
+	struct inflated *s = section;
+	const struct image image = { .buildid = str_from(s->buildid) };
+	struct keeper keeper = cache_keeper(s->cache);
+
+	error_free(keeper.text(keeper.ctx, &image, str_basename(str_from(s->path)).ptr, s->bytes));
+	error_free(cache_close(s->cache));
+	s->cache = NULL;
+	return NULL;
+}
+
+static void start_saving(struct inflated *s)
+{
+	pthread_attr_t attr;
+
+	if (!pthread_attr_init(&attr)) {
+		pthread_attr_setstacksize(&attr, SAVER_STACK);
+		s->saving = !pthread_create(&s->saver, &attr, save, s);
+		pthread_attr_destroy(&attr);
+	}
+	if (!s->saving)
+		save(s);
 }
 
 /* The copy is named after the compressed bytes, since dwz changes those but not the build ID. */
-static struct error *inflate_through(struct cache *cache, const struct elf_file *f,
-				     struct compressed in, struct str *out)
+static struct error *inflate_through_cache(const struct elf_file *f, struct compressed in,
+					   struct inflated *s)
 {
-	const struct image image = { .buildid = f->buildid };
-	struct keeper keeper = cache_keeper(cache);
-	char *path = str_printf("%s/%s/inflated-%016" PRIx64, cache_path(cache), f->buildid.ptr,
-				hash_bytes(in.bytes.ptr, in.bytes.len));
-	struct error *err = path ? NULL : error_nomem();
-
-	if (path && !map_cached(path, in.size, out)) {
-		err = inflate_afresh(in, out);
-		if (out->len)
-			error_free(keeper.text(keeper.ctx, &image, str_basename(str_from(path)).ptr,
-					       *out));
-	}
-	free(path);
-	return err;
+	s->buildid = strdup(f->buildid.ptr);
+	s->path = str_printf("%s/%s/inflated-%016" PRIx64, cache_path(s->cache), f->buildid.ptr,
+			     hash_bytes(in.bytes.ptr, in.bytes.len));
+	if (!s->buildid || !s->path)
+		return error_nomem();
+	if (map_cached(in.size, s))
+		return NULL;
+	TRY(inflate_afresh(in, s));
+	if (s->bytes.len)
+		start_saving(s);
+	return NULL;
 }
 
-struct error *inflate_section(const struct elf_file *f, struct compressed in, struct str *out)
+struct error *inflate_section(const struct elf_file *f, struct compressed in, struct inflated **out)
 {
-	struct cache *cache = NULL;
+	struct inflated *s;
 	struct error *err;
 
-	*out = (struct str){ 0 };
+	*out = NULL;
 	if ((in.method != COMPRESS_ZLIB && in.method != COMPRESS_ZSTD) || !in.size ||
 	    in.size / EXPANSION_MAX > in.bytes.len)
 		return NULL;
+	s = calloc(1, sizeof(*s));
+	if (!s)
+		return error_nomem();
 	/* A cache that cannot be used only costs time. */
 	if (in.size >= CACHED_MIN && f->buildid.len)
-		error_free(cache_open(&cache));
-	if (cache && in.size <= cache_limit(cache) / CACHE_SHARE)
-		err = inflate_through(cache, f, in, out);
+		error_free(cache_open(&s->cache));
+	if (s->cache && in.size <= cache_limit(s->cache) / CACHE_SHARE)
+		err = inflate_through_cache(f, in, s);
 	else
-		err = inflate_afresh(in, out);
-	error_free(cache_close(cache));
+		err = inflate_afresh(in, s);
+	if (s->bytes.len)
+		*out = s;
+	else
+		inflated_free(s);
 	return err;
+}
+
+struct str inflated_bytes(const struct inflated *section)
+{
+	return section->bytes;
+}
+
+void inflated_free(struct inflated *section)
+{
+	if (!section)
+		return;
+	if (section->saving)
+		pthread_join(section->saver, NULL);
+	error_free(cache_close(section->cache));
+	file_unmap(&section->map);
+	free(section->buildid);
+	free(section->path);
+	free(section);
 }

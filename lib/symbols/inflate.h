@@ -15,5 +15,13 @@ struct compressed {
 	uint64_t size; /* once inflated */
 };
 
-/* *@out is for file_unmap(), and empty if @in, a part of @f, is damaged. */
-struct error *inflate_section(const struct elf_file *f, struct compressed in, struct str *out);
+struct inflated;
+
+/* *@out is NULL if @in, a part of @f, is damaged. */
+struct error *inflate_section(const struct elf_file *f, struct compressed in,
+			      struct inflated **out);
+
+struct str inflated_bytes(const struct inflated *section);
+
+/* Waits until the cache has its copy. Accepts NULL. */
+void inflated_free(struct inflated *section);

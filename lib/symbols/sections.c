@@ -3,8 +3,8 @@
 #include <lzma.h>
 #include <stdio.h>
 
+#include "base/buf.h"
 #include "base/cursor.h"
-#include "base/file.h"
 #include "symbols/inflate.h"
 #include "symbols/unwind/arch.h"
 
@@ -49,8 +49,8 @@ struct error *sections_place(const struct elf_file *f, struct arena *arena,
 
 void section_store_release(struct section_store *store)
 {
-	vec_for_each(map, &store->inflated)
-		file_unmap(map);
+	vec_for_each(section, &store->inflated)
+		inflated_free(*section);
 	vec_release(&store->inflated);
 	arena_release(&store->arena);
 }
@@ -80,12 +80,12 @@ static struct compressed read_gnu_header(struct str section)
 static struct error *inflate(const struct elf_file *f, struct compressed in,
 			     struct section_store *store, struct str *out)
 {
-	struct str *map = vec_add(&store->inflated);
+	struct inflated **section = vec_add(&store->inflated);
 
-	if (!map)
+	if (!section)
 		return error_nomem();
-	TRY(inflate_section(f, in, map));
-	*out = map->len ? *map : STR("");
+	TRY(inflate_section(f, in, section));
+	*out = *section ? inflated_bytes(*section) : STR("");
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ struct error *sections_place(const struct elf_file *f, struct arena *arena,
 
 /* Holds the sections that cannot be used as they are stored. All zeroes is an empty one. */
 struct section_store {
-	VEC(struct str) inflated;
+	VEC(struct inflated *) inflated;
 	struct arena arena;
 };
 

@@ -35,6 +35,7 @@ struct module {
 
 	struct str kallsyms; /* if not empty, `symtab` has only the part of it last searched */
 	unsigned searches;
+	function_list found;  /* by those, sorted */
 	uint64_t base;	      /* in the kernel: the module's own address for offset 0 */
 	const char *trouble;  /* in the kernel: why there are no names, or no code; or NULL */
 	bool superseded;      /* a later module tells more about the same code */

@@ -3,7 +3,7 @@
 #include "symbols/module-internal.h"
 
 /* So many searches of kallsyms cost as much as reading it all. */
-enum { SEARCHES_MAX = 8000 };
+enum { SEARCHES_MAX = 4000 };
 
 struct module *module_new(module_list *all, enum module_kind kind, struct str name)
 {
@@ -25,6 +25,7 @@ void module_free(struct module *m)
 	symtab_release(&m->symtab);
 	vec_release(&m->code);
 	vec_release(&m->lines);
+	vec_release(&m->found);
 	idmap_release(&m->sites);
 	table_release(&m->strings);
 	buf_release(&m->scratch);
@@ -62,21 +63,10 @@ static struct error *read_all_kallsyms(struct module *m)
 	return kallsyms_read_kernel(text, &m->symtab);
 }
 
-static struct error *search_kallsyms(struct module *m, uint64_t addr)
+static struct error *find_function(struct module *m, uint64_t addr, struct function *out)
 {
-	if (++m->searches > SEARCHES_MAX)
-		return read_all_kallsyms(m);
-	m->symtab.symbols.len = 0;
-	return kallsyms_read_kernel(kallsyms_lines_near(m->kallsyms, addr), &m->symtab);
-}
+	const struct symbol *symbol = symtab_find(&m->symtab, addr);
 
-struct error *module_function_at(struct module *m, uint64_t addr, struct function *out)
-{
-	const struct symbol *symbol;
-
-	if (m->kallsyms.len)
-		TRY(search_kallsyms(m, addr));
-	symbol = symtab_find(&m->symtab, addr);
 	*out = (struct function){ .module = m };
 	buf_clear(&m->scratch);
 	if (m->object) {
@@ -87,6 +77,50 @@ struct error *module_function_at(struct module *m, uint64_t addr, struct functio
 		demangle(&m->scratch, symbol_name(symbol));
 	}
 	return module_keep_scratch(m, &out->name);
+}
+
+static size_t count_found_up_to(const struct module *m, uint64_t addr)
+{
+	size_t low = 0, high = m->found.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (m->found.items[middle].start <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* A profile has several addresses in each function, and one search serves them all. */
+static struct error *search_kallsyms(struct module *m, uint64_t addr, struct function *out)
+{
+	size_t at = count_found_up_to(m, addr);
+
+	if (at && addr < m->found.items[at - 1].end) {
+		*out = m->found.items[at - 1];
+		return NULL;
+	}
+	m->searches++;
+	m->symtab.symbols.len = 0;
+	TRY(kallsyms_read_kernel(kallsyms_lines_near(m->kallsyms, addr), &m->symtab));
+	TRY(find_function(m, addr, out));
+	if (!out->name.len)
+		return NULL;
+	if (!vec_reserve(&m->found, 1))
+		return error_nomem();
+	memmove(m->found.items + at + 1, m->found.items + at, (m->found.len++ - at) * sizeof(*out));
+	m->found.items[at] = *out;
+	return NULL;
+}
+
+struct error *module_function_at(struct module *m, uint64_t addr, struct function *out)
+{
+	if (m->kallsyms.len && m->searches == SEARCHES_MAX)
+		TRY(read_all_kallsyms(m));
+	return m->kallsyms.len ? search_kallsyms(m, addr, out) : find_function(m, addr, out);
 }
 
 static bool is_called(struct module *m, const struct symbol *symbol, struct str name)

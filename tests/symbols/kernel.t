@@ -54,6 +54,15 @@ test_functions_end_at_the_next_symbol() {
 	)[kernel.kallsyms]+0x300 [kernel.kallsyms]+0x404"
 }
 
+test_functions_found_before_serve_only_their_own_addresses() {
+	{
+		boot first 0xffffffff81000000
+		samples 0xffffffff81000{2ff,300,001,100,200,0ff,1ff,000,3ff}
+	} >in
+	expect_eq "$(names in)" "helper [kernel.kallsyms]+0x300 startup ksys_read helper startup $(
+	)ksys_read startup [kernel.kallsyms]+0x3ff"
+}
+
 test_another_boot_moves_the_kernel_but_not_its_modules() {
 	{
 		boot first 0xffffffff81000000

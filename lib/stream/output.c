@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,12 +11,15 @@
 
 #define WRITE_SIZE (64 * KIB)
 #define PIPE_SIZE MIB
+#define BACKLOG_MAX (4 * MIB)
 
 struct output {
 	struct buf buf, packed;
 	struct compressor *compressor;
 	bool unflushed; /* the compressor holds bytes back */
+	size_t backlog; /* of `buf`, what a full pipe has kept waiting */
 	int fd;
+	int pipe_size; /* positive if it is one that we have enlarged */
 	mode_t mode;
 	bool is_file, created, begun;
 	struct error *(*write)(void *ctx, struct str bytes);
@@ -103,7 +107,7 @@ static struct error *begin(struct output *out)
 
 	/* A larger pipe means fewer switches between the two ends; it is no loss if refused. */
 	if (S_ISFIFO(st.st_mode))
-		fcntl(out->fd, F_SETPIPE_SZ, (int)PIPE_SIZE);
+		out->pipe_size = fcntl(out->fd, F_SETPIPE_SZ, (int)PIPE_SIZE);
 	if (!out->is_file || out->created || !S_ISREG(st.st_mode))
 		return NULL;
 	if (out->mode == OUTPUT_PRIVATE && (st.st_mode & 077) && fchmod(out->fd, out->mode))
@@ -120,6 +124,7 @@ static struct error *drain(struct output *out, enum squeeze how)
 	if (!out->begun)
 		TRY(begin(out));
 	buf_clear(&out->buf);
+	out->backlog = 0;
 	if (out->compressor) {
 		buf_clear(&out->packed);
 		TRY(compressor_run(out->compressor, bytes, how, &out->packed));
@@ -129,9 +134,24 @@ static struct error *drain(struct output *out, enum squeeze how)
 	return out->write && bytes.len ? out->write(out->ctx, bytes) : output_write(out, bytes);
 }
 
+static bool pipe_is_full(const struct output *out)
+{
+	int queued;
+
+	return out->pipe_size > 0 && !out->write && !ioctl(out->fd, FIONREAD, &queued) &&
+	       queued + 2 * (int)WRITE_SIZE > out->pipe_size;
+}
+
 struct error *output_commit(struct output *out)
 {
-	return out->buf.len >= WRITE_SIZE ? drain(out, SQUEEZE_MORE) : buf_error(&out->buf);
+	if (likely(out->buf.len < out->backlog + WRITE_SIZE))
+		return buf_error(&out->buf);
+
+	/* While the next tool is held up, as by loading debug files, we can work ahead. */
+	if (out->buf.len >= BACKLOG_MAX || !pipe_is_full(out))
+		return drain(out, SQUEEZE_MORE);
+	out->backlog = out->buf.len;
+	return buf_error(&out->buf);
 }
 
 struct error *output_flush(struct output *out)

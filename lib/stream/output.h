@@ -21,7 +21,7 @@ struct error *output_open(const char *path, mode_t mode, struct output **out);
 
 struct buf *output_buf(struct output *out);
 
-/* Writes if enough has gathered. */
+/* Writes if enough has gathered. Behind a full pipe, that is up to 4 MiB. */
 struct error *output_commit(struct output *out);
 
 /* Writes all, so that it can be read even if we are killed next. */

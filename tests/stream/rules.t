@@ -128,6 +128,11 @@ test_output_is_flushed_in_a_pause_and_one_interrupt_is_survived() {
 	done
 }
 
+test_a_reader_that_starts_late_gets_everything() {
+	seq 100000 | awk '{ printf "mark\tname=%0100d\n", $1 }' >in
+	pdecode in | { sleep 0.3 && tail -n +2; } | cmp - in
+}
+
 test_limits_are_refused_under_a_memory_cap() {
 	[[ $SANITIZED ]] || ulimit -v 400000
 	expect_status 2 pdecode /dev/zero

@@ -5,9 +5,14 @@
 #include "stream/binary.h"
 #include "stream/text.h"
 
+/* What most values are, and take_quickly() can read. */
+enum shortcut { NO_SHORTCUT, AN_INTEGER, KEPT_TEXT, KEPT_DIGEST };
+
 struct decoder_slot {
+	enum shortcut shortcut;
 	enum field field; /* F_NONE unless our schema has this key, with this kind */
 	enum field_kind kind;
+	enum digested digest;
 	bool on_canvas;
 	uint64_t number; /* the previous value */
 	struct str key;
@@ -25,6 +30,7 @@ struct decoder_shape {
 	struct str type_name;
 	struct field_set present;
 	size_t nslots;
+	size_t tail; /* how many of them, from the stack on */
 	struct decoder_slot slots[];
 };
 
@@ -73,6 +79,17 @@ static size_t count_slots(struct cursor c)
 	return count;
 }
 
+static enum shortcut shortcut_for(const struct decoder_slot *slot)
+{
+	if (slot->field == F_NONE || slot->kind == KIND_REAL)
+		return NO_SHORTCUT;
+	if (slot->digest != DIGEST_NONE)
+		return KEPT_DIGEST;
+	if (slot->kind == KIND_TEXT)
+		return KEPT_TEXT;
+	return kind_is_bytes(slot->kind) ? NO_SHORTCUT : AN_INTEGER;
+}
+
 static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
 				 struct decoder_shape *shape)
 {
@@ -91,6 +108,9 @@ static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
 		slot->field = F_NONE;
 	if (slot->field != F_NONE)
 		field_set_add(&shape->present, slot->field);
+	slot->digest = field_digest(slot->field);
+	slot->shortcut = shortcut_for(slot);
+	shape->tail += shape->tail || slot->field == F_STACK;
 	return NULL;
 }
 
@@ -150,10 +170,20 @@ static struct error *lend_once(struct str bytes, enum field_kind kind, struct ar
 	return out->ptr ? check_bytes(kind, bytes.len, is_list(bytes)) : error_nomem();
 }
 
+static inline uint64_t next_number(struct decoder_slot *slot, uint64_t code)
+{
+	return slot->number += code >> 1 ^ (0 - (code & 1));
+}
+
+static inline struct digest digest_kept(const struct kept_value *kept, uint64_t code)
+{
+	return (struct digest){ { kept->bytes, kept->len }, kept->hash, code };
+}
+
 /* @value is that of the slot's field in @rec, if it has one. */
-static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
-						struct decoder_slot *slot, struct arena *scratch,
-						struct record *rec, union value *value)
+static struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
+				  struct decoder_slot *slot, struct arena *scratch,
+				  struct record *rec, union value *value)
 {
 	const struct kept_value *kept;
 	uint64_t code;
@@ -162,7 +192,7 @@ static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, stru
 		return canvas_decode(&dec->canvas, c, &value->bytes) ? NULL : error_nomem();
 	code = cursor_varint(c);
 	if (!kind_is_bytes(slot->kind)) {
-		value->u = slot->number += code >> 1 ^ (0 - (code & 1));
+		value->u = next_number(slot, code);
 		if (unlikely(slot->kind == KIND_REAL) && !isfinite(value->real))
 			return damaged("a number is not finite");
 		return NULL;
@@ -178,10 +208,8 @@ static ALWAYS_INLINE struct error *decode_value(struct binary_decoder *dec, stru
 		return damaged("a value is used before it is defined");
 	kept = &dec->values.items[code - BYTES_KEPT];
 	value->bytes = (struct str){ kept->bytes, kept->len };
-	if (slot->kind == KIND_TEXT)
-		return NULL;
-	if (field_digest(slot->field) != DIGEST_NONE)
-		record_set_digest(rec, slot->field, (struct digest){ value->bytes, kept->hash });
+	if (slot->digest != DIGEST_NONE)
+		record_note_digest(rec, slot->digest, digest_kept(kept, code));
 	return check_bytes(slot->kind, kept->len, kept->is_list);
 }
 
@@ -199,11 +227,43 @@ static struct error *decode_foreign(struct binary_decoder *dec, struct cursor *c
 	return text_set_field(rec, slot->key, buf_str(&dec->text), scratch);
 }
 
-static struct error *decode_record(struct binary_decoder *dec, struct cursor *c,
+static NOINLINE struct error *decode_any(struct binary_decoder *dec, struct cursor *c,
+					 struct decoder_slot *slot, struct arena *scratch,
+					 struct record *rec)
+{
+	if (slot->field == F_NONE)
+		return decode_foreign(dec, c, slot, scratch, rec);
+	return decode_value(dec, c, slot, scratch, rec, &rec->values[slot->field]);
+}
+
+/* False if @code is not all there is to the value, or if anything is wrong with it. */
+static inline bool take_quickly(const struct binary_decoder *dec, struct decoder_slot *slot,
+				uint64_t code, struct record *rec)
+{
+	const struct kept_value *kept;
+
+	if (slot->shortcut == AN_INTEGER) {
+		rec->values[slot->field].u = next_number(slot, code);
+		return true;
+	}
+	if (unlikely(!slot->shortcut || code - BYTES_KEPT >= dec->values.len))
+		return false;
+	kept = &dec->values.items[code - BYTES_KEPT];
+	rec->values[slot->field].bytes = (struct str){ kept->bytes, kept->len };
+	if (slot->shortcut == KEPT_TEXT)
+		return true;
+	record_note_digest(rec, slot->digest, digest_kept(kept, code));
+	return slot->kind == KIND_LIST ? kept->is_list : !(kept->len % sizeof(uint64_t));
+}
+
+static struct error *decode_record(struct binary_decoder *dec, struct str body,
 				   struct arena *scratch, struct record *rec)
 {
-	uint64_t number = cursor_varint(c);
+	/* No call sees this cursor, which keeps it in registers. */
+	struct cursor c = cursor_on(body.ptr, body.len);
+	uint64_t number = cursor_varint(&c);
 	struct decoder_shape *shape;
+	struct decoder_slot *end;
 
 	if (unlikely(number >= dec->shapes.len))
 		return damaged("a shape is used before it is defined");
@@ -212,14 +272,18 @@ static struct error *decode_record(struct binary_decoder *dec, struct cursor *c,
 	rec->type_name = shape->type_name;
 	rec->present = shape->present;
 
-	for (struct decoder_slot *slot = shape->slots; slot < shape->slots + shape->nslots;
-	     slot++) {
-		if (likely(slot->field != F_NONE))
-			TRY(decode_value(dec, c, slot, scratch, rec, &rec->values[slot->field]));
-		else
-			TRY(decode_foreign(dec, c, slot, scratch, rec));
+	end = shape->slots + shape->nslots;
+	for (struct decoder_slot *slot = shape->slots; slot < end; slot++) {
+		const char *start = c.pos;
+
+		if (unlikely(!take_quickly(dec, slot, cursor_varint(&c), rec))) {
+			struct cursor again = { start, c.end, c.overrun };
+
+			TRY(decode_any(dec, &again, slot, scratch, rec));
+			c = again;
+		}
 	}
-	return unlikely(c->overrun || cursor_left(c)) ? damaged("a record does not fit its shape") :
+	return unlikely(c.overrun || cursor_left(&c)) ? damaged("a record does not fit its shape") :
 							NULL;
 }
 
@@ -232,7 +296,30 @@ struct error *binary_decode(struct binary_decoder *dec, enum frame_tag tag, stru
 		return decode_start(dec, &c);
 	if (!dec->started)
 		return damaged("its start is missing");
-	return tag == FRAME_SHAPE ? decode_shape(dec, &c) : decode_record(dec, &c, scratch, rec);
+	return tag == FRAME_SHAPE ? decode_shape(dec, &c) : decode_record(dec, body, scratch, rec);
+}
+
+/*
+ * In a sample that has no names yet, at most two fields follow the stack. So this reads
+ * backwards, and takes each for a varint of up to three bytes. A wrong guess does no harm.
+ */
+void binary_foresee(const struct binary_decoder *dec, struct str body, struct record *rec)
+{
+	const uint8_t *start = (const uint8_t *)body.ptr, *end = start + body.len;
+	size_t tail = body.len && *start < dec->shapes.len ? dec->shapes.items[*start]->tail : 0;
+	size_t code = 0;
+
+	if (tail > 3)
+		return;
+	for (; tail && end - start >= 3; tail--) {
+		unsigned len = 1U + (end[-2] >> 7) + ((end[-2] & end[-3]) >> 7);
+
+		code = (end[-3] & 0x7fU) | (end[-2] & 0x7fU) << 7 | (size_t)end[-1] << 14;
+		code >>= 7 * (3 - len);
+		end -= len;
+	}
+	rec->next_stack = code;
+	vec_prefetch(&dec->values, code - BYTES_KEPT);
 }
 
 void binary_decoder_release(struct binary_decoder *dec)

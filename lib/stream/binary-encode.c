@@ -10,6 +10,7 @@ enum method { AS_NUMBER, AS_INTERNED, AS_DIGEST, AS_LITERAL, ON_CANVAS };
 struct encoder_slot {
 	enum field field;
 	enum method method;
+	enum digested digest;
 	uint64_t number; /* the previous value */
 };
 
@@ -27,26 +28,40 @@ static inline size_t open_frame(struct buf *out, enum frame_tag tag)
 	return out->len;
 }
 
-static inline void close_frame(struct buf *out, size_t body)
+static NOINLINE void close_long_frame(struct buf *out, size_t body)
 {
 	size_t len = out->len - body, more;
 	char varint[VARINT_MAX];
 
-	if (unlikely(!buf_reserve(out, VARINT_MAX) || out->failed))
+	if (!buf_reserve(out, VARINT_MAX))
 		return;
 	more = (size_t)(format_varint(varint, len) - varint) - 1;
-	out->data[body - 1] = varint[0];
-	if (more) {
-		memmove(out->data + body + more, out->data + body, len);
-		memcpy(out->data + body, varint + 1, more);
-		out->len += more;
-	}
+	memmove(out->data + body + more, out->data + body, len);
+	memcpy(out->data + body - 1, varint, more + 1);
+	out->len += more;
+}
+
+static inline void close_frame(struct buf *out, size_t body)
+{
+	if (unlikely(out->failed))
+		return;
+	if (likely(out->len - body < 0x80))
+		out->data[body - 1] = (char)(out->len - body);
+	else
+		close_long_frame(out, body);
 }
 
 static void put_sized(struct buf *out, struct str bytes)
 {
 	buf_put_varint(out, bytes.len);
 	buf_put_str(out, bytes);
+}
+
+static void forget_digests(struct binary_encoder *enc)
+{
+	idmap_release(&enc->digests);
+	for (size_t i = 0; i < ARRAY_SIZE(enc->hinted); i++)
+		vec_release(&enc->hinted[i]);
 }
 
 static void start(struct binary_encoder *enc, struct buf *out)
@@ -63,7 +78,7 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	table_clear(&enc->values);
 	memset(enc->recent, 0, sizeof(enc->recent));
 	canvas_release(&enc->canvas);
-	idmap_release(&enc->digests);
+	forget_digests(enc);
 	enc->bytes = enc->nvalues = 0;
 	enc->started = true;
 }
@@ -115,15 +130,15 @@ static struct encoder_shape *new_shape(struct binary_encoder *enc, const struct 
 
 		if (record_has(rec, f))
 			shape->slots[shape->nfields++] =
-				(struct encoder_slot){ .field = f, .method = method_for(f) };
+				(struct encoder_slot){ f, method_for(f), field_digest(f), 0 };
 	}
 	enc->bytes += size;
 	return shape;
 }
 
 /* Finds the shape of @rec, and writes its frame if it is new. */
-static struct encoder_shape *look_up_shape(struct binary_encoder *enc, struct buf *out,
-					   const struct record *rec)
+static NOINLINE struct encoder_shape *look_up_shape(struct binary_encoder *enc, struct buf *out,
+						    const struct record *rec)
 {
 	struct encoder_shape *shape;
 	struct table_entry *entry;
@@ -174,11 +189,12 @@ static inline struct lent_value *lent_slot(struct binary_encoder *enc, struct st
 	return &enc->lent[hash_u64((uintptr_t)bytes.ptr + bytes.len) % LENT_VALUES];
 }
 
-static inline const struct lent_value *find_lent(struct binary_encoder *enc, struct str bytes)
+/* The code of a value that comes from where it last did, or 0. */
+static inline uint64_t lent_code(struct binary_encoder *enc, struct str bytes)
 {
 	const struct lent_value *lent = lent_slot(enc, bytes);
 
-	return lent->bytes && str_eq((struct str){ lent->bytes, lent->len }, bytes) ? lent : NULL;
+	return str_eq((struct str){ lent->bytes, lent->len }, bytes) ? lent->code : 0;
 }
 
 static bool may_keep(const struct binary_encoder *enc, struct str bytes)
@@ -209,21 +225,45 @@ static void put_interned(struct binary_encoder *enc, struct buf *out, struct str
 	} else {
 		buf_put_varint(out, BYTES_KEPT + entry->number);
 	}
-	*lent_slot(enc, bytes) =
-		(struct lent_value){ entry->key.ptr, (uint32_t)bytes.len, (uint32_t)entry->number };
+	*lent_slot(enc, bytes) = (struct lent_value){ entry->key.ptr, (uint32_t)bytes.len,
+						      (uint32_t)entry->number + BYTES_KEPT };
 }
 
-static void put_digest(struct binary_encoder *enc, struct buf *out, struct digest value)
+/* Only values without a hint, or that share one, need the hash table. */
+static void put_digest(struct binary_encoder *enc, struct buf *out, enum digested which,
+		       struct digest value)
 {
-	uintptr_t number = (uintptr_t)idmap_get(&enc->digests, value.hash);
+	struct idmap_slot *hinted = value.hint && vec_reach(&enc->hinted[which], value.hint) ?
+					    &enc->hinted[which].items[value.hint] :
+					    NULL;
+	bool by_hash = !hinted || hinted->value;
+	void *code = by_hash ? idmap_get(&enc->digests, value.hash) : NULL;
+	void *next = (void *)((uintptr_t)enc->nvalues + BYTES_KEPT);
 
-	if (number)
-		buf_put_varint(out, BYTES_KEPT + number - 1);
-	else if (may_keep(enc, value.of) &&
-		 idmap_put(&enc->digests, value.hash, (void *)((uintptr_t)enc->nvalues + 1)))
+	if (code) {
+		buf_put_varint(out, (uintptr_t)code);
+	} else if (may_keep(enc, value.of) &&
+		   (!by_hash || idmap_put(&enc->digests, value.hash, next))) {
 		put_kept(enc, out, value.of);
-	else
+		code = next;
+	} else {
 		put_literal(out, BYTES_ONCE, value.of);
+	}
+	if (hinted)
+		*hinted = (struct idmap_slot){ value.hash, code };
+}
+
+/* The code of a value that is where its hint says, or 0. */
+static inline uint64_t hinted_code(const struct binary_encoder *enc, const struct record *rec,
+				   enum digested which)
+{
+	const struct digest *value = record_known_digest(rec, which);
+	const struct idmap_slot *slot;
+
+	if (!value || value->hint >= enc->hinted[which].len)
+		return 0;
+	slot = &enc->hinted[which].items[value->hint];
+	return slot->key == value->hash ? (uintptr_t)slot->value : 0;
 }
 
 /* A number is its distance from the last in the same place, with the sign in the lowest bit. */
@@ -235,11 +275,11 @@ static inline uint64_t number_code(struct encoder_slot *slot, uint64_t number)
 	return delta << 1 ^ (0 - (delta >> 63));
 }
 
-static void put_bytes(struct binary_encoder *enc, struct buf *out, const struct encoder_slot *slot,
-		      const struct record *rec)
+static NOINLINE void put_bytes(struct binary_encoder *enc, struct buf *out,
+			       const struct encoder_slot *slot, const struct record *rec)
 {
 	if (slot->method == AS_DIGEST)
-		put_digest(enc, out, record_digest(rec, slot->field));
+		put_digest(enc, out, slot->digest, record_digest(rec, slot->field));
 	else if (slot->method == ON_CANVAS)
 		canvas_encode(&enc->canvas, out, rec);
 	else if (slot->method == AS_LITERAL)
@@ -253,25 +293,35 @@ static void put_fields(struct binary_encoder *enc, struct buf *out, struct encod
 		       const struct record *rec)
 {
 	struct encoder_slot *end = shape->slots + shape->nfields;
-	size_t room = shape->nfields * VARINT_MAX;
+	size_t room = (1 + shape->nfields) * VARINT_MAX;
 	char *at = buf_reserve(out, room);
 
-	for (struct encoder_slot *slot = shape->slots; at && slot < end; slot++) {
+	if (!at)
+		return;
+	at = format_varint(at, shape->number);
+	for (struct encoder_slot *slot = shape->slots; slot < end; slot++) {
 		const union value *value = &rec->values[slot->field];
-		const struct lent_value *lent;
+		uint64_t code = 0;
 
 		if (slot->method == AS_NUMBER) {
 			at = format_varint(at, number_code(slot, value->u));
-		} else if (slot->method == AS_INTERNED && (lent = find_lent(enc, value->bytes))) {
-			at = format_varint(at, BYTES_KEPT + (uint64_t)lent->index);
-		} else {
-			buf_advance_to(out, at);
-			put_bytes(enc, out, slot, rec);
-			at = buf_reserve(out, room);
+			continue;
 		}
-	}
-	if (at)
+		if (slot->method == AS_INTERNED)
+			code = lent_code(enc, value->bytes);
+		else if (slot->method == AS_DIGEST)
+			code = hinted_code(enc, rec, slot->digest);
+		if (likely(code)) {
+			at = format_varint(at, code);
+			continue;
+		}
 		buf_advance_to(out, at);
+		put_bytes(enc, out, slot, rec);
+		at = buf_reserve(out, room);
+		if (!at)
+			return;
+	}
+	buf_advance_to(out, at);
 }
 
 static void put_extras(struct binary_encoder *enc, struct buf *out, const struct record *rec)
@@ -291,12 +341,12 @@ struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const s
 	if (unlikely(!enc->started || enc->bytes >= BYTES_ENOUGH || enc->nvalues >= VALUES_ENOUGH ||
 		     table_len(&enc->shapes) >= SHAPES_ENOUGH))
 		start(enc, out);
+	vec_prefetch(&enc->hinted[DIGEST_STACK], rec->next_stack);
 	shape = shape_of(enc, out, rec);
 	if (!shape)
 		return error_nomem();
 
 	body = open_frame(out, FRAME_RECORD);
-	buf_put_varint(out, shape->number);
 	put_fields(enc, out, shape, rec);
 	put_extras(enc, out, rec);
 	close_frame(out, body);
@@ -307,7 +357,7 @@ void binary_encoder_release(struct binary_encoder *enc)
 {
 	table_release(&enc->shapes);
 	table_release(&enc->values);
-	idmap_release(&enc->digests);
+	forget_digests(enc);
 	canvas_release(&enc->canvas);
 	buf_release(&enc->scratch);
 }

@@ -40,19 +40,20 @@ enum { LENT_VALUES = 1 << 12, RECENT_SHAPES = 4 };
 /* An entry of the encoder's `values`, filed by the address that it last came from. */
 struct lent_value {
 	const char *bytes;
-	uint32_t len, index;
+	uint32_t len, code;
 };
 
 /* All zeroes is a new one. */
 struct binary_encoder {
 	bool started;
 	struct table shapes, values;
-	struct idmap digests; /* the values that go by their hash, each to 1 + its index */
+	struct idmap digests; /* the values that go by their hash, each to its code */
 	uint32_t nvalues;
 	size_t bytes; /* in a reader's tables */
 
 	struct encoder_shape *recent[REC_UNKNOWN + 1][RECENT_SHAPES]; /* the latest first */
 	struct lent_value lent[LENT_VALUES];
+	VEC(struct idmap_slot) hinted[DIGEST_NONE]; /* hashes and codes too, by hint */
 	struct canvas canvas;
 	struct buf scratch;
 };
@@ -74,6 +75,10 @@ struct binary_decoder {
 /* Takes in one frame. A FRAME_RECORD fills @rec, which may point into @body and @scratch. */
 struct error *binary_decode(struct binary_decoder *dec, enum frame_tag tag, struct str body,
 			    struct arena *scratch, struct record *rec);
+
+/* Sets the `next_stack` of @rec from the @body of the FRAME_RECORD that follows it. */
+void binary_foresee(const struct binary_decoder *dec, struct str body, struct record *rec);
+
 void binary_decoder_release(struct binary_decoder *dec);
 
 /* NULL if we can read a stream of @version. */

@@ -248,6 +248,11 @@ struct error *input_peek(struct input *in, size_t want, struct str *window)
 	return unlikely(!window->len && in->cut) ? cut_short(in) : NULL;
 }
 
+struct str input_buffered(struct input *in)
+{
+	return unused(&in->window, in->used);
+}
+
 void input_consume(struct input *in, size_t len)
 {
 	in->used += len;

@@ -35,6 +35,9 @@ void input_on_pause(struct input *in, struct pause_hook hook);
  */
 struct error *input_peek(struct input *in, size_t want, struct str *window);
 
+/* The same window, without reading. */
+struct str input_buffered(struct input *in);
+
 void input_consume(struct input *in, size_t len);
 
 /* How many bytes have been consumed. */

@@ -233,7 +233,7 @@ static void label_run(struct buf *label, const struct record *run)
 }
 
 /* Keeps track of headers and runs. */
-static struct error *follow(struct reader *r, const struct record *rec)
+static inline struct error *follow(struct reader *r, const struct record *rec)
 {
 	switch (rec->type) {
 	case REC_PSTREAM:
@@ -268,6 +268,17 @@ static struct error *next_file(struct reader *r, bool unfinished)
 	return NULL;
 }
 
+/* Without an @err, the latest cut is the outcome. */
+static struct error *stop_at(struct reader *r, struct error *err)
+{
+	if (err)
+		diag_error(r->diag, r->cut);
+	else
+		err = r->cut;
+	r->cut = NULL;
+	return err;
+}
+
 struct error *reader_next(struct reader *r, struct record **out)
 {
 	enum item item = ITEM_OTHER;
@@ -287,12 +298,7 @@ struct error *reader_next(struct reader *r, struct record **out)
 			err = next_file(r, item == ITEM_UNFINISHED);
 		}
 	}
-	if (err)
-		diag_error(r->diag, r->cut);
-	else
-		err = r->cut;
-	r->cut = NULL;
-	return err;
+	return stop_at(r, err);
 }
 
 struct error *reader_give(const struct reader *r, struct record *rec, struct sink sink)
@@ -300,6 +306,38 @@ struct error *reader_give(const struct reader *r, struct record *rec, struct sin
 	struct error *err = sink_put(sink, rec);
 
 	return err && err->kind == ERROR_TROUBLE && !err->errnum ? reader_locate(r, err) : err;
+}
+
+/* The body of the record that @window starts with; its ptr is NULL unless all of one is there. */
+static inline struct str buffered_record(struct str window)
+{
+	struct cursor c = cursor_on(window.ptr, window.len);
+	struct str body = cursor_u8(&c) == FRAME_RECORD ? cursor_bytes(&c, cursor_varint(&c)) :
+							  (struct str){ 0 };
+
+	return c.overrun || body.len > RECORD_MAX ? (struct str){ 0 } : body;
+}
+
+/* A shortcut for nearly all of a binary stream. Call it after a binary record. */
+static struct error *give_buffered_records(struct reader *r, struct sink sink)
+{
+	struct str window = input_buffered(r->in), rest = window, body = buffered_record(rest);
+	uint64_t start = input_offset(r->in);
+	struct error *err = NULL;
+
+	while (body.ptr && !err) {
+		r->offset = start + (window.len - rest.len);
+		rest = str_span(body.ptr + body.len, window.ptr + window.len);
+		arena_clear(&r->scratch);
+		err = binary_decode(&r->binary, FRAME_RECORD, body, &r->scratch, &r->rec);
+		err = err ? reader_locate(r, err) : follow(r, &r->rec);
+		body = buffered_record(rest);
+		if (likely(body.ptr))
+			binary_foresee(&r->binary, body, &r->rec);
+		err = err ? stop_at(r, err) : reader_give(r, &r->rec, sink);
+	}
+	input_consume(r->in, window.len - rest.len);
+	return err;
 }
 
 struct error *reader_drain(struct reader *r, struct sink sink)
@@ -311,5 +349,7 @@ struct error *reader_drain(struct reader *r, struct sink sink)
 		if (!rec)
 			return NULL;
 		TRY(reader_give(r, rec, sink));
+		if (r->was_binary)
+			TRY(give_buffered_records(r, sink));
 	}
 }

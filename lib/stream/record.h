@@ -47,17 +47,23 @@ struct field_set {
  * A stack and its names are long, and come again and again. Whoever has hashed
  * one passes the hash on, so that later stages know it without reading it. Among
  * 100,000 values, the odds that two are taken for one are 1 in 3 billion.
+ *
+ * A hash table of them outgrows the processor's caches. So whoever keeps them in
+ * a table also passes on their place in it, by which a later stage can file what
+ * it knows in a dense array. That is only a hint: the hash decides.
  */
 enum digested { DIGEST_STACK, DIGEST_FRAMES, DIGEST_DSOS, DIGEST_NONE };
 
 struct digest {
 	struct str of;
 	uint64_t hash; /* by hash_bytes() */
+	size_t hint;   /* from 1; 0 if there is none */
 };
 
 struct record {
 	enum record_type type;
 	unsigned digested; /* a bit for each of `digests` that has been set */
+	size_t next_stack; /* a guess at the next record's stack, as a hint to prefetch by */
 	struct str type_name;
 	struct field_set present;
 	struct extra *extras;
@@ -175,31 +181,44 @@ static inline enum digested field_digest(enum field f)
 
 static inline struct digest digest_of(struct str bytes)
 {
-	return (struct digest){ bytes, hash_bytes(bytes.ptr, bytes.len) };
+	return (struct digest){ bytes, hash_bytes(bytes.ptr, bytes.len), 0 };
+}
+
+/* For a field that is set already. */
+static inline void record_note_digest(struct record *rec, enum digested d, struct digest value)
+{
+	rec->digests[d] = value;
+	rec->digested |= 1U << d;
 }
 
 /* Sets any field of bytes, and keeps the hash if there is a place for it. */
 static inline void record_set_digest(struct record *rec, enum field f, struct digest value)
 {
-	enum digested d = field_digest(f);
-
 	record_set_str(rec, f, value.of);
-	if (d != DIGEST_NONE) {
-		rec->digests[d] = value;
-		rec->digested |= 1U << d;
-	}
+	if (field_digest(f) != DIGEST_NONE)
+		record_note_digest(rec, field_digest(f), value);
+}
+
+/* The digest @d, if it is that of the value that its field has now; or NULL. */
+static inline const struct digest *record_known_digest(const struct record *rec, enum digested d)
+{
+	static const enum field fields[DIGEST_NONE] = { F_STACK, F_FRAMES, F_DSOS };
+	struct str bytes = rec->values[fields[d]].bytes;
+	const struct digest *known = &rec->digests[d];
+
+	return rec->digested >> d & 1 && known->of.ptr == bytes.ptr && known->of.len == bytes.len ?
+		       known :
+		       NULL;
 }
 
 /* The bytes of any field, and their hash. */
 static inline struct digest record_digest(const struct record *rec, enum field f)
 {
-	struct str bytes = record_str(rec, f);
 	enum digested d = field_digest(f);
+	const struct digest *known =
+		d != DIGEST_NONE && record_has(rec, f) ? record_known_digest(rec, d) : NULL;
 
-	if (d != DIGEST_NONE && rec->digested >> d & 1 && rec->digests[d].of.ptr == bytes.ptr &&
-	    rec->digests[d].of.len == bytes.len)
-		return rec->digests[d];
-	return digest_of(bytes);
+	return known ? *known : digest_of(record_str(rec, f));
 }
 
 /* Gives @to the field @f of @from, if that has it. */

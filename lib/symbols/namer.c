@@ -145,7 +145,7 @@ static bool is_kernel_sample(const struct record *rec)
 }
 
 /* The `stack` of @rec, or else its `ip`; or nothing. */
-static struct stack stack_of(const struct record *rec)
+static ALWAYS_INLINE struct stack stack_of(const struct record *rec)
 {
 	struct stack stack = { .addrs = record_addrs(rec, F_STACK) };
 	size_t kdepth = record_u64(rec, F_KDEPTH);
@@ -236,14 +236,16 @@ static bool loses_nothing(struct str fresh, struct str old)
 }
 
 /* The writer wants the same hash, so it stays with the record. */
-static uint64_t hash_stack(struct record *rec, struct stack stack)
+static void hash_stack(struct record *rec, struct stack *stack)
 {
 	struct digest digest = record_digest(rec, F_STACK);
 
-	if (!digest.of.len)
-		return hash_bytes(stack.addrs.at, sizeof(*stack.addrs.at));
-	record_set_digest(rec, F_STACK, digest);
-	return digest.hash;
+	if (digest.of.len)
+		record_set_digest(rec, F_STACK, digest);
+	else
+		digest.hash = hash_bytes(stack->addrs.at, sizeof(*stack->addrs.at));
+	stack->hash = digest.hash;
+	stack->hint = digest.hint;
 }
 
 static struct error *name_stack(struct namer *n, struct record *rec, struct stack stack,
@@ -255,8 +257,9 @@ static struct error *name_stack(struct namer *n, struct record *rec, struct stac
 
 	if (old.len && !old_unnamed)
 		return NULL;
-	stack.hash = hash_stack(rec, stack);
-	TRY(stack_name(&n->stacks, &n->subject.view, stack, !n->opts.no_inline, &names));
+	hash_stack(rec, &stack);
+	stack_expect(&n->stacks, rec->next_stack);
+	TRY(stack_name(&n->stacks, &n->subject.view, &stack, !n->opts.no_inline, &names));
 	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames.of, old)))
 		return NULL;
 	record_set_digest(rec, F_FRAMES, names->frames);

@@ -6,57 +6,61 @@
 enum { START_UP_FRAMES = 3 };
 
 struct named_stack {
-	struct stack_names names;
+	uint64_t hash;
 	struct view_key key;
 	size_t nuser;
+	struct stack_names names;
 };
-
-void stack_namer_release(struct stack_namer *n)
-{
-	idmap_release(&n->recent);
-	idmap_release(&n->lists);
-	arena_release(&n->arena);
-	buf_release(&n->frames);
-	buf_release(&n->dsos);
-}
 
 static struct error *keep_list(struct stack_namer *n, struct buf *list, struct digest *out)
 {
-	struct str *copy;
+	uint64_t hash = hash_bytes(list->data, list->len);
+	struct digest *copy = idmap_get(&n->lists, hash);
 
 	TRY(buf_error(list));
-	*out = digest_of((struct str){ list->data, list->len });
-	copy = idmap_get(&n->lists, out->hash);
 	if (!copy) {
 		copy = arena_alloc(&n->arena, sizeof(*copy) + list->len);
-		if (!copy || !idmap_put(&n->lists, out->hash, copy))
+		if (!copy || !idmap_put(&n->lists, hash, copy))
 			return error_nomem();
-		*copy = (struct str){ memcpy(copy + 1, list->data, list->len), list->len };
+		*copy = (struct digest){ { memcpy(copy + 1, list->data, list->len), list->len },
+					 hash,
+					 n->lists.len };
 		n->bytes += sizeof(*copy) + list->len;
 	}
-	out->of = *copy;
+	*out = *copy;
 	return NULL;
 }
 
-static struct error *look_up(struct stack_namer *n, struct view *v, struct stack stack,
+static bool is_exact(const struct stack *stack, size_t level)
+{
+	return level + 1 == stack->addrs.len || level + 1 == stack->nuser;
+}
+
+/* A call may be the last instruction of its function, or of its inlined range. */
+static uint64_t address_at(const struct stack *stack, size_t level)
+{
+	return stack->addrs.at[level] - !is_exact(stack, level);
+}
+
+static struct error *look_up(struct stack_namer *n, struct view *v, const struct stack *stack,
 			     bool inlined, struct stack_names *out)
 {
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
-	*out = (struct stack_names){ .leaf = stack_leaf(stack) };
-	for (size_t i = 0; i < stack.addrs.len; i++) {
-		bool exact = i + 1 == stack.addrs.len || i + 1 == stack.nuser;
+	*out = (struct stack_names){ .leaf = stack_leaf(*stack) };
+	for (size_t i = 0; i < stack->addrs.len; i++)
+		__builtin_prefetch(view_slot(v, address_at(stack, i)));
+	for (size_t i = 0; i < stack->addrs.len; i++) {
 		struct site *site;
 
-		/* A call may be the last instruction of its function, or of its inlined range. */
-		TRY(view_site(v, stack.addrs.at[i] - !exact, &site));
-		if (site->kernel && i < stack.nuser)
+		TRY(view_site(v, address_at(stack, i), &site));
+		if (site->kernel && i < stack->nuser)
 			site = symbolizer_nowhere(v->symbolizer);
 		TRY(site_need_frames(site, inlined));
 		buf_put_str(&n->frames, site->frames);
 		buf_put_str(&n->dsos, site->dsos);
 		out->unnamed += site->unnamed;
-		if (site_lacking(site) && (exact || i >= START_UP_FRAMES))
+		if (site_lacking(site) && (is_exact(stack, i) || i >= START_UP_FRAMES))
 			out->lacking = site->module;
 		out->sym = site->innermost;
 		out->dso = site_dso(site);
@@ -65,18 +69,31 @@ static struct error *look_up(struct stack_namer *n, struct view *v, struct stack
 	return keep_list(n, &n->dsos, &out->dsos);
 }
 
-static struct error *remember(struct stack_namer *n, struct view *v, struct stack stack,
-			      bool inlined, uint64_t hash, const struct stack_names **out)
+static void forget(struct stack_namer *n)
+{
+	idmap_release(&n->recent);
+	idmap_release(&n->lists);
+	vec_release(&n->hinted);
+	arena_clear(&n->arena);
+	n->bytes = 0;
+}
+
+void stack_namer_release(struct stack_namer *n)
+{
+	forget(n);
+	arena_release(&n->arena);
+	buf_release(&n->frames);
+	buf_release(&n->dsos);
+}
+
+static struct error *remember(struct stack_namer *n, struct view *v, const struct stack *stack,
+			      bool inlined, struct named_stack **out)
 {
 	struct named_stack *named;
 
-	if (n->bytes > BYTES_ENOUGH) {
-		idmap_release(&n->recent);
-		idmap_release(&n->lists);
-		arena_clear(&n->arena);
-		n->bytes = 0;
-	}
-	named = arena_alloc(&n->arena, sizeof(*named));
+	if (n->bytes > BYTES_ENOUGH)
+		forget(n);
+	*out = named = arena_alloc(&n->arena, sizeof(*named));
 	if (!named)
 		return error_nomem();
 	n->bytes += sizeof(*named);
@@ -84,19 +101,59 @@ static struct error *remember(struct stack_namer *n, struct view *v, struct stac
 
 	/* Only now is the key final: generated code sets a process apart from its parent. */
 	named->key = v->key;
-	named->nuser = stack.nuser;
-	*out = &named->names;
-	return idmap_put(&n->recent, hash, named) ? NULL : error_nomem();
+	named->hash = stack->hash;
+	named->nuser = stack->nuser;
+	return NULL;
 }
 
-struct error *stack_name(struct stack_namer *n, struct view *v, struct stack stack, bool inlined,
-			 const struct stack_names **out)
+static inline bool is_about(const struct named_stack *named, const struct view *v,
+			    const struct stack *stack)
 {
-	uint64_t hash = stack.hash + v->key.space;
-	const struct named_stack *named = idmap_get(&n->recent, hash);
+	return named && named->hash == stack->hash && named->nuser == stack->nuser &&
+	       !memcmp(&named->key, &v->key, sizeof(v->key));
+}
 
-	if (!named || named->nuser != stack.nuser || memcmp(&named->key, &v->key, sizeof(v->key)))
-		return remember(n, v, stack, inlined, hash, out);
+static inline struct named_stack *hinted_stack(const struct stack_namer *n, size_t hint)
+{
+	return hint < n->hinted.len ? n->hinted.items[hint] : NULL;
+}
+
+/* Only stacks without a hint, or that share one, need the hash table. */
+static NOINLINE struct error *find_or_add(struct stack_namer *n, struct view *v,
+					  const struct stack *stack, bool inlined,
+					  const struct stack_names **out)
+{
+	bool by_hash = !stack->hint || hinted_stack(n, stack->hint);
+	struct named_stack *named =
+		by_hash ? idmap_get(&n->recent, stack->hash + v->key.space) : NULL;
+
+	if (!is_about(named, v, stack)) {
+		TRY(remember(n, v, stack, inlined, &named));
+		if (by_hash && !idmap_put(&n->recent, stack->hash + v->key.space, named))
+			return error_nomem();
+	}
+	if (!vec_reach(&n->hinted, stack->hint))
+		return error_nomem();
+	n->hinted.items[stack->hint] = named;
 	*out = &named->names;
 	return NULL;
+}
+
+struct error *stack_name(struct stack_namer *n, struct view *v, const struct stack *stack,
+			 bool inlined, const struct stack_names **out)
+{
+	const struct named_stack *named = hinted_stack(n, stack->hint);
+
+	if (!is_about(named, v, stack))
+		return find_or_add(n, v, stack, inlined, out);
+	*out = &named->names;
+	return NULL;
+}
+
+void stack_expect(const struct stack_namer *n, size_t hint)
+{
+	const struct named_stack *named = hinted_stack(n, hint);
+
+	if (named)
+		prefetch(named, sizeof(*named));
 }

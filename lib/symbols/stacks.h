@@ -8,6 +8,7 @@
 struct stack {
 	struct addrs addrs;
 	uint64_t hash; /* of their bytes */
+	size_t hint;   /* as in a digest */
 	size_t nuser;  /* how many are known not to be the kernel's */
 };
 
@@ -26,15 +27,19 @@ struct stack_names {
 
 /* All zeroes is a new one. It remembers recent stacks, in bounded memory. */
 struct stack_namer {
-	struct idmap recent; /* by hash */
-	struct idmap lists;  /* likewise; fewer, since many stacks read alike */
+	VEC(struct named_stack *) hinted; /* by the hint that each last came with */
+	struct idmap recent;		  /* by hash, those that a hint does not find */
+	struct idmap lists;		  /* by hash; fewer, since many stacks read alike */
 	struct arena arena;
 	size_t bytes;
 	struct buf frames, dsos;
 };
 
 /* Lends *@out until the next call. @inlined must be the same in all of them. */
-struct error *stack_name(struct stack_namer *n, struct view *v, struct stack stack, bool inlined,
-			 const struct stack_names **out);
+struct error *stack_name(struct stack_namer *n, struct view *v, const struct stack *stack,
+			 bool inlined, const struct stack_names **out);
+
+/* Gets ready to be asked about the stack with this @hint. */
+void stack_expect(const struct stack_namer *n, size_t hint);
 
 void stack_namer_release(struct stack_namer *n);

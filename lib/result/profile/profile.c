@@ -8,12 +8,18 @@
  * million stacks, the odds that two are taken for one are 1 in 30 million.
  */
 struct stack_key {
-	uint64_t frames, dsos, comm, group;
+	uint64_t frames, dsos;
+	const struct table_entry *comm, *group;
 	const struct sampled_event *event;
 	uint32_t length;
 	uint16_t source;
 	uint8_t activity;
 	bool truncated;
+};
+
+struct known_stack {
+	struct stack stack;
+	struct stack_key key;
 };
 
 bool function_is_unnamed(const struct function *f)
@@ -215,23 +221,22 @@ static uint32_t level_that_waits(const struct profile *p, const struct stack *s)
 	return s->depth - 1;
 }
 
-static struct stack *new_stack(struct profile *p, const struct record *sample,
-			       const struct stack_key *key, struct str group)
+static struct known_stack *new_stack(struct profile *p, const struct record *sample,
+				     const struct stack_key *key)
 {
-	struct str comm = record_str(sample, F_COMM);
-	const struct table_entry *kept_group = table_intern(&p->strings, group, NULL);
-	const struct table_entry *kept_comm =
-		table_intern(&p->strings, comm.len ? comm : STR(UNKNOWN_NAME), NULL);
-	struct stack *s = arena_alloc(&p->stacks.arena, sizeof(*s));
+	struct known_stack *known = arena_alloc(&p->stacks.arena, sizeof(*known));
+	struct stack *s;
 
-	if (!s || !kept_comm || !kept_group || !push_frames(p, sample, key->source))
+	if (!known || !push_frames(p, sample, key->source))
 		return NULL;
+	known->key = *key;
+	s = &known->stack;
 	*s = (struct stack){
 		.frames = arena_copy(&p->stacks.arena, p->frames.items,
 				     p->frames.len * sizeof(*p->frames.items)),
 		.depth = (uint32_t)p->frames.len,
-		.comm = kept_comm->key,
-		.group = kept_group->key,
+		.comm = key->comm->key.len ? key->comm->key : STR(UNKNOWN_NAME),
+		.group = key->group->key,
 		.event = key->event,
 		.activity = key->activity,
 		.truncated = key->truncated,
@@ -241,12 +246,41 @@ static struct stack *new_stack(struct profile *p, const struct record *sample,
 	if (!s->frames)
 		return NULL;
 	s->self = s->activity == ACTIVITY_RUNNING ? s->depth - 1 : level_that_waits(p, s);
-	return s;
+	return known;
 }
 
-static uint64_t hash_str(struct str s)
+static NOINLINE struct error *find_by_key(struct profile *p, const struct record *sample,
+					  struct stack_key key, size_t hint, struct stack **out)
 {
-	return s.len ? hash_bytes(s.ptr, s.len) : 0;
+	struct table_entry *entry;
+
+	if (unlikely(key.length > STACK_DEPTH_MAX) &&
+	    depth_of(sample, key.source) > STACK_DEPTH_MAX)
+		return error_new("a stack is deeper than the limit of %d frames", STACK_DEPTH_MAX);
+	entry = key.comm && key.group ? table_intern(&p->stacks, TABLE_KEY(key), NULL) : NULL;
+	if (entry && !entry->ptr)
+		entry->ptr = new_stack(p, sample, &key);
+	if (!entry || !entry->ptr || !vec_reach(&p->hinted, hint))
+		return error_nomem();
+	p->hinted.items[hint] = entry->ptr;
+	*out = entry->ptr;
+	return NULL;
+}
+
+/* NULL when memory runs out. */
+static inline const struct table_entry *keep_string(struct profile *p, struct str text,
+						    const struct table_entry **recent)
+{
+	if (!*recent || !str_eq((*recent)->key, text))
+		*recent = table_intern(&p->strings, text, NULL);
+	return *recent;
+}
+
+static inline bool same_key(const struct stack_key *a, const struct stack_key *b)
+{
+	return a->frames == b->frames && a->dsos == b->dsos && a->comm == b->comm &&
+	       a->group == b->group && a->event == b->event && a->length == b->length &&
+	       a->source == b->source && a->activity == b->activity && a->truncated == b->truncated;
 }
 
 struct error *profile_intern(struct profile *p, const struct record *sample,
@@ -254,29 +288,26 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 			     struct stack **out)
 {
 	enum field source = source_of(sample);
-	struct str frames = source == F_IP ? STR("") : record_str(sample, source);
+	struct digest frames = source == F_IP ?
+				       (struct digest){ .hash = record_u64(sample, F_IP) } :
+				       record_digest(sample, source);
 	struct stack_key key = {
-		.frames = source == F_IP ? record_u64(sample, F_IP) :
-					   record_digest(sample, source).hash,
+		.frames = frames.hash,
 		.dsos = record_digest(sample, has_dsos(sample, source) ? F_DSOS : F_DSO).hash,
-		.comm = hash_str(record_str(sample, F_COMM)),
-		.group = hash_str(group),
+		.comm = keep_string(p, record_str(sample, F_COMM), &p->recent_comm),
+		.group = keep_string(p, group, &p->recent_group),
 		.event = event,
-		.length = source == F_IP ? record_has(sample, F_IP) : (uint32_t)frames.len,
+		.length = source == F_IP ? record_has(sample, F_IP) : (uint32_t)frames.of.len,
 		.source = (uint16_t)source,
 		.activity = (uint8_t)sample_activity(sample),
 		.truncated = record_u64(sample, F_TRUNCATED) != 0,
 	};
-	struct table_entry *entry;
+	struct known_stack *known =
+		frames.hint < p->hinted.len ? p->hinted.items[frames.hint] : NULL;
 
-	if (unlikely(frames.len > STACK_DEPTH_MAX) && depth_of(sample, source) > STACK_DEPTH_MAX)
-		return error_new("a stack is deeper than the limit of %d frames", STACK_DEPTH_MAX);
-	entry = table_intern(&p->stacks, TABLE_KEY(key), NULL);
-	if (entry && !entry->ptr)
-		entry->ptr = new_stack(p, sample, &key, group);
-	if (!entry || !entry->ptr)
-		return error_nomem();
-	*out = entry->ptr;
+	if (!known || !same_key(&known->key, &key))
+		return find_by_key(p, sample, key, frames.hint, out);
+	*out = &known->stack;
 	return NULL;
 }
 
@@ -372,6 +403,7 @@ void profile_release(struct profile *p)
 {
 	vec_release(&p->functions);
 	table_release(&p->stacks);
+	vec_release(&p->hinted);
 	table_release(&p->events);
 	table_release(&p->function_ids);
 	table_release(&p->strings);

@@ -84,6 +84,8 @@ struct profile {
 	/* Private. */
 	struct table function_ids, strings;
 	struct sampled_event *recent_event;
+	VEC(struct known_stack *) hinted; /* by the hint that their frames last came with */
+	const struct table_entry *recent_comm, *recent_group; /* among the strings */
 	struct buf key;
 	VEC(uint32_t) frames;
 	VEC(uint32_t) callees; /* for each function, the one that last came after it */

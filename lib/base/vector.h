@@ -2,6 +2,9 @@
 #pragma once
 
 #include <endian.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/util.h"
 
@@ -26,6 +29,14 @@ static inline void store16(char *at, bytes16 v)
 	memcpy(at, &v, sizeof(v));
 }
 
+static inline uint64_t load8(const char *at)
+{
+	uint64_t word;
+
+	memcpy(&word, at, sizeof(word));
+	return word;
+}
+
 static inline uint32_t load4(const char *at)
 {
 	uint32_t word;
@@ -39,13 +50,23 @@ static inline void store4(char *at, uint32_t word)
 	memcpy(at, &word, sizeof(word));
 }
 
-/* These take the result of a comparison. */
+/* These take the result of a comparison. The second gives 16 if there is none. */
+#ifdef __SSE2__
+static inline bool any_of16(bytes16 mask)
+{
+	return _mm_movemask_epi8((__m128i)mask);
+}
+
+static inline size_t first_of16(bytes16 mask)
+{
+	return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)mask) | 1U << 16);
+}
+#else
 static inline bool any_of16(bytes16 mask)
 {
 	return ((halves2)mask)[0] | ((halves2)mask)[1];
 }
 
-/* 16 if there is none. */
 static inline size_t first_of16(bytes16 mask)
 {
 	uint64_t low = ((halves2)mask)[0], high = ((halves2)mask)[1];
@@ -54,6 +75,7 @@ static inline size_t first_of16(bytes16 mask)
 		return (size_t)__builtin_ctzll(low) / 8;
 	return high ? 8 + (size_t)__builtin_ctzll(high) / 8 : 16;
 }
+#endif
 
 /* Reads the hex digits that the 16 bytes at @at start with, and returns how many there are. */
 static inline size_t scan_hex16(const char *at, uint64_t *value)

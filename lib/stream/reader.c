@@ -24,7 +24,7 @@ struct reader {
 	uint64_t line, offset; /* of the current item */
 	struct buf run_label;
 
-	struct text_moment moment;
+	struct text_memory text;
 	struct arena scratch;
 	struct record rec;
 };
@@ -161,7 +161,7 @@ static struct error *read_line(struct reader *r, struct str window, enum item *i
 		split_off_cut(r, &line);
 	*item = ITEM_RECORD;
 	return reader_locate(
-		r, text_decode(&r->moment, (char *)line.ptr, line.len, &r->scratch, &r->rec));
+		r, text_decode(&r->text, (char *)line.ptr, line.len, &r->scratch, &r->rec));
 }
 
 static struct error *read_frame(struct reader *r, struct str window, enum item *item)

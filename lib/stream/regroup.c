@@ -92,13 +92,13 @@ struct error *regroup_add(struct regroup *r, size_t group, const struct record *
 
 static struct error *replay(struct regroup *r, struct str lines, struct sink sink)
 {
-	struct text_moment moment = { 0 };
+	struct text_memory last = { 0 };
 	struct record rec;
 	struct str line;
 
 	while (str_line(&lines, &line)) {
 		arena_clear(&r->scratch);
-		TRY(text_decode(&moment, (char *)line.ptr, line.len, &r->scratch, &rec));
+		TRY(text_decode(&last, (char *)line.ptr, line.len, &r->scratch, &rec));
 		TRY(sink_put(sink, &rec));
 	}
 	return NULL;

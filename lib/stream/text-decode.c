@@ -1,4 +1,7 @@
-/* Values never grow when they are decoded, so most are decoded where they stand. */
+/*
+ * Values never grow when they are decoded, so most are decoded where they stand. Each is
+ * followed by a tab or a NUL, and there are INPUT_SLACK bytes to read after it.
+ */
 #include "base/base64.h"
 #include "base/escape.h"
 #include "base/number.h"
@@ -20,9 +23,16 @@ static struct error *bad_escape(struct str key)
 	return error_new("%.*s: unknown escape; write a backslash as \\\\", STR_ARG(key));
 }
 
-static bool decode_text(char *text, size_t len, struct str *out)
+static inline bool has_backslash(const char *text, size_t len)
 {
-	if (memchr(text, '\\', len) && !unescape_value((struct str){ text, len }, text, &len))
+	if (len > sizeof(bytes16))
+		return memchr(text, '\\', len);
+	return first_of16(load16(text) == '\\') < len;
+}
+
+static inline bool decode_text(char *text, size_t len, struct str *out)
+{
+	if (has_backslash(text, len) && !unescape_value((struct str){ text, len }, text, &len))
 		return false;
 	text[len] = '\0';
 	*out = (struct str){ text, len };
@@ -31,13 +41,18 @@ static bool decode_text(char *text, size_t len, struct str *out)
 
 static void replace_semicolons(char *text, size_t len)
 {
-	size_t i = 0;
+	bytes16 last;
 
-	for (; i + sizeof(bytes16) <= len; i += sizeof(bytes16))
+	if (len < sizeof(last)) {
+		for (size_t i = 0; i < len; i++)
+			if (text[i] == ';')
+				text[i] = '\0';
+		return;
+	}
+	last = load16(text + len - sizeof(last)); /* which overlaps */
+	for (size_t i = 0; i + sizeof(last) < len; i += sizeof(last))
 		store16(text + i, load16(text + i) & (load16(text + i) != ';'));
-	for (; i < len; i++)
-		if (text[i] == ';')
-			text[i] = '\0';
+	store16(text + len - sizeof(last), last & (last != ';'));
 }
 
 static struct error *decode_list(struct str key, char *text, size_t len, struct str *out)
@@ -63,17 +78,18 @@ static struct error *decode_list(struct str key, char *text, size_t len, struct 
 	return NULL;
 }
 
-/* Takes "0xHEX;" off the front, as a tool writes it, where there is room to look ahead. */
-static bool take_address(struct str *text, uint64_t *addr)
+/* Does what str_split() and parse_u64() would, for an address as a tool writes it. */
+static inline bool take_address(struct str *text, uint64_t *addr)
 {
-	size_t len;
+	size_t digits, len;
 
-	if (text->len <= strlen("0x") + sizeof(bytes16) || !str_starts(*text, "0x"))
+	if (!str_starts(*text, "0x"))
 		return false;
-	len = scan_hex16(text->ptr + strlen("0x"), addr);
-	if (!len || text->ptr[strlen("0x") + len] != ';')
+	digits = scan_hex16(text->ptr + strlen("0x"), addr);
+	len = strlen("0x") + digits;
+	if (!digits || (len != text->len && text->ptr[len] != ';'))
 		return false;
-	*text = str_skip(*text, strlen("0x;") + len);
+	*text = len < text->len ? str_skip(*text, len + 1) : (struct str){ 0 };
 	return true;
 }
 
@@ -96,8 +112,8 @@ static struct error *decode_addrs(struct str key, struct str text, struct arena 
 	return NULL;
 }
 
-static struct error *decode_field(struct record *rec, enum field f, char *text, size_t len,
-				  struct arena *scratch)
+static ALWAYS_INLINE struct error *decode_field(struct record *rec, enum field f, char *text,
+						size_t len, struct arena *scratch)
 {
 	struct str key = schema_fields[f].key, s = { text, len };
 	union value *v = &rec->values[f];
@@ -170,30 +186,42 @@ static struct error *decode_named(struct record *rec, struct str key, char *text
 struct error *text_set_field(struct record *rec, struct str key, struct str text,
 			     struct arena *scratch)
 {
-	char *copy = arena_copy(scratch, text.ptr, text.len);
+	char *copy = arena_alloc(scratch, text.len + INPUT_SLACK);
 
-	return copy ? decode_named(rec, key, copy, text.len, scratch) : error_nomem();
+	if (!copy)
+		return error_nomem();
+	memset(mempcpy(copy, text.ptr, text.len), 0, INPUT_SLACK);
+	return decode_named(rec, key, copy, text.len, scratch);
 }
 
-/* Is "KEY=" at @at? The first letter mostly tells. */
+/* Is "KEY=" at @at? */
 static inline bool starts_with_key(const char *at, const struct field_info *field)
 {
-	const bytes16 tab = { -1 }; /* which may have become a NUL */
+	const char *wanted = field->prefix + strlen("\t");
+	size_t len = field->key.len + strlen("=");
 
-	return *at == field->prefix[1] &&
-	       first_of16((load16(at - 1) != load16(field->prefix)) & ~tab) > field->key.len + 1;
+	if (unlikely(len > sizeof(uint64_t)))
+		return !memcmp(at, wanted, len);
+	return !((load8(at) ^ load8(wanted)) << (64 - 8 * len));
 }
 
-/* Tools write fields in order, so the search goes on from *@next. */
-static inline enum field expected_field(const uint8_t **next, const uint8_t *last, const char *at)
+/* Tools write fields in order, and mostly the same ones, so the search goes on from *@next. */
+static inline enum field expected_field(struct text_memory *last, const struct record_info *info,
+					size_t *next, const char *at)
 {
-	for (const uint8_t *f = *next; f < last; f++) {
-		if (starts_with_key(at, &schema_fields[*f])) {
-			*next = f + 1;
-			return *f;
-		}
+	size_t i = *next + last->skips[*next];
+
+	if (i >= info->nfields || !starts_with_key(at, &schema_fields[info->fields[i]])) {
+		for (i = *next; i < info->nfields; i++)
+			if (starts_with_key(at, &schema_fields[info->fields[i]]))
+				break;
+		if (i == info->nfields)
+			return F_NONE;
+		if (i > *next)
+			last->skips[*next] = (uint8_t)(i - *next);
 	}
-	return F_NONE;
+	*next = i + 1;
+	return info->fields[i];
 }
 
 /* Up to 18 digits, which fit any kind. Returns how many there are. */
@@ -213,12 +241,12 @@ static inline size_t scan_decimal(const char *at, uint64_t *value)
 }
 
 /* Takes a whole number as a tool writes it, and returns the tab after it; or else NULL. */
-static inline char *take_number(struct record *rec, enum field f, char *at)
+static ALWAYS_INLINE char *take_number(struct record *rec, enum field f, char *at)
 {
 	enum field_kind kind = schema_fields[f].kind;
 	size_t len = 0;
 
-	if (unlikely(record_has(rec, f)))
+	if (kind_is_bytes(kind) || unlikely(record_has(rec, f)))
 		return NULL;
 	if (kind == KIND_UINT || kind == KIND_INT) {
 		len = scan_decimal(at, &rec->values[f].u);
@@ -286,19 +314,19 @@ static inline char *take_moment(struct text_moment *m, struct record *rec, char 
 	return tab + m->len;
 }
 
-static struct error *decode_fields(struct text_moment *moment, struct record *rec, char *tab,
+static struct error *decode_fields(struct text_memory *last, struct record *rec, char *tab,
 				   char *end, struct arena *scratch)
 {
 	const struct record_info *info = &schema_records[rec->type];
-	const uint8_t *next = info->fields, *last = info->nfields ? next + info->nfields : next;
+	size_t next = 0;
 
 	if (starts_with_moment(info)) {
-		tab = take_moment(moment, rec, tab, end);
+		tab = take_moment(&last->moment, rec, tab, end);
 		next += MOMENT_FIELDS;
 	}
 	while (tab < end) {
 		char *at = tab + 1;
-		enum field f = expected_field(&next, last, at);
+		enum field f = expected_field(last, info, &next, at);
 
 		if (f != F_NONE) {
 			at += schema_fields[f].key.len + strlen("=");
@@ -330,7 +358,7 @@ static struct error *decode_type(struct str name, struct record *rec)
 	return NULL;
 }
 
-struct error *text_decode(struct text_moment *last, char *line, size_t len, struct arena *scratch,
+struct error *text_decode(struct text_memory *last, char *line, size_t len, struct arena *scratch,
 			  struct record *rec)
 {
 	char *end = line + len, *tab;

@@ -49,7 +49,7 @@ static void put_list(struct buf *out, struct str list)
 		return;
 	list.len--; /* n items have n - 1 separators */
 	list = put_plain_items(out, list);
-	while (str_split(&list, '\0', &item)) {
+	while (list.len && str_split(&list, '\0', &item)) {
 		escape_item(out, item);
 		if (list.ptr)
 			buf_putc(out, ';');
@@ -184,27 +184,49 @@ static void spell_moment(struct text_moment *m, const struct record *rec)
 	m->len = (size_t)(at - m->text);
 }
 
-static void put_fields(struct text_moment *last, struct buf *out, const struct record *rec)
+static bool fits(const struct text_layout *layout, const struct record *rec)
+{
+	return layout->info == &schema_records[rec->type] &&
+	       !memcmp(&layout->present, &rec->present, sizeof(rec->present));
+}
+
+static const struct text_layout *layout_of(struct text_memory *last, const struct record *rec)
 {
 	const struct record_info *info = &schema_records[rec->type];
-	const size_t count = info->nfields;
-	const size_t room = count * (sizeof(schema_fields->prefix) + SHORT_VALUE_MAX);
-	char *at = buf_reserve(out, room), *end;
-	size_t i = 0;
+	struct text_layout *layout = last->layouts;
 
-	if (at && starts_with_moment(info)) {
-		if (!is_same_moment(last, rec))
-			spell_moment(last, rec);
-		memcpy(at, last->text, sizeof(last->text));
-		at += last->len;
-		i = MOMENT_FIELDS;
+	if (fits(&layout[0], rec))
+		return &layout[0];
+	if (fits(&layout[1], rec))
+		return &layout[1];
+	layout[1] = layout[0];
+	layout->info = info;
+	layout->present = rec->present;
+	layout->count = 0;
+	for (size_t i = starts_with_moment(info) ? MOMENT_FIELDS : 0; i < info->nfields; i++)
+		if (record_has(rec, info->fields[i]))
+			layout->fields[layout->count++] = info->fields[i];
+	return layout;
+}
+
+static void put_fields(struct text_memory *last, struct buf *out, const struct record *rec)
+{
+	const struct text_layout *layout = layout_of(last, rec);
+	const size_t count = layout->count;
+	const size_t room = count * (sizeof(schema_fields->prefix) + SHORT_VALUE_MAX);
+	struct text_moment *moment = &last->moment;
+	char *at = buf_reserve(out, sizeof(moment->text) + room), *end;
+
+	if (at && starts_with_moment(layout->info)) {
+		if (!is_same_moment(moment, rec))
+			spell_moment(moment, rec);
+		memcpy(at, moment->text, sizeof(moment->text));
+		at += moment->len;
 	}
-	for (; at && i < count; i++) {
-		enum field f = info->fields[i];
+	for (size_t i = 0; at && i < count; i++) {
+		enum field f = layout->fields[i];
 		const struct field_info *field = &schema_fields[f];
 
-		if (!record_has(rec, f))
-			continue;
 		at = format_key(at, field);
 		end = format_short(at, field->kind, &rec->values[f]);
 		if (unlikely(!end)) {
@@ -218,7 +240,7 @@ static void put_fields(struct text_moment *last, struct buf *out, const struct r
 		buf_advance_to(out, at);
 }
 
-struct error *text_encode_after(struct text_moment *last, struct buf *out, const struct record *rec)
+struct error *text_encode_after(struct text_memory *last, struct buf *out, const struct record *rec)
 {
 	buf_put_str(out, rec->type_name);
 	put_fields(last, out, rec);

@@ -10,7 +10,7 @@ struct writer {
 	enum encoding encoding;
 	bool started;
 	struct binary_encoder binary;
-	struct text_moment moment;
+	struct text_memory text;
 };
 
 struct error *writer_open(const char *path, enum encoding encoding, struct writer **out)
@@ -46,7 +46,7 @@ static struct error *encode(struct writer *w, const struct record *rec)
 		return binary_encode(&w->binary, w->buf, rec);
 	if (w->encoding == ENCODING_JSON)
 		return jsonl_encode(w->buf, rec);
-	return text_encode_after(&w->moment, w->buf, rec);
+	return text_encode_after(&w->text, w->buf, rec);
 }
 
 static struct error *put_header(struct writer *w)

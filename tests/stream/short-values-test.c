@@ -40,7 +40,7 @@ static void check_number(uint64_t n)
 
 	memset(line, '7', sizeof(line)); /* what lies past the line must not count */
 	memcpy(line, want, (size_t)len - 1);
-	CHECK_OK(text_decode(&(struct text_moment){ 0 }, line, (size_t)len - 1, &scratch, &rec));
+	CHECK_OK(text_decode(&(struct text_memory){ 0 }, line, (size_t)len - 1, &scratch, &rec));
 	CHECK_EQ(record_u64(&rec, F_TIME), n);
 	CHECK_EQ(record_u64(&rec, F_IP), n);
 	CHECK_OK(text_encode(&out, &rec));
@@ -59,7 +59,7 @@ TEST(numbers_of_every_length_agree_with_printf)
 		check_number(UINT64_MAX >> shift);
 }
 
-TEST(a_moment_is_reused_only_if_it_is_the_same)
+TEST(a_moment_or_a_layout_is_reused_only_if_it_is_the_same)
 {
 	static const char *const lines[] = {
 		"insn\ttime=5\tcpu=0\tpid=7\ttid=7\tip=0x1",
@@ -70,16 +70,22 @@ TEST(a_moment_is_reused_only_if_it_is_the_same)
 		"call\ttime=5\tpid=7\ttid=0",
 		"call\ttime=5\tpid=7\ttid=-1",
 		"call",
+		"sample\tip=0x1\tstack=0x2;0xffffffffffffffff\tcomm=a\tframes=b;c",
+		"sample\tip=0x1\tstack=0x1\tkdepth=1\tframes=0123456789abcde;;0123456789abcdef;",
+		"sample\tip=0x1\tstack=0x1\ttruncated=1\tcomm=\\t\tdsos=0123456789abcde;",
+		"sample\tip=0x1\tstack=0x1\tkdepth=1\tframes=a",
+		"insn\tip=0x1",
+		"sample\tip=0x1",
 		("call\ttime=18446744073709551615\tcpu=-9223372036854775808"
 		 "\tpid=-9223372036854775808\ttid=-9223372036854775808"),
 	};
-	struct text_moment read = { 0 }, written = { 0 };
+	struct text_memory read = { 0 }, written = { 0 };
 	struct arena scratch = { 0 };
 	struct buf out = { 0 };
 	struct record rec;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
-		char line[160];
+		char line[160 + INPUT_SLACK] = { 0 };
 		int len = snprintf(line, sizeof(line), "%s", lines[i]);
 
 		CHECK_OK(text_decode(&read, line, (size_t)len, &scratch, &rec));

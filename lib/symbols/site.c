@@ -69,8 +69,14 @@ struct error *site_find_frames(struct site *site, bool inlined)
 	list_add(&m->scratch, site->function);
 	if (inlined && !site->unnamed)
 		TRY(module_inlined_at(m, site->addr, &m->scratch));
-	TRY(module_keep_scratch(m, &site->frames));
-	return list_dsos(site);
+	if (m->scratch.len > site->function.len + 1) {
+		TRY(module_keep_scratch(m, &site->frames));
+		return list_dsos(site);
+	}
+	site->innermost = site->function;
+	site->frames = as_list(site->function);
+	site->dsos = as_list(m->name);
+	return buf_error(&m->scratch);
 }
 
 struct error *site_find_src(struct site *site)

@@ -10,6 +10,7 @@
 #include "stream/wrapper.h"
 
 #define WRITE_SIZE (64 * KIB)
+#define DENSE_WRITE_SIZE (256 * KIB)
 #define PIPE_SIZE MIB
 #define BACKLOG_MAX (4 * MIB)
 
@@ -17,6 +18,7 @@ struct output {
 	struct buf buf, packed;
 	struct compressor *compressor;
 	bool unflushed; /* the compressor holds bytes back */
+	size_t batch;
 	size_t backlog; /* of `buf`, what a full pipe has kept waiting */
 	int fd;
 	int pipe_size; /* positive if it is one that we have enlarged */
@@ -83,6 +85,7 @@ struct error *output_open(const char *path, mode_t mode, struct output **result)
 	memcpy(out->name, name, size);
 	out->fd = STDOUT_FILENO;
 	out->mode = mode;
+	out->batch = WRITE_SIZE;
 	err = standard ? NULL : open_file(out);
 	if (err)
 		output_free(out);
@@ -94,6 +97,11 @@ struct error *output_open(const char *path, mode_t mode, struct output **result)
 struct buf *output_buf(struct output *out)
 {
 	return &out->buf;
+}
+
+void output_set_dense(struct output *out, bool dense)
+{
+	out->batch = dense ? DENSE_WRITE_SIZE : WRITE_SIZE;
 }
 
 /* The point of no return for what the file held. */
@@ -139,12 +147,12 @@ static bool pipe_is_full(const struct output *out)
 	int queued;
 
 	return out->pipe_size > 0 && !out->write && !ioctl(out->fd, FIONREAD, &queued) &&
-	       queued + 2 * (int)WRITE_SIZE > out->pipe_size;
+	       queued + 2 * (int)out->batch > out->pipe_size;
 }
 
 struct error *output_commit(struct output *out)
 {
-	if (likely(out->buf.len < out->backlog + WRITE_SIZE))
+	if (likely(out->buf.len < out->backlog + out->batch))
 		return buf_error(&out->buf);
 
 	/* While the next tool is held up, as by loading debug files, we can work ahead. */

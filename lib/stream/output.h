@@ -21,6 +21,9 @@ struct error *output_open(const char *path, mode_t mode, struct output **out);
 
 struct buf *output_buf(struct output *out);
 
+/* Binary is written in larger pieces: what counts is how often the reader is woken, not copying. */
+void output_set_dense(struct output *out, bool dense);
+
 /* Writes if enough has gathered. Behind a full pipe, that is up to 4 MiB. */
 struct error *output_commit(struct output *out);
 

@@ -63,8 +63,11 @@ struct error *writer_put(struct writer *w, const struct record *rec)
 	struct error *err;
 	size_t before;
 
-	if (unlikely(!w->started) && rec->type != REC_PSTREAM)
-		TRY(put_header(w));
+	if (unlikely(!w->started)) {
+		output_set_dense(w->out, w->encoding == ENCODING_BINARY);
+		if (rec->type != REC_PSTREAM)
+			TRY(put_header(w));
+	}
 	w->started = true;
 
 	before = w->buf->len;

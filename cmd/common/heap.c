@@ -7,10 +7,11 @@
 
 #include "base/util.h"
 
+#define HUGE_PAGE (2 * MIB) /* on most machines */
 #define HEAP_START_SIZE (32 * MIB)
-#define HEAP_BLOCK_MAX                                                             \
-	(4 * MIB) /* larger ones get maps of their own, which grow without copying \
-		   */
+
+/* Larger blocks get maps of their own, which grow without copying. */
+#define HEAP_BLOCK_MAX (4 * MIB)
 
 #ifdef M_TOP_PAD
 enum { GLIBC_TOP_PAD = 128 * KIB };

@@ -19,11 +19,13 @@ enum { EXPANSION_MAX = 1032 };
 #define CACHED_MIN (128 * KIB)
 enum { CACHE_SHARE = 32 };
 
+/* Memory is taken ahead only up to this size, since a damaged header may claim any. */
+#define POPULATED_MAX (32 * MIB)
+
 #define SAVER_STACK (256 * KIB)
 
 struct inflated {
-	struct str bytes; /* at the start of... */
-	struct str map;
+	struct str bytes; /* a map */
 
 	/* What a thread needs to save it, since the first names need not wait for that. */
 	struct cache *cache;
@@ -48,33 +50,34 @@ static struct error *unpack(struct compressed in, char *out, bool *whole)
 	return NULL;
 }
 
-/* Leaves @s empty if @in is damaged. */
-static struct error *inflate_afresh(struct compressed in, struct inflated *s)
+/*
+ * Leaves @out empty if @in is damaged. The pages are small ones: a virtual machine gives free huge
+ * pages back to its host, and getting them again takes longer than the inflating.
+ */
+static struct error *inflate_afresh(struct compressed in, struct str *out)
 {
-	/* The kernel aligns a map for huge pages if it is made of whole ones. */
-	size_t size = in.size < HUGE_PAGE / 4 ? in.size : align_up(in.size, HUGE_PAGE);
-	char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (in.size <= POPULATED_MAX ? MAP_POPULATE : 0);
+	char *bytes = mmap(NULL, in.size, PROT_READ | PROT_WRITE, flags, -1, 0);
 	bool whole = false;
+	struct error *err;
 
 	if (bytes == MAP_FAILED)
 		return error_nomem();
-	madvise(bytes, size, MADV_HUGEPAGE);
-	s->map = (struct str){ bytes, size };
-	TRY(unpack(in, bytes, &whole));
-	if (whole)
-		s->bytes = (struct str){ bytes, in.size };
-	return NULL;
+	*out = (struct str){ bytes, in.size };
+	err = unpack(in, bytes, &whole);
+	if (!whole)
+		file_unmap(out);
+	return err;
 }
 
 static bool map_cached(uint64_t size, struct inflated *s)
 {
-	error_free(file_map(s->path, &s->map));
-	if (s->map.len != size) {
-		file_unmap(&s->map);
+	error_free(file_map(s->path, &s->bytes));
+	if (s->bytes.len != size) {
+		file_unmap(&s->bytes);
 		return false;
 	}
 	utimensat(AT_FDCWD, s->path, NULL, 0); /* which keeps it in the cache */
-	s->bytes = s->map;
 	return true;
 }
 
@@ -114,7 +117,7 @@ static struct error *inflate_through_cache(const struct elf_file *f, struct comp
 		return error_nomem();
 	if (map_cached(in.size, s))
 		return NULL;
-	TRY(inflate_afresh(in, s));
+	TRY(inflate_afresh(in, &s->bytes));
 	if (s->bytes.len)
 		start_saving(s);
 	return NULL;
@@ -138,7 +141,7 @@ struct error *inflate_section(const struct elf_file *f, struct compressed in, st
 	if (s->cache && in.size <= cache_limit(s->cache) / CACHE_SHARE)
 		err = inflate_through_cache(f, in, s);
 	else
-		err = inflate_afresh(in, s);
+		err = inflate_afresh(in, &s->bytes);
 	if (s->bytes.len)
 		*out = s;
 	else
@@ -158,7 +161,7 @@ void inflated_free(struct inflated *section)
 	if (section->saving)
 		pthread_join(section->saver, NULL);
 	error_free(cache_close(section->cache));
-	file_unmap(&section->map);
+	file_unmap(&section->bytes);
 	free(section->buildid);
 	free(section->path);
 	free(section);

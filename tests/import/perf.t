@@ -5,7 +5,9 @@
 setup() {
 	need perf
 	need_perf_events
-	cc -O0 -g -pthread -o burn "$HERE/programs/burn.c"
+	# Bound at once, so that the head of the PLT, which has no name, never runs.
+	cc -O0 -g -pthread -Wl,-z,now -o burn "$HERE/programs/burn.c"
+	cc -O0 -g -fno-builtin -Wl,-z,now -o stub "$HERE/programs/stub.c"
 }
 
 record() { "${PERF_RECORD[@]}" -N -F 4000 "$@"; }
@@ -97,14 +99,40 @@ test_stacks_are_those_that_perf_dumps() {
 	diff ours theirs
 }
 
+# perf_functions PROGRAM: the function of each of its samples. perf 6.1 stretches _init, which has
+# no size, over the PLT that follows it, so objdump says what is at those addresses.
+perf_functions() {
+	local init symbol at
+	init=$(nm "$1" | awk '$3 == "_init" { print $1 }')
+	perf script -i data -G -F ip,sym,symoff,dso | grep -F "($1)" | while read -r _ symbol _; do
+		if [[ $symbol == _init+* ]]; then
+			at=$((0x$init + ${symbol#*+}))
+			symbol=$(objdump -d --start-address=$at --stop-address=$((at + 1)) "$1" |
+				sed -En 's/^[0-9a-f]+ <(.*)>:$/\1/p')
+		fi
+		echo "${symbol%+*}"
+	done
+}
+
+# same_functions NAME [PERF-OPTION]...: records that program, and leaves its samples in `named`.
+same_functions() {
+	need nm objdump
+	record -B -e cpu-clock "${@:2}" -o data -- "$FIXTURE/$1"
+	pcapture -b -i data | pbuildid --text | grep $'\tdso='"$1"$'\t' >named
+	perf_functions "$FIXTURE/$1" | sort >theirs
+	field sample sym named | sort | diff - theirs
+}
+
 test_functions_are_those_that_perf_names() {
 	for graph in fp dwarf; do
-		record_burn --call-graph "$graph" -m 512 -o data
-		pcapture -b -i data | pbuildid --text | grep $'\tdso=burn\t' >named
-		perf script -i data -G -F ip,sym,dso | awk '/\/burn\)$/ { print $2 }' | sort >theirs
-		field sample sym named | sort | diff - theirs
+		same_functions burn --call-graph "$graph" -m 512
 		expect_grep 'main;outer;inner' named
 	done
+}
+
+test_a_plt_stub_is_not_taken_for_init() {
+	same_functions stub -g
+	expect_grep 'sym=toupper@plt' named
 }
 
 test_addresses_and_registers() {

@@ -17,7 +17,7 @@ build() {
 	gcc -O2 -g -no-pie "$@" -o app src/sum.c
 }
 
-address() { nm app | awk -v name="$1" '$3 == name { print "0x" $1 }'; }
+address() { address_of app "$1" | sed 's/^/0x/'; }
 
 map_app() { echo "map  pid=1  start=0x400000  end=0x500000  offset=0x0  prot=r-x  path=$PWD/app" | records; }
 

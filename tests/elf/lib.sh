@@ -19,7 +19,7 @@ inode_fields() { stat -c 'dev=%Hd:%Ld  ino=%i  size=%s  mtime=%.9Y' "$1" | tr -d
 sample_in() {
 	records <<-EOF
 		map  pid=1  start=0x400000  end=0x500000  offset=0x0  prot=r-x  path=$3  $4
-		sample  pid=1  tid=1  ip=0x$(nm "$1" | awk -v f="$2" '$3 == f { print $1 }')
+		sample  pid=1  tid=1  ip=0x$(address_of "$1" "$2")
 	EOF
 }
 

@@ -64,7 +64,7 @@ test_a_breakpoint_counts() {
 	echo 'volatile int n; int main(void) { for (int i = 0; i < 123; i++) n = i; }' |
 		cc -no-pie -x c -o program -
 	local event
-	event=mem:0x$(nm program | awk '$3 == "n" { print $1 }')/4:w:u
+	event=mem:0x$(address_of program n)/4:w:u
 	pevents "$event" 2>err >events
 	[[ ! -s err ]] || skip "$(<err)"
 	pcapture -e - --count -- ./program <events >out

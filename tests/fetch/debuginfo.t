@@ -30,7 +30,7 @@ id_of() { readelf -n "$1" | awk '/Build ID/ { print $3 }'; }
 # stream [PATH-OF-FIRST]: both programs are mapped, but only the first has a sample.
 stream() {
 	local ip
-	ip=$(nm "$FIXTURE/served/first" | awk '$3 == "in_first" { print $1 }')
+	ip=$(address_of "$FIXTURE/served/first" in_first)
 	records <<-EOF | pdecode
 		run  name=test
 		map  pid=1  start=0x400000  end=0x402000  offset=0x0  prot=r-x  path=${1-$FIXTURE/first}  buildid=$(id_of "$FIXTURE/first")

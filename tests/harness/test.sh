@@ -97,6 +97,9 @@ field() {
 	}' "${@:3}"
 }
 
+# address_of FILE SYMBOL
+address_of() { nm "$1" | awk -v name="$2" '$3 == name { print $1 }'; }
+
 # as_nobody COMMAND...: with a copy of the tools, since nobody may not reach the build tree.
 as_nobody() {
 	[[ -d $FIXTURE/bin ]] || cp -r "$BUILD/bin" "$FIXTURE/bin"

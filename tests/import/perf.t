@@ -103,7 +103,7 @@ test_stacks_are_those_that_perf_dumps() {
 # no size, over the PLT that follows it, so objdump says what is at those addresses.
 perf_functions() {
 	local init symbol at
-	init=$(nm "$1" | awk '$3 == "_init" { print $1 }')
+	init=$(address_of "$1" _init)
 	perf script -i data -G -F ip,sym,symoff,dso | grep -F "($1)" | while read -r _ symbol _; do
 		if [[ $symbol == _init+* ]]; then
 			at=$((0x$init + ${symbol#*+}))

@@ -6,9 +6,6 @@ export PROGRAMS=$HERE/programs
 
 id_of() { readelf -n "$1" 2>/dev/null | awk '/Build ID:/ { print $3 }'; }
 
-# address_of FILE SYMBOL
-address_of() { nm "$1" | awk -v name="$2" '$3 == name { print $1 }'; }
-
 # instructions FILE [OBJDUMP-OPTION]...: their addresses, without the padding between functions.
 instructions() {
 	objdump -d --no-show-raw-insn "${@:2}" "$1" |

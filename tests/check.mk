@@ -1,4 +1,4 @@
-# make check [T='tests/stream tests/base/table-test.c']
+# make check [T='tests/stream tests/base/strmap-test.c']
 #
 # tests/AREA/NAME.t         shell tests (see harness/test.sh)
 # tests/AREA/NAME-test.c    unit tests (see harness/unit.h)

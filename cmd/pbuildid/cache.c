@@ -90,13 +90,13 @@ static struct error *visit_paths(struct visitor *v, char **paths)
 	return worst;
 }
 
-struct listing {
+struct cache_listing {
 	struct output *out;
-	struct table lines;
+	struct strmap lines;
 	struct buf line;
 };
 
-static struct error *list_once(struct listing *l, struct str buildid, struct str path)
+static struct error *list_once(struct cache_listing *l, struct str buildid, struct str path)
 {
 	bool added;
 
@@ -105,7 +105,7 @@ static struct error *list_once(struct listing *l, struct str buildid, struct str
 	buf_putc(&l->line, '\t');
 	escape_value(&l->line, path);
 	buf_putc(&l->line, '\n');
-	if (l->line.failed || !table_intern(&l->lines, buf_str(&l->line), &added))
+	if (l->line.failed || !strmap_intern(&l->lines, buf_str(&l->line), &added))
 		return error_nomem();
 	if (added)
 		buf_put_str(output_buf(l->out), buf_str(&l->line));
@@ -129,15 +129,15 @@ static struct error *list_record(void *ctx, struct record *rec)
 
 struct error *list_command(char **paths, const char *output)
 {
-	struct listing l = { 0 };
+	struct cache_listing l = { 0 };
 	struct error *err;
 
 	TRY(output_open(output, OUTPUT_SHARED, &l.out));
 	err = visit_paths(&(struct visitor){ list_file, &l, { list_record, &l } }, paths);
-	if (!is_fatal(err) || table_len(&l.lines))
+	if (!is_fatal(err) || strmap_len(&l.lines))
 		err = error_worst(err, output_close(l.out));
 	output_free(l.out);
-	table_release(&l.lines);
+	strmap_release(&l.lines);
 	buf_release(&l.line);
 	return err;
 }

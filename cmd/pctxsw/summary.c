@@ -1,6 +1,6 @@
 #include "pctxsw/summary.h"
 
-#include "render/sheet.h"
+#include "table/sheet.h"
 
 static const struct column columns[] = {
 	{ "pid", "PID", true },

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "render/format.h"
 #include "stream/output.h"
+#include "table/format.h"
 #include "task/waits.h"
 
 /* Writes a row for each thread. */

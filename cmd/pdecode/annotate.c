@@ -1,7 +1,7 @@
 #include "pdecode/annotate.h"
 
+#include "annotate/annotate.h"
 #include "base/dir.h"
-#include "code/annotate/annotate.h"
 
 static struct error *read_and_list(struct filter *f, const struct annotate_options *opts,
 				   const char *sysroot, struct hits *hits)

@@ -1,8 +1,8 @@
 /* pdecode: makes a stream readable, and decodes the hardware traces in it. */
 #include <sched.h>
 
-#include "code/pt/decoder.h"
 #include "pdecode/annotate.h"
+#include "pt/decoder.h"
 #include "stream/columns.h"
 #include "task/stable.h"
 

@@ -11,12 +11,12 @@ struct settings {
 	bool list, describe, quiet;
 };
 
-struct listing {
+struct event_listing {
 	struct output *output;
 	bool aligned, any;
 };
 
-static void put_cell(const struct listing *l, const char *text, size_t width)
+static void put_cell(const struct event_listing *l, const char *text, size_t width)
 {
 	struct buf *out = output_buf(l->output);
 	size_t start = out->len;
@@ -30,7 +30,7 @@ static void put_cell(const struct listing *l, const char *text, size_t width)
 
 static struct error *put_row(void *ctx, const struct definition *def)
 {
-	struct listing *l = ctx;
+	struct event_listing *l = ctx;
 
 	l->any = true;
 	put_cell(l, def->name, NAME_COLUMN);
@@ -42,7 +42,7 @@ static struct error *put_row(void *ctx, const struct definition *def)
 
 static struct error *list(struct catalog *catalog, char **words, struct output *output)
 {
-	struct listing l = { .output = output, .aligned = output_is_terminal(output) };
+	struct event_listing l = { .output = output, .aligned = output_is_terminal(output) };
 
 	TRY(catalog_search(catalog, (const char *const *)words, put_row, &l));
 	return l.any ? NULL : error_of(ERROR_NEGATIVE, "no name or description has those words");

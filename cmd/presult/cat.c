@@ -1,6 +1,6 @@
 #include "common/filter.h"
 #include "presult/main.h"
-#include "result/source/source.h"
+#include "source/source.h"
 
 static struct error *flush(void *writer)
 {

@@ -1,18 +1,18 @@
-#include "render/junit.h"
+#include "report/junit.h"
 
 #include <unistd.h>
 
 #include "common/filter.h"
+#include "oeqa/log-codec.h"
 #include "presult/main.h"
-#include "result/formats/oeqa-logs.h"
-#include "result/source/save.h"
-#include "result/source/source.h"
+#include "source/save.h"
+#include "source/source.h"
 
 struct conversion {
 	const char *source, *path; /* the latter is NULL for standard output */
 	bool attach, partial;
 	struct arena arena;
-	struct book book;
+	struct test_results results;
 	struct output *out;
 };
 
@@ -58,12 +58,12 @@ static struct error *convert(struct conversion *c, const struct diag *diag)
 	const struct junit_attacher attacher = { save_log, c };
 
 	TRY(choose_paths(c));
-	TRY(source_read(c->source, &opts, (struct sink){ book_put, &c->book }));
-	if (!c->book.runs.len)
+	TRY(source_read(c->source, &opts, (struct sink){ test_results_put, &c->results }));
+	if (!c->results.runs.len)
 		return error_new("%s: there are no tests in these results", c->source);
 	TRY(output_open(c->path, OUTPUT_SHARED, &c->out));
 	TRY(refuse_overwrite(c->out, (char *[]){ (char *)c->source, NULL }));
-	TRY(render_junit(output_buf(c->out), &c->book, c->attach ? &attacher : NULL));
+	TRY(render_junit(output_buf(c->out), &c->results, c->attach ? &attacher : NULL));
 	TRY(output_close(c->out));
 	if (c->path && strcmp(c->path, "-") != 0)
 		diag_say(diag, "wrote %s", c->path);
@@ -72,7 +72,7 @@ static struct error *convert(struct conversion *c, const struct diag *diag)
 
 int cmd_junit(char **args)
 {
-	struct conversion c = { .book.keep_all = true };
+	struct conversion c = { .results.keep_all = true };
 	bool quiet = false;
 	const struct option_spec options[] = {
 		OPT_STRING('o', "output", "FILE", &c.path,
@@ -98,7 +98,7 @@ int cmd_junit(char **args)
 	c.source = *specs;
 	err = convert(&c, quiet ? NULL : tool_diag());
 	output_free(c.out);
-	book_release(&c.book);
+	test_results_release(&c.results);
 	arena_release(&c.arena);
 	return tool_status(err);
 }

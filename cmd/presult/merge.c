@@ -1,4 +1,4 @@
-#include "result/oeqa/merge.h"
+#include "oeqa/merge.h"
 
 #include <sys/stat.h>
 

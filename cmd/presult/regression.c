@@ -1,19 +1,19 @@
 /* presult regression and regression-git: did it get worse, and where? */
 #include <pthread.h>
 
+#include "compare/compare.h"
 #include "presult/main.h"
 #include "presult/report-output.h"
-#include "render/comparison.h"
-#include "result/compare/compare.h"
-#include "result/source/source.h"
-#include "result/store/revs.h"
+#include "report/comparison.h"
+#include "source/source.h"
+#include "store/revs.h"
 
 enum { DEFAULT_THRESHOLD = 2, DEFAULT_CONFIDENCE = 99, DEFAULT_LIMIT = 50 };
 
 struct reading {
 	const char *spec;
 	struct source_options opts;
-	struct entrants entrants;
+	struct sides sides;
 	struct error *err;
 };
 
@@ -33,23 +33,23 @@ static void *read_source(void *reading)
 {
 	struct reading *r = reading;
 
-	r->err = source_read(r->spec, &r->opts, (struct sink){ entrants_put, &r->entrants });
+	r->err = source_read(r->spec, &r->opts, (struct sink){ sides_put, &r->sides });
 	if (!r->err)
-		r->err = entrants_finish(&r->entrants);
+		r->err = sides_finish(&r->sides);
 	return NULL;
 }
 
 static struct error *compare_roles(struct regression *r)
 {
 	struct reading *both = &r->readings[SIDE_BASE];
-	struct entrant *of = both->entrants.of;
+	struct side_data *of = both->sides.of;
 
 	read_source(both);
 	TRY(both->err);
-	if (entrant_is_empty(&of[SIDE_BASE]))
+	if (side_is_empty(&of[SIDE_BASE]))
 		return error_new("no baseline: no run has role=base; give BASE and TARGET, or "
 				 "capture with pcapture --base");
-	if (entrant_is_empty(&of[SIDE_TARGET]))
+	if (side_is_empty(&of[SIDE_TARGET]))
 		return error_new("every run has role=base, so there is nothing to compare");
 	return compare(&r->comparison, &r->gate, &of[SIDE_BASE], &of[SIDE_TARGET]);
 }
@@ -66,8 +66,8 @@ static struct error *compare_sources(struct regression *r)
 	else
 		read_source(base);
 	TRY(error_worst(base->err, target->err));
-	return compare(&r->comparison, &r->gate, entrants_whole(&base->entrants),
-		       entrants_whole(&target->entrants));
+	return compare(&r->comparison, &r->gate, sides_whole(&base->sides),
+		       sides_whole(&target->sides));
 }
 
 static struct error *write_comparison(struct regression *r)
@@ -111,7 +111,7 @@ static struct error *run_gate(struct regression *r, char **specs)
 		reading->opts.demand = r->partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
 		reading->opts.skip_logs = true;
 		reading->spec = specs[0] ? specs[s] : "-";
-		entrants_init(&reading->entrants, &r->selection);
+		sides_init(&reading->sides, &r->selection);
 	}
 	TRY(destination_open(&r->to, specs));
 	TRY(specs[0] && specs[1] ? compare_sources(r) : compare_roles(r));
@@ -163,8 +163,8 @@ static int finish(struct regression *r, struct error *err)
 {
 	err = destination_close(&r->to, err);
 	comparison_release(&r->comparison);
-	entrants_release(&r->readings[SIDE_BASE].entrants);
-	entrants_release(&r->readings[SIDE_TARGET].entrants);
+	sides_release(&r->readings[SIDE_BASE].sides);
+	sides_release(&r->readings[SIDE_TARGET].sides);
 	selection_release(&r->selection);
 	vec_release(&r->gate.globs);
 	return tool_status(err);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/tool.h"
-#include "render/sheet.h"
 #include "stream/output.h"
+#include "table/sheet.h"
 
 struct destination {
 	const char *path;

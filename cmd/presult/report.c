@@ -3,12 +3,12 @@
 #include "presult/main.h"
 #include "presult/report-output.h"
 #include "presult/tests-section.h"
-#include "render/flame.h"
-#include "render/folded.h"
-#include "render/pprof.h"
-#include "render/profile.h"
-#include "render/trace.h"
-#include "result/source/source.h"
+#include "report/flame.h"
+#include "report/folded.h"
+#include "report/pprof.h"
+#include "report/profile.h"
+#include "report/trace.h"
+#include "source/source.h"
 #include "stream/wrapper.h"
 
 enum { ROWS_FOR_PEOPLE = 25 };
@@ -66,7 +66,7 @@ static void choose_view(struct report *r, const struct usage *usage)
 static struct error *read_source(struct report *r, const char *spec)
 {
 	const struct source_options opts = { .diag = destination_diag(&r->to),
-					     .skip_logs = !r->tests.book.only,
+					     .skip_logs = !r->tests.results.only,
 					     .run_id = r->tests.run_id };
 	uint64_t before = r->measured.records;
 	struct error *err;
@@ -93,7 +93,7 @@ static struct error *read_sources(struct report *r, char **specs)
 			return error_nomem();
 		r->measured.rest = timeline_sink(r->timeline);
 	} else if (format_is_sheet(r->to.format)) {
-		r->measured.rest = (struct sink){ book_put, &r->tests.book };
+		r->measured.rest = (struct sink){ test_results_put, &r->tests.results };
 	}
 	if (!*specs)
 		TRY(read_source(r, "-"));
@@ -145,7 +145,7 @@ static struct error *fill_sheet(struct report *r, struct sheet *s)
 		TRY(render_hotspots(s, &r->view, limit));
 	if (wants(r, SECTION_METRICS, has_metrics && !r->view.subject))
 		TRY(render_metrics(s, &r->measured));
-	if (wants(r, SECTION_TESTS, r->tests.book.runs.len))
+	if (wants(r, SECTION_TESTS, r->tests.results.runs.len))
 		TRY(tests_render(&r->tests, s));
 	if (shows_quality(r))
 		render_quality(s, &r->quality);
@@ -283,14 +283,14 @@ int cmd_report(char **args)
 	char **specs = tool_parse(&usage, args);
 	struct error *err;
 
-	if (r.tests.book.only)
+	if (r.tests.results.only)
 		r.section = SECTION_TESTS;
 	choose_view(&r, &usage);
 	destination_format(&r.to);
 	heap_prefer_huge_pages();
 	err = run_report(&r, specs);
 	err = destination_close(&r.to, error_worst(err, r.cut));
-	book_release(&r.tests.book);
+	test_results_release(&r.tests.results);
 	quality_release(&r.quality);
 	view_release(&r.view);
 	timeline_free(r.timeline);

@@ -1,4 +1,4 @@
-#include "result/store/store.h"
+#include "source/store-add.h"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 
 int cmd_store(char **args)
 {
-	struct intake in = { .oeqa.defaults.series = true };
+	struct staging in = { .oeqa.defaults.series = true };
 	struct store_options opts = { 0 };
 	bool partial = false, quiet = false;
 	const struct option_spec options[] = {
@@ -50,13 +50,13 @@ int cmd_store(char **args)
 	in.demand = partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
 	tool_survive_interrupt(specs);
 	for (; !err && specs < repo; specs++)
-		err = intake_read(&in, *specs);
+		err = staging_read(&in, *specs);
 	if (!err)
 		err = store_add(*repo, &in, &opts, &tags);
 	if (!quiet)
 		err = error_worst(err,
 				  fd_write_all(STDOUT_FILENO, "standard output", buf_str(&tags)));
 	buf_release(&tags);
-	intake_release(&in);
+	staging_release(&in);
 	return tool_status(err);
 }

@@ -1,8 +1,8 @@
 #include "presult/tests-section.h"
 
-#include "render/tests-report.h"
-#include "result/oeqa/raw.h"
-#include "result/store/revs.h"
+#include "oeqa/raw.h"
+#include "report/tests-report.h"
+#include "store/revs.h"
 
 struct error *tests_source(const struct tests_section *t, const char *spec, char **source)
 {
@@ -30,13 +30,13 @@ struct error *tests_write_raw(const struct tests_section *t, char **specs, const
 
 struct error *tests_render(const struct tests_section *t, struct sheet *s)
 {
-	if (!t->book.only)
-		return render_tests(s, &t->book);
-	vec_for_each(run, &t->book.runs) {
+	if (!t->results.only)
+		return render_tests(s, &t->results);
+	vec_for_each(run, &t->results.runs) {
 		if (run->tests.len) {
-			render_one_test(s, &t->book);
+			render_one_test(s, &t->results);
 			return NULL;
 		}
 	}
-	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", t->book.only);
+	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", t->results.only);
 }

@@ -26,7 +26,7 @@ void abi_decoder_free(struct abi_decoder *d)
 		tracepoint_free((*event)->tracepoint);
 	vec_release(&d->events);
 	idmap_release(&d->by_id);
-	table_release(&d->counters);
+	strmap_release(&d->counters);
 	arena_release(&d->arena);
 	free(d->arrays);
 	free(d);

@@ -4,7 +4,7 @@
 #include "abi/decoder.h"
 #include "base/cursor.h"
 #include "base/idmap.h"
-#include "base/table.h"
+#include "base/strmap.h"
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -36,7 +36,7 @@ struct sample_arrays {
 struct abi_decoder {
 	VEC(struct abi_event *) events;
 	struct idmap by_id;
-	struct table counters; /* the last value that samples read of each */
+	struct strmap counters; /* the last value that samples read of each */
 	struct arena arena;
 	struct abi_totals totals;
 	struct sample_arrays *arrays;

@@ -235,7 +235,7 @@ static struct error *put_per_counter(struct abi_decoder *d, const struct sample 
 			d->totals.strays++;
 			continue;
 		}
-		last = table_value(&d->counters, TABLE_KEY(key), sizeof(*last));
+		last = strmap_value(&d->counters, STRMAP_KEY(key), sizeof(*last));
 		if (!last)
 			return error_nomem();
 		if (counters->value == *last)

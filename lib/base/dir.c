@@ -89,14 +89,14 @@ static struct error *each_entry(const char *path, struct error *(*visit)(void *,
 	return err;
 }
 
-struct walk {
+struct dir_walker {
 	struct error *(*visit)(void *ctx, const char *path, const struct stat *st);
 	void *ctx;
 };
 
 static struct error *walk_entry(void *ctx, const char *path)
 {
-	const struct walk *walk = ctx;
+	const struct dir_walker *walk = ctx;
 	struct stat st;
 
 	if (str_ends(str_from(path), "/.git"))
@@ -114,7 +114,7 @@ struct error *dir_walk(const char *path,
 		       struct error *(*visit)(void *ctx, const char *path, const struct stat *st),
 		       void *ctx)
 {
-	return each_entry(path, walk_entry, &(struct walk){ visit, ctx });
+	return each_entry(path, walk_entry, &(struct dir_walker){ visit, ctx });
 }
 
 static struct error *remove_entry(void *ctx, const char *path)

@@ -100,13 +100,13 @@ bool parse_real(struct str s, double *out)
 	return end == text + s.len && isfinite(*out);
 }
 
-struct unit {
+struct suffix {
 	const char *suffix;
 	uint64_t factor;
 };
 
 /* The last of @units has the empty suffix. */
-static bool parse_scaled(struct str s, const struct unit *unit, uint64_t *out)
+static bool parse_scaled(struct str s, const struct suffix *unit, uint64_t *out)
 {
 	uint64_t whole;
 	double real;
@@ -124,7 +124,7 @@ static bool parse_scaled(struct str s, const struct unit *unit, uint64_t *out)
 
 bool parse_size(struct str s, uint64_t *bytes)
 {
-	static const struct unit units[] = {
+	static const struct suffix units[] = {
 		{ "k", KIB }, { "K", KIB }, { "m", MIB }, { "M", MIB },
 		{ "g", GIB }, { "G", GIB }, { "", 1 },
 	};
@@ -134,7 +134,7 @@ bool parse_size(struct str s, uint64_t *bytes)
 
 bool parse_duration(struct str s, uint64_t *nanoseconds)
 {
-	static const struct unit units[] = {
+	static const struct suffix units[] = {
 		{ "ns", 1 },	       { "us", NSEC_PER_USEC },	   { "ms", NSEC_PER_MSEC },
 		{ "s", NSEC_PER_SEC }, { "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC },
 		{ "", NSEC_PER_SEC },

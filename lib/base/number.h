@@ -1,8 +1,8 @@
 /* Numbers to and from text: range-checked, free of the locale, and without printf. */
 #pragma once
 
+#include "base/simd.h"
 #include "base/str.h"
-#include "base/vector.h"
 
 /* Each takes the whole of @s or returns false. None skips white space. */
 bool parse_u64(struct str s, uint64_t *out); /* decimal, or hex after 0x; 010 is ten */

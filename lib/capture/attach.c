@@ -147,7 +147,7 @@ static struct error *open_probe(struct attachment *a, struct probe *p, struct sp
 	spot->gone = fd == -ESRCH;
 	if (fd < 0)
 		return spot->gone ? NULL : refused(a, p, spot, -fd);
-	TRY(bank_add(&a->bank, (struct slot){ fd, p, group_fd < 0 }));
+	TRY(event_fds_add(&a->fds, (struct slot){ fd, p, group_fd < 0 }));
 	if (p->event.group != spot->group) {
 		spot->group = p->event.group;
 		spot->group_fd = fd;
@@ -161,7 +161,7 @@ static struct error *open_spot(struct attachment *a, pid_t process, pid_t pid, i
 {
 	struct spot spot = { .process = process, .pid = pid, .cpu = cpu };
 
-	TRY(bank_make_room(&a->bank, a->probes->len, a->descriptors));
+	TRY(event_fds_make_room(&a->fds, a->probes->len, a->descriptors));
 	vec_for_each(p, a->probes)
 		if (!spot.gone && belongs_at(a, p, &spot))
 			TRY(open_probe(a, p, &spot));
@@ -193,11 +193,11 @@ static struct error *open_new_threads(struct attachment *a, pid_t process, struc
 
 static struct error *open_round(struct attachment *a, struct idmap *known, bool *found)
 {
-	size_t before = a->bank.slots.len;
+	size_t before = a->fds.slots.len;
 
 	vec_for_each(pid, &a->scope->pids)
 		TRY(open_new_threads(a, *pid, known));
-	*found = a->bank.slots.len > before;
+	*found = a->fds.slots.len > before;
 	return NULL;
 }
 
@@ -226,7 +226,7 @@ static struct error *open_processes_for_counts(struct attachment *a, struct idma
 		TRY(open_round(a, known, &found));
 		if (!found)
 			return NULL;
-		bank_release(&a->bank);
+		event_fds_release(&a->fds);
 		idmap_release(known);
 	}
 	diag_say(a->diag, "threads keep starting; one that started just now may not be counted");
@@ -257,7 +257,7 @@ struct error *attach_open(struct attachment *a, pid_t command)
 
 void attach_release(struct attachment *a)
 {
-	bank_release(&a->bank);
+	event_fds_release(&a->fds);
 	idmap_release(&a->ids);
 }
 
@@ -269,7 +269,7 @@ static void start_tracker(void *ctx UNUSED, const struct slot *slot)
 
 void attach_track(struct attachment *a)
 {
-	bank_visit(&a->bank, start_tracker, NULL);
+	event_fds_visit(&a->fds, start_tracker, NULL);
 }
 
 static void set_enabled(void *on, const struct slot *slot)
@@ -280,7 +280,7 @@ static void set_enabled(void *on, const struct slot *slot)
 
 void attach_enable(struct attachment *a, bool on)
 {
-	bank_visit(&a->bank, set_enabled, &on);
+	event_fds_visit(&a->fds, set_enabled, &on);
 }
 
 static void enable_unless_on_exec(void *ctx UNUSED, const struct slot *slot)
@@ -291,7 +291,7 @@ static void enable_unless_on_exec(void *ctx UNUSED, const struct slot *slot)
 
 void attach_enable_early(struct attachment *a)
 {
-	bank_visit(&a->bank, enable_unless_on_exec, NULL);
+	event_fds_visit(&a->fds, enable_unless_on_exec, NULL);
 }
 
 static void enable_probe(void *probe, const struct slot *slot)
@@ -302,7 +302,7 @@ static void enable_probe(void *probe, const struct slot *slot)
 
 void attach_revive(struct attachment *a, struct probe *probe)
 {
-	bank_visit(&a->bank, enable_probe, probe);
+	event_fds_visit(&a->fds, enable_probe, probe);
 }
 
 static void add_up(void *ctx UNUSED, const struct slot *slot)
@@ -325,7 +325,7 @@ static void add_up(void *ctx UNUSED, const struct slot *slot)
 void attach_read(struct attachment *a)
 {
 	attach_enable(a, false);
-	bank_visit(&a->bank, add_up, NULL);
+	event_fds_visit(&a->fds, add_up, NULL);
 	vec_for_each(p, a->probes) {
 		/* Each CPU's copy of a task's event is enabled wherever the task runs. */
 		if (p->attr.inherit && a->rings->all.len)

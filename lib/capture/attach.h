@@ -3,7 +3,7 @@
 
 #include "abi/decoder.h"
 #include "base/idmap.h"
-#include "capture/bank.h"
+#include "capture/event-fds.h"
 #include "capture/probe.h"
 
 struct attachment {
@@ -15,7 +15,7 @@ struct attachment {
 	struct abi_decoder *decoder;
 	const struct diag *diag;
 
-	struct bank bank;
+	struct event_fds fds;
 	size_t descriptors; /* how many the bank may keep at hand */
 	struct idmap ids;   /* the kernel's IDs to probes */
 

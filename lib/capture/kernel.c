@@ -106,15 +106,15 @@ static struct error *put_map(struct record *rec, const char *root, const char *n
 	return err;
 }
 
-struct module {
+struct kernel_module {
 	struct str name;
 	uint64_t start, size;
 };
 
-typedef VEC(struct module) modulevec;
+typedef VEC(struct kernel_module) modulevec;
 
 /* A line is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". */
-static bool parse_module(struct str line, struct module *module)
+static bool parse_module(struct str line, struct kernel_module *module)
 {
 	struct str words[6];
 
@@ -128,10 +128,11 @@ static bool parse_module(struct str line, struct module *module)
 
 static int by_start(const void *a, const void *b)
 {
-	return COMPARE(((const struct module *)a)->start, ((const struct module *)b)->start);
+	return COMPARE(((const struct kernel_module *)a)->start,
+		       ((const struct kernel_module *)b)->start);
 }
 
-static struct error *put_module(const struct module *module, const char *root, uint64_t time,
+static struct error *put_module(const struct kernel_module *module, const char *root, uint64_t time,
 				struct sink out)
 {
 	char path[PATH_MAX], notes[PATH_MAX];
@@ -171,7 +172,7 @@ struct error *kernel_module_maps(const char *root, uint64_t time, struct sink ou
 	struct str rest = read_small_file(&text, root, "/proc/modules"), line;
 	modulevec modules = { 0 };
 	struct error *err = NULL;
-	struct module parsed;
+	struct kernel_module parsed;
 
 	while (!err && str_line(&rest, &line))
 		if (parse_module(line, &parsed) && !vec_push(&modules, parsed))

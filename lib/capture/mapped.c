@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/table.h"
-#include "capture/bank.h"
+#include "base/strmap.h"
+#include "capture/event-fds.h"
 #include "capture/walltime.h"
 #include "elf/identity.h"
 #include "task/machine.h"
@@ -36,7 +36,7 @@ struct clue {
 struct mapped {
 	struct saver *saver;
 	struct machine *machine;
-	struct table files;
+	struct strmap files;
 	struct buf route;
 	size_t held, held_max; /* descriptors of files that are not yet sampled */
 	struct known_file vdso, compat_vdso, missing;
@@ -68,7 +68,7 @@ void mapped_free(struct mapped *m)
 		if (file && file->fd >= 0)
 			close(file->fd);
 	}
-	table_release(&m->files);
+	strmap_release(&m->files);
 	machine_free(m->machine);
 	elf_file_free(m->vdso.in_memory);
 	elf_file_free(m->compat_vdso.in_memory);
@@ -133,7 +133,7 @@ static struct known_file *try_route(struct mapped *m, const struct clue *clue, c
 	struct known_file *file;
 	struct stat st;
 	uint64_t key[4];
-	size_t before = table_len(&m->files);
+	size_t before = strmap_len(&m->files);
 
 	if (stat(route, &st) || !S_ISREG(st.st_mode))
 		return NULL;
@@ -143,10 +143,10 @@ static struct known_file *try_route(struct mapped *m, const struct clue *clue, c
 	key[1] = st.st_ino;
 	key[2] = (uint64_t)st.st_size;
 	key[3] = timespec_nanoseconds(st.st_mtim);
-	file = table_value(&m->files, TABLE_KEY(key), sizeof(*file));
+	file = strmap_value(&m->files, STRMAP_KEY(key), sizeof(*file));
 	if (!file)
 		return NULL;
-	if (table_len(&m->files) > before)
+	if (strmap_len(&m->files) > before)
 		file->fd = -1;
 	if (!file->examined)
 		examine(m, file, route);

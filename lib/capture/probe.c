@@ -160,7 +160,7 @@ static struct error *add_switches(probevec *probes, const struct choice *choice,
 		return error_nomem();
 	p->attr.context_switch = 1;
 	if (!opts->switches || opts->count_only ||
-	    table_find(&choice->list.names, STR(SWITCH_EVENT)))
+	    strmap_find(&choice->list.names, STR(SWITCH_EVENT)))
 		return NULL;
 	p = add_software(probes, PROBE_SWITCHES, SWITCH_EVENT, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	if (!p)

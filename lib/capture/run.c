@@ -22,7 +22,7 @@ enum source { SOURCE_DATA, SOURCE_SIGNAL, SOURCE_WORKLOAD };
 
 enum { READY_MAX = 16 };
 
-struct run {
+struct live_run {
 	struct session *session;
 	struct verdict *verdict;
 	struct collector collector;
@@ -33,14 +33,14 @@ struct run {
 	bool over;
 };
 
-static struct error *watch(struct run *r, int fd, enum source source)
+static struct error *watch(struct live_run *r, int fd, enum source source)
 {
 	struct epoll_event event = { .events = EPOLLIN, .data.u32 = source };
 
 	return epoll_ctl(r->epoll, EPOLL_CTL_ADD, fd, &event) ? error_os(errno, "epoll_ctl") : NULL;
 }
 
-static struct error *watch_sources(struct run *r)
+static struct error *watch_sources(struct live_run *r)
 {
 	const struct session *s = r->session;
 
@@ -67,7 +67,7 @@ static struct error *check_exec(struct workload *w, const char *program, struct 
 }
 
 /* Nothing is written before the workload has started, so a failure spares an old file. */
-static struct error *begin(struct run *r)
+static struct error *begin(struct live_run *r)
 {
 	if (r->workload.pid)
 		TRY(check_exec(&r->workload, session_argv(r->session, r->verdict->command)[0],
@@ -85,12 +85,12 @@ static uint64_t after(uint64_t time, uint64_t span)
 }
 
 /* A measurement is best left alone for as long as can be. */
-static bool is_quiet(const struct run *r)
+static bool is_quiet(const struct live_run *r)
 {
 	return is_benchmark(r->session->opts) || !r->collector.rings.all.len;
 }
 
-static struct error *start(struct run *r)
+static struct error *start(struct live_run *r)
 {
 	const struct capture_options *opts = r->session->opts;
 	uint64_t now;
@@ -108,7 +108,7 @@ static struct error *start(struct run *r)
 	return is_quiet(r) ? NULL : begin(r);
 }
 
-static void wait_for_news(struct run *r)
+static void wait_for_news(struct live_run *r)
 {
 	uint64_t now = clock_now(), until = now + (is_quiet(r) ? QUIET_TURN : TURN);
 	struct epoll_event ready[READY_MAX];
@@ -123,7 +123,7 @@ static void wait_for_news(struct run *r)
 		r->over |= ready[i].data.u32 != SOURCE_DATA;
 }
 
-static struct error *obey(struct run *r)
+static struct error *obey(struct live_run *r)
 {
 	struct session *s = r->session;
 	enum order order;
@@ -140,7 +140,7 @@ static struct error *obey(struct run *r)
 	return NULL;
 }
 
-static struct error *keep_time(struct run *r)
+static struct error *keep_time(struct live_run *r)
 {
 	struct session *s = r->session;
 	uint64_t now = clock_now();
@@ -167,7 +167,7 @@ static void note_interrupt(struct verdict *v)
 	v->stopped = "interrupt";
 }
 
-static struct error *follow(struct run *r)
+static struct error *follow(struct live_run *r)
 {
 	TRY(start(r));
 	while (!r->over) {
@@ -199,7 +199,7 @@ static struct error *reap(struct workload *w, struct verdict *v, struct error *e
 	return err;
 }
 
-static struct error *end_workload(struct run *r, struct error *err)
+static struct error *end_workload(struct live_run *r, struct error *err)
 {
 	struct session *s = r->session;
 	struct verdict *v = r->verdict;
@@ -214,7 +214,7 @@ static struct error *end_workload(struct run *r, struct error *err)
 
 struct error *run_measured(struct session *s, struct verdict *v)
 {
-	struct run r = { .session = s, .verdict = v, .epoll = -1 };
+	struct live_run r = { .session = s, .verdict = v, .epoll = -1 };
 	struct error *err;
 
 	if (s->opts->command)

@@ -5,14 +5,14 @@
 
 #include "elf/cache.h"
 
-struct job {
+struct unsaved_file {
 	int fd; /* or -1 for `image` */
 	const char *name;
 	struct str buildid;
 	const struct elf_file *image;
 };
 
-typedef VEC(struct job) jobvec;
+typedef VEC(struct unsaved_file) jobvec;
 
 struct saver {
 	const struct diag *diag;
@@ -32,7 +32,7 @@ struct saver *saver_new(const struct diag *diag)
 	return k;
 }
 
-static void add_job(struct saver *k, struct job job)
+static void add_job(struct saver *k, struct unsaved_file job)
 {
 	pthread_mutex_lock(&k->lock);
 	if (!vec_push(&k->jobs, job) && job.fd >= 0)
@@ -42,12 +42,12 @@ static void add_job(struct saver *k, struct job job)
 
 void saver_add_file(struct saver *k, int fd, const char *name, struct str buildid)
 {
-	add_job(k, (struct job){ .fd = fd, .name = name, .buildid = buildid });
+	add_job(k, (struct unsaved_file){ .fd = fd, .name = name, .buildid = buildid });
 }
 
 void saver_add_vdso(struct saver *k, const struct elf_file *vdso)
 {
-	add_job(k, (struct job){ .fd = -1, .image = vdso });
+	add_job(k, (struct unsaved_file){ .fd = -1, .image = vdso });
 }
 
 static void complain(struct saver *k, struct error *err)

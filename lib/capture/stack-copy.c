@@ -5,12 +5,12 @@
 enum { WORD = sizeof(uint64_t), SMALLEST_PAGE = 4096 };
 
 /* A copy of the words from the address `start` up to `end`. */
-struct stack {
+struct stack_bytes {
 	const char *bytes;
 	uint64_t start, end;
 };
 
-static uint64_t word_at(const struct stack *s, size_t index)
+static uint64_t word_at(const struct stack_bytes *s, size_t index)
 {
 	uint64_t word;
 
@@ -24,7 +24,7 @@ static uint64_t word_at(const struct stack *s, size_t index)
  * The vector's entry for AT_RANDOM points just above it, which no chance would
  * imitate. Returns the index of that entry, or 0.
  */
-static size_t find_random_entry(const struct stack *s)
+static size_t find_random_entry(const struct stack_bytes *s)
 {
 	enum { REACH = 32 * WORD };
 
@@ -40,7 +40,7 @@ static size_t find_random_entry(const struct stack *s)
 void stack_copy_trim(struct record *sample)
 {
 	struct str copy = record_str(sample, F_USTACK);
-	struct stack s = { .bytes = copy.ptr, .start = record_stack_pointer(sample) };
+	struct stack_bytes s = { .bytes = copy.ptr, .start = record_stack_pointer(sample) };
 	size_t entry;
 
 	s.end = s.start + copy.len;

@@ -17,9 +17,9 @@ bool twins_is_echo(struct twins *t, const struct raw *raw, uint32_t probe)
 	/* A loss is the ring's, and is told only once. */
 	if (raw->header->type == PERF_RECORD_LOST)
 		return false;
-	if (table_len(&t->heard) >= HEARD_MAX)
-		table_clear(&t->heard);
-	chosen = table_value(&t->heard, TABLE_KEY(key), sizeof(*chosen));
+	if (strmap_len(&t->heard) >= HEARD_MAX)
+		strmap_clear(&t->heard);
+	chosen = strmap_value(&t->heard, STRMAP_KEY(key), sizeof(*chosen));
 	if (!chosen)
 		return false;
 	if (chosen->id && chosen->id != raw->id && raw->time < chosen->time + SILENCE)
@@ -30,5 +30,5 @@ bool twins_is_echo(struct twins *t, const struct raw *raw, uint32_t probe)
 
 void twins_release(struct twins *t)
 {
-	table_release(&t->heard);
+	strmap_release(&t->heard);
 }

@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "base/table.h"
+#include "base/strmap.h"
 #include "capture/rings.h"
 
 /* All zeroes is a new one. */
 struct twins {
-	struct table heard;
+	struct strmap heard;
 };
 
 /* Is @raw, from the probe numbered @probe, the echo of another event's record? */

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/idmap.h"
-#include "base/table.h"
+#include "base/strmap.h"
 #include "elf/build-id.h"
 #include "elf/kallsyms.h"
 #include "task/machine.h"
@@ -20,12 +20,12 @@ struct needs {
 	struct str boot;
 	bool local;
 	uint64_t last_space;
-	struct table_entry *kernel;
+	struct strmap_entry *kernel;
 
 	struct idmap images; /* by index */
 	bool has_addresses, has_trace;
-	struct table kernels; /* "BUILDID BOOT", with a `number` that is 1 if it is needed */
-	struct table pids;    /* with a `number` that is 1 if it ran here */
+	struct strmap kernels; /* "BUILDID BOOT", with a `number` that is 1 if it is needed */
+	struct strmap pids;    /* with a `number` that is 1 if it ran here */
 };
 
 struct needs *needs_new(void)
@@ -48,8 +48,8 @@ void needs_free(struct needs *n)
 		return;
 	machine_free(n->machine);
 	idmap_release(&n->images);
-	table_release(&n->kernels);
-	table_release(&n->pids);
+	strmap_release(&n->kernels);
+	strmap_release(&n->pids);
 	free(n);
 }
 
@@ -76,7 +76,7 @@ static struct error *note_kernel(struct needs *n, const struct record *map)
 	buf_put_str(&key, record_str(map, F_BUILDID));
 	buf_putc(&key, ' ');
 	buf_put_str(&key, n->boot);
-	n->kernel = key.failed ? NULL : table_intern(&n->kernels, buf_str(&key), NULL);
+	n->kernel = key.failed ? NULL : strmap_intern(&n->kernels, buf_str(&key), NULL);
 	buf_release(&key);
 	return n->kernel ? NULL : error_nomem();
 }
@@ -95,12 +95,12 @@ static struct error *need_space(struct needs *n, const struct space *space)
 static struct error *need_process(struct needs *n, int64_t pid)
 {
 	const struct space *space = machine_space(n->machine, pid);
-	struct table_entry *entry;
+	struct strmap_entry *entry;
 
 	if (space_id(space) == n->last_space)
 		return NULL;
 	n->last_space = space_id(space);
-	entry = table_intern(&n->pids, TABLE_KEY(pid), NULL);
+	entry = strmap_intern(&n->pids, STRMAP_KEY(pid), NULL);
 	if (!entry)
 		return error_nomem();
 	entry->number |= n->local;
@@ -226,7 +226,7 @@ static struct error *gather_kernel(const struct needs *n, struct str key, const 
 	return err;
 }
 
-static struct error *gather_jit(const struct table_entry *process, const struct gatherer *g)
+static struct error *gather_jit(const struct strmap_entry *process, const struct gatherer *g)
 {
 	struct error *err;
 	int64_t pid;
@@ -247,10 +247,10 @@ struct error *needs_gather(struct needs *n, const struct gatherer *g)
 	for (size_t i = 0; i < machine_image_count(n->machine); i++)
 		if (all || idmap_get(&n->images, i))
 			TRY(gather_image(g, machine_image(n->machine, i)));
-	for (size_t i = 0; i < table_len(&n->kernels); i++)
-		if (all || table_at(&n->kernels, i)->number)
-			TRY(gather_kernel(n, table_at(&n->kernels, i)->key, g));
-	for (size_t i = 0; i < table_len(&n->pids); i++)
-		TRY(gather_jit(table_at(&n->pids, i), g));
+	for (size_t i = 0; i < strmap_len(&n->kernels); i++)
+		if (all || strmap_at(&n->kernels, i)->number)
+			TRY(gather_kernel(n, strmap_at(&n->kernels, i)->key, g));
+	for (size_t i = 0; i < strmap_len(&n->pids); i++)
+		TRY(gather_jit(strmap_at(&n->pids, i), g));
 	return NULL;
 }

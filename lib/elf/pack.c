@@ -98,7 +98,7 @@ static struct error *pack_add(struct pack *p, const struct image *image, const c
 	if (image && !image_key(image, &p->name))
 		return error_new("'%.*s' is not a build ID", STR_ARG(image->buildid));
 	buf_printf(&p->name, "%s%s", image ? "/" : "", name);
-	if (p->name.failed || !table_intern(&p->members, buf_str(&p->name), &added))
+	if (p->name.failed || !strmap_intern(&p->members, buf_str(&p->name), &added))
 		return error_nomem();
 	return added ? put_member(p->out, buf_str(&p->name), data, mode) : NULL;
 }
@@ -129,6 +129,6 @@ struct error *pack_finish(struct pack *p)
 
 void pack_release(struct pack *p)
 {
-	table_release(&p->members);
+	strmap_release(&p->members);
 	buf_release(&p->name);
 }

@@ -1,14 +1,14 @@
 /* A tar of files in the cache's layout, which unpacks as a --debug-dir. */
 #pragma once
 
-#include "base/table.h"
+#include "base/strmap.h"
 #include "elf/gather.h"
 #include "stream/output.h"
 
 /* The caller sets `out`, and zeroes the rest. */
 struct pack {
 	struct output *out;
-	struct table members;
+	struct strmap members;
 	struct buf name;
 };
 

@@ -23,9 +23,9 @@ struct error *catalog_open(const struct catalog_options *options, const struct d
 	if (!c->options.cpuid && !cpuid_of_host(c->host))
 		strcpy(c->host, "unknown");
 	c->foreign = c->options.cpuid && !cpuid_is_host(c->options.cpuid);
-	c->board = (struct board){ .sysfs = c->options.sysfs,
-				   .cpuid = c->options.cpuid ?: c->host,
-				   .elsewhere = c->foreign && !c->options.sysfs };
+	c->pmu_set = (struct pmu_set){ .sysfs = c->options.sysfs,
+				       .cpuid = c->options.cpuid ?: c->host,
+				       .elsewhere = c->foreign && !c->options.sysfs };
 	*out = c;
 	return NULL;
 }
@@ -36,7 +36,7 @@ void catalog_free(struct catalog *c)
 		return;
 	if (c->tracefs >= 0)
 		close(c->tracefs);
-	board_release(&c->board);
+	pmu_set_release(&c->pmu_set);
 	vendor_release(&c->vendor);
 	arena_release(&c->scratch);
 	free(c);
@@ -46,7 +46,7 @@ struct error *catalog_vendor(struct catalog *c, const struct vendor **out)
 {
 	if (!c->has_vendor) {
 		vendor_release(&c->vendor);
-		TRY(vendor_open(&c->vendor, c->options.tables, c->board.cpuid));
+		TRY(vendor_open(&c->vendor, c->options.tables, c->pmu_set.cpuid));
 		c->has_vendor = true;
 	}
 	*out = &c->vendor;
@@ -188,10 +188,10 @@ static struct error *adopt(struct catalog *c, struct event *event, struct event_
 
 	if (event->cpuid && !cpuid_is_host(event->cpuid))
 		return error_new("this machine cannot count it: the code is for %s, and this is %s",
-				 event->cpuid, c->board.cpuid);
+				 event->cpuid, c->pmu_set.cpuid);
 	if (event->attr.type != EVENT_TYPE_UNKNOWN)
 		return event_list_add(list, event);
-	err = board_match(&c->board, event->pmu, &pmus) ?: add_on_pmus(&pmus, event, list);
+	err = pmu_set_match(&c->pmu_set, event->pmu, &pmus) ?: add_on_pmus(&pmus, event, list);
 	vec_release(&pmus);
 	return err;
 }

@@ -9,15 +9,15 @@
 
 static struct error *claim_name(struct event_list *list, const char **name)
 {
-	struct table_entry *first, *entry;
+	struct strmap_entry *first, *entry;
 	bool added;
 
-	first = entry = table_intern(&list->names, str_from(*name), &added);
+	first = entry = strmap_intern(&list->names, str_from(*name), &added);
 	while (entry && !added) {
 		const char *numbered =
 			arena_printf(&list->names.arena, "%s#%" PRIu64, *name, ++first->number + 1);
 
-		entry = numbered ? table_intern(&list->names, str_from(numbered), &added) : NULL;
+		entry = numbered ? strmap_intern(&list->names, str_from(numbered), &added) : NULL;
 	}
 	if (!entry)
 		return error_nomem();
@@ -49,7 +49,7 @@ struct error *event_list_add(struct event_list *list, const struct event *event)
 void event_list_release(struct event_list *list)
 {
 	vec_release(&list->events);
-	table_release(&list->names);
+	strmap_release(&list->names);
 	list->groups = 0;
 }
 

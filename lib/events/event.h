@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base/table.h"
+#include "base/strmap.h"
 #include "stream/record.h"
 
 /* For attr.type, where the PMU is not at hand to say what number the kernel gave it. */
@@ -52,8 +52,8 @@ enum { EVENTS_MAX = 65536 }; /* in a list */
 /* All zeroes is an empty list. */
 struct event_list {
 	event_vec events;
-	unsigned groups;    /* the highest group number so far */
-	struct table names; /* its arena holds all the strings */
+	unsigned groups;     /* the highest group number so far */
+	struct strmap names; /* its arena holds all the strings */
 };
 
 /* Copies @event and its strings. A name that is taken gets "#2", "#3"... after it. */

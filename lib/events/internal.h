@@ -1,9 +1,9 @@
 /* What the parts of the catalog share. Nothing outside this folder includes it. */
 #pragma once
 
-#include "events/board.h"
 #include "events/catalog.h"
 #include "events/cpuid.h"
+#include "events/pmu-set.h"
 #include "events/syntax.h"
 #include "events/tables/vendor.h"
 
@@ -14,7 +14,7 @@ struct catalog {
 	const struct diag *diag;
 	char host[CPUID_MAX];
 	bool foreign; /* the CPU is not this machine's */
-	struct board board;
+	struct pmu_set pmu_set;
 
 	/* Through the functions below, which open them when first wanted. */
 	struct vendor vendor;

@@ -1,12 +1,12 @@
 /* Walks over all the names that a catalog knows. */
 #include <fnmatch.h>
 
-#include "base/table.h"
+#include "base/strmap.h"
 #include "events/generic.h"
 #include "events/internal.h"
 #include "events/tracefs.h"
 
-struct walk {
+struct definition_walk {
 	struct catalog *c;
 	const struct pmu *only;
 	definition_visitor *visit;
@@ -14,7 +14,7 @@ struct walk {
 	pmu_vec able;
 };
 
-static struct error *visit_generic(struct walk *w)
+static struct error *visit_generic(struct definition_walk *w)
 {
 	struct generic_event generic;
 
@@ -32,10 +32,10 @@ static struct error *visit_generic(struct walk *w)
 
 static struct error *visit_if_able(void *ctx, const struct definition *def)
 {
-	struct walk *w = ctx;
+	struct definition_walk *w = ctx;
 
 	w->able.len = 0;
-	TRY(board_pmus_for(&w->c->board, def, &w->able));
+	TRY(pmu_set_for(&w->c->pmu_set, def, &w->able));
 	vec_for_each(pmu, &w->able)
 		if (!w->only || *pmu == w->only)
 			return w->visit(w->ctx, def);
@@ -45,7 +45,7 @@ static struct error *visit_if_able(void *ctx, const struct definition *def)
 struct error *listing_names(struct catalog *c, const struct pmu *only, definition_visitor *visit,
 			    void *ctx)
 {
-	struct walk w = { .c = c, .only = only, .visit = visit, .ctx = ctx };
+	struct definition_walk w = { .c = c, .only = only, .visit = visit, .ctx = ctx };
 	const struct vendor *vendor;
 	struct error *err;
 
@@ -54,7 +54,7 @@ struct error *listing_names(struct catalog *c, const struct pmu *only, definitio
 		TRY(visit_generic(&w));
 	err = index_visit(&vendor->index, NULL, visit_if_able, &w);
 	vec_release(&w.able);
-	return err ?: board_aliases(&c->board, only, NULL, visit, ctx);
+	return err ?: pmu_set_aliases(&c->pmu_set, only, NULL, visit, ctx);
 }
 
 struct error *listing_tracepoints(struct catalog *c, definition_visitor *visit, void *ctx)
@@ -79,7 +79,7 @@ struct search {
 	const char *const *words;
 	definition_visitor *visit;
 	void *ctx;
-	struct table seen;
+	struct strmap seen;
 	struct buf key;
 };
 
@@ -105,7 +105,7 @@ static struct error *visit_if_wanted(void *ctx, const struct definition *def)
 {
 	struct search *s = ctx;
 	struct definition shown = *def;
-	const struct table_entry *entry;
+	const struct strmap_entry *entry;
 	bool added;
 
 	if (def->deprecated)
@@ -117,7 +117,7 @@ static struct error *visit_if_wanted(void *ctx, const struct definition *def)
 	buf_clear(&s->key);
 	list_add(&s->key, family_of(def->pmu));
 	buf_puts(&s->key, def->name);
-	entry = s->key.failed ? NULL : table_intern(&s->seen, buf_str(&s->key), &added);
+	entry = s->key.failed ? NULL : strmap_intern(&s->seen, buf_str(&s->key), &added);
 	if (!entry)
 		return error_nomem();
 	shown.pmu = entry->key.ptr;
@@ -132,8 +132,8 @@ struct error *catalog_search(struct catalog *c, const char *const *words, defini
 	int tracefs;
 
 	if (!err && !c->vendor.index.count)
-		diag_say(c->diag, "%s: " NO_TABLE, c->board.cpuid);
-	if (!err && !c->board.elsewhere) {
+		diag_say(c->diag, "%s: " NO_TABLE, c->pmu_set.cpuid);
+	if (!err && !c->pmu_set.elsewhere) {
 		struct error *unreachable = catalog_tracefs(c, &tracefs);
 
 		if (!unreachable)
@@ -141,7 +141,7 @@ struct error *catalog_search(struct catalog *c, const char *const *words, defini
 		diag_error(c->options.sysfs ? NULL : c->diag,
 			   error_at(unreachable, "tracepoints are left out"));
 	}
-	table_release(&s.seen);
+	strmap_release(&s.seen);
 	buf_release(&s.key);
 	return err;
 }

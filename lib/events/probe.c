@@ -43,7 +43,7 @@ struct error *catalog_probe(struct catalog *c, const struct event *event)
 	if (c->foreign || c->options.sysfs || type == PERF_TYPE_SOFTWARE ||
 	    type == PERF_TYPE_TRACEPOINT)
 		return NULL;
-	err = board_match(&c->board, "cpu", &cores);
+	err = pmu_set_match(&c->pmu_set, "cpu", &cores);
 	has_counters = cores.len && cores.items[0]->dir;
 	vec_release(&cores);
 	TRY(err);

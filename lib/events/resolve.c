@@ -106,7 +106,7 @@ static struct error *add_code(struct request *r, const struct pmu *pmu,
 	event.attr.config1 = config[1];
 	event.attr.config2 = config[2];
 	event.config3 = config[3];
-	event.cpuid = r->c->foreign ? r->c->board.cpuid : NULL;
+	event.cpuid = r->c->foreign ? r->c->pmu_set.cpuid : NULL;
 	if (!def && r->c->options.name_raw) {
 		TRY(reverse_lookup(r->c, pmu, config, &match));
 		TRY(keep(r, &event.alias, match.name));
@@ -121,12 +121,12 @@ static struct error *add_definition(void *ctx, const struct definition *def)
 	struct str second_name;
 
 	r->able.len = 0;
-	TRY(board_pmus_for(&r->c->board, def, &r->able));
+	TRY(pmu_set_for(&r->c->pmu_set, def, &r->able));
 	if (!r->able.len && !r->only)
 		return keep(r, &r->lacking, def->pmu);
 	if (r->only) {
 		/* Without sysfs there are no boxes, and the user may name any. */
-		bool meant = r->c->board.elsewhere && pmu_in_family(r->only->name, def->pmu);
+		bool meant = r->c->pmu_set.elsewhere && pmu_in_family(r->only->name, def->pmu);
 
 		vec_for_each(pmu, &r->able)
 			meant |= *pmu == r->only;
@@ -148,7 +148,7 @@ static struct error *add_named(struct request *r, const char *name)
 	size_t before = r->out->len;
 	const struct vendor *vendor;
 
-	TRY(board_aliases(&r->c->board, r->only, name, add_definition, r));
+	TRY(pmu_set_aliases(&r->c->pmu_set, r->only, name, add_definition, r));
 	if (r->out->len > before)
 		return NULL;
 	TRY(catalog_vendor(r->c, &vendor));
@@ -169,7 +169,7 @@ static struct error *add_named_on(struct request *r, const struct pmu *pmu, cons
 		return add_named(r, name);
 	/* As in perf, cpu/cycles/ is the code in sysfs, but cpu_core/cycles/ is generic. */
 	if (!pmu_is_hybrid(pmu->name))
-		TRY(board_aliases(&r->c->board, pmu, name, add_definition, r));
+		TRY(pmu_set_aliases(&r->c->pmu_set, pmu, name, add_definition, r));
 	return r->out->len > before ? NULL : add_generic(r, &generic, pmu);
 }
 
@@ -198,7 +198,7 @@ static struct error *resolve_generic(struct request *r, const struct generic_eve
 {
 	TRY(refuse_code(r));
 	if (generic->type != PERF_TYPE_SOFTWARE)
-		TRY(board_hybrids(&r->c->board, &r->pmus));
+		TRY(pmu_set_hybrids(&r->c->pmu_set, &r->pmus));
 	vec_for_each(pmu, &r->pmus)
 		TRY(add_generic(r, generic, *pmu));
 	return found(r) ? NULL : add_generic(r, generic, NULL);
@@ -208,7 +208,7 @@ static struct error *resolve_raw(struct request *r)
 {
 	struct pmu any = { .name = "cpu", .type = PERF_TYPE_RAW };
 
-	TRY(board_match(&r->c->board, "cpu", &r->pmus));
+	TRY(pmu_set_match(&r->c->pmu_set, "cpu", &r->pmus));
 	vec_for_each(pmu, &r->pmus) {
 		if (terms_find_name(r->terms, *pmu).ptr)
 			return error_new("a raw code takes no name among its terms");
@@ -308,7 +308,7 @@ static struct error *resolve_any(struct request *r)
 	if (terms_parse_raw(head, &code))
 		return resolve_raw(r);
 	if (r->spec->terms.ptr)
-		TRY(board_match(&r->c->board, r->head, &r->pmus));
+		TRY(pmu_set_match(&r->c->pmu_set, r->head, &r->pmus));
 	if (r->pmus.len)
 		return resolve_on_pmus(r);
 

@@ -104,7 +104,7 @@ static struct error *verdict(const struct catalog *c, const struct guess *g, str
 				g->typed);
 	buf_printf(&text, "%.*s: no such %s", STR_ARG(typed), what);
 	if (!strchr(g->typed, ':'))
-		buf_printf(&text, " on %s", c->board.cpuid);
+		buf_printf(&text, " on %s", c->pmu_set.cpuid);
 	for (size_t i = 0; i < g->count; i++)
 		buf_printf(&text, "%s%s", i ? ", " : "; the nearest: ", g->offers[i].name);
 	if (!c->vendor.index.count && !strchr(g->typed, ':'))
@@ -126,7 +126,7 @@ struct error *suggest_names(struct catalog *c, struct str typed, const char *nam
 	TRY(listing_names(c, only, consider_definition, &g));
 	for (size_t i = 0; only && i < only->nformats; i++)
 		consider(&g, only->formats[i].name);
-	if (!only && !c->board.elsewhere)
+	if (!only && !c->pmu_set.elsewhere)
 		error_free(listing_tracepoints(c, consider_definition, &g));
 	return verdict(c, &g, typed, only ? "event or term" : "event");
 }
@@ -135,7 +135,7 @@ struct error *suggest_pmus(struct catalog *c, struct str typed, const char *name
 {
 	struct guess g = { .typed = name };
 
-	vec_for_each(pmu, &c->board.names)
+	vec_for_each(pmu, &c->pmu_set.names)
 		consider(&g, *pmu);
 	TRY(listing_names(c, NULL, consider_definition, &g));
 	return verdict(c, &g, typed, "PMU or event");

@@ -42,7 +42,7 @@ static const char settings[] = "[core]\n"
 
 struct clone {
 	struct job *job;
-	struct source *source;
+	struct remote_ref *source;
 	const char *dir, *dest;
 	bool symlinks;
 	const char *url, *server; /* settings for each git, so that no credential is stored */
@@ -230,7 +230,7 @@ static struct error *run(struct clone *c)
 	return attempt(c, STR(""));
 }
 
-struct error *clone_checkout(struct job *job, struct source *source, const char *dest,
+struct error *clone_checkout(struct job *job, struct remote_ref *source, const char *dest,
 			     bool symlinks)
 {
 	bool is_local = *source->url == '/' || str_starts(str_from(source->url), "file://");

@@ -10,5 +10,5 @@
  * Fetches @source, whose commit it updates if the ref has moved meanwhile, and writes the
  * recipe's paths to the new directory @dest. Without @symlinks, a link becomes a plain file.
  */
-struct error *clone_checkout(struct job *job, struct source *source, const char *dest,
+struct error *clone_checkout(struct job *job, struct remote_ref *source, const char *dest,
 			     bool symlinks);

@@ -9,11 +9,11 @@
 
 #include "base/dir.h"
 
-struct walk {
+struct link_walk {
 	struct job *job;
 	const char *prefix, *version;
 	bool all; /* not only the files that the recipe links */
-	struct error *(*visit)(struct walk *w, const char *name);
+	struct error *(*visit)(struct link_walk *w, const char *name);
 	const char *obstacles; /* the files of others that were met, for a message; or NULL */
 };
 
@@ -25,25 +25,25 @@ static const char *read_link(struct job *job, const char *path)
 	return job_printf(job, "%.*s", (int)MAX(len, 0), target);
 }
 
-static const char *path_of(const struct walk *w, const char *name)
+static const char *path_of(const struct link_walk *w, const char *name)
 {
 	return job_printf(w->job, "%s/%s", w->prefix, name);
 }
 
 /* Not relative, since ~/.local/bin is often a link itself. */
-static const char *target_of(const struct walk *w, const char *name)
+static const char *target_of(const struct link_walk *w, const char *name)
 {
 	return job_printf(w->job, "%s/" LINKS_CURRENT "/%s", w->job->dir, name);
 }
 
-static bool is_ours(const struct walk *w, const char *name)
+static bool is_ours(const struct link_walk *w, const char *name)
 {
 	const char *target = read_link(w->job, path_of(w, name));
 
 	return *target && !strcmp(target, target_of(w, name));
 }
 
-static struct error *note_obstacle(struct walk *w, const char *name)
+static struct error *note_obstacle(struct link_walk *w, const char *name)
 {
 	const char *path = path_of(w, name);
 	struct stat st;
@@ -54,7 +54,7 @@ static struct error *note_obstacle(struct walk *w, const char *name)
 	return NULL;
 }
 
-static struct error *refuse_obstacles(const struct walk *w)
+static struct error *refuse_obstacles(const struct link_walk *w)
 {
 	if (!w->obstacles)
 		return NULL;
@@ -63,7 +63,7 @@ static struct error *refuse_obstacles(const struct walk *w)
 			 w->obstacles);
 }
 
-static struct error *add(struct walk *w, const char *name)
+static struct error *add(struct link_walk *w, const char *name)
 {
 	const char *path = path_of(w, name);
 
@@ -75,7 +75,7 @@ static struct error *add(struct walk *w, const char *name)
 	return NULL;
 }
 
-static struct error *sweep(struct walk *w, const char *name)
+static struct error *sweep(struct link_walk *w, const char *name)
 {
 	const char *path = path_of(w, name);
 
@@ -98,7 +98,7 @@ static bool is_linked(struct job *job, const char *name)
 
 static struct error *visit_file(void *ctx, const char *path, const struct stat *st UNUSED)
 {
-	struct walk *w = ctx;
+	struct link_walk *w = ctx;
 	const char *name = path + strlen(w->version) + 1;
 
 	return w->all || is_linked(w->job, name) ? w->visit(w, name) : NULL;
@@ -107,7 +107,7 @@ static struct error *visit_file(void *ctx, const char *path, const struct stat *
 struct error *links_check_early(struct job *job, const char *prefix)
 {
 	struct str globs = recipe_get(&job->recipe, "links"), glob;
-	struct walk w = { .job = job, .prefix = prefix };
+	struct link_walk w = { .job = job, .prefix = prefix };
 
 	while (str_word(&globs, &glob))
 		TRY(note_obstacle(&w, job_printf(job, "%.*s", STR_ARG(glob))));
@@ -128,7 +128,7 @@ static struct error *sync_file(void *ctx, const char *path, const struct stat *s
 
 struct error *links_switch(struct job *job, const char *prefix, const char *version)
 {
-	struct walk w = {
+	struct link_walk w = {
 		.job = job, .prefix = prefix, .version = version, .visit = note_obstacle
 	};
 	const char *next = job_printf(job, "%s/" LINKS_CURRENT, job->scratch);
@@ -149,7 +149,7 @@ struct error *links_switch(struct job *job, const char *prefix, const char *vers
 
 struct error *links_sweep(struct job *job, const char *prefix, const char *version)
 {
-	struct walk w = { job, prefix, version, true, sweep, NULL };
+	struct link_walk w = { job, prefix, version, true, sweep, NULL };
 
 	return dir_walk(version, visit_file, &w);
 }

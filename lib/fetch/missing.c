@@ -19,18 +19,18 @@ const char *find_program(struct job *job, struct str name)
 	return NULL;
 }
 
-static struct error *add_words(struct table *names, struct str words)
+static struct error *add_words(struct strmap *names, struct str words)
 {
 	struct str word;
 
 	while (str_word(&words, &word))
-		if (!table_intern(names, word, NULL))
+		if (!strmap_intern(names, word, NULL))
 			return error_nomem();
 	return NULL;
 }
 
 /* The file is the new version's own, whose needs may be others than ours. */
-static struct error *list_wanted(struct job *job, const char *tree, struct table *wanted)
+static struct error *list_wanted(struct job *job, const char *tree, struct strmap *wanted)
 {
 	struct str file = recipe_get(&job->recipe, "packagefile"), lines, line, purpose;
 	struct error *err = add_words(wanted, recipe_get(&job->recipe, "packages"));
@@ -47,7 +47,7 @@ static struct error *list_wanted(struct job *job, const char *tree, struct table
 }
 
 /* Sets the `number` of each package that is installed. */
-static struct error *mark_installed(struct table *wanted)
+static struct error *mark_installed(struct strmap *wanted)
 {
 	const char *const argv[] = { "dpkg-query", "--show",
 				     "--showformat=${db:Status-Status} ${Package}\n", NULL };
@@ -59,8 +59,8 @@ static struct error *mark_installed(struct table *wanted)
 
 	lines = buf_str(&listing);
 	while (!err && str_line(&lines, &line)) {
-		struct table_entry *entry =
-			str_eat(&line, "installed ") ? table_find(wanted, line) : NULL;
+		struct strmap_entry *entry =
+			str_eat(&line, "installed ") ? strmap_find(wanted, line) : NULL;
 
 		if (entry)
 			entry->number = true;
@@ -71,22 +71,22 @@ static struct error *mark_installed(struct table *wanted)
 
 struct error *missing_packages(struct job *job, const char *tree)
 {
-	struct table wanted = { 0 };
+	struct strmap wanted = { 0 };
 	const char *missing = "";
 	struct error *err;
 
 	if (!find_program(job, STR("dpkg-query")))
 		return NULL;
 	err = list_wanted(job, tree, &wanted);
-	if (!err && table_len(&wanted))
+	if (!err && strmap_len(&wanted))
 		err = mark_installed(&wanted);
-	for (size_t i = 0; !err && i < table_len(&wanted); i++)
-		if (!table_at(&wanted, i)->number)
-			missing = job_printf(job, "%s %s", missing, table_at(&wanted, i)->key.ptr);
+	for (size_t i = 0; !err && i < strmap_len(&wanted); i++)
+		if (!strmap_at(&wanted, i)->number)
+			missing = job_printf(job, "%s %s", missing, strmap_at(&wanted, i)->key.ptr);
 	if (*missing)
 		diag_say(job->diag, "packages are missing for the build: apt-get install%s",
 			 missing);
-	table_release(&wanted);
+	strmap_release(&wanted);
 	return err;
 }
 

@@ -31,9 +31,9 @@ static bool is_known_key(const char *key)
 	return false;
 }
 
-static struct error *add_value(struct table *values, struct str key, struct str value)
+static struct error *add_value(struct strmap *values, struct str key, struct str value)
 {
-	struct table_entry *entry = table_intern(values, key, NULL);
+	struct strmap_entry *entry = strmap_intern(values, key, NULL);
 
 	if (entry)
 		entry->ptr = arena_printf(&values->arena, "%s%s%.*s", (char *)entry->ptr ?: "",
@@ -42,7 +42,7 @@ static struct error *add_value(struct table *values, struct str key, struct str 
 }
 
 /* @setting is "TOOL[.CHANNEL].KEY", then a newline and the value. */
-static struct error *add_setting(struct table *values, const char *tool, struct str setting)
+static struct error *add_setting(struct strmap *values, const char *tool, struct str setting)
 {
 	struct str name, section;
 	char key[KEY_MAX];
@@ -55,7 +55,7 @@ static struct error *add_setting(struct table *values, const char *tool, struct 
 	return str_is(section, tool) ? add_value(values, name, setting) : NULL;
 }
 
-static struct error *parse(struct str text, const char *tool, struct table *values)
+static struct error *parse(struct str text, const char *tool, struct strmap *values)
 {
 	struct buf settings = { 0 };
 	struct str rest, setting;
@@ -69,7 +69,7 @@ static struct error *parse(struct str text, const char *tool, struct table *valu
 	return err;
 }
 
-static struct error *parse_file(const char *path, const char *tool, struct table *values)
+static struct error *parse_file(const char *path, const char *tool, struct strmap *values)
 {
 	struct input *in = NULL;
 	struct error *err = input_open(path, &in);
@@ -109,7 +109,7 @@ struct error *recipe_load(struct recipe *r, const char *tool, const char *channe
 	if (!strcmp(tool, "perfpipe"))
 		TRY(add_value(&r->shipped, STR("remote"), str_trim(str_from(built_from))));
 	TRY(load_user(r));
-	if (!table_len(&r->user) && !table_len(&r->shipped))
+	if (!strmap_len(&r->user) && !strmap_len(&r->shipped))
 		return error_new("no recipe is called '%s'; there are perfpipe, perf and those in "
 				 "your " CONFIG_FILE,
 				 tool);
@@ -118,22 +118,22 @@ struct error *recipe_load(struct recipe *r, const char *tool, const char *channe
 
 void recipe_release(struct recipe *r)
 {
-	table_release(&r->user);
-	table_release(&r->shipped);
+	strmap_release(&r->user);
+	strmap_release(&r->shipped);
 }
 
-static const struct table_entry *find(const struct table *values, const char *channel,
-				      const char *key)
+static const struct strmap_entry *find(const struct strmap *values, const char *channel,
+				       const char *key)
 {
 	char name[KEY_MAX];
 
 	snprintf(name, sizeof(name), "%s.%s", channel ?: "", key);
-	return table_find(values, str_from(name)) ?: table_find(values, str_from(key));
+	return strmap_find(values, str_from(name)) ?: strmap_find(values, str_from(key));
 }
 
 struct str recipe_get(const struct recipe *r, const char *key)
 {
-	const struct table_entry *entry =
+	const struct strmap_entry *entry =
 		find(&r->user, r->channel, key) ?: find(&r->shipped, r->channel, key);
 
 	return str_from(entry ? entry->ptr : NULL);

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/table.h"
+#include "base/strmap.h"
 
 struct recipe {
-	const char *tool, *channel; /* borrowed */
-	struct table user, shipped; /* from each key, without the tool, to its values */
+	const char *tool, *channel;  /* borrowed */
+	struct strmap user, shipped; /* from each key, without the tool, to its values */
 };
 
 /* @channel may be NULL. Release @r whatever the outcome. */

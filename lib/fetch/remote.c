@@ -107,7 +107,7 @@ static bool find(struct str listing, struct str wanted, struct ref *found)
 	       find_named(listing, TAGS, wanted, found);
 }
 
-static struct error *choose(struct job *job, struct str listing, struct source *out)
+static struct error *choose(struct job *job, struct str listing, struct remote_ref *out)
 {
 	struct str follow = recipe_get(&job->recipe, "follow"), rest = follow, wanted;
 	struct ref ref;
@@ -145,7 +145,7 @@ static const char *without_credentials(struct job *job, const char *url)
 			  user ? at : at + 1);
 }
 
-static struct error *find_url(struct job *job, struct source *out)
+static struct error *find_url(struct job *job, struct remote_ref *out)
 {
 	const char *given = job->options->remote;
 	char *local;
@@ -164,7 +164,7 @@ static struct error *find_url(struct job *job, struct source *out)
 	return NULL;
 }
 
-struct error *remote_resolve(struct job *job, struct source *out)
+struct error *remote_resolve(struct job *job, struct remote_ref *out)
 {
 	struct buf listing = { 0 };
 	struct error *err;

@@ -4,7 +4,7 @@
 #include "fetch/job.h"
 
 /* Its strings last as long as the job. */
-struct source {
+struct remote_ref {
 	const char *url;
 	const char *shown;  /* the URL without credentials */
 	const char *ref;    /* "refs/tags/v1.2.0", "HEAD" */
@@ -13,4 +13,4 @@ struct source {
 };
 
 /* Asks the remote what the recipe's `follow` means now. */
-struct error *remote_resolve(struct job *job, struct source *out);
+struct error *remote_resolve(struct job *job, struct remote_ref *out);

@@ -62,7 +62,7 @@ static struct error *swap_in(struct job *job, const char *fresh, const char *pla
 static struct error *run(struct job *job)
 {
 	const char *home, *place, *fresh, *note;
-	struct source source;
+	struct remote_ref source;
 	size_t cpus;
 
 	TRY(find_home(job, &home));

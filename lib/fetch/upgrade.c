@@ -15,7 +15,7 @@ enum { SHORT_COMMIT = 12, TEST_SECONDS = 60 };
 struct upgrade {
 	struct job job;
 	const char *tool, *prefix;
-	struct source source;
+	struct remote_ref source;
 };
 
 static const char *own_dir(struct upgrade *u)

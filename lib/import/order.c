@@ -13,7 +13,7 @@
 #define IN_MEMORY_MAX (32 * MIB)
 
 /* What holds the bytes of stretches, and goes with the last of them. */
-struct block {
+struct backing {
 	enum { BLOCK_WINDOW, BLOCK_HEAP, BLOCK_SPILT } kind;
 	size_t users;
 	char *data;
@@ -23,19 +23,19 @@ struct block {
 };
 
 /* Records that lie back to back, each no older than the one before. */
-struct stretch {
+struct sorted_span {
 	uint64_t time; /* of the record at `at` */
 	uint64_t serial;
-	struct block *block;
+	struct backing *block;
 	size_t at, end;
 };
 
 struct order {
 	const struct abi_decoder *decoder;
-	VEC(struct stretch) heap; /* the oldest on top */
-	struct block *block;	  /* where records arrive; counts as one of its users */
-	struct stretch open;	  /* still growing, if it has a block */
-	uint64_t open_time;	  /* of its last record */
+	VEC(struct sorted_span) heap; /* the oldest on top */
+	struct backing *block;	      /* where records arrive; counts as one of its users */
+	struct sorted_span open;      /* still growing, if it has a block */
+	uint64_t open_time;	      /* of its last record */
 	uint64_t serial, newest, newest_before;
 
 	size_t in_memory;
@@ -62,7 +62,7 @@ static void release_heap(struct order *o, char *data)
 	o->in_memory -= BLOCK_SIZE;
 }
 
-static void leave_block(struct order *o, struct block *block)
+static void leave_block(struct order *o, struct backing *block)
 {
 	if (!block || --block->users)
 		return;
@@ -93,7 +93,7 @@ void order_free(struct order *o)
 	free(o);
 }
 
-static inline bool is_before(const struct stretch *a, const struct stretch *b)
+static inline bool is_before(const struct sorted_span *a, const struct sorted_span *b)
 {
 	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
 }
@@ -116,7 +116,7 @@ static inline struct error *note(struct order *o, struct str raw, size_t at)
 
 	if (unlikely(o->open.block != o->block || o->open.end != at || time < o->open_time)) {
 		TRY(close_stretch(o));
-		o->open = (struct stretch){ time, o->serial++, o->block, at, at };
+		o->open = (struct sorted_span){ time, o->serial++, o->block, at, at };
 		o->block->users++;
 	}
 	o->open.end += raw.len;
@@ -125,7 +125,7 @@ static inline struct error *note(struct order *o, struct str raw, size_t at)
 	return NULL;
 }
 
-static struct error *spill(struct order *o, struct block *block)
+static struct error *spill(struct order *o, struct backing *block)
 {
 	const char *name = "the scratch file for sorting";
 	char *data;
@@ -146,9 +146,9 @@ static struct error *spill(struct order *o, struct block *block)
 	return NULL;
 }
 
-static struct error *next_block(struct order *o, struct block like)
+static struct error *next_block(struct order *o, struct backing like)
 {
-	struct block *old = o->block, *block;
+	struct backing *old = o->block, *block;
 
 	if (old && old->kind == BLOCK_HEAP && old->users > 1 && o->in_memory > IN_MEMORY_MAX)
 		TRY(spill(o, old));
@@ -175,9 +175,9 @@ struct error *order_add_mapped(struct order *o, struct str raw, const struct str
 {
 	if (unlikely(!o->block || o->block->file.ptr != file->ptr ||
 		     window_of(o->block->data) != window_of(raw.ptr)))
-		TRY(next_block(o, (struct block){ .kind = BLOCK_WINDOW,
-						  .data = (char *)raw.ptr,
-						  .file = *file }));
+		TRY(next_block(o, (struct backing){ .kind = BLOCK_WINDOW,
+						    .data = (char *)raw.ptr,
+						    .file = *file }));
 	return note(o, raw, (size_t)(raw.ptr - o->block->data));
 }
 
@@ -185,14 +185,14 @@ struct error *order_add_copy(struct order *o, struct str raw)
 {
 	if (unlikely(!o->block || o->block->kind != BLOCK_HEAP ||
 		     raw.len > BLOCK_SIZE - o->block->len))
-		TRY(next_block(o, (struct block){ .kind = BLOCK_HEAP }));
+		TRY(next_block(o, (struct backing){ .kind = BLOCK_HEAP }));
 	memcpy(o->block->data + o->block->len, raw.ptr, raw.len);
 	o->block->len += raw.len;
 	return note(o, raw, o->block->len - raw.len);
 }
 
 /* The size was checked on arrival, but a mapped file may be changed under us. */
-static inline struct str first_of(const struct stretch *stretch)
+static inline struct str first_of(const struct sorted_span *stretch)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the stretch is one of its users */
 	struct cursor c = cursor_on(stretch->block->data + stretch->at, stretch->end - stretch->at);
@@ -206,7 +206,7 @@ static struct error *deliver(struct order *o, uint64_t until, struct raw_sink si
 {
 	TRY(close_stretch(o));
 	while (o->heap.len && o->heap.items[0].time <= until) {
-		struct stretch *top = &o->heap.items[0];
+		struct sorted_span *top = &o->heap.items[0];
 		struct str raw = first_of(top);
 
 		TRY(sink.put(sink.ctx, raw));

@@ -13,7 +13,7 @@ struct decoder_slot {
 	enum field field; /* F_NONE unless our schema has this key, with this kind */
 	enum field_kind kind;
 	enum digested digest;
-	bool on_canvas;
+	bool is_delta;
 	uint64_t number; /* the previous value */
 	struct str key;
 };
@@ -63,7 +63,7 @@ static struct error *decode_start(struct binary_decoder *dec, struct cursor *c)
 	TRY(stream_check_version(version));
 	dec->shapes.len = dec->values.len = dec->bytes = 0;
 	arena_clear(&dec->arena);
-	canvas_release(&dec->canvas);
+	ustack_window_release(&dec->window);
 	dec->started = true;
 	return NULL;
 }
@@ -99,10 +99,10 @@ static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
 	slot->key = arena_str(&dec->arena, take_sized(c));
 	if (!slot->key.ptr)
 		return error_nomem();
-	if (kind > KIND_ON_CANVAS || !schema_is_key(slot->key))
+	if (kind > KIND_DELTA || !schema_is_key(slot->key))
 		return damaged("a shape has a bad field");
-	slot->on_canvas = kind == KIND_ON_CANVAS;
-	slot->kind = slot->on_canvas ? KIND_BLOB : (enum field_kind)kind;
+	slot->is_delta = kind == KIND_DELTA;
+	slot->kind = slot->is_delta ? KIND_BLOB : (enum field_kind)kind;
 	slot->field = schema_field(shape->type, slot->key);
 	if (slot->field != F_NONE && schema_fields[slot->field].kind != slot->kind)
 		slot->field = F_NONE;
@@ -188,8 +188,8 @@ static struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
 	const struct kept_value *kept;
 	uint64_t code;
 
-	if (unlikely(slot->on_canvas))
-		return canvas_decode(&dec->canvas, c, &value->bytes) ? NULL : error_nomem();
+	if (unlikely(slot->is_delta))
+		return ustack_delta_decode(&dec->window, c, &value->bytes) ? NULL : error_nomem();
 	code = cursor_varint(c);
 	if (!kind_is_bytes(slot->kind)) {
 		value->u = next_number(slot, code);
@@ -327,6 +327,6 @@ void binary_decoder_release(struct binary_decoder *dec)
 	vec_release(&dec->shapes);
 	vec_release(&dec->values);
 	arena_release(&dec->arena);
-	canvas_release(&dec->canvas);
+	ustack_window_release(&dec->window);
 	buf_release(&dec->text);
 }

@@ -5,7 +5,7 @@
 enum { SHAPES_ENOUGH = 1024, VALUES_ENOUGH = 1 << 17 };
 #define BYTES_ENOUGH (8 * MIB)
 
-enum method { AS_NUMBER, AS_INTERNED, AS_DIGEST, AS_LITERAL, ON_CANVAS };
+enum method { AS_NUMBER, AS_INTERNED, AS_DIGEST, AS_LITERAL, AS_DELTA };
 
 struct encoder_slot {
 	enum field field;
@@ -72,12 +72,12 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	buf_put_varint(out, STREAM_VERSION);
 	close_frame(out, body);
 
-	if (table_len(&enc->values))
+	if (strmap_len(&enc->values))
 		memset(enc->lent, 0, sizeof(enc->lent));
-	table_clear(&enc->shapes);
-	table_clear(&enc->values);
+	strmap_clear(&enc->shapes);
+	strmap_clear(&enc->values);
 	memset(enc->recent, 0, sizeof(enc->recent));
-	canvas_release(&enc->canvas);
+	ustack_window_release(&enc->window);
 	forget_digests(enc);
 	enc->bytes = enc->nvalues = 0;
 	enc->started = true;
@@ -88,7 +88,7 @@ static enum method method_for(enum field f)
 	if (!kind_is_bytes(schema_fields[f].kind))
 		return AS_NUMBER;
 	if (f == F_USTACK)
-		return ON_CANVAS;
+		return AS_DELTA;
 	if (field_digest(f) != DIGEST_NONE)
 		return AS_DIGEST;
 	/* These never repeat. */
@@ -106,8 +106,8 @@ static void describe_shape(struct buf *out, const struct record *rec)
 
 		if (!record_has(rec, f))
 			continue;
-		buf_put_varint(out, method_for(f) == ON_CANVAS ? KIND_ON_CANVAS :
-								 (uint64_t)schema_fields[f].kind);
+		buf_put_varint(out, method_for(f) == AS_DELTA ? KIND_DELTA :
+								(uint64_t)schema_fields[f].kind);
 		put_sized(out, schema_fields[f].key);
 	}
 	for (size_t i = 0; i < rec->nextras; i++) {
@@ -141,11 +141,11 @@ static NOINLINE struct encoder_shape *look_up_shape(struct binary_encoder *enc, 
 						    const struct record *rec)
 {
 	struct encoder_shape *shape;
-	struct table_entry *entry;
+	struct strmap_entry *entry;
 
 	buf_clear(&enc->scratch);
 	describe_shape(&enc->scratch, rec);
-	entry = table_intern(&enc->shapes, buf_str(&enc->scratch), NULL);
+	entry = strmap_intern(&enc->shapes, buf_str(&enc->scratch), NULL);
 	if (!entry)
 		return NULL;
 	if (!entry->ptr) {
@@ -212,8 +212,8 @@ static void put_kept(struct binary_encoder *enc, struct buf *out, struct str byt
 static void put_interned(struct binary_encoder *enc, struct buf *out, struct str bytes)
 {
 	bool added = false;
-	struct table_entry *entry =
-		may_keep(enc, bytes) ? table_intern(&enc->values, bytes, &added) : NULL;
+	struct strmap_entry *entry =
+		may_keep(enc, bytes) ? strmap_intern(&enc->values, bytes, &added) : NULL;
 
 	if (!entry) {
 		put_literal(out, BYTES_ONCE, bytes);
@@ -280,8 +280,8 @@ static NOINLINE void put_bytes(struct binary_encoder *enc, struct buf *out,
 {
 	if (slot->method == AS_DIGEST)
 		put_digest(enc, out, slot->digest, record_digest(rec, slot->field));
-	else if (slot->method == ON_CANVAS)
-		canvas_encode(&enc->canvas, out, rec);
+	else if (slot->method == AS_DELTA)
+		ustack_delta_encode(&enc->window, out, rec);
 	else if (slot->method == AS_LITERAL)
 		put_literal(out, BYTES_ONCE, rec->values[slot->field].bytes);
 	else
@@ -339,7 +339,7 @@ struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const s
 	size_t body;
 
 	if (unlikely(!enc->started || enc->bytes >= BYTES_ENOUGH || enc->nvalues >= VALUES_ENOUGH ||
-		     table_len(&enc->shapes) >= SHAPES_ENOUGH))
+		     strmap_len(&enc->shapes) >= SHAPES_ENOUGH))
 		start(enc, out);
 	vec_prefetch(&enc->hinted[DIGEST_STACK], rec->next_stack);
 	shape = shape_of(enc, out, rec);
@@ -355,9 +355,9 @@ struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const s
 
 void binary_encoder_release(struct binary_encoder *enc)
 {
-	table_release(&enc->shapes);
-	table_release(&enc->values);
+	strmap_release(&enc->shapes);
+	strmap_release(&enc->values);
 	forget_digests(enc);
-	canvas_release(&enc->canvas);
+	ustack_window_release(&enc->window);
 	buf_release(&enc->scratch);
 }

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "base/table.h"
-#include "stream/canvas.h"
+#include "base/strmap.h"
+#include "stream/ustack-delta.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stacks are copied as they are");
 
@@ -22,8 +22,8 @@ enum frame_tag {
 /* What precedes bytes: a length follows the first two; the rest name a value in the table. */
 enum { BYTES_ONCE, BYTES_KEEP, BYTES_KEPT };
 
-/* A kind that only shapes know: a blob that comes as changes to the canvas. */
-enum { KIND_ON_CANVAS = KIND_SPELT + 1 };
+/* A kind that only shapes know: a blob that comes as changes to the window. */
+enum { KIND_DELTA = KIND_SPELT + 1 };
 
 /* What a reader holds at most between two starts. */
 enum { BINARY_SHAPES_MAX = 4096, BINARY_VALUES_MAX = 1 << 20 };
@@ -46,7 +46,7 @@ struct lent_value {
 /* All zeroes is a new one. */
 struct binary_encoder {
 	bool started;
-	struct table shapes, values;
+	struct strmap shapes, values;
 	struct idmap digests; /* the values that go by their hash, each to its code */
 	uint32_t nvalues;
 	size_t bytes; /* in a reader's tables */
@@ -54,7 +54,7 @@ struct binary_encoder {
 	struct encoder_shape *recent[REC_UNKNOWN + 1][RECENT_SHAPES]; /* the latest first */
 	struct lent_value lent[LENT_VALUES];
 	VEC(struct idmap_slot) hinted[DIGEST_NONE]; /* hashes and codes too, by hint */
-	struct canvas canvas;
+	struct ustack_window window;
 	struct buf scratch;
 };
 
@@ -68,7 +68,7 @@ struct binary_decoder {
 	VEC(struct kept_value) values;
 	struct arena arena; /* holds both */
 	size_t bytes;
-	struct canvas canvas;
+	struct ustack_window window;
 	struct buf text;
 };
 

@@ -10,14 +10,14 @@
 #define HELD_MAX (8 * MIB)
 #define SCRATCH_NAME "a scratch file"
 
-struct extent {
+struct file_extent {
 	off_t offset;
 	size_t len;
 };
 
 struct group {
-	VEC(struct extent) spilt; /* whole lines, in the file */
-	struct buf held;	  /* the lines after those */
+	VEC(struct file_extent) spilt; /* whole lines, in the file */
+	struct buf held;	       /* the lines after those */
 };
 
 struct regroup {
@@ -67,7 +67,7 @@ static struct error *spill(struct regroup *r)
 		if (!group->held.len)
 			continue;
 		TRY(fd_write_all(r->fd, SCRATCH_NAME, buf_str(&group->held)));
-		if (!vec_push(&group->spilt, (struct extent){ r->size, group->held.len }))
+		if (!vec_push(&group->spilt, (struct file_extent){ r->size, group->held.len }))
 			return error_nomem();
 		r->size += (off_t)group->held.len;
 		buf_release(&group->held);

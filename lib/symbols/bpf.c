@@ -13,7 +13,7 @@ enum { TAG_DIGITS = 2 * BPF_TAG_SIZE };
 void bpf_code_release(struct bpf_code *b)
 {
 	ranges_release(&b->loaded);
-	table_release(&b->btf);
+	strmap_release(&b->btf);
 }
 
 struct module *bpf_code_find(const struct bpf_code *b, uint64_t addr)
@@ -40,7 +40,7 @@ static struct str btf_strings(struct str data)
 
 static struct str *strings_of(struct bpf_code *b, uint64_t btf_id)
 {
-	return table_value(&b->btf, TABLE_KEY(btf_id), sizeof(struct str));
+	return strmap_value(&b->btf, STRMAP_KEY(btf_id), sizeof(struct str));
 }
 
 static struct error *apply_btf(struct bpf_code *b, const struct record *rec)
@@ -222,7 +222,7 @@ struct error *bpf_code_apply(struct bpf_code *b, module_list *modules, const str
 	switch (rec->type) {
 	case REC_RUN:
 		ranges_release(&b->loaded);
-		table_clear(&b->btf);
+		strmap_clear(&b->btf);
 		return NULL;
 	case REC_KSYM:
 		return apply_ksym(b, modules, rec);

@@ -9,7 +9,7 @@
 struct bpf_code {
 	struct ranges loaded;  /* to modules */
 	struct module *newest; /* of those that a ksym has made */
-	struct table btf;      /* from IDs to string tables */
+	struct strmap btf;     /* from IDs to string tables */
 };
 
 /* Follows run, ksym, bpfprog and btf. New modules join @modules, and stay when unloaded. */

@@ -5,7 +5,7 @@
 enum { VERSION_HIDDEN = 0x8000 };
 
 /* One table of one file. */
-struct source {
+struct symbol_section {
 	const struct elf_file *file;
 	const struct section *sections;
 	size_t nsections;
@@ -23,12 +23,12 @@ static Elf_Data *section_of_type(const struct elf_file *f, unsigned type, GElf_S
 	return NULL;
 }
 
-static bool open_source(const struct elf_file *f, unsigned type, struct source *s)
+static bool open_source(const struct elf_file *f, unsigned type, struct symbol_section *s)
 {
 	GElf_Shdr header;
 	Elf_Data *names;
 
-	*s = (struct source){ .file = f, .complete = type == SHT_SYMTAB };
+	*s = (struct symbol_section){ .file = f, .complete = type == SHT_SYMTAB };
 	s->symbols = section_of_type(f, type, &header);
 	names = s->symbols ? elf_getdata(elf_getscn(f->elf, header.sh_link), NULL) : NULL;
 	if (!names || !names->d_buf || !names->d_size)
@@ -39,7 +39,7 @@ static bool open_source(const struct elf_file *f, unsigned type, struct source *
 	return !s->names.ptr[s->names.len - 1];
 }
 
-static bool is_code(const struct source *s, const GElf_Sym *sym)
+static bool is_code(const struct symbol_section *s, const GElf_Sym *sym)
 {
 	unsigned type = GELF_ST_TYPE(sym->st_info);
 
@@ -52,7 +52,7 @@ static bool is_code(const struct source *s, const GElf_Sym *sym)
 	return type == STT_NOTYPE && !strchr("$.", s->names.ptr[sym->st_name]);
 }
 
-static uint16_t flags_of(const struct source *s, int index, const GElf_Sym *sym)
+static uint16_t flags_of(const struct symbol_section *s, int index, const GElf_Sym *sym)
 {
 	GElf_Versym version;
 	uint16_t flags = sym->st_size ? 0 : SYMBOL_UNSIZED;
@@ -66,7 +66,7 @@ static uint16_t flags_of(const struct source *s, int index, const GElf_Sym *sym)
 	return flags;
 }
 
-static struct error *read_source(const struct source *s, struct symtab *t)
+static struct error *read_source(const struct symbol_section *s, struct symtab *t)
 {
 	GElf_Sym sym;
 
@@ -99,7 +99,7 @@ struct error *elf_symbols_read(const struct elf_file *f, unsigned type, struct s
 {
 	struct arena arena = { 0 };
 	struct error *err;
-	struct source s;
+	struct symbol_section s;
 
 	if (!open_source(f, type, &s))
 		return NULL;
@@ -112,7 +112,7 @@ struct error *elf_symbols_read(const struct elf_file *f, unsigned type, struct s
 
 const char *elf_symbols_import(const struct elf_file *f, size_t index)
 {
-	struct source s;
+	struct symbol_section s;
 	GElf_Sym sym;
 
 	if (!open_source(f, SHT_DYNSYM, &s) || !gelf_getsym(s.symbols, (int)index, &sym))

@@ -43,7 +43,7 @@ static void forget_all(struct jit *j)
 void jit_release(struct jit *j)
 {
 	forget_all(j);
-	table_release(&j->names);
+	strmap_release(&j->names);
 }
 
 static struct jit_process *intern_process(struct jit *j, int64_t pid)
@@ -66,7 +66,7 @@ static struct error *add(struct jit *j, struct ranges *to, uint64_t start, uint6
 {
 	/* A name becomes an item of a list, which cannot hold a NUL. */
 	struct str text = { name.ptr, strnlen(name.ptr, name.len) };
-	struct table_entry *entry = table_intern(&j->names, text, NULL);
+	struct strmap_entry *entry = strmap_intern(&j->names, text, NULL);
 
 	return entry ? ranges_put(to, start, len, text.len ? entry : NULL) : error_nomem();
 }
@@ -126,14 +126,14 @@ static struct error *read_new_lines(struct jit *j, struct jit_process *p, struct
 }
 
 /* Is the file in /tmp that of the recorded process, and not of another with its number? */
-static bool may_use_tmp(const struct origin *origin, int64_t pid)
+static bool may_use_tmp(const struct recorded_host *host, int64_t pid)
 {
 	char path[64];
 	struct stat st;
 
 	snprintf(path, sizeof(path), "/tmp/perf-%" PRId64 ".map", pid);
-	return !origin->elsewhere && !stat(path, &st) &&
-	       (uint64_t)st.st_mtime * NSEC_PER_SEC + 2 * CLOCK_SLACK > origin->born;
+	return !host->elsewhere && !stat(path, &st) &&
+	       (uint64_t)st.st_mtime * NSEC_PER_SEC + 2 * CLOCK_SLACK > host->born;
 }
 
 static struct error *read_file(struct jit *j, int64_t pid, struct jit_process *p)
@@ -145,7 +145,7 @@ static struct error *read_file(struct jit *j, int64_t pid, struct jit_process *p
 
 	if (clock_now() < p->next_look)
 		return NULL;
-	TRY(locate_perf_map(j->locator, pid, may_use_tmp(j->origin, pid), &path));
+	TRY(locate_perf_map(j->locator, pid, may_use_tmp(j->host, pid), &path));
 	if (path && !stat(path, &st) && (uint64_t)st.st_size > p->bytes_read)
 		error_free(file_read(path, MAP_FILE_MAX, &text));
 	if (text.len > p->bytes_read)
@@ -157,7 +157,7 @@ static struct error *read_file(struct jit *j, int64_t pid, struct jit_process *p
 }
 
 struct error *jit_find(struct jit *j, int64_t pid, uint64_t addr, bool anonymous,
-		       struct table_entry **name)
+		       struct strmap_entry **name)
 {
 	struct jit_process *p =
 		anonymous ? intern_process(j, pid) : idmap_get(&j->processes, (uint64_t)pid);

@@ -5,17 +5,17 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "base/table.h"
+#include "base/strmap.h"
 #include "elf/locate.h"
-#include "symbols/origin.h"
+#include "symbols/recorded-host.h"
 
 struct jit {
 	/* The caller sets these, and zeroes the rest. */
 	const struct locator *locator;
-	const struct origin *origin;
+	const struct recorded_host *host;
 
 	struct idmap processes;
-	struct table names; /* each entry's `ptr` is the caller's */
+	struct strmap names; /* each entry's `ptr` is the caller's */
 	uint32_t changes;
 	bool guessed; /* a name was the last of several that a file gives for its address */
 };
@@ -25,7 +25,7 @@ struct error *jit_apply(struct jit *j, const struct record *rec);
 
 /* *@name is NULL if there is none. The file is read only for @anonymous memory. */
 struct error *jit_find(struct jit *j, int64_t pid, uint64_t addr, bool anonymous,
-		       struct table_entry **name);
+		       struct strmap_entry **name);
 
 /* Changes with the answers for @pid, and is its alone. It is 0 while nothing is known. */
 uint32_t jit_version(const struct jit *j, int64_t pid);

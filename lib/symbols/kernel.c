@@ -89,7 +89,7 @@ static struct error *try_saved(struct kernel *k, struct str buildid, const char 
 	free(path);
 	*exact = *exact && !unreadable;
 	if (!unreadable)
-		adopt(k, copy, *exact && !strcmp(boot, k->origin->boot));
+		adopt(k, copy, *exact && !strcmp(boot, k->host->boot));
 	error_free(unreadable);
 	return NULL;
 }
@@ -101,7 +101,7 @@ static struct error *try_proc(struct kernel *k)
 	if (!vec_reserve(&k->copies, 1))
 		return error_nomem();
 	error_free(file_read("/proc/kallsyms", KALLSYMS_MAX, &text));
-	adopt(k, (struct kallsyms_copy){ .text = { text.data, text.len } }, k->origin->this_boot);
+	adopt(k, (struct kallsyms_copy){ .text = { text.data, text.len } }, k->host->this_boot);
 	return NULL;
 }
 
@@ -137,7 +137,7 @@ static struct error *try_running_if_same(struct kernel *k)
 	struct error *err = NULL;
 
 	kallsyms_running_build_id(&buildid);
-	if (k->origin->this_boot ||
+	if (k->host->this_boot ||
 	    (buildid.len && build_id_matches(buf_str(&buildid), image->buildid, image->inexact)))
 		err = try_running(k, buf_str(&buildid));
 	buf_release(&buildid);
@@ -155,7 +155,7 @@ static struct error *find_kallsyms(struct kernel *k)
 	k->searched = k->core.image;
 	if (!k->searched)
 		return NULL;
-	TRY(try_saved(k, k->core.image->buildid, k->origin->boot, &exact));
+	TRY(try_saved(k, k->core.image->buildid, k->host->boot, &exact));
 	return k->kallsyms.in_place ? NULL : try_running_if_same(k);
 }
 

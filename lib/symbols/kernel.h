@@ -5,7 +5,7 @@
 #pragma once
 
 #include "symbols/module-internal.h"
-#include "symbols/origin.h"
+#include "symbols/recorded-host.h"
 
 struct kallsyms_copy {
 	struct str text; /* empty if there is none */
@@ -16,7 +16,7 @@ struct kallsyms_copy {
 struct kernel {
 	/* The caller sets these, and zeroes the rest. */
 	const struct locator *locator;
-	const struct origin *origin;
+	const struct recorded_host *host;
 
 	struct mapping core; /* its image is NULL until the run has mapped the kernel */
 	bool searched, refused;

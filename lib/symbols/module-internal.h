@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "base/table.h"
+#include "base/strmap.h"
 #include "symbols/module.h"
 #include "symbols/object.h"
 
@@ -35,14 +35,14 @@ struct module {
 
 	struct str kallsyms; /* if not empty, `symtab` has only the part of it last searched */
 	unsigned searches;
-	function_list found;  /* by those, sorted */
-	uint64_t base;	      /* in the kernel: the module's own address for offset 0 */
-	const char *trouble;  /* in the kernel: why there are no names, or no code; or NULL */
-	bool superseded;      /* a later module tells more about the same code */
-	bool lacked_names;    /* some address that was asked about has none */
-	uint64_t misses;      /* records whose innermost unnamed address is here */
-	struct idmap sites;   /* by offset */
-	struct table strings; /* its arena holds all else that the module lends, too */
+	function_list found;	/* by those, sorted */
+	uint64_t base;		/* in the kernel: the module's own address for offset 0 */
+	const char *trouble;	/* in the kernel: why there are no names, or no code; or NULL */
+	bool superseded;	/* a later module tells more about the same code */
+	bool lacked_names;	/* some address that was asked about has none */
+	uint64_t misses;	/* records whose innermost unnamed address is here */
+	struct idmap locations; /* by offset */
+	struct strmap strings;	/* its arena holds all else that the module lends, too */
 	struct buf scratch;
 };
 

@@ -26,8 +26,8 @@ void module_free(struct module *m)
 	vec_release(&m->code);
 	vec_release(&m->lines);
 	vec_release(&m->found);
-	idmap_release(&m->sites);
-	table_release(&m->strings);
+	idmap_release(&m->locations);
+	strmap_release(&m->strings);
 	buf_release(&m->scratch);
 	free(m);
 }
@@ -39,7 +39,7 @@ struct str module_name(const struct module *m)
 
 struct error *module_intern(struct module *m, struct str text, struct str *out)
 {
-	const struct table_entry *entry = table_intern(&m->strings, text, NULL);
+	const struct strmap_entry *entry = strmap_intern(&m->strings, text, NULL);
 
 	if (!entry)
 		return error_nomem();
@@ -63,11 +63,11 @@ static struct error *read_all_kallsyms(struct module *m)
 	return kallsyms_read_kernel(text, &m->symtab);
 }
 
-static struct error *find_function(struct module *m, uint64_t addr, struct function *out)
+static struct error *find_function(struct module *m, uint64_t addr, struct function_extent *out)
 {
 	const struct symbol *symbol = symtab_find(&m->symtab, addr);
 
-	*out = (struct function){ .module = m };
+	*out = (struct function_extent){ .module = m };
 	buf_clear(&m->scratch);
 	if (m->object) {
 		TRY(object_function(m->object, addr, &m->scratch, &out->start, &out->end));
@@ -95,7 +95,7 @@ static size_t count_found_up_to(const struct module *m, uint64_t addr)
 }
 
 /* A profile has several addresses in each function, and one search serves them all. */
-static struct error *search_kallsyms(struct module *m, uint64_t addr, struct function *out)
+static struct error *search_kallsyms(struct module *m, uint64_t addr, struct function_extent *out)
 {
 	size_t at = count_found_up_to(m, addr);
 
@@ -116,7 +116,7 @@ static struct error *search_kallsyms(struct module *m, uint64_t addr, struct fun
 	return NULL;
 }
 
-struct error *module_function_at(struct module *m, uint64_t addr, struct function *out)
+struct error *module_function_at(struct module *m, uint64_t addr, struct function_extent *out)
 {
 	if (m->kallsyms.len && m->searches == SEARCHES_MAX)
 		TRY(read_all_kallsyms(m));
@@ -135,7 +135,7 @@ static bool is_called(struct module *m, const struct symbol *symbol, struct str 
 struct error *module_functions_named(struct module *m, struct str name, function_list *out)
 {
 	const struct symtab *symtab = &m->symtab;
-	struct function function = { 0 };
+	struct function_extent function = { 0 };
 
 	if (m->superseded)
 		return NULL;

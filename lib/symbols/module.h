@@ -16,13 +16,13 @@
 
 struct module;
 
-struct function {
+struct function_extent {
 	struct module *module;
 	struct str name; /* demangled, with a NUL after it; empty if there is no function */
 	uint64_t start, end;
 };
 
-typedef VEC(struct function) function_list;
+typedef VEC(struct function_extent) function_list;
 
 struct source_line {
 	struct str file; /* empty if unknown */
@@ -34,7 +34,7 @@ struct source_line {
 struct str module_name(const struct module *m);
 
 /* The function that holds @addr; never an inlined one, and never just the nearest. */
-struct error *module_function_at(struct module *m, uint64_t addr, struct function *out);
+struct error *module_function_at(struct module *m, uint64_t addr, struct function_extent *out);
 
 /* Appends the functions that are called @name, mangled or not, or have that alias. */
 struct error *module_functions_named(struct module *m, struct str name, function_list *out);

@@ -4,7 +4,7 @@
 
 #include "symbols/kernel.h"
 #include "symbols/stacks.h"
-#include "symbols/unwind/unwind.h"
+#include "unwind/unwind.h"
 
 /* The fields for one address of a record. */
 struct name_fields {
@@ -18,7 +18,7 @@ static const struct name_fields target_fields = { F_TARGET, F_TSYM, F_TDSO, F_TS
 struct subject {
 	bool valid;
 	int64_t pid, tid;
-	struct view view;
+	struct lookup lookup;
 	struct str comm;
 };
 
@@ -85,7 +85,7 @@ static void find_subject(struct namer *n, struct record *rec)
 	struct subject *who = &n->subject;
 
 	if (!who->valid || who->pid != pid || who->tid != tid)
-		*who = (struct subject){ true, pid, tid, symbolizer_view(n->symbolizer, pid),
+		*who = (struct subject){ true, pid, tid, symbolizer_lookup(n->symbolizer, pid),
 					 machine_comm(machine, pid, tid) };
 	if (who->comm.len && !record_has(rec, F_COMM))
 		record_set_str(rec, F_COMM, who->comm);
@@ -100,23 +100,23 @@ static struct error *name_address(struct namer *n, struct record *rec,
 	bool wants_src = n->opts.lines && !record_has(rec, fields->src);
 	/* Calls and returns happen between real functions. */
 	bool real = rec->type == REC_CALL || rec->type == REC_RETURN;
-	struct site *site;
+	struct addr_location *loc;
 
 	if (had_name && !wants_src)
 		return NULL;
-	TRY(view_site(&n->subject.view, addr, &site));
-	TRY(real ? site_need_function(site) : site_need_frames(site, !n->opts.no_inline));
-	if (!had_sym || (!had_name && !site->unnamed)) {
-		record_set_str(rec, fields->sym, real ? site->function : site->innermost);
-		record_set_str(rec, fields->dso, site_dso(site));
+	TRY(lookup_location(&n->subject.lookup, addr, &loc));
+	TRY(real ? location_need_function(loc) : location_need_frames(loc, !n->opts.no_inline));
+	if (!had_sym || (!had_name && !loc->unnamed)) {
+		record_set_str(rec, fields->sym, real ? loc->function : loc->innermost);
+		record_set_str(rec, fields->dso, location_dso(loc));
 		if (!n->lacking)
-			n->lacking = site_lacking(site);
+			n->lacking = location_lacking(loc);
 	}
 	if (!wants_src)
 		return NULL;
-	TRY(site_need_src(site));
-	if (site->src.len)
-		record_set_str(rec, fields->src, site->src);
+	TRY(location_need_src(loc));
+	if (loc->src.len)
+		record_set_str(rec, fields->src, loc->src);
 	return NULL;
 }
 
@@ -131,11 +131,11 @@ static struct error *name_field(struct namer *n, struct record *rec,
 static struct error *rules_for(void *ctx, uint64_t addr, const struct frame_rules **out)
 {
 	struct namer *n = ctx;
-	struct site *site;
+	struct addr_location *loc;
 
-	TRY(view_site(&n->subject.view, addr, &site));
-	TRY(site_need_rules(site, n->arch));
-	*out = site->rules;
+	TRY(lookup_location(&n->subject.lookup, addr, &loc));
+	TRY(location_need_rules(loc, n->arch));
+	*out = loc->rules;
 	return NULL;
 }
 
@@ -145,9 +145,9 @@ static bool is_kernel_sample(const struct record *rec)
 }
 
 /* The `stack` of @rec, or else its `ip`; or nothing. */
-static ALWAYS_INLINE struct stack stack_of(const struct record *rec)
+static ALWAYS_INLINE struct callchain stack_of(const struct record *rec)
 {
-	struct stack stack = { .addrs = record_addrs(rec, F_STACK) };
+	struct callchain stack = { .addrs = record_addrs(rec, F_STACK) };
 	size_t kdepth = record_u64(rec, F_KDEPTH);
 
 	if (!stack.addrs.len && record_has(rec, F_IP))
@@ -236,7 +236,7 @@ static bool loses_nothing(struct str fresh, struct str old)
 }
 
 /* The writer wants the same hash, so it stays with the record. */
-static void hash_stack(struct record *rec, struct stack *stack)
+static void hash_stack(struct record *rec, struct callchain *stack)
 {
 	struct digest digest = record_digest(rec, F_STACK);
 
@@ -248,7 +248,7 @@ static void hash_stack(struct record *rec, struct stack *stack)
 	stack->hint = digest.hint;
 }
 
-static struct error *name_stack(struct namer *n, struct record *rec, struct stack stack,
+static struct error *name_stack(struct namer *n, struct record *rec, struct callchain stack,
 				uint64_t ip)
 {
 	struct str old = record_str(rec, F_FRAMES);
@@ -259,7 +259,7 @@ static struct error *name_stack(struct namer *n, struct record *rec, struct stac
 		return NULL;
 	hash_stack(rec, &stack);
 	stack_expect(&n->stacks, rec->next_stack);
-	TRY(stack_name(&n->stacks, &n->subject.view, &stack, !n->opts.no_inline, &names));
+	TRY(stack_name(&n->stacks, &n->subject.lookup, &stack, !n->opts.no_inline, &names));
 	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames.of, old)))
 		return NULL;
 	record_set_digest(rec, F_FRAMES, names->frames);
@@ -288,7 +288,7 @@ static void name_guest_sample(struct record *rec)
 static struct error *name_sample(struct namer *n, struct record *rec)
 {
 	static const enum field raw[] = { F_ABI, F_REGMASK, F_REGS, F_USTACK };
-	struct stack stack;
+	struct callchain stack;
 	bool had_sym;
 	uint64_t ip;
 

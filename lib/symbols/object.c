@@ -1,9 +1,9 @@
 #include "symbols/object.h"
 
+#include "symbols/cfi-sections.h"
 #include "symbols/demangle.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/plt.h"
-#include "symbols/unwind/tables.h"
 
 /* The start-up code of a dynamic linker may have no CFI, but is no longer than this. */
 enum { ENTRY_CODE_MAX = 96 };

@@ -4,7 +4,7 @@
 #include "elf/locate.h"
 #include "symbols/dwarf/debuginfo.h"
 #include "symbols/symtab.h"
-#include "symbols/unwind/rules.h"
+#include "unwind/rules.h"
 
 struct object;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf/file.h"
-#include "symbols/unwind/arch.h"
+#include "unwind/arch.h"
 
 enum { PLT_SECTIONS = 4 };
 

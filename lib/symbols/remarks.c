@@ -27,17 +27,17 @@ static void describe(const struct module *m, struct buf *out)
 }
 
 /* Each key of @causes is a remark, with the misses that it explains. */
-static void gather(const module_list *modules, struct table *causes)
+static void gather(const module_list *modules, struct strmap *causes)
 {
 	struct buf text = { 0 };
 
 	vec_for_each(m, modules) {
-		struct table_entry *cause;
+		struct strmap_entry *cause;
 
 		buf_clear(&text);
 		if ((*m)->lacked_names)
 			describe(*m, &text);
-		cause = text.len ? table_intern(causes, buf_str(&text), NULL) : NULL;
+		cause = text.len ? strmap_intern(causes, buf_str(&text), NULL) : NULL;
 		if (cause)
 			cause->number += (*m)->misses;
 	}
@@ -46,7 +46,7 @@ static void gather(const module_list *modules, struct table *causes)
 
 static int worst_first(const void *a, const void *b)
 {
-	const struct table_entry *const *x = a, *const *y = b;
+	const struct strmap_entry *const *x = a, *const *y = b;
 
 	if ((*x)->number != (*y)->number)
 		return COMPARE((*y)->number, (*x)->number);
@@ -75,7 +75,7 @@ static void remark_on_dwo(const module_list *modules, const struct diag *diag)
 
 void remark_on_modules(const module_list *modules, uint64_t records, const struct diag *diag)
 {
-	struct table causes = { 0 };
+	struct strmap causes = { 0 };
 	uint64_t other_misses = 0;
 	size_t said = 0;
 
@@ -98,6 +98,6 @@ void remark_on_modules(const module_list *modules, uint64_t records, const struc
 	if (records && said && percent(other_misses, records) >= PERCENT_MIN)
 		diag_say(diag, "another %.0f%% have one in other files",
 			 percent(other_misses, records));
-	table_release(&causes);
+	strmap_release(&causes);
 	remark_on_dwo(modules, diag);
 }

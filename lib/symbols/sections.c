@@ -6,7 +6,7 @@
 #include "base/buf.h"
 #include "base/cursor.h"
 #include "symbols/inflate.h"
-#include "symbols/unwind/arch.h"
+#include "unwind/arch.h"
 
 #define MINI_MAX (256 * MIB)
 

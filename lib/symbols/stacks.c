@@ -7,7 +7,7 @@ enum { START_UP_FRAMES = 3 };
 
 struct named_stack {
 	uint64_t hash;
-	struct view_key key;
+	struct lookup_key key;
 	size_t nuser;
 	struct stack_names names;
 };
@@ -31,39 +31,39 @@ static struct error *keep_list(struct stack_namer *n, struct buf *list, struct d
 	return NULL;
 }
 
-static bool is_exact(const struct stack *stack, size_t level)
+static bool is_exact(const struct callchain *stack, size_t level)
 {
 	return level + 1 == stack->addrs.len || level + 1 == stack->nuser;
 }
 
 /* A call may be the last instruction of its function, or of its inlined range. */
-static uint64_t address_at(const struct stack *stack, size_t level)
+static uint64_t address_at(const struct callchain *stack, size_t level)
 {
 	return stack->addrs.at[level] - !is_exact(stack, level);
 }
 
-static struct error *look_up(struct stack_namer *n, struct view *v, const struct stack *stack,
+static struct error *look_up(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
 			     bool inlined, struct stack_names *out)
 {
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
 	*out = (struct stack_names){ .leaf = stack_leaf(*stack) };
 	for (size_t i = 0; i < stack->addrs.len; i++)
-		__builtin_prefetch(view_slot(v, address_at(stack, i)));
+		__builtin_prefetch(lookup_slot(v, address_at(stack, i)));
 	for (size_t i = 0; i < stack->addrs.len; i++) {
-		struct site *site;
+		struct addr_location *loc;
 
-		TRY(view_site(v, address_at(stack, i), &site));
-		if (site->kernel && i < stack->nuser)
-			site = symbolizer_nowhere(v->symbolizer);
-		TRY(site_need_frames(site, inlined));
-		buf_put_str(&n->frames, site->frames);
-		buf_put_str(&n->dsos, site->dsos);
-		out->unnamed += site->unnamed;
-		if (site_lacking(site) && (is_exact(stack, i) || i >= START_UP_FRAMES))
-			out->lacking = site->module;
-		out->sym = site->innermost;
-		out->dso = site_dso(site);
+		TRY(lookup_location(v, address_at(stack, i), &loc));
+		if (loc->kernel && i < stack->nuser)
+			loc = symbolizer_nowhere(v->symbolizer);
+		TRY(location_need_frames(loc, inlined));
+		buf_put_str(&n->frames, loc->frames);
+		buf_put_str(&n->dsos, loc->dsos);
+		out->unnamed += loc->unnamed;
+		if (location_lacking(loc) && (is_exact(stack, i) || i >= START_UP_FRAMES))
+			out->lacking = loc->module;
+		out->sym = loc->innermost;
+		out->dso = location_dso(loc);
 	}
 	TRY(keep_list(n, &n->frames, &out->frames));
 	return keep_list(n, &n->dsos, &out->dsos);
@@ -86,8 +86,8 @@ void stack_namer_release(struct stack_namer *n)
 	buf_release(&n->dsos);
 }
 
-static struct error *remember(struct stack_namer *n, struct view *v, const struct stack *stack,
-			      bool inlined, struct named_stack **out)
+static struct error *remember(struct stack_namer *n, struct lookup *v,
+			      const struct callchain *stack, bool inlined, struct named_stack **out)
 {
 	struct named_stack *named;
 
@@ -106,8 +106,8 @@ static struct error *remember(struct stack_namer *n, struct view *v, const struc
 	return NULL;
 }
 
-static inline bool is_about(const struct named_stack *named, const struct view *v,
-			    const struct stack *stack)
+static inline bool is_about(const struct named_stack *named, const struct lookup *v,
+			    const struct callchain *stack)
 {
 	return named && named->hash == stack->hash && named->nuser == stack->nuser &&
 	       !memcmp(&named->key, &v->key, sizeof(v->key));
@@ -119,8 +119,8 @@ static inline struct named_stack *hinted_stack(const struct stack_namer *n, size
 }
 
 /* Only stacks without a hint, or that share one, need the hash table. */
-static NOINLINE struct error *find_or_add(struct stack_namer *n, struct view *v,
-					  const struct stack *stack, bool inlined,
+static NOINLINE struct error *find_or_add(struct stack_namer *n, struct lookup *v,
+					  const struct callchain *stack, bool inlined,
 					  const struct stack_names **out)
 {
 	bool by_hash = !stack->hint || hinted_stack(n, stack->hint);
@@ -139,7 +139,7 @@ static NOINLINE struct error *find_or_add(struct stack_namer *n, struct view *v,
 	return NULL;
 }
 
-struct error *stack_name(struct stack_namer *n, struct view *v, const struct stack *stack,
+struct error *stack_name(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
 			 bool inlined, const struct stack_names **out)
 {
 	const struct named_stack *named = hinted_stack(n, stack->hint);

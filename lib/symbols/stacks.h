@@ -2,17 +2,17 @@
 #pragma once
 
 #include "stream/record.h"
-#include "symbols/view.h"
+#include "symbols/lookup.h"
 
 /* Addresses from the root to the leaf; there is at least one. */
-struct stack {
+struct callchain {
 	struct addrs addrs;
 	uint64_t hash; /* of their bytes */
 	size_t hint;   /* as in a digest */
 	size_t nuser;  /* how many are known not to be the kernel's */
 };
 
-static inline uint64_t stack_leaf(struct stack stack)
+static inline uint64_t stack_leaf(struct callchain stack)
 {
 	return stack.addrs.at[stack.addrs.len - 1];
 }
@@ -36,7 +36,7 @@ struct stack_namer {
 };
 
 /* Lends *@out until the next call. @inlined must be the same in all of them. */
-struct error *stack_name(struct stack_namer *n, struct view *v, const struct stack *stack,
+struct error *stack_name(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
 			 bool inlined, const struct stack_names **out);
 
 /* Gets ready to be asked about the stack with this @hint. */

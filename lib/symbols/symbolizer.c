@@ -4,13 +4,13 @@
 #include "symbols/bpf.h"
 #include "symbols/jit.h"
 #include "symbols/kernel.h"
+#include "symbols/lookup.h"
 #include "symbols/remarks.h"
-#include "symbols/view.h"
 
 struct symbolizer {
 	const struct locator *locator;
 	struct machine *machine;
-	struct origin origin;
+	struct recorded_host host;
 	module_list modules; /* an image's is its `priv`, once it has been asked about */
 
 	struct kernel kernel;
@@ -21,8 +21,8 @@ struct symbolizer {
 
 	bool group_unnamed;
 	uint64_t records; /* that have been named */
-	struct site nowhere;
-	struct recent_site recent[RECENT_SITES];
+	struct addr_location nowhere;
+	struct recent_location recent[RECENT_LOCATIONS];
 };
 
 struct symbolizer *symbolizer_new(const struct locator *locator)
@@ -32,10 +32,10 @@ struct symbolizer *symbolizer_new(const struct locator *locator)
 	if (!s)
 		return NULL;
 	s->locator = s->kernel.locator = s->jit.locator = locator;
-	s->kernel.origin = s->jit.origin = &s->origin;
+	s->kernel.host = s->jit.host = &s->host;
 	s->kernel_version = 1;
 	s->nowhere.unnamed = true;
-	site_preset(&s->nowhere, STR(UNKNOWN_NAME), STR(UNKNOWN_NAME));
+	location_preset(&s->nowhere, STR(UNKNOWN_NAME), STR(UNKNOWN_NAME));
 	s->machine = machine_new();
 	s->jit_module = module_new(&s->modules, MODULE_ANONYMOUS, STR("[jit]"));
 	if (s->machine && s->jit_module)
@@ -68,7 +68,7 @@ void symbolizer_group_unnamed(struct symbolizer *s)
 	s->group_unnamed = true;
 }
 
-struct site *symbolizer_nowhere(struct symbolizer *s)
+struct addr_location *symbolizer_nowhere(struct symbolizer *s)
 {
 	return &s->nowhere;
 }
@@ -96,9 +96,9 @@ static void forget_boot(struct symbolizer *s)
 
 static void start_run(struct symbolizer *s, const struct record *run)
 {
-	bool same_boot = s->origin.boot[0] && str_is(record_str(run, F_BOOT), s->origin.boot);
+	bool same_boot = s->host.boot[0] && str_is(record_str(run, F_BOOT), s->host.boot);
 
-	origin_from_run(&s->origin, run);
+	recorded_host_from_run(&s->host, run);
 	kernel_start_run(&s->kernel, same_boot);
 	if (!same_boot)
 		forget_boot(s);
@@ -183,84 +183,89 @@ static struct error *load_image(struct symbolizer *s, struct image *image,
 					kernel_load(&s->kernel, map, m);
 }
 
-static struct error *new_site(struct module *m, const struct site *like, struct site **out)
+static struct error *new_location(struct module *m, const struct addr_location *like,
+				  struct addr_location **out)
 {
 	*out = arena_copy(module_arena(m), like, sizeof(*like));
 	return *out ? NULL : error_nomem();
 }
 
 /* Only what is executable is remembered as that, so the two kinds have keys of their own. */
-static uint64_t site_key(const struct site *site)
+static uint64_t location_key(const struct addr_location *loc)
 {
-	return site->executable ? site->offset : ~site->offset;
+	return loc->executable ? loc->offset : ~loc->offset;
 }
 
-static struct error *remember_site(const struct site *like, struct site **out)
+static struct error *remember_location(const struct addr_location *like, struct addr_location **out)
 {
-	TRY(new_site(like->module, like, out));
-	return idmap_put(&like->module->sites, site_key(like), *out) ? NULL : error_nomem();
+	TRY(new_location(like->module, like, out));
+	return idmap_put(&like->module->locations, location_key(like), *out) ? NULL : error_nomem();
 }
 
-static struct error *move_offset_to_start(struct site *site)
+static struct error *move_offset_to_start(struct addr_location *loc)
 {
 	uint64_t start;
 
-	TRY(object_frame_start(site->module->object, site->addr, &start));
-	site->offset -= site->addr - start;
+	TRY(object_frame_start(loc->module->object, loc->addr, &start));
+	loc->offset -= loc->addr - start;
 	return NULL;
 }
 
-static struct error *site_in_map(const struct symbolizer *s, const struct mapping *map,
-				 uint64_t addr, struct site **out)
+static struct error *location_in_map(const struct symbolizer *s, const struct mapping *map,
+				     uint64_t addr, struct addr_location **out)
 {
 	struct module *m = map->image->priv;
-	struct site site = { m, .kernel = map->image->kernel, .executable = map->executable };
+	struct addr_location loc = { m, .kernel = map->image->kernel,
+				     .executable = map->executable };
 	uint64_t bias = 0;
 
 	if (m->kind == MODULE_FILE)
-		site.offset = mapping_file_offset(map, addr);
+		loc.offset = mapping_file_offset(map, addr);
 	else
-		site.offset = site.kernel ? kernel_offset(map, addr) : addr - map->start;
-	*out = idmap_get(&m->sites, site_key(&site));
+		loc.offset = loc.kernel ? kernel_offset(map, addr) : addr - map->start;
+	*out = idmap_get(&m->locations, location_key(&loc));
 	if (*out)
 		return NULL;
 
 	if (m->kind == MODULE_FILE) {
-		TRY(object_bias(m->object, map, addr, &bias, &site.placed));
-		site.addr = addr + bias;
+		TRY(object_bias(m->object, map, addr, &bias, &loc.placed));
+		loc.addr = addr + bias;
 	} else {
-		site.placed = site.kernel;
-		site.addr = m->base + site.offset;
+		loc.placed = loc.kernel;
+		loc.addr = m->base + loc.offset;
 	}
-	TRY(remember_site(&site, out));
-	return s->group_unnamed && site.placed && m->object ? move_offset_to_start(*out) : NULL;
+	TRY(remember_location(&loc, out));
+	return s->group_unnamed && loc.placed && m->object ? move_offset_to_start(*out) : NULL;
 }
 
-static struct error *site_in_ksym(struct module *m, uint64_t addr, struct site **out)
+static struct error *location_in_ksym(struct module *m, uint64_t addr, struct addr_location **out)
 {
-	struct site site = { m, addr, addr, .placed = true, .kernel = true, .executable = true };
+	struct addr_location loc = {
+		m, addr, addr, .placed = true, .kernel = true, .executable = true
+	};
 
-	*out = idmap_get(&m->sites, site_key(&site));
-	return *out ? NULL : remember_site(&site, out);
+	*out = idmap_get(&m->locations, location_key(&loc));
+	return *out ? NULL : remember_location(&loc, out);
 }
 
-/* There are no lines for generated code, so one site serves a whole function. */
-static struct error *site_in_jit(struct module *m, struct table_entry *name, struct site **out)
+/* There are no lines for generated code, so one location serves a whole function. */
+static struct error *location_in_jit(struct module *m, struct strmap_entry *name,
+				     struct addr_location **out)
 {
 	if (!name->ptr) {
-		TRY(new_site(m, &(struct site){ m, .executable = true }, out));
-		site_preset(*out, name->key, m->name);
+		TRY(new_location(m, &(struct addr_location){ m, .executable = true }, out));
+		location_preset(*out, name->key, m->name);
 		name->ptr = *out;
 	}
 	*out = name->ptr;
 	return NULL;
 }
 
-static struct error *resolve(struct view *v, uint64_t addr, struct site **out)
+static struct error *resolve(struct lookup *v, uint64_t addr, struct addr_location **out)
 {
 	const struct mapping *map = space_find(v->space, addr);
 	struct symbolizer *s = v->symbolizer;
-	struct table_entry *generated = NULL;
+	struct strmap_entry *generated = NULL;
 	struct module *ksym;
 
 	if (!map || (map->executable && kind_of(map->image) == MODULE_ANONYMOUS)) {
@@ -268,42 +273,42 @@ static struct error *resolve(struct view *v, uint64_t addr, struct site **out)
 		v->key.jit = jit_version(&s->jit, v->pid);
 	}
 	if (generated)
-		return site_in_jit(s->jit_module, generated, out);
+		return location_in_jit(s->jit_module, generated, out);
 	if (!map) {
 		ksym = bpf_code_find(&s->bpf, addr);
 		if (ksym)
-			return site_in_ksym(ksym, addr, out);
+			return location_in_ksym(ksym, addr, out);
 		map = space_find(machine_space(s->machine, KERNEL_PID), addr);
 	}
 	*out = &s->nowhere;
 	if (map && !map->image->priv)
 		TRY(load_image(s, map->image, map));
-	return map && map->image->priv ? site_in_map(s, map, addr, out) : NULL;
+	return map && map->image->priv ? location_in_map(s, map, addr, out) : NULL;
 }
 
-struct view symbolizer_view(struct symbolizer *s, int64_t pid)
+struct lookup symbolizer_lookup(struct symbolizer *s, int64_t pid)
 {
 	const struct space *space = pid == KERNEL_PID ? NULL : machine_space(s->machine, pid);
-	struct view_key key = { space_id(space), s->kernel_version, jit_version(&s->jit, pid) };
+	struct lookup_key key = { space_id(space), s->kernel_version, jit_version(&s->jit, pid) };
 
-	return (struct view){ s, pid, space, key, s->recent };
+	return (struct lookup){ s, pid, space, key, s->recent };
 }
 
-struct error *view_find_site(struct view *v, uint64_t addr, struct site **out)
+struct error *lookup_find_location(struct lookup *v, uint64_t addr, struct addr_location **out)
 {
 	TRY(resolve(v, addr, out));
-	*view_slot(v, addr) = (struct recent_site){ addr, v->key, *out };
+	*lookup_slot(v, addr) = (struct recent_location){ addr, v->key, *out };
 	return NULL;
 }
 
 struct error *symbolizer_locate(struct symbolizer *s, int64_t pid, uint64_t addr,
-				struct location *out)
+				struct module_addr *out)
 {
-	struct view v = symbolizer_view(s, pid);
-	struct site *site;
+	struct lookup v = symbolizer_lookup(s, pid);
+	struct addr_location *loc;
 
-	TRY(view_site(&v, addr, &site));
-	*out = (struct location){ site->placed ? site->module : NULL, site->addr };
+	TRY(lookup_location(&v, addr, &loc));
+	*out = (struct module_addr){ loc->placed ? loc->module : NULL, loc->addr };
 	return NULL;
 }
 

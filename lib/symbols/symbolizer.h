@@ -19,14 +19,14 @@ void symbolizer_free(struct symbolizer *s);
 
 struct error *symbolizer_apply(struct symbolizer *s, const struct record *rec);
 
-struct location {
+struct module_addr {
 	struct module *module; /* NULL if nothing is there */
 	uint64_t addr;	       /* the module's own */
 };
 
 /* @addr is exact: take one from a return address first. */
 struct error *symbolizer_locate(struct symbolizer *s, int64_t pid, uint64_t addr,
-				struct location *out);
+				struct module_addr *out);
 
 /* Appends the functions called @name in all code so far, unloaded or not. It reads every file. */
 struct error *symbolizer_functions_named(struct symbolizer *s, struct str name, function_list *out);

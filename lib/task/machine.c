@@ -1,7 +1,7 @@
 #include "task/machine.h"
 
 #include "base/idmap.h"
-#include "base/table.h"
+#include "base/strmap.h"
 
 /* A thread runs on in the kernel after its exit record, so the latest dead are kept. */
 enum { DEAD_KEPT = 1024 };
@@ -23,7 +23,7 @@ struct thread {
 struct machine {
 	struct idmap processes, threads;
 	struct space *kernel;
-	struct table images;
+	struct strmap images;
 	struct buf key;
 	uint64_t serial; /* the source of space ids and incarnations */
 	uint64_t deaths;
@@ -77,7 +77,7 @@ void machine_free(struct machine *m)
 	if (!m)
 		return;
 	forget_tasks(m);
-	table_release(&m->images);
+	strmap_release(&m->images);
 	buf_release(&m->key);
 	free(m);
 }
@@ -215,7 +215,7 @@ static struct image *intern_image(struct machine *m, const struct record *rec)
 {
 	static const enum field strings[] = { F_PATH, F_BUILDID, F_DEV, F_FILE, F_ANCHOR };
 	static const enum field numbers[] = { F_INO, F_SIZE, F_MTIME, F_INEXACT };
-	struct table_entry *entry;
+	struct strmap_entry *entry;
 	struct image *image;
 
 	buf_clear(&m->key);
@@ -228,12 +228,12 @@ static struct image *intern_image(struct machine *m, const struct record *rec)
 	}
 	if (m->key.failed)
 		return NULL;
-	entry = table_find(&m->images, buf_str(&m->key));
+	entry = strmap_find(&m->images, buf_str(&m->key));
 	if (entry)
 		return entry->ptr;
 
 	image = new_image(&m->images.arena, rec);
-	entry = image ? table_intern(&m->images, buf_str(&m->key), NULL) : NULL;
+	entry = image ? strmap_intern(&m->images, buf_str(&m->key), NULL) : NULL;
 	if (!entry)
 		return NULL;
 	image->index = entry->index;
@@ -325,10 +325,10 @@ uint64_t machine_incarnation(const struct machine *m, int64_t pid)
 
 size_t machine_image_count(const struct machine *m)
 {
-	return table_len(&m->images);
+	return strmap_len(&m->images);
 }
 
 struct image *machine_image(const struct machine *m, size_t index)
 {
-	return table_at(&m->images, index)->ptr;
+	return strmap_at(&m->images, index)->ptr;
 }

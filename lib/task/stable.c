@@ -1,6 +1,6 @@
 #include "task/stable.h"
 
-#include "base/table.h"
+#include "base/strmap.h"
 #include "stream/regroup.h"
 #include "task/machine.h"
 
@@ -10,7 +10,7 @@ struct stable {
 	struct sink next;
 	struct machine *machine;
 	struct regroup *threads;
-	struct table ids, bases; /* of this run; an entry's index is what matters */
+	struct strmap ids, bases; /* of this run; an entry's index is what matters */
 	struct arena scratch;
 };
 
@@ -35,8 +35,8 @@ void stable_free(struct stable *s)
 		return;
 	machine_free(s->machine);
 	regroup_free(s->threads);
-	table_release(&s->ids);
-	table_release(&s->bases);
+	strmap_release(&s->ids);
+	strmap_release(&s->bases);
 	arena_release(&s->scratch);
 	free(s);
 }
@@ -71,7 +71,7 @@ static struct error *rebase(struct stable *s, const struct mapping *map, uint64_
 	struct str path = map->image->path;
 	bool file = str_starts(path, "/") && !str_starts(path, "//") && !map->image->kernel;
 	uint64_t key[] = { map->image->index, file ? 0 : map->start };
-	const struct table_entry *entry = table_intern(&s->bases, TABLE_KEY(key), NULL);
+	const struct strmap_entry *entry = strmap_intern(&s->bases, STRMAP_KEY(key), NULL);
 
 	if (!entry)
 		return error_nomem();
@@ -132,11 +132,11 @@ static struct error *renumber(struct stable *s, struct record *rec)
 
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
 		int64_t id = record_i64(rec, ids[i]);
-		const struct table_entry *entry;
+		const struct strmap_entry *entry;
 
 		if (id <= 0)
 			continue;
-		entry = table_intern(&s->ids, TABLE_KEY(id), NULL);
+		entry = strmap_intern(&s->ids, STRMAP_KEY(id), NULL);
 		if (!entry)
 			return error_nomem();
 		record_set_i64(rec, ids[i], entry->index + INT64_C(1));
@@ -161,8 +161,8 @@ static void drop_fields(struct record *rec)
 
 struct error *stable_finish(struct stable *s)
 {
-	table_clear(&s->ids);
-	table_clear(&s->bases);
+	strmap_clear(&s->ids);
+	strmap_clear(&s->bases);
 	return regroup_drain(s->threads, s->next);
 }
 

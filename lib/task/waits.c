@@ -2,7 +2,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base/table.h"
+#include "base/strmap.h"
 
 /* What the samples of an event are to us. */
 enum role {
@@ -25,8 +25,8 @@ struct waits {
 	struct waits_totals totals;
 
 	/* Of this run. */
-	struct table roles;		  /* by the name of the event */
-	const struct table_entry *on_cpu; /* the one event that --wall keeps */
+	struct strmap roles;		   /* by the name of the event */
+	const struct strmap_entry *on_cpu; /* the one event that --wall keeps */
 	bool event_defined;
 	bool has_slices; /* the input has been through here before */
 };
@@ -180,7 +180,7 @@ static enum role role_by_code(const struct record *event)
 
 static struct error *define_event(struct waits *w, const struct record *event)
 {
-	struct table_entry *entry = table_intern(&w->roles, record_str(event, F_NAME), NULL);
+	struct strmap_entry *entry = strmap_intern(&w->roles, record_str(event, F_NAME), NULL);
 
 	if (!entry)
 		return error_nomem();
@@ -209,7 +209,7 @@ static struct error *keep_stack(struct waiter *waiter, const struct record *samp
 
 static struct error *take_sample(struct waits *w, struct record *rec)
 {
-	struct table_entry *event = table_intern(&w->roles, record_str(rec, F_EVENT), NULL);
+	struct strmap_entry *event = strmap_intern(&w->roles, record_str(rec, F_EVENT), NULL);
 	struct thread_life *thread = schedule_thread(w->schedule, record_i64(rec, F_TID));
 
 	if (!event)
@@ -231,7 +231,7 @@ static struct error *take_sample(struct waits *w, struct record *rec)
 
 static void start_run(struct waits *w)
 {
-	table_clear(&w->roles);
+	strmap_clear(&w->roles);
 	w->on_cpu = NULL;
 	w->event_defined = w->has_slices = false;
 }
@@ -293,6 +293,6 @@ void waits_free(struct waits *w)
 		return;
 	schedule_free(w->schedule);
 	vec_release(&w->totals.threads);
-	table_release(&w->roles);
+	strmap_release(&w->roles);
 	free(w);
 }

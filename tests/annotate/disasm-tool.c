@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "code/disasm.h"
 #include "common/tool.h"
+#include "disasm/disasm.h"
 #include "elf/file.h"
 
 static struct error *list(const struct elf_file *f, const struct disassembler *d)

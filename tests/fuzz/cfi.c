@@ -2,9 +2,9 @@
  * Any bytes as call frame information, by which a stack is unwound. The first says
  * what kind it is, and the second how many belong to .eh_frame_hdr.
  */
-#include "symbols/unwind/cfi.h"
+#include "unwind/cfi.h"
 #include "harness/fuzz.h"
-#include "symbols/unwind/unwind.h"
+#include "unwind/unwind.h"
 
 enum { DEBUG_FRAME = 1, NARROW = 2 };
 

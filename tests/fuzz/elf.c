@@ -2,11 +2,11 @@
 #include "elf/build-id.h"
 #include "elf/locate.h"
 #include "harness/fuzz.h"
+#include "symbols/cfi-sections.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/aranges.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/plt.h"
-#include "symbols/unwind/tables.h"
 
 static void read_symbols(const struct elf_file *f)
 {

@@ -36,7 +36,7 @@ static struct error *find_again(void *index, const struct definition *def)
 static void try_table(const struct json *root, const struct pmu *pmu)
 {
 	struct index_builder builder = { 0 };
-	struct table standards = { 0 };
+	struct strmap standards = { 0 };
 	const struct entry_reader reader = { "cpu", &standards, index_add, &builder };
 	struct buf bytes = { 0 };
 	struct index index;
@@ -48,7 +48,7 @@ static void try_table(const struct json *root, const struct pmu *pmu)
 	    index_visit(&index, NULL, encode, (void *)pmu))
 		abort();
 	buf_release(&bytes);
-	table_release(&standards);
+	strmap_release(&standards);
 	index_builder_release(&builder);
 }
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
-#include "code/pt/decoder.h"
 #include "harness/fuzz.h"
+#include "pt/decoder.h"
 
 enum { CODE_ADDRESS = 0x1000, TURNS = 6, TURN_TIME = 0x8000 };
 enum { SALVAGE = 1, PER_THREAD = 2, KERNEL = 4, SKYLAKE = 8, SPLIT = 16, MTC_SHIFT = 5 };

@@ -1,11 +1,11 @@
 /* What a stream means: it goes into every kind of report, and its two roles are compared. */
+#include "compare/compare.h"
 #include "harness/fuzz.h"
-#include "render/comparison.h"
-#include "render/folded.h"
-#include "render/pprof.h"
-#include "render/profile.h"
-#include "render/trace.h"
-#include "result/compare/compare.h"
+#include "report/comparison.h"
+#include "report/folded.h"
+#include "report/pprof.h"
+#include "report/profile.h"
+#include "report/trace.h"
 #include "stream/reader.h"
 
 static void must(struct error *err)
@@ -86,11 +86,11 @@ static void regress(struct str bytes, const struct selection *selection, struct 
 	const struct gate gate = { 2, 50, .fail_on = FAIL_ON_DEFAULT, .wants_tree = true };
 	struct comparison c = { 0 };
 	struct buf text = { 0 };
-	struct entrants e;
+	struct sides e;
 	struct sheet sheet;
 
-	entrants_init(&e, selection);
-	if (drain(bytes, (struct sink){ entrants_put, &e }) && succeeds(entrants_finish(&e)) &&
+	sides_init(&e, selection);
+	if (drain(bytes, (struct sink){ sides_put, &e }) && succeeds(sides_finish(&e)) &&
 	    succeeds(compare(&c, &gate, &e.of[SIDE_BASE], &e.of[SIDE_TARGET]))) {
 		for (enum format format = 0; format_is_sheet(format); format++) {
 			sheet_open(&sheet, &text, format, false);
@@ -101,7 +101,7 @@ static void regress(struct str bytes, const struct selection *selection, struct 
 		error_free(render_comparison_flame(out, &c));
 	}
 	comparison_release(&c);
-	entrants_release(&e);
+	sides_release(&e);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,14 +1,14 @@
 /* Result files: told apart, read, and written again as JUnit XML and as testresults.json. */
 #include <expat.h>
 
+#include "formats/sniff.h"
 #include "harness/fuzz.h"
-#include "render/junit.h"
-#include "result/formats/sniff.h"
-#include "result/oeqa/edit.h"
+#include "oeqa/edit.h"
+#include "report/junit.h"
 #include "stream/text.h"
 
 struct reading {
-	struct book book;
+	struct test_results results;
 	struct buf text;
 };
 
@@ -20,7 +20,7 @@ static struct error *take(void *ctx, struct record *rec)
 		abort();
 	buf_clear(&r->text);
 	TRY(text_encode(&r->text, rec));
-	return book_put(&r->book, rec);
+	return test_results_put(&r->results, rec);
 }
 
 static struct error *ignore(void *ctx UNUSED, struct str name UNUSED, struct str text UNUSED)
@@ -33,7 +33,7 @@ static void check_junit(struct reading *r)
 	XML_Parser parser = XML_ParserCreate(NULL);
 
 	buf_clear(&r->text);
-	if (!parser || render_junit(&r->text, &r->book, NULL) ||
+	if (!parser || render_junit(&r->text, &r->results, NULL) ||
 	    XML_Parse(parser, r->text.data, (int)r->text.len, XML_TRUE) != XML_STATUS_OK)
 		abort();
 	XML_ParserFree(parser);
@@ -55,7 +55,7 @@ static void check_json(struct str input, struct buf *text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct str input = { (const char *)data, size };
-	struct reading r = { .book.keep_all = true };
+	struct reading r = { .results.keep_all = true };
 	struct result_file file = { .path = "a.b",
 				    .sink = { take, &r },
 				    .attach = { ignore, NULL } };
@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_junit(&r);
 	check_json(input, &r.text);
 	input_free(file.in);
-	book_release(&r.book);
+	test_results_release(&r.results);
 	buf_release(&r.text);
 	return 0;
 }

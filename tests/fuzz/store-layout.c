@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "harness/fuzz.h"
-#include "result/store/layout.h"
+#include "store/layout.h"
 
 static void check_path(struct str path)
 {

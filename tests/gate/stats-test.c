@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "harness/unit.h"
-#include "result/compare/stats.h"
+#include "stats/rank.h"
 
 enum { RANKS_MAX = 18, SUMS_MAX = RANKS_MAX * (RANKS_MAX + 1) / 2 };
 

@@ -4,7 +4,7 @@
  *
  *	TEST(empty_table_finds_nothing)
  *	{
- *		CHECK(!table_find(&(struct table){ 0 }, STR("a")));
+ *		CHECK(!strmap_find(&(struct strmap){ 0 }, STR("a")));
  *	}
  */
 #pragma once

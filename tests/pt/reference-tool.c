@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "code/pt/setup.h"
+#include "pt/setup.h"
 #include "pt/support/encoder.h"
 #include "stream/reader.h"
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "common/tool.h"
-#include "symbols/unwind/rules.h"
-#include "symbols/unwind/tables.h"
+#include "symbols/cfi-sections.h"
+#include "unwind/rules.h"
 
 static void print_rules(const struct frame_rules *rules)
 {

@@ -9,18 +9,18 @@
 
 struct maker {
 	struct tree tree;
-	struct table patterns; /* those that have a row */
-	struct table known;    /* from each index to its offset, since many CPUs share one */
+	struct strmap patterns; /* those that have a row */
+	struct strmap known;	/* from each index to its offset, since many CPUs share one */
 	struct buf rows, indexes, index;
 };
 
 static struct error *add_row(struct maker *m, const struct map_row *row)
 {
-	struct table_entry *entry;
+	struct strmap_entry *entry;
 	struct error *err;
 	bool added;
 
-	if (!table_intern(&m->patterns, str_from(row->pattern), &added))
+	if (!strmap_intern(&m->patterns, str_from(row->pattern), &added))
 		return error_nomem();
 	if (!added)
 		return NULL;
@@ -31,7 +31,7 @@ static struct error *add_row(struct maker *m, const struct map_row *row)
 	error_free(err);
 
 	/* Even a row without tables stays, or a looser pattern after it would take its CPUs. */
-	entry = table_intern(&m->known, buf_str(&m->index), &added);
+	entry = strmap_intern(&m->known, buf_str(&m->index), &added);
 	if (!entry)
 		return error_nomem();
 	if (added && m->index.len) {
@@ -64,10 +64,10 @@ struct error *bundle_make(const char *dir, struct buf *out, size_t *cpus)
 	struct maker m = { 0 };
 	struct error *err = make(&m, dir, out);
 
-	*cpus = table_len(&m.known) - !!table_find(&m.known, STR(""));
+	*cpus = strmap_len(&m.known) - !!strmap_find(&m.known, STR(""));
 	tree_release(&m.tree);
-	table_release(&m.patterns);
-	table_release(&m.known);
+	strmap_release(&m.patterns);
+	strmap_release(&m.known);
 	buf_release(&m.rows);
 	buf_release(&m.indexes);
 	buf_release(&m.index);

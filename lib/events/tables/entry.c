@@ -207,12 +207,12 @@ static void split_scale(struct entry *e, struct definition *def)
 static struct error *find_standard(const struct entry_reader *reader, struct entry *e)
 {
 	const char *name = text_of(e, "ArchStdEvent");
-	const struct table_entry *found;
+	const struct strmap_entry *found;
 
 	if (!*name)
 		return NULL;
 	put_lower(&e->terms, name);
-	found = table_find(reader->standards, buf_str(&e->terms));
+	found = strmap_find(reader->standards, buf_str(&e->terms));
 	buf_clear(&e->terms);
 	if (!found)
 		return error_new("no standard event is called '%s'", name);
@@ -272,7 +272,7 @@ struct error *entries_read(const struct entry_reader *reader, const struct json 
 	return err;
 }
 
-struct error *entries_standardize(const struct json *root, struct table *standards)
+struct error *entries_standardize(const struct json *root, struct strmap *standards)
 {
 	struct buf key = { 0 };
 	bool ok = true;
@@ -280,11 +280,11 @@ struct error *entries_standardize(const struct json *root, struct table *standar
 	for (const struct json *item = json_first(root); item && ok; item = item->next) {
 		const char *name = json_string(json_get(item, "EventName")) ?:
 					   json_string(json_get(item, "MetricName"));
-		struct table_entry *entry;
+		struct strmap_entry *entry;
 
 		buf_clear(&key);
 		put_lower(&key, name ?: "");
-		entry = table_intern(standards, buf_str(&key), NULL);
+		entry = strmap_intern(standards, buf_str(&key), NULL);
 		ok = entry && !key.failed;
 		if (ok)
 			entry->ptr = (void *)item;

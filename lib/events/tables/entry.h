@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/table.h"
+#include "base/strmap.h"
 #include "events/definition.h"
 
 struct entry_reader {
-	const char *core;	       /* the PMU of events without a Unit */
-	const struct table *standards; /* from lower-case names to the JSON of ArchStdEvents */
+	const char *core;		/* the PMU of events without a Unit */
+	const struct strmap *standards; /* from lower-case names to the JSON of ArchStdEvents */
 	definition_visitor *visit;
 	void *ctx;
 };
@@ -16,4 +16,4 @@ struct entry_reader {
 struct error *entries_read(const struct entry_reader *reader, const struct json *root);
 
 /* Adds a file's entries to @standards, which borrows them. */
-struct error *entries_standardize(const struct json *root, struct table *standards);
+struct error *entries_standardize(const struct json *root, struct strmap *standards);

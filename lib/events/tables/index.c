@@ -13,7 +13,7 @@ enum { NAME, PMU, COMPAT, TERMS, SUMMARY, DETAILS, SCALE, UNIT, STRINGS };
 enum { ENTRY_SIZE = (STRINGS + 1) * sizeof(uint32_t) };
 
 struct index_draft {
-	const struct table_entry *strings[STRINGS]; /* `number` is the offset */
+	const struct strmap_entry *strings[STRINGS]; /* `number` is the offset */
 	bool deprecated;
 	size_t arrival;
 };
@@ -89,10 +89,10 @@ struct error *index_visit(const struct index *index, const char *name, definitio
 	return NULL;
 }
 
-static const struct table_entry *intern(struct index_builder *b, struct str text)
+static const struct strmap_entry *intern(struct index_builder *b, struct str text)
 {
 	bool added;
-	struct table_entry *entry = table_intern(&b->strings, text, &added);
+	struct strmap_entry *entry = strmap_intern(&b->strings, text, &added);
 
 	if (entry && added) {
 		entry->number = b->text.len;
@@ -173,6 +173,6 @@ struct error *index_write(struct index_builder *b, struct buf *out)
 void index_builder_release(struct index_builder *b)
 {
 	vec_release(&b->drafts);
-	table_release(&b->strings);
+	strmap_release(&b->strings);
 	buf_release(&b->text);
 }

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/table.h"
+#include "base/strmap.h"
 #include "events/definition.h"
 
 /* Raise it too when a table would give other definitions than before. */
@@ -33,7 +33,7 @@ struct error *index_visit(const struct index *index, const char *name, definitio
 /* All zeroes is an empty one. */
 struct index_builder {
 	VEC(struct index_draft) drafts;
-	struct table strings;
+	struct strmap strings;
 	struct buf text;
 };
 

@@ -126,8 +126,8 @@ const struct map_row *tree_find(const struct tree *t, const char *cpuid)
 struct compiler {
 	struct tree *tree;
 	struct entry_reader reader;
-	struct table standards; /* its arena holds their JSON */
-	struct arena json;	/* of one file of events */
+	struct strmap standards; /* its arena holds their JSON */
+	struct arena json;	 /* of one file of events */
 	struct index_builder builder;
 };
 
@@ -243,7 +243,7 @@ struct error *tree_compile(struct tree *t, const struct map_row *row, const char
 	if (!err)
 		err = index_write(&c.builder, out);
 	index_builder_release(&c.builder);
-	table_release(&c.standards);
+	strmap_release(&c.standards);
 	arena_release(&c.json);
 	return err;
 }

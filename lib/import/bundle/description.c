@@ -19,8 +19,8 @@ struct parser {
 	struct description *d;
 	const struct bundle_source *source;
 	bool per_cpu;
-	int64_t pid;		       /* of the process in hand */
-	struct table cpus, pids, tids; /* seen so far */
+	int64_t pid;			/* of the process in hand */
+	struct strmap cpus, pids, tids; /* seen so far */
 };
 
 void description_release(struct description *d)
@@ -37,13 +37,13 @@ void description_release(struct description *d)
 	arena_release(&d->arena);
 }
 
-static struct error *read_id(const struct key *key, struct table *seen, int64_t *out)
+static struct error *read_id(const struct key *key, struct strmap *seen, int64_t *out)
 {
 	uint64_t id;
 	bool added;
 
 	TRY(key_number(key, INT32_MAX, &id));
-	if (!table_intern(seen, TABLE_KEY(id), &added))
+	if (!strmap_intern(seen, STRMAP_KEY(id), &added))
 		return error_nomem();
 	*out = (int64_t)id;
 	return added ? NULL : key_error(key, "%" PRIu64 " is listed twice", id);
@@ -289,8 +289,8 @@ struct error *description_read(struct description *d, const struct bundle_source
 	TRY(json_parse_at_most(BUNDLE_VALUES_MAX, source->name, source->json, &d->arena,
 			       &top.value));
 	err = error_at(read_top(&p, &top), "%s", source->name);
-	table_release(&p.cpus);
-	table_release(&p.pids);
-	table_release(&p.tids);
+	strmap_release(&p.cpus);
+	strmap_release(&p.pids);
+	strmap_release(&p.tids);
 	return err;
 }

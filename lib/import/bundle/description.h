@@ -1,7 +1,7 @@
 /* What a bundle's JSON says, checked, and with its traces mapped into memory. */
 #pragma once
 
-#include "base/table.h"
+#include "base/strmap.h"
 #include "import/bundle/bundle.h"
 
 struct bundle_module {

@@ -17,7 +17,7 @@ struct error *counts_read(struct counts *counts, const struct attrs *attrs, stru
 	reading.running = cursor_u64(c);
 	if (c->overrun || !reading.entry)
 		return NULL;
-	kept = table_value(&counts->readings, key, sizeof(*kept));
+	kept = strmap_value(&counts->readings, key, sizeof(*kept));
 	if (!kept)
 		return error_nomem();
 	*kept = reading;
@@ -43,7 +43,7 @@ struct error *counts_put(const struct counts *counts, const struct attrs *attrs,
 	struct error *err = NULL;
 	struct reading *totals;
 
-	if (!table_len(&counts->readings))
+	if (!strmap_len(&counts->readings))
 		return NULL;
 	totals = calloc(attrs->entries.len, sizeof(*totals));
 	if (!totals)
@@ -66,5 +66,5 @@ struct error *counts_put(const struct counts *counts, const struct attrs *attrs,
 
 void counts_release(struct counts *counts)
 {
-	table_release(&counts->readings);
+	strmap_release(&counts->readings);
 }

@@ -5,7 +5,7 @@
 
 /* All zeroes is an empty one. */
 struct counts {
-	struct table readings; /* the latest for each event, CPU and thread */
+	struct strmap readings; /* the latest for each event, CPU and thread */
 };
 
 /* Reads the body of a TOOL_STAT. */

@@ -9,13 +9,13 @@
 
 enum { MAGIC_SIZE = 8, SECTION_SIZE = 16, HEADER_SIZE = 104, HEADER_SIZE_MAX = UINT16_MAX };
 
-struct section {
+struct file_section {
 	uint64_t offset, size;
 };
 
 struct header {
 	uint64_t attr_size; /* of an entry: the attr, then the section of its IDs */
-	struct section attrs, data;
+	struct file_section attrs, data;
 	uint64_t features[FEATURE_BITS / 64];
 };
 
@@ -39,16 +39,16 @@ enum perf_kind perf_kind_of(struct str start)
 	return size == PERF_PIPE_HEADER ? PERF_PIPE : PERF_FILE;
 }
 
-static struct section take_section(struct cursor *c)
+static struct file_section take_section(struct cursor *c)
 {
-	struct section section = { .offset = cursor_u64(c) };
+	struct file_section section = { .offset = cursor_u64(c) };
 
 	section.size = cursor_u64(c);
 	return section;
 }
 
 /* Marked as overrun if the section is not all there. */
-static struct cursor open_section(const struct perf_file *file, struct section section)
+static struct cursor open_section(const struct perf_file *file, struct file_section section)
 {
 	struct cursor c = cursor_on(file->bytes.ptr, file->bytes.len);
 

@@ -15,7 +15,7 @@ struct listed_id {
 
 static struct error *list_id(struct build_ids *ids, struct str path, struct str id)
 {
-	struct listed_id *listed = table_value(&ids->by_path, path, sizeof(*listed));
+	struct listed_id *listed = strmap_value(&ids->by_path, path, sizeof(*listed));
 	struct buf hex = { 0 };
 	bool failed;
 
@@ -60,13 +60,13 @@ struct error *build_ids_read(struct build_ids *ids, struct cursor *c)
 
 	TRY(list_id(ids, path, id));
 	if (mode == PERF_RECORD_MISC_KERNEL && str_starts(str_basename(path), "vmlinu"))
-		ids->vmlinux = table_find(&ids->by_path, path);
+		ids->vmlinux = strmap_find(&ids->by_path, path);
 	return NULL;
 }
 
 void build_ids_release(struct build_ids *ids)
 {
-	table_release(&ids->by_path);
+	strmap_release(&ids->by_path);
 }
 
 /* perf's field holds 20 bytes, so an ID that fills it may have been padded or cut. */
@@ -76,7 +76,7 @@ static void mark_if_full(struct record *map)
 		record_set_u64(map, F_INEXACT, 1);
 }
 
-static void identify(struct record *map, const struct table_entry *entry)
+static void identify(struct record *map, const struct strmap_entry *entry)
 {
 	const struct listed_id *listed = entry ? entry->ptr : NULL;
 
@@ -104,7 +104,7 @@ static bool complete_kernel(const struct build_ids *ids, struct record *map, str
 	if (address > record_u64(map, F_START) && address < record_u64(map, F_END))
 		record_set_u64(map, F_START, address);
 
-	identify(map, table_find(&ids->by_path, STR(KERNEL_PATH)));
+	identify(map, strmap_find(&ids->by_path, STR(KERNEL_PATH)));
 	if (ids->vmlinux) {
 		identify(map, ids->vmlinux);
 		record_set_str(map, F_FILE, ids->vmlinux->key);
@@ -118,7 +118,7 @@ static struct str listed_path(const struct build_ids *ids, const struct record *
 	struct str path = record_str(map, F_PATH);
 
 	if (str_is(path, "[vdso]") && record_u64(map, F_END) <= UINT32_MAX &&
-	    table_find(&ids->by_path, STR("[vdso32]")))
+	    strmap_find(&ids->by_path, STR("[vdso32]")))
 		return STR("[vdso32]");
 	return path;
 }
@@ -133,6 +133,6 @@ bool perf_map_complete(const struct build_ids *ids, struct record *map)
 		return complete_kernel(ids, map, path);
 	if (record_i64(map, F_PID) == KERNEL_PID && !record_u64(map, F_START))
 		return false;
-	identify(map, table_find(&ids->by_path, listed_path(ids, map)));
+	identify(map, strmap_find(&ids->by_path, listed_path(ids, map)));
 	return true;
 }

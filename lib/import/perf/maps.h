@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/table.h"
+#include "base/strmap.h"
 #include "stream/record.h"
 
 /* All zeroes is an empty one. */
 struct build_ids {
-	struct table by_path;
-	const struct table_entry *vmlinux; /* where perf knew the kernel by its file */
+	struct strmap by_path;
+	const struct strmap_entry *vmlinux; /* where perf knew the kernel by its file */
 };
 
 /* Reads one TOOL_BUILD_ID record, header and all. FEATURE_BUILD_ID is a series of them. */

@@ -18,7 +18,7 @@
 /* A TOOL_TRACING_DATA that is larger is simpleperf's, and has its payload inside. */
 enum { TRACING_HEAD_MAX = 16 };
 
-struct walk {
+struct record_walk {
 	struct recording *r;
 	const struct str *mapping; /* that the bytes lie in, or NULL */
 	uint64_t offset;	   /* of the record in hand */
@@ -34,7 +34,7 @@ struct walk {
 	struct buf pieces; /* of a record of simpleperf's */
 };
 
-static struct error *stop(struct walk *w, const char *why)
+static struct error *stop(struct record_walk *w, const char *why)
 {
 	recording_flaw(w->r, "offset %" PRIu64 ": %s", w->offset, why);
 	w->stopped = true;
@@ -42,7 +42,7 @@ static struct error *stop(struct walk *w, const char *why)
 }
 
 /* With 2>&1, perf's closing remarks end up after the last record of a pipe. */
-static void stop_at_junk(struct walk *w, struct perf_event_header junk)
+static void stop_at_junk(struct record_walk *w, struct perf_event_header junk)
 {
 	if (!memcmp(&junk, "[ perf r", sizeof(junk)) && !w->inflated.len)
 		w->stopped = true;
@@ -51,7 +51,8 @@ static void stop_at_junk(struct walk *w, struct perf_event_header junk)
 }
 
 /* Moves the first record of @bytes to @raw. False if it is not all there, or is damaged. */
-static inline bool next_record(struct walk *w, struct str *bytes, struct str *raw, uint32_t *type)
+static inline bool next_record(struct record_walk *w, struct str *bytes, struct str *raw,
+			       uint32_t *type)
 {
 	struct cursor c = cursor_on(bytes->ptr, bytes->len);
 	struct perf_event_header header = take_header(&c);
@@ -81,7 +82,7 @@ static struct error *read_attr(struct recording *r, struct cursor *c)
 	return error_at(attrs_add(&r->attrs, attr, cursor_bytes(c, cursor_left(c))), "%s", r->name);
 }
 
-static struct error *end_round(struct walk *w)
+static struct error *end_round(struct record_walk *w)
 {
 	if (w->offset - w->round_start < w->round_min)
 		return NULL;
@@ -89,7 +90,7 @@ static struct error *end_round(struct walk *w)
 	return recording_end_round(w->r);
 }
 
-static struct error *read_tool_body(struct walk *w, uint32_t type, struct cursor *c)
+static struct error *read_tool_body(struct record_walk *w, uint32_t type, struct cursor *c)
 {
 	struct recording *r = w->r;
 
@@ -117,7 +118,7 @@ static struct error *read_tool_body(struct walk *w, uint32_t type, struct cursor
 }
 
 /* Any record but those that are compressed or have a payload. */
-static inline struct error *take_plain(struct walk *w, uint32_t type, struct str raw,
+static inline struct error *take_plain(struct record_walk *w, uint32_t type, struct str raw,
 				       const struct str *mapping)
 {
 	struct cursor body;
@@ -132,7 +133,7 @@ static inline struct error *take_plain(struct walk *w, uint32_t type, struct str
 }
 
 /* A record may lie across two compressed ones, so what is left of one waits. */
-static struct error *take_inflated(struct walk *w)
+static struct error *take_inflated(struct record_walk *w)
 {
 	struct str rest = buf_str(&w->inflated), raw;
 	uint32_t type;
@@ -143,7 +144,7 @@ static struct error *take_inflated(struct walk *w)
 	return NULL;
 }
 
-static struct error *inflate(struct walk *w, struct str packed)
+static struct error *inflate(struct record_walk *w, struct str packed)
 {
 	for (bool more = true; more && !w->stopped;) {
 		size_t had = w->inflated.len, left = packed.len;
@@ -169,7 +170,7 @@ static struct error *inflate(struct walk *w, struct str packed)
 }
 
 /* @raw may be cut short: zstd still gives the blocks that are whole. */
-static struct error *take_compressed(struct walk *w, struct str raw)
+static struct error *take_compressed(struct record_walk *w, struct str raw)
 {
 	struct cursor c = cursor_on(raw.ptr, raw.len);
 	uint32_t type = take_header(&c).type;
@@ -180,7 +181,7 @@ static struct error *take_compressed(struct walk *w, struct str raw)
 	return inflate(w, cursor_bytes(&c, MIN(size, cursor_left(&c))));
 }
 
-static struct error *expect_payload(struct walk *w, enum tool_record type, struct str raw)
+static struct error *expect_payload(struct record_walk *w, enum tool_record type, struct str raw)
 {
 	struct cursor c = cursor_on(raw.ptr, raw.len);
 
@@ -194,7 +195,7 @@ static struct error *expect_payload(struct walk *w, enum tool_record type, struc
 	return NULL;
 }
 
-static struct error *take_payload(struct walk *w, struct str piece)
+static struct error *take_payload(struct record_walk *w, struct str piece)
 {
 	struct cursor c = cursor_on(piece.ptr, piece.len);
 	struct record aux;
@@ -212,7 +213,7 @@ static struct error *take_payload(struct walk *w, struct str piece)
 	return sink_put(w->r->sink, &aux);
 }
 
-static inline struct error *take_record(struct walk *w, uint32_t type, struct str raw)
+static inline struct error *take_record(struct record_walk *w, uint32_t type, struct str raw)
 {
 	if (likely(type < TOOL_ATTR))
 		return take_plain(w, type, raw, w->mapping);
@@ -228,13 +229,13 @@ static inline struct error *take_record(struct walk *w, uint32_t type, struct st
 	return take_plain(w, type, raw, NULL);
 }
 
-static size_t payload_piece(const struct walk *w)
+static size_t payload_piece(const struct record_walk *w)
 {
 	return w->payload == TOOL_AUXTRACE ? MIN(w->payload_left, AUX_CHUNK) : w->payload_left;
 }
 
 /* Consumes what is whole of @bytes, but starts on nothing after the first @enough of them. */
-static struct error *walk_some(struct walk *w, struct str *bytes, size_t enough)
+static struct error *walk_some(struct record_walk *w, struct str *bytes, size_t enough)
 {
 	uint64_t until = w->offset + enough;
 
@@ -259,7 +260,7 @@ static struct error *walk_some(struct walk *w, struct str *bytes, size_t enough)
 }
 
 /* The data ends with @rest, which holds nothing whole. */
-static struct error *walk_last(struct walk *w, struct str rest)
+static struct error *walk_last(struct record_walk *w, struct str rest)
 {
 	if (w->stopped || (!rest.len && !w->payload_left && !w->inflated.len))
 		return NULL;
@@ -270,7 +271,7 @@ static struct error *walk_last(struct walk *w, struct str rest)
 	return stop(w, "cut short inside a record");
 }
 
-static struct error *walk_release(struct walk *w, struct error *err)
+static struct error *walk_release(struct record_walk *w, struct error *err)
 {
 	unwrapper_free(w->zstd);
 	buf_release(&w->inflated);
@@ -278,7 +279,7 @@ static struct error *walk_release(struct walk *w, struct error *err)
 	return err;
 }
 
-static struct error *walk_windows(struct walk *w, struct str data)
+static struct error *walk_windows(struct record_walk *w, struct str data)
 {
 	const char *kept = data.ptr;
 	size_t before;
@@ -296,7 +297,7 @@ static struct error *walk_windows(struct walk *w, struct str data)
 
 struct error *perf_walk_file(struct recording *r, const struct walk_source *source)
 {
-	struct walk w = {
+	struct record_walk w = {
 		.r = r,
 		.mapping = source->mapped ? &source->file : NULL,
 		.offset = (uint64_t)(source->data.ptr - source->file.ptr),
@@ -306,7 +307,7 @@ struct error *perf_walk_file(struct recording *r, const struct walk_source *sour
 	return walk_release(&w, walk_windows(&w, source->data));
 }
 
-static struct error *walk_input(struct walk *w, struct input *in)
+static struct error *walk_input(struct record_walk *w, struct input *in)
 {
 	struct str rest = STR("");
 
@@ -329,7 +330,7 @@ static struct error *walk_input(struct walk *w, struct input *in)
 
 struct error *perf_walk_pipe(struct recording *r, struct input *in)
 {
-	struct walk w = { .r = r, .offset = input_offset(in) };
+	struct record_walk w = { .r = r, .offset = input_offset(in) };
 
 	return walk_release(&w, walk_input(&w, in));
 }

@@ -20,16 +20,16 @@ enum coverage {
 };
 
 /* A unit with its functions, or a function with the calls inlined into it. */
-struct scope {
+struct die_scope {
 	Dwarf_Die die;
 	enum coverage coverage;
 	struct spans inner;
-	struct scope *next; /* among all, to release them */
+	struct die_scope *next; /* among all, to release them */
 };
 
-struct unit {
-	uint64_t offset;     /* of its header */
-	struct scope *scope; /* NULL until it is hit */
+struct compile_unit {
+	uint64_t offset;	 /* of its header */
+	struct die_scope *scope; /* NULL until it is hit */
 };
 
 struct inlined_call {
@@ -39,22 +39,22 @@ struct inlined_call {
 };
 
 struct debuginfo {
-	struct session session, alt;
+	struct dwarf_session session, alt;
 	struct idmap units; /* by offset */
 	struct spans unit_spans;
 	bool all_units; /* those that .debug_aranges leaves out are there too */
-	struct scope *scopes;
+	struct die_scope *scopes;
 	struct arena arena;
 	const char *missing_dwo;
 };
 
-static struct unit *intern_unit(struct debuginfo *d, uint64_t offset)
+static struct compile_unit *intern_unit(struct debuginfo *d, uint64_t offset)
 {
-	struct unit *unit = idmap_get(&d->units, offset);
+	struct compile_unit *unit = idmap_get(&d->units, offset);
 
 	if (unit)
 		return unit;
-	unit = arena_copy(&d->arena, &(struct unit){ .offset = offset }, sizeof(*unit));
+	unit = arena_copy(&d->arena, &(struct compile_unit){ .offset = offset }, sizeof(*unit));
 	return unit && idmap_put(&d->units, offset, unit) ? unit : NULL;
 }
 
@@ -67,7 +67,7 @@ static struct error *index_listed_units(struct debuginfo *d, const struct elf_fi
 
 	TRY(sections_read_debug(f, "aranges", &d->session.sections, &bytes));
 	for (c = cursor_on(bytes.ptr, bytes.len); aranges_next_set(&c, &set);) {
-		struct unit *unit = intern_unit(d, set.unit);
+		struct compile_unit *unit = intern_unit(d, set.unit);
 
 		if (!unit)
 			return error_nomem();
@@ -102,7 +102,7 @@ void debuginfo_free(struct debuginfo *d)
 {
 	if (!d)
 		return;
-	for (struct scope *scope = d->scopes; scope; scope = scope->next)
+	for (struct die_scope *scope = d->scopes; scope; scope = scope->next)
 		spans_release(&scope->inner);
 	spans_release(&d->unit_spans);
 	idmap_release(&d->units);
@@ -112,12 +112,12 @@ void debuginfo_free(struct debuginfo *d)
 	free(d);
 }
 
-static struct scope *new_scope(struct debuginfo *d, const Dwarf_Die *die)
+static struct die_scope *new_scope(struct debuginfo *d, const Dwarf_Die *die)
 {
-	struct scope *scope = arena_alloc(&d->arena, sizeof(*scope));
+	struct die_scope *scope = arena_alloc(&d->arena, sizeof(*scope));
 
 	if (scope) {
-		*scope = (struct scope){ .die = *die, .next = d->scopes };
+		*scope = (struct die_scope){ .die = *die, .next = d->scopes };
 		d->scopes = scope;
 	}
 	return scope;
@@ -161,10 +161,10 @@ static struct error *index_unlisted_units(struct debuginfo *d)
 	return NULL;
 }
 
-static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct scope **scope)
+static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct die_scope **scope)
 {
 	Dwarf_Off next, top;
-	struct unit *unit;
+	struct compile_unit *unit;
 	Dwarf_Die die;
 
 	*scope = NULL;
@@ -183,7 +183,7 @@ static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct scope 
 	return NULL;
 }
 
-static struct error *add_functions(struct debuginfo *d, struct scope *unit, Dwarf_Die *parent,
+static struct error *add_functions(struct debuginfo *d, struct die_scope *unit, Dwarf_Die *parent,
 				   unsigned depth)
 {
 	Dwarf_Die die;
@@ -203,7 +203,7 @@ static struct error *add_functions(struct debuginfo *d, struct scope *unit, Dwar
 }
 
 /* With split DWARF, the unit in the executable is a skeleton, and the entries are in a .dwo. */
-static bool entries_of(struct debuginfo *d, struct scope *unit, Dwarf_Die *top)
+static bool entries_of(struct debuginfo *d, struct die_scope *unit, Dwarf_Die *top)
 {
 	Dwarf_Attribute attr;
 	uint8_t type;
@@ -218,9 +218,9 @@ static bool entries_of(struct debuginfo *d, struct scope *unit, Dwarf_Die *top)
 	return top->addr;
 }
 
-static struct error *find_function(struct debuginfo *d, uint64_t addr, struct scope **function)
+static struct error *find_function(struct debuginfo *d, uint64_t addr, struct die_scope **function)
 {
-	struct scope *unit;
+	struct die_scope *unit;
 	Dwarf_Die top;
 
 	TRY(find_unit(d, addr, &unit));
@@ -236,7 +236,7 @@ static struct error *find_function(struct debuginfo *d, uint64_t addr, struct sc
 	return NULL;
 }
 
-static struct error *add_calls(struct debuginfo *d, struct scope *function, Dwarf_Die *parent,
+static struct error *add_calls(struct debuginfo *d, struct die_scope *function, Dwarf_Die *parent,
 			       struct inlined_call *caller, unsigned depth)
 {
 	Dwarf_Die die;
@@ -280,7 +280,7 @@ static struct error *list_calls(struct debuginfo *d, struct inlined_call *call, 
 
 struct error *debuginfo_inlined(struct debuginfo *d, uint64_t addr, struct buf *names)
 {
-	struct scope *function;
+	struct die_scope *function;
 
 	TRY(find_function(d, addr, &function));
 	if (!function)
@@ -296,7 +296,7 @@ struct error *debuginfo_inlined(struct debuginfo *d, uint64_t addr, struct buf *
 struct error *debuginfo_function(struct debuginfo *d, uint64_t addr, struct buf *name,
 				 uint64_t *start, uint64_t *end)
 {
-	struct scope *function;
+	struct die_scope *function;
 	Dwarf_Addr base;
 	ptrdiff_t at = 0;
 
@@ -327,7 +327,7 @@ static void put_path(struct buf *out, Dwarf_Die *unit, struct str file)
 
 struct error *debuginfo_line(struct debuginfo *d, uint64_t addr, struct buf *file, uint32_t *line)
 {
-	struct scope *unit;
+	struct die_scope *unit;
 	const char *path;
 	Dwarf_Line *row;
 	int number;

@@ -31,7 +31,7 @@ static Elf_Data *add_section(Elf *elf, size_t name, unsigned type, struct str by
 	return data;
 }
 
-static struct error *fill_stand_in(struct session *s, const struct elf_file *f)
+static struct error *fill_stand_in(struct dwarf_session *s, const struct elf_file *f)
 {
 	GElf_Ehdr header;
 
@@ -58,7 +58,7 @@ static struct error *fill_stand_in(struct session *s, const struct elf_file *f)
 	return NULL;
 }
 
-struct error *session_open(struct session *s, const struct elf_file *f)
+struct error *session_open(struct dwarf_session *s, const struct elf_file *f)
 {
 	/* Nothing is written. libdw asks the descriptor where to look for .dwo files. */
 	int fd = open(f->path, O_PATH | O_CLOEXEC);
@@ -66,7 +66,7 @@ struct error *session_open(struct session *s, const struct elf_file *f)
 
 	if (fd < 0)
 		fd = open("/", O_PATH | O_CLOEXEC);
-	*s = (struct session){ .file = f, .stand_in = elf_begin(fd, ELF_C_WRITE, NULL) };
+	*s = (struct dwarf_session){ .file = f, .stand_in = elf_begin(fd, ELF_C_WRITE, NULL) };
 	err = s->stand_in ? fill_stand_in(s, f) : error_new("%s: %s", f->path, elf_errmsg(-1));
 	if (!err)
 		s->dwarf = dwarf_begin_elf(s->stand_in, DWARF_C_READ, NULL);
@@ -75,7 +75,7 @@ struct error *session_open(struct session *s, const struct elf_file *f)
 	return err;
 }
 
-struct error *session_need_lines(struct session *s)
+struct error *session_need_lines(struct dwarf_session *s)
 {
 	struct str bytes;
 
@@ -87,7 +87,7 @@ struct error *session_need_lines(struct session *s)
 	return NULL;
 }
 
-void session_close(struct session *s)
+void session_close(struct dwarf_session *s)
 {
 	dwarf_end(s->dwarf);
 	elf_end(s->stand_in);

@@ -9,7 +9,7 @@
 
 #include "symbols/sections.h"
 
-struct session {
+struct dwarf_session {
 	Dwarf *dwarf; /* NULL if the file has none that can be read */
 	const struct elf_file *file;
 	Elf *stand_in;
@@ -18,10 +18,10 @@ struct session {
 };
 
 /* @f must outlive the session. Close it whatever the outcome. */
-struct error *session_open(struct session *s, const struct elf_file *f);
+struct error *session_open(struct dwarf_session *s, const struct elf_file *f);
 
 /* Call before asking libdw about lines. Most profiles never do, which spares inflating them. */
-struct error *session_need_lines(struct session *s);
+struct error *session_need_lines(struct dwarf_session *s);
 
 /* Accepts one that is all zeroes. */
-void session_close(struct session *s);
+void session_close(struct dwarf_session *s);

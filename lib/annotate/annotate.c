@@ -1,0 +1,143 @@
+#include "annotate/annotate.h"
+
+#include <inttypes.h>
+
+#include "annotate/print.h"
+#include "base/number.h"
+
+typedef VEC(struct annotated_function) match_list;
+
+/* @place is empty, a module's name or an address. */
+static bool is_at(const struct function_extent *f, struct str place)
+{
+	uint64_t addr;
+
+	return !place.len || str_eq(module_name(f->module), place) ||
+	       (str_starts(place, "0x") && parse_hex(place, &addr) && addr == f->start);
+}
+
+static struct error *add_matches(const struct hits *hits, struct str name, struct str place,
+				 match_list *matches)
+{
+	function_list found = { 0 };
+	struct error *err = symbolizer_functions_named(hits->symbolizer, name, &found);
+
+	vec_for_each(f, &found) {
+		struct annotated_function m = {
+			*f, hits_in(hits, f->module, f->start, f->end - f->start), matches->len
+		};
+
+		if (!err && is_at(f, place) && !vec_push(matches, m))
+			err = error_nomem();
+	}
+	vec_release(&found);
+	return err;
+}
+
+static int hottest_first(const void *a, const void *b)
+{
+	const struct annotated_function *x = a, *y = b;
+	int order = COMPARE(y->tally.weight, x->tally.weight);
+
+	return order ? order : COMPARE(x->order, y->order);
+}
+
+/* The whole of @symbol comes first, since names such as puts@plt have an @ of their own. */
+static struct error *find_matches(const struct hits *hits, struct str symbol, match_list *matches)
+{
+	const char *at = memrchr(symbol.ptr, '@', symbol.len);
+
+	TRY(add_matches(hits, symbol, STR(""), matches));
+	if (!matches->len && at)
+		TRY(add_matches(hits, str_span(symbol.ptr, at),
+				str_span(at + 1, symbol.ptr + symbol.len), matches));
+	vec_sort(matches, hottest_first);
+	return NULL;
+}
+
+static struct error *list_function(const struct function_extent *f, const struct annotator *a,
+				   const char *gap)
+{
+	struct listing listing = { 0 };
+	struct error *err = listing_build(&listing, *f, a->hits, a->sources);
+
+	if (!err) {
+		buf_puts(output_buf(a->out), gap);
+		print_listing(output_buf(a->out), &listing, a->hits, output_wants_colour(a->out));
+	}
+	listing_release(&listing);
+	return error_at(err, "%.*s in %.*s", STR_ARG(f->name), STR_ARG(module_name(f->module)));
+}
+
+/* One that cannot be listed does not keep the others from it. */
+static struct error *list_several(const match_list *matches, const struct annotator *a)
+{
+	TRY(print_matches(output_buf(a->out), matches->items, matches->len));
+	vec_for_each(m, matches) {
+		if (m->tally.samples)
+			diag_error(a->diag, list_function(&m->function, a, "\n"));
+		TRY(output_commit(a->out));
+	}
+	return NULL;
+}
+
+static struct error *check_event(const struct hits *hits)
+{
+	struct buf names = { 0 };
+	struct error *err;
+
+	if (!strmap_len(&hits->events) || strmap_find(&hits->events, hits_event(hits)))
+		return NULL;
+	for (size_t i = 0; i < strmap_len(&hits->events); i++)
+		buf_printf(&names, "%s%s", i ? ", " : "", strmap_at(&hits->events, i)->key.ptr);
+	err = error_new("no samples of the event '%s'; the stream has %s", hits->filter.event,
+			buf_cstr(&names));
+	buf_release(&names);
+	return err;
+}
+
+static struct error *list_matches(const match_list *matches, struct str symbol,
+				  const struct annotator *a)
+{
+	if (matches->len > 1)
+		return list_several(matches, a);
+	if (matches->len)
+		return list_function(&matches->items[0].function, a, "");
+	return error_of(ERROR_NEGATIVE,
+			"no function is called '%.*s'; if it was inlined, annotate its caller",
+			STR_ARG(symbol));
+}
+
+/* The samples of memcpy are in __memcpy_avx_unaligned, and those of f may be in f.part.0. */
+static struct error *suggest(const struct hits *hits, struct str symbol, const struct diag *diag)
+{
+	struct buf names = { 0 };
+	struct error *err = hits_suggest(hits, symbol, &names);
+
+	if (names.len)
+		diag_say(diag, "similar names that have samples: %s", buf_cstr(&names));
+	buf_release(&names);
+	return err;
+}
+
+struct error *annotate(const struct annotator *a, struct str symbol)
+{
+	const struct hits *hits = a->hits;
+	match_list matches = { 0 };
+	struct error *err = check_event(hits);
+
+	if (!err)
+		err = find_matches(hits, symbol, &matches);
+	if (!err && !matches.len)
+		symbolizer_report(hits->symbolizer, a->diag);
+	if (!err && (!matches.len || !matches.items[0].tally.samples))
+		err = suggest(hits, symbol, a->diag);
+	if (!err)
+		err = list_matches(&matches, symbol, a);
+	sources_report(a->sources, a->diag);
+	if (!err && hits->lost)
+		diag_say(a->diag, "%" PRIu64 " records were lost in recording, and are in no share",
+			 hits->lost);
+	vec_release(&matches);
+	return err;
+}

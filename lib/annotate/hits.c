@@ -1,0 +1,148 @@
+#include "annotate/hits.h"
+
+enum { SUGGESTIONS_MAX = 3 };
+
+/* A key, and so without padding. */
+struct place {
+	uint64_t module, addr;
+};
+
+static struct str event_of(const struct record *rec)
+{
+	return rec->type == REC_INSN ? STR("instructions") : record_str(rec, F_EVENT);
+}
+
+struct str hits_event(const struct hits *h)
+{
+	if (h->filter.event)
+		return str_from(h->filter.event);
+	return strmap_len(&h->events) ? strmap_at(&h->events, 0)->key : STR("");
+}
+
+static bool is_wanted(const struct hits *h, const struct record *rec)
+{
+	return str_eq(event_of(rec), hits_event(h)) &&
+	       (h->filter.tid < 0 || h->filter.tid == record_i64(rec, F_TID)) &&
+	       time_range_holds(&h->filter.time, h->host, record_u64(rec, F_TIME));
+}
+
+static uint64_t leaf_of(const struct record *rec)
+{
+	struct addrs stack = record_addrs(rec, F_STACK);
+
+	return record_has(rec, F_IP) || !stack.len ? record_u64(rec, F_IP) :
+						     stack.at[stack.len - 1];
+}
+
+static struct error *count(struct hits *h, const struct record *rec)
+{
+	struct hit_count one = { 1, record_has(rec, F_PERIOD) ? (double)record_u64(rec, F_PERIOD) :
+								1 };
+	struct module_addr at;
+	struct place place;
+	struct hit_count *tally;
+
+	tally_add(&h->total, one);
+	TRY(symbolizer_locate(h->symbolizer, record_i64(rec, F_PID), leaf_of(rec), &at));
+	if (!at.module)
+		return NULL;
+	place = (struct place){ (uintptr_t)at.module, at.addr };
+	tally = strmap_value(&h->places, STRMAP_KEY(place), sizeof(*tally));
+	if (!tally)
+		return error_nomem();
+	tally_add(tally, one);
+	return NULL;
+}
+
+static struct error *hits_put(void *ctx, struct record *rec)
+{
+	struct hits *h = ctx;
+
+	if (rec->type == REC_RUN) {
+		h->has_origin = false;
+		if (!h->started)
+			h->started = record_u64(rec, F_STARTED);
+	} else if (!h->has_origin && record_has(rec, F_TIME)) {
+		h->has_origin = true;
+		h->host = record_u64(rec, F_TIME);
+	}
+	if (rec->type == REC_LOST)
+		h->lost += record_u64(rec, F_COUNT);
+	TRY(symbolizer_apply(h->symbolizer, rec));
+	if (rec->type != REC_SAMPLE && rec->type != REC_INSN)
+		return NULL;
+	if (!strmap_intern(&h->events, event_of(rec), NULL))
+		return error_nomem();
+	return is_wanted(h, rec) ? count(h, rec) : NULL;
+}
+
+struct sink hits_sink(struct hits *h)
+{
+	return (struct sink){ hits_put, h };
+}
+
+/* By whichever is fewer: the addresses asked about, or those that were hit. */
+struct hit_count hits_in(const struct hits *h, const struct module *module, uint64_t addr,
+			 uint64_t len)
+{
+	bool by_address = len <= strmap_len(&h->places);
+	struct hit_count sum = { 0 };
+
+	for (uint64_t i = 0; i < MIN(len, strmap_len(&h->places)); i++) {
+		struct place place = { (uintptr_t)module, addr + i };
+		const struct strmap_entry *entry =
+			by_address ? strmap_find(&h->places, STRMAP_KEY(place)) :
+				     strmap_at(&h->places, i);
+
+		if (!entry)
+			continue;
+		memcpy(&place, entry->key.ptr, sizeof(place));
+		if (place.module == (uintptr_t)module && place.addr - addr < len)
+			tally_add(&sum, *(const struct hit_count *)entry->ptr);
+	}
+	return sum;
+}
+
+/* Gives each sampled name that has @part in it the `number` of its samples. */
+static struct error *count_similar(const struct hits *h, struct str part, struct strmap *names)
+{
+	for (size_t i = 0; i < strmap_len(&h->places); i++) {
+		const struct strmap_entry *hit = strmap_at(&h->places, i);
+		const struct place *place = (const void *)hit->key.ptr;
+		struct strmap_entry *name;
+		struct function_extent f;
+
+		TRY(module_function_at((struct module *)(uintptr_t)place->module, place->addr, &f));
+		if (!f.name.len || !memmem(f.name.ptr, f.name.len, part.ptr, part.len))
+			continue;
+		name = strmap_intern(names, f.name, NULL);
+		if (!name)
+			return error_nomem();
+		name->number += ((const struct hit_count *)hit->ptr)->samples;
+	}
+	return NULL;
+}
+
+struct error *hits_suggest(const struct hits *h, struct str part, struct buf *names)
+{
+	struct strmap similar = { 0 };
+	struct error *err = count_similar(h, part, &similar);
+
+	for (size_t n = 0; !err && n < MIN(strmap_len(&similar), SUGGESTIONS_MAX); n++) {
+		struct strmap_entry *best = strmap_at(&similar, 0);
+
+		for (size_t i = 1; i < strmap_len(&similar); i++)
+			if (strmap_at(&similar, i)->number > best->number)
+				best = strmap_at(&similar, i);
+		buf_printf(names, "%s%s", n ? ", " : "", best->key.ptr);
+		best->number = 0;
+	}
+	strmap_release(&similar);
+	return err ? err : buf_error(names);
+}
+
+void hits_release(struct hits *h)
+{
+	strmap_release(&h->events);
+	strmap_release(&h->places);
+}

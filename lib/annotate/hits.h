@@ -1,0 +1,59 @@
+/* Where the samples of one event fell, by module and address. */
+#pragma once
+
+#include "base/strmap.h"
+#include "stream/select.h"
+#include "symbols/symbolizer.h"
+
+struct hit_count {
+	uint64_t samples;
+	double weight; /* the sum of their periods */
+};
+
+static inline void tally_add(struct hit_count *to, struct hit_count more)
+{
+	to->samples += more.samples;
+	to->weight += more.weight;
+}
+
+/* In percent. */
+static inline double tally_share(struct hit_count part, struct hit_count whole)
+{
+	return whole.weight > 0 ? 100 * part.weight / whole.weight : 0;
+}
+
+struct hit_filter {
+	const char *event; /* NULL for the first that is sampled */
+	int64_t tid;	   /* negative for all */
+	struct time_range time;
+};
+
+/* The caller sets the first two, and zeroes the rest. */
+struct hits {
+	struct symbolizer *symbolizer;
+	struct hit_filter filter;
+
+	struct strmap events; /* all that were sampled, in order of arrival */
+	struct hit_count total;
+	uint64_t lost;
+
+	uint64_t started; /* when the first run did, since the epoch; or 0 */
+	uint64_t host;	  /* the time of this run's first record */
+	bool has_origin;
+	struct strmap places;
+};
+
+/* Takes the stream, and passes it to the symbolizer. An `insn` counts as a sample. */
+struct sink hits_sink(struct hits *h);
+
+/* The name of the event that was counted; empty if none was. */
+struct str hits_event(const struct hits *h);
+
+/* What fell on @len bytes of @module. */
+struct hit_count hits_in(const struct hits *h, const struct module *module, uint64_t addr,
+			 uint64_t len);
+
+/* Appends the names of a few sampled functions that have @part in them, the hottest first. */
+struct error *hits_suggest(const struct hits *h, struct str part, struct buf *names);
+
+void hits_release(struct hits *h);

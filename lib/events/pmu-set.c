@@ -1,0 +1,196 @@
+#include "events/pmu-set.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "events/cpuid.h"
+#include "events/known.h"
+
+void pmu_set_release(struct pmu_set *b)
+{
+	vec_release(&b->names);
+	strmap_release(&b->pmus);
+}
+
+static struct error *list_pmus(struct pmu_set *b)
+{
+	struct error *err;
+
+	if (b->listed || b->elsewhere)
+		return NULL;
+	err = pmu_list(b->sysfs, &b->pmus.arena, &b->names);
+	b->listed = !err || !b->sysfs;
+	if (b->sysfs)
+		return error_remedy(err, "name a directory that is laid out like /sys");
+	/* Without /sys, as in a chroot, the generic events still work. */
+	error_free(err);
+	return NULL;
+}
+
+static bool has_any(const struct pmu_set *b, bool (*is)(const char *name))
+{
+	vec_for_each(name, &b->names)
+		if (is(*name))
+			return true;
+	return false;
+}
+
+static struct error *read_pmu(struct pmu_set *b, const char *name, const struct pmu **out)
+{
+	struct pmu *pmu = arena_alloc(&b->pmus.arena, sizeof(*pmu));
+
+	if (!pmu)
+		return error_nomem();
+	TRY(pmu_read(b->sysfs, name, &b->pmus.arena, pmu));
+	*out = pmu;
+	return NULL;
+}
+
+static struct error *add_pmu(struct pmu_set *b, const char *name, bool in_sysfs, pmu_vec *out)
+{
+	struct strmap_entry *entry = strmap_intern(&b->pmus, str_from(name), NULL);
+	const struct pmu *pmu;
+
+	if (!entry)
+		return error_nomem();
+	pmu = entry->ptr;
+	if (!pmu && in_sysfs)
+		TRY(read_pmu(b, name, &pmu));
+	else if (!pmu)
+		TRY(known_pmu(b->cpuid, entry->key.ptr, &b->pmus.arena, &pmu));
+	entry->ptr = (void *)pmu;
+	return !pmu || vec_push(out, pmu) ? NULL : error_nomem();
+}
+
+static struct error *add_stand_in(struct pmu_set *b, const char *name, pmu_vec *out)
+{
+	if (b->elsewhere || (pmu_is_core(name) && !has_any(b, pmu_is_core)))
+		return add_pmu(b, name, false, out);
+	return NULL;
+}
+
+static bool is_called(const char *name, const char *text)
+{
+	struct str bare = str_from(name);
+
+	if (pmu_in_family(name, text) || !fnmatch(text, name, 0))
+		return true;
+	return str_eat(&bare, "uncore_") && is_called(bare.ptr, text);
+}
+
+struct error *pmu_set_match(struct pmu_set *b, const char *text, pmu_vec *out)
+{
+	size_t before = out->len;
+
+	TRY(list_pmus(b));
+	vec_for_each(name, &b->names)
+		if (is_called(*name, text))
+			TRY(add_pmu(b, *name, true, out));
+	if (out->len > before)
+		return NULL;
+	if (strcmp(text, "cpu"))
+		return add_stand_in(b, text, out);
+
+	/* Arm's core PMUs have other names, and a hybrid has several. */
+	vec_for_each(name, &b->names)
+		if (pmu_is_core(*name))
+			TRY(add_pmu(b, *name, true, out));
+	return add_stand_in(b, text, out);
+}
+
+struct error *pmu_set_hybrids(struct pmu_set *b, pmu_vec *out)
+{
+	TRY(list_pmus(b));
+	vec_for_each(name, &b->names)
+		if (pmu_is_hybrid(*name))
+			TRY(add_pmu(b, *name, true, out));
+	return NULL;
+}
+
+static bool is_meant(const struct pmu_set *b, const char *name, const struct definition *def)
+{
+	if (!strcmp(def->pmu, "cpu"))
+		return pmu_is_core(name);
+	/* With its small cores turned off, a hybrid has the one PMU "cpu". */
+	if (!strcmp(def->pmu, "cpu_core") && !has_any(b, pmu_is_hybrid))
+		return !strcmp(name, "cpu");
+	return pmu_in_family(name, def->pmu);
+}
+
+static bool is_compatible(const struct pmu *pmu, const struct definition *def)
+{
+	char identifier[CPUID_MAX];
+
+	/* The table is that of CPU 0, and does not hold for the other cores of a big.LITTLE. */
+	if (!strcmp(def->pmu, "cpu") && !pmu_is_hybrid(pmu->name))
+		return !pmu->cpus || *pmu->cpus == '0';
+	return !*def->compat ||
+	       (file_read_value(identifier, sizeof(identifier), "%s/identifier", pmu->dir) &&
+		id_matches(def->compat, str_from(identifier)));
+}
+
+struct error *pmu_set_for(struct pmu_set *b, const struct definition *def, pmu_vec *out)
+{
+	TRY(list_pmus(b));
+	vec_for_each(name, &b->names) {
+		if (!is_meant(b, *name, def))
+			continue;
+		TRY(add_pmu(b, *name, true, out));
+		out->len -= !is_compatible(vec_last(out), def);
+	}
+	return *def->compat ? NULL : add_stand_in(b, def->pmu, out);
+}
+
+static struct error *visit_alias(const char *dir, const char *pmu, const char *name,
+				 definition_visitor *visit, void *ctx)
+{
+	char terms[KIB], scale[64], unit[64];
+	struct definition def = DEFINITION_EMPTY;
+
+	if (!file_read_value(terms, sizeof(terms), "%s/%s", dir, name))
+		return error_new("%s/%s: cannot be read", dir, name);
+	def.name = name;
+	def.pmu = pmu;
+	def.terms = terms;
+	if (file_read_value(scale, sizeof(scale), "%s/%s.scale", dir, name))
+		def.scale = scale;
+	if (file_read_value(unit, sizeof(unit), "%s/%s.unit", dir, name))
+		def.unit = unit;
+	return visit(ctx, &def);
+}
+
+static struct error *visit_aliases(const struct pmu_set *b, const char *pmu, const char *wanted,
+				   definition_visitor *visit, void *ctx)
+{
+	struct arena arena = { 0 };
+	strvec names = { 0 };
+	const char *dir = arena_printf(&arena, PMU_DEVICES "/%s/events", b->sysfs ?: "/sys", pmu);
+	struct error *err = dir ? NULL : error_nomem();
+
+	if (!err && dir_exists(dir))
+		err = dir_list(dir, &arena, &names);
+	for (size_t i = 0; !err && i < names.len; i++) {
+		const char *name = names.items[i];
+
+		if (!strchr(name, '.') && (!wanted || !strcasecmp(name, wanted)))
+			err = visit_alias(dir, pmu, name, visit, ctx);
+	}
+	vec_release(&names);
+	arena_release(&arena);
+	return err;
+}
+
+struct error *pmu_set_aliases(struct pmu_set *b, const struct pmu *only, const char *name,
+			      definition_visitor *visit, void *ctx)
+{
+	/* In sysfs, a dot marks a scale or a unit. That spares most vendor names the search. */
+	if (name && strchr(name, '.'))
+		return NULL;
+	TRY(list_pmus(b));
+	vec_for_each(pmu, &b->names)
+		if (!only || !strcmp(*pmu, only->name))
+			TRY(visit_aliases(b, *pmu, name, visit, ctx));
+	return NULL;
+}

@@ -1,0 +1,224 @@
+#include "model/measured.h"
+
+#include "stream/text.h"
+
+enum { STRIDES_FOR_A_LENGTH = 200 };
+
+/* A sample that came while the start of its run was not yet known. */
+struct early_sample {
+	struct stack *stack;
+	uint64_t time, period;
+};
+
+/* A clock that was counted stood still whenever sampling did, so it is the better measure. */
+static double cpu_time_of(const struct cpu_time *t)
+{
+	return t->clock > 0 ? t->clock : t->user + t->system;
+}
+
+/* Samples that were cut from a trace add up to its length, but for less than a stride. */
+static struct error *measure_traces(struct measured *m)
+{
+	for (size_t i = 0; m->run && i < strmap_len(&m->profile.events); i++) {
+		const struct sampled_event *e = profile_event_at(&m->profile, i);
+		struct record length;
+
+		if (!e->stride || e->in_run.samples < (e->stride > 1 ? STRIDES_FOR_A_LENGTH : 1))
+			continue;
+		record_init(&length, REC_METRIC);
+		record_set_str(&length, F_NAME, e->name);
+		record_set_real(&length, F_AMOUNT, (double)e->in_run.period);
+		TRY(metrics_add(&m->metrics, m->run, STR(""), &length));
+	}
+	return NULL;
+}
+
+struct error *measured_finish(struct measured *m)
+{
+	vec_for_each(s, &m->early)
+		if (measured_in_range(m, s->time))
+			TRY(profile_charge(&m->profile, m->run, s->stack, s->period));
+	m->early.len = 0;
+	TRY(measure_traces(m));
+	profile_finish_run(&m->profile, cpu_time_of(&m->spent), m->spent.system);
+	m->spent = (struct cpu_time){ 0 };
+	m->origin = UINT64_MAX;
+	m->origin_is_settled = false;
+	return metrics_finish_run(&m->metrics);
+}
+
+static struct error *start_run(struct measured *m, const struct record *rec)
+{
+	TRY(measured_finish(m));
+	free(m->run_record);
+	m->run = NULL;
+	m->run_record = record_dup(rec);
+	if (!m->run_record)
+		return error_nomem();
+	if (selection_admits(m->selection, rec, rec))
+		return runs_add(&m->runs, rec, &m->run);
+	m->passed_over = true;
+	return NULL;
+}
+
+static struct error *start_nameless_run(struct measured *m)
+{
+	struct record rec;
+
+	record_init(&rec, REC_RUN);
+	TRY(start_run(m, &rec));
+	if (m->run)
+		m->run->ending = ENDING_WHOLE;
+	return NULL;
+}
+
+/*
+ * A run starts at its first time. If that is a sample's, the samples may have
+ * been shuffled, and the start is only known once all of them are.
+ */
+static void follow_origin(struct measured *m, const struct record *rec)
+{
+	enum field when = rec->type == REC_SLICE ? F_START_TIME : F_TIME;
+	uint64_t time = record_u64(rec, when);
+
+	if (!record_has(rec, when) || rec->type == REC_END || (!time && rec->type != REC_SAMPLE))
+		return;
+	m->origin_is_settled = m->origin == UINT64_MAX && rec->type != REC_SAMPLE;
+	m->origin = MIN(m->origin, time);
+}
+
+static bool put_field(struct buf *out, const struct record *rec, struct str key)
+{
+	enum field f = schema_field(rec->type, key);
+	const struct extra *extra = f == F_NONE ? record_extra(rec, key) : NULL;
+
+	if (extra)
+		buf_put_str(out, extra->value);
+	else if (f != F_NONE && record_has(rec, f) && schema_fields[f].kind == KIND_TEXT)
+		buf_put_str(out, record_str(rec, f));
+	else
+		return text_put_field(out, rec, key);
+	return true;
+}
+
+static struct str group_of(struct measured *m, const struct record *rec)
+{
+	struct str key = str_from(m->group_by);
+
+	if (!m->group_by)
+		return STR("");
+	buf_clear(&m->group);
+	if (!put_field(&m->group, m->run_record, key))
+		put_field(&m->group, rec, key);
+	return buf_str(&m->group);
+}
+
+static struct error *add_sample(struct measured *m, const struct record *rec, bool *selected)
+{
+	const struct time_range *range = &m->selection->time;
+	bool too_early = !m->origin_is_settled && (range->from.relative || range->to.relative);
+	struct early_sample s = { NULL, record_u64(rec, F_TIME), sample_period(rec) };
+	struct sampled_event *event;
+
+	TRY(profile_notice(&m->profile, rec, &event));
+	if (time_range_is_set(range))
+		*selected &= record_has(rec, F_TIME) && (too_early || measured_in_range(m, s.time));
+	if (!*selected)
+		return NULL;
+	TRY(profile_intern(&m->profile, rec, event, group_of(m, rec), &s.stack));
+	if (too_early)
+		return vec_push(&m->early, s) ? NULL : error_nomem();
+	return profile_charge(&m->profile, m->run, s.stack, s.period);
+}
+
+static void note_cpu_time(struct measured *m, const struct record *count)
+{
+	struct str event = record_str(count, F_EVENT);
+	double *time = NULL;
+
+	/* The clock of a whole CPU runs on while it is idle. */
+	if (record_has(count, F_TID) || record_has(count, F_CPU) ||
+	    str_is(record_str(m->run_record, F_SCOPE), "cpus"))
+		return;
+	if (str_is(event, "user-time"))
+		time = &m->spent.user;
+	else if (str_is(event, "system-time"))
+		time = &m->spent.system;
+	else if (event_is(event, "cpu-clock") || event_is(event, "task-clock"))
+		time = &m->spent.clock;
+	if (time)
+		*time = (double)record_u64(count, F_VALUE) *
+			unit_parse(record_str(count, F_UNIT)).factor;
+}
+
+/* The other records describe these, and tell how far they can be trusted. */
+static bool is_result(const struct record *rec)
+{
+	static const bool results[REC_UNKNOWN + 1] = {
+		[REC_SAMPLE] = true, [REC_COUNT] = true, [REC_METRIC] = true, [REC_TEST] = true,
+		[REC_SLICE] = true,  [REC_CALL] = true,	 [REC_RETURN] = true, [REC_GAP] = true,
+	};
+
+	return results[rec->type];
+}
+
+static struct error *take(struct measured *m, const struct record *rec, bool *selected)
+{
+	switch (rec->type) {
+	case REC_SAMPLE:
+		return add_sample(m, rec, selected);
+	case REC_EVENT:
+		TRY(profile_declare(&m->profile, rec));
+		return metrics_add(&m->metrics, m->run, STR(""), rec);
+	case REC_COUNT:
+		note_cpu_time(m, rec);
+		/* fall through */
+	case REC_METRIC:
+		return *selected ? metrics_add(&m->metrics, m->run, group_of(m, rec), rec) : NULL;
+	case REC_LOST:
+		m->run->lost += record_has(rec, F_COUNT) ? record_u64(rec, F_COUNT) : 1;
+		return NULL;
+	case REC_THROTTLE:
+		m->run->throttled += !str_is(record_str(rec, F_OP), "stop");
+		return NULL;
+	case REC_END:
+		return run_end(&m->runs, m->run, rec);
+	default:
+		return NULL;
+	}
+}
+
+struct error *measured_put(void *measured, struct record *rec)
+{
+	struct measured *m = measured;
+	bool selected = true;
+
+	if (unlikely(rec->type == REC_PSTREAM))
+		return NULL;
+	m->records++;
+	if (unlikely(rec->type == REC_RUN))
+		TRY(start_run(m, rec));
+	else if (unlikely(!m->run_record))
+		TRY(start_nameless_run(m));
+	if (!m->run)
+		return NULL;
+	if (!m->origin_is_settled)
+		follow_origin(m, rec);
+	if (m->selection->where.len && is_result(rec)) {
+		selected = selection_admits(m->selection, m->run_record, rec);
+		*(selected ? &m->admitted : &m->passed_over) = true;
+	}
+	TRY(take(m, rec, &selected));
+	TRY(buf_error(&m->group));
+	return selected && m->rest.put ? sink_put(m->rest, rec) : NULL;
+}
+
+void measured_release(struct measured *m)
+{
+	runs_release(&m->runs);
+	metrics_release(&m->metrics);
+	profile_release(&m->profile);
+	free(m->run_record);
+	vec_release(&m->early);
+	buf_release(&m->group);
+}

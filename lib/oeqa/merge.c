@@ -1,0 +1,157 @@
+#include "oeqa/merge.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/strmap.h"
+#include "oeqa/edit.h"
+#include "oeqa/log-codec.h"
+#include "store/layout.h"
+
+struct merge {
+	const struct merge_options *opts;
+	bool new_wins;
+	struct oeqa_set imported;
+	struct strmap files; /* by path: the oeqa_runs that go there */
+	struct buf text;
+};
+
+static struct error *assign(struct merge *m, struct str path, struct json *run)
+{
+	oeqa_runs *runs = strmap_value(&m->files, path, sizeof(*runs));
+
+	return runs ? oeqa_runs_add(runs, run, &m->imported.arena, m->opts->diag) : error_nomem();
+}
+
+static struct error *assign_by_layout(struct merge *m, const char *dir)
+{
+	struct layout layout = { 0 };
+	bool found;
+	struct error *err = layout_load(&layout, dir, &found);
+
+	for (size_t i = 0; !err && i < m->imported.runs.len; i++) {
+		struct json *run = m->imported.runs.items[i];
+
+		buf_clear(&m->text);
+		buf_printf(&m->text, "%s%s", dir, str_ends(str_from(dir), "/") ? "" : "/");
+		layout_place(&layout,
+			     &(struct layout_subject){ .config = json_get(run, "configuration") },
+			     &m->text);
+		buf_puts(&m->text, OEQA_FILE);
+		err = m->text.failed ? error_nomem() : assign(m, buf_str(&m->text), run);
+	}
+	layout_release(&layout);
+	return err;
+}
+
+static struct error *unite(struct merge *m, const char *path, oeqa_runs *old, const oeqa_runs *new)
+{
+	vec_for_each(run, new) {
+		struct json **taken = oeqa_runs_find(old, (*run)->key);
+		bool same;
+
+		if (!taken) {
+			if (!vec_push(old, *run))
+				return error_nomem();
+			continue;
+		}
+		TRY(json_same(*taken, *run, &same));
+		if (!same)
+			diag_say(m->opts->diag, "%s: it has another run called '%s', which %s",
+				 path, (*run)->key.ptr,
+				 m->new_wins ? "is replaced" : "is kept instead");
+		if (m->new_wins)
+			*taken = *run;
+	}
+	return NULL;
+}
+
+static struct error *rewrite(struct merge *m, const char *path, const oeqa_runs *new)
+{
+	struct oeqa_set old = { .defaults = m->opts->defaults };
+	struct error *err = NULL;
+	struct stat st;
+
+	if (stat(path, &st))
+		st = (struct stat){ .st_mode = m->opts->mode };
+	else if (!S_ISREG(st.st_mode))
+		return error_new("%s: not a regular file; merge into a file or a directory", path);
+	if (st.st_size)
+		err = oeqa_set_load(&old, path, m->opts->diag);
+	if (!err)
+		err = unite(m, path, &old.runs, new);
+	buf_clear(&m->text);
+	if (!err)
+		err = oeqa_runs_write(&m->text, &old.runs);
+	if (!err)
+		err = file_replace(path, buf_str(&m->text), st.st_mode & ACCESSPERMS);
+	oeqa_set_release(&old);
+	return err;
+}
+
+static bool is_link(const char *path)
+{
+	struct stat st;
+
+	return !lstat(path, &st) && S_ISLNK(st.st_mode);
+}
+
+/* The file is replaced, so merges that run at once take turns by its directory. */
+static struct error *rewrite_in_turn(struct merge *m, struct str path, const oeqa_runs *new)
+{
+	const char *dir = arena_printf(&m->files.arena, "%.*s.",
+				       (int)(path.len - str_basename(path).len), path.ptr);
+	struct error *err;
+	char *real;
+	int fd;
+
+	TRY(dir ? dir_make_parents(path.ptr, ACCESSPERMS) : error_nomem());
+	fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return error_os(errno, "%s", dir);
+
+	/* NFS refuses to lock a directory, which is no reason to refuse the merge. */
+	(void)TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+
+	/* A link stays one. */
+	real = realpath(path.ptr, NULL);
+	err = rewrite(m, real && is_link(path.ptr) ? real : path.ptr, new);
+	free(real);
+	close(fd);
+	return err;
+}
+
+static struct error *merge_all(struct merge *m, const char *base, const char *target)
+{
+	TRY(oeqa_set_load(&m->imported, base, m->opts->diag));
+	if (!m->imported.runs.len)
+		return error_new("%s: no results to merge; see why the tests left none", base);
+	if (m->new_wins) {
+		TRY(assign_by_layout(m, target));
+	} else {
+		vec_for_each(run, &m->imported.runs)
+			TRY(assign(m, str_from(target), *run));
+	}
+	for (size_t i = 0; i < strmap_len(&m->files); i++)
+		TRY(rewrite_in_turn(m, strmap_at(&m->files, i)->key, strmap_at(&m->files, i)->ptr));
+	return NULL;
+}
+
+struct error *oeqa_merge(const char *base, const char *target, const struct merge_options *opts)
+{
+	struct merge m = {
+		.opts = opts,
+		.new_wins = dir_exists(target) || str_ends(str_from(target), "/"),
+		.imported = { .defaults = opts->defaults, .gather_logs = true },
+	};
+	struct error *err = merge_all(&m, base, target);
+
+	oeqa_groups_release(&m.files);
+	oeqa_set_release(&m.imported);
+	buf_release(&m.text);
+	return err;
+}

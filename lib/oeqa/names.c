@@ -1,0 +1,128 @@
+#include "oeqa/names.h"
+
+#include <ctype.h>
+
+/* No suite has more dots in its name. */
+enum { SUITE_DOTS_MAX = 4 };
+
+/* Suites that put process IDs, addresses or temporary paths in the names of their cases. */
+static const struct unstable {
+	const char *suite, *marker;
+	bool word_only; /* the word after the marker varies; otherwise all from the marker on */
+} unstable[] = {
+	{ "lttng-tools.", "_-_", false }, { "babeltrace.", "_-_", false },
+	{ "babeltrace2", "_-_", false },  { "curl.", "__", false },
+	{ "dbus.", "__", false },	  { "binutils", "build-st-", true },
+	{ "gcc", "/tmp/runtest.", true },
+};
+
+struct str oeqa_family(struct str name)
+{
+	const struct str families[] = {
+		STR(PTEST_FAMILY),
+		STR("ltpresult"),
+		STR("ltpposixresult"),
+		STR("ltpstressresult"),
+	};
+
+	for (const struct str *f = families; f < families + ARRAY_SIZE(families); f++)
+		if (name.len > f->len && name.ptr[f->len] == '.' &&
+		    !memcmp(name.ptr, f->ptr, f->len))
+			return *f;
+	return STR("");
+}
+
+/* @name up to its next dot after @prefix, or @prefix itself if there is none. */
+static struct str extend(struct str name, struct str prefix)
+{
+	const char *dot = memchr(name.ptr + prefix.len + 1, '.', name.len - prefix.len - 1);
+
+	return dot ? str_span(name.ptr, dot) : prefix;
+}
+
+/* The longest described suite that @name is in; failing that, a guess that keeps "2.0" whole. */
+static struct str suite_of(const struct batch *b, struct str name, struct str family)
+{
+	struct str prefix = family, best = { 0 }, guess = { 0 };
+
+	for (unsigned dots = 0; dots <= SUITE_DOTS_MAX; dots++) {
+		struct str longer = extend(name, prefix);
+		const struct strmap_entry *known;
+
+		if (longer.len == prefix.len)
+			break;
+		known = strmap_find(&b->suites, longer);
+		if (known && known->ptr)
+			best = longer;
+		if (!dots ||
+		    (guess.len == prefix.len && isdigit((uint8_t)name.ptr[prefix.len - 1]) &&
+		     isdigit((uint8_t)name.ptr[prefix.len + 1])))
+			guess = longer;
+		prefix = longer;
+	}
+	return best.len ? best : guess;
+}
+
+static const char *find(struct str s, const char *marker)
+{
+	return memmem(s.ptr, s.len, marker, strlen(marker));
+}
+
+static void mask_words(struct buf *out, struct str name, const char *marker)
+{
+	const char *at;
+
+	while ((at = find(name, marker))) {
+		size_t len = (size_t)(at - name.ptr) + strlen(marker);
+
+		buf_add(out, name.ptr, len);
+		buf_putc(out, '*');
+		while (len < name.len && isalnum((uint8_t)name.ptr[len]))
+			len++;
+		name = str_skip(name, len);
+	}
+	buf_put_str(out, name);
+}
+
+static struct error *stabilize(struct batch *b, struct batch_test *test, struct buf *scratch)
+{
+	struct str rest = test->name;
+
+	if (!str_eat(&rest, PTEST_FAMILY "."))
+		return NULL;
+	for (const struct unstable *u = unstable; u < unstable + ARRAY_SIZE(unstable); u++) {
+		const char *at;
+
+		if (rest.ptr[0] != u->suite[0] || !str_starts(rest, u->suite))
+			continue;
+		at = find(rest, u->marker);
+		if (!at)
+			continue;
+		if (!u->word_only)
+			return batch_rename(b, test, str_span(test->name.ptr, at));
+		buf_clear(scratch);
+		mask_words(scratch, test->name, u->marker);
+		return scratch->failed ? error_nomem() : batch_rename(b, test, buf_str(scratch));
+	}
+	return NULL;
+}
+
+struct error *oeqa_settle_names(struct batch *b)
+{
+	struct buf scratch = { 0 };
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < b->tests.len; i++) {
+		struct batch_test *test = &b->tests.items[i];
+		struct str family = oeqa_family(test->name), suite = { 0 };
+
+		if (family.len && !test->suite)
+			suite = suite_of(b, test->name, family);
+		if (suite.len)
+			err = batch_set_suite(b, test, suite);
+		if (!err)
+			err = stabilize(b, test, &scratch);
+	}
+	buf_release(&scratch);
+	return err;
+}

@@ -1,0 +1,61 @@
+#include "pt/narrow.h"
+
+void narrowing_foresee(struct narrowing *n, const struct record *rec)
+{
+	if (rec->type == REC_FORK && record_i64(rec, F_TID) == n->tid &&
+	    record_i64(rec, F_PID) != record_i64(rec, F_PPID))
+		n->forked = record_u64(rec, F_TIME);
+}
+
+void narrowing_apply(struct narrowing *n, const struct record *rec)
+{
+	if (rec->type == REC_RUN)
+		n->origin = 0;
+	narrowing_see(n, record_u64(rec, F_TIME));
+}
+
+bool narrowing_is_over(const struct narrowing *n, uint64_t time)
+{
+	struct time_range end = { .to = n->range.to };
+
+	return n->origin && !time_range_holds(&end, n->origin, time);
+}
+
+static bool tells_of_activity(enum record_type type)
+{
+	switch (type) {
+	case REC_BRANCH:
+	case REC_CALL:
+	case REC_COUNT:
+	case REC_GAP:
+	case REC_INSN:
+	case REC_RETURN:
+	case REC_SAMPLE:
+	case REC_SLICE:
+	case REC_SWITCH:
+	case REC_THREAD:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool has_slice(const struct narrowing *n, const struct record *slice)
+{
+	struct time_range start = { .from = n->range.from };
+
+	return !narrowing_is_over(n, record_u64(slice, F_START_TIME)) &&
+	       (!record_has(slice, F_END_TIME) ||
+		time_range_holds(&start, n->origin, record_u64(slice, F_END_TIME)));
+}
+
+bool narrowing_keeps(const struct narrowing *n, const struct record *rec)
+{
+	if (!tells_of_activity(rec->type))
+		return true;
+	if (record_has(rec, F_TID) && !narrowing_has_thread(n, record_i64(rec, F_TID)))
+		return false;
+	if (rec->type == REC_SLICE)
+		return has_slice(n, rec);
+	return !record_has(rec, F_TIME) || narrowing_has_time(n, record_u64(rec, F_TIME));
+}

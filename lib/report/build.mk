@@ -1,0 +1,2 @@
+EMBEDDERS += $O/lib/report/flame.o
+$O/lib/report/flame.o: lib/report/flame.js

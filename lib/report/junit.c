@@ -1,0 +1,269 @@
+#include "report/junit.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "oeqa/logs.h"
+#include "oeqa/names.h"
+
+#define LOG_DIR "test-logs"
+
+enum verdict { VERDICT_PASSED, VERDICT_SKIPPED, VERDICT_FAILURE, VERDICT_ERROR, VERDICTS };
+
+/* An element in the making. Its counts stand in its start tag, so its content waits here. */
+struct group {
+	struct buf content;
+	uint64_t counts[VERDICTS], duration;
+};
+
+struct junit_case {
+	struct str classname, name, message, output;
+	enum verdict verdict;
+	uint64_t duration;
+};
+
+struct junit {
+	const struct junit_attacher *attacher;
+	bool logs_by_run; /* several runs have ptests */
+	struct buf message, path, output;
+};
+
+static enum verdict verdict_of(struct str status)
+{
+	if (outcome_of(status) == OUTCOME_FAILED)
+		return str_is(status, "ERROR") ? VERDICT_ERROR : VERDICT_FAILURE;
+	return outcome_of(status) == OUTCOME_SKIPPED ? VERDICT_SKIPPED : VERDICT_PASSED;
+}
+
+static void put_attribute(struct buf *out, const char *key, struct str value)
+{
+	buf_printf(out, " %s=\"", key);
+	escape_xml(out, value);
+	buf_putc(out, '"');
+}
+
+static void put_time(struct buf *out, uint64_t duration)
+{
+	buf_printf(out, " time=\"%" PRIu64 ".%03" PRIu64 "\"", duration / NSEC_PER_SEC,
+		   duration % NSEC_PER_SEC / NSEC_PER_MSEC);
+}
+
+/* Keeps the lines, so that the file can be read as it is. */
+static void put_lines(struct buf *out, struct str text)
+{
+	struct str line;
+
+	while (str_split(&text, '\n', &line)) {
+		escape_xml(out, line);
+		if (text.ptr)
+			buf_putc(out, '\n');
+	}
+}
+
+static void add_case(struct group *g, struct junit_case c)
+{
+	static const char *const elements[] = { NULL, "skipped", "failure", "error" };
+	struct buf *out = &g->content;
+	struct str rest = str_trim(c.message), first = STR("");
+
+	g->counts[c.verdict]++;
+	g->duration += c.duration;
+	buf_puts(out, "<testcase");
+	put_attribute(out, "classname", c.classname);
+	put_attribute(out, "name", c.name);
+	put_time(out, c.duration);
+	buf_putc(out, '>');
+	if (c.verdict != VERDICT_PASSED) {
+		str_line(&rest, &first);
+		buf_printf(out, "<%s", elements[c.verdict]);
+		put_attribute(out, "message", first);
+		buf_putc(out, '>');
+		put_lines(out, rest.len ? c.message : STR(""));
+		buf_printf(out, "</%s>", elements[c.verdict]);
+	}
+	if (c.output.len) {
+		buf_puts(out, "<system-out>");
+		put_lines(out, c.output);
+		buf_puts(out, "</system-out>");
+	}
+	buf_puts(out, "</testcase>\n");
+}
+
+static uint64_t count_cases(const struct group *g)
+{
+	uint64_t count = 0;
+
+	for (enum verdict v = 0; v < VERDICTS; v++)
+		count += g->counts[v];
+	return count;
+}
+
+/* Appends @g to @out as an @element, and releases it. */
+static void put_group(struct buf *out, struct group *g, const char *element, struct str name)
+{
+	buf_printf(out, "<%s", element);
+	if (name.ptr)
+		put_attribute(out, "name", name);
+	buf_printf(out,
+		   " tests=\"%" PRIu64 "\" failures=\"%" PRIu64 "\" errors=\"%" PRIu64
+		   "\" skipped=\"%" PRIu64 "\"",
+		   count_cases(g), g->counts[VERDICT_FAILURE], g->counts[VERDICT_ERROR],
+		   g->counts[VERDICT_SKIPPED]);
+	put_time(out, g->duration);
+	buf_puts(out, ">\n");
+	buf_put_str(out, buf_str(&g->content));
+	buf_printf(out, "</%s>\n", element);
+	out->failed |= g->content.failed;
+	buf_release(&g->content);
+}
+
+static void add_suite(struct group *parent, struct group *suite, struct str name)
+{
+	for (enum verdict v = 0; v < VERDICTS; v++)
+		parent->counts[v] += suite->counts[v];
+	parent->duration += suite->duration;
+	put_group(&parent->content, suite, "testsuite", name);
+}
+
+static bool is_ptest(const struct test_suite *suite)
+{
+	return suite && str_is(oeqa_family(suite->name), PTEST_FAMILY);
+}
+
+static void add_tests(struct group *g, const struct test_run *run, struct str classname)
+{
+	vec_for_each(test, &run->tests) {
+		struct junit_case c = { .classname = classname,
+					.name = test->name,
+					.message = test->log,
+					.verdict = verdict_of(test->status),
+					.duration = test->duration };
+		const char *dot = memrchr(c.name.ptr, '.', strcspn(c.name.ptr, "[( "));
+
+		if (is_ptest(test->suite))
+			continue;
+
+		/* Undo the joining of class and name by which JUnit was read. */
+		if (str_is(run->source, "junit")) {
+			c.classname = dot ? str_span(c.name.ptr, dot) : c.name;
+			c.name = dot ? str_skip(c.name, c.classname.len + 1) : c.name;
+		}
+		add_case(g, c);
+	}
+}
+
+/* The verdict on a whole ptest suite. The reasons go to j->message. */
+static enum verdict judge(struct junit *j, const struct test_run *run,
+			  const struct test_suite *suite)
+{
+	enum verdict worst = VERDICT_PASSED;
+
+	buf_clear(&j->message);
+	if (suite->timeout)
+		buf_puts(&j->message, "timed out\n");
+	if (suite->tally.failed)
+		buf_printf(&j->message, "%" PRIu64 " of %" PRIu64 " failed\n", suite->tally.failed,
+			   test_tally_total(suite->tally));
+	for (size_t i = 0; suite->tally.failed && i < run->tests.len; i++) {
+		const struct test_case *test = &run->tests.items[i];
+
+		if (test->suite == suite && verdict_of(test->status) >= VERDICT_FAILURE) {
+			worst = MAX(worst, verdict_of(test->status));
+			buf_printf(&j->message, "%s: %s\n", test->status.ptr, test->name.ptr);
+		}
+	}
+	if (suite->status)
+		buf_printf(&j->message, "exit status %" PRId64 "\n", suite->status);
+	if (worst)
+		return worst;
+	if (suite->timeout || (suite->status && !test_tally_total(suite->tally)))
+		return VERDICT_ERROR;
+	if (suite->tally.passed)
+		return VERDICT_PASSED;
+	buf_puts(&j->message, suite->tally.skipped ? "all its tests were skipped" : "no results");
+	return VERDICT_SKIPPED;
+}
+
+static struct error *attach(struct junit *j, const struct test_run *run,
+			    const struct test_suite *suite)
+{
+	buf_clear(&j->path);
+	buf_puts(&j->path, LOG_DIR "/");
+	if (j->logs_by_run && run->id.len) {
+		escape_file_name(&j->path, run->id);
+		buf_putc(&j->path, '/');
+	}
+	logs_file_name(&j->path, suite->name);
+	buf_clear(&j->output);
+	buf_printf(&j->output, "[[ATTACHMENT|%s]]", buf_cstr(&j->path));
+	TRY(buf_error(&j->path));
+	return j->attacher->save(j->attacher->ctx, buf_cstr(&j->path), suite->log);
+}
+
+static struct error *add_ptest(struct junit *j, struct group *g, const struct test_run *run,
+			       const struct test_suite *suite)
+{
+	struct junit_case c = { .classname = STR("ptest"),
+				.name = str_skip(suite->name, strlen(PTEST_FAMILY ".")),
+				.verdict = judge(j, run, suite),
+				.duration = suite->duration };
+
+	c.message = buf_str(&j->message);
+	if (j->attacher && suite->log.len) {
+		TRY(attach(j, run, suite));
+		c.output = buf_str(&j->output);
+	} else if (c.verdict >= VERDICT_FAILURE) {
+		c.output = suite->log;
+	}
+	add_case(g, c);
+	return error_worst(buf_error(&j->message), buf_error(&j->output));
+}
+
+static bool has_ptests(const struct test_run *run)
+{
+	for (size_t i = 0; i < strmap_len(&run->suites); i++)
+		if (is_ptest(test_suite_at(run, i)))
+			return true;
+	return false;
+}
+
+static struct error *add_run(struct junit *j, struct group *all, const struct test_run *run)
+{
+	struct group whole = { 0 }, images = { 0 }, packages = { 0 };
+	struct error *err = NULL;
+
+	if (str_is(run->source, "oeqa")) {
+		add_tests(&images, run, STR("testimage"));
+		add_suite(&whole, &images, STR("Image Tests"));
+	} else {
+		add_tests(&whole, run, run->id);
+	}
+	for (size_t i = 0; !err && i < strmap_len(&run->suites); i++)
+		if (is_ptest(test_suite_at(run, i)))
+			err = add_ptest(j, &packages, run, test_suite_at(run, i));
+	if (has_ptests(run))
+		add_suite(&whole, &packages, STR("Package Tests"));
+	add_suite(all, &whole, run->id);
+	return err;
+}
+
+struct error *render_junit(struct buf *out, const struct test_results *results,
+			   const struct junit_attacher *attacher)
+{
+	struct junit j = { .attacher = attacher };
+	struct group all = { 0 };
+	struct error *err = NULL;
+	size_t with_ptests = 0;
+
+	vec_for_each(run, &results->runs)
+		with_ptests += has_ptests(run);
+	j.logs_by_run = with_ptests > 1;
+	for (size_t i = 0; !err && i < results->runs.len; i++)
+		err = add_run(&j, &all, &results->runs.items[i]);
+	buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+	put_group(out, &all, "testsuites", (struct str){ 0 });
+	buf_release(&j.message);
+	buf_release(&j.path);
+	buf_release(&j.output);
+	return err ? err : buf_error(out);
+}

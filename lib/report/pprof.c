@@ -1,0 +1,232 @@
+#include "report/pprof.h"
+
+#include "base/escape.h"
+#include "stream/wrapper.h"
+
+/* Field numbers. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE = 2,
+	PROFILE_MAPPING = 3,
+	PROFILE_LOCATION = 4,
+	PROFILE_FUNCTION = 5,
+	PROFILE_STRING = 6,
+	PROFILE_PERIOD_TYPE = 11,
+	PROFILE_PERIOD = 12,
+	PROFILE_COMMENT = 13,
+	PROFILE_DEFAULT_TYPE = 14,
+};
+enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
+enum { LABEL_KEY = 1, LABEL_TEXT = 2 };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
+enum { LINE_FUNCTION = 1 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME = 2 };
+
+enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+struct encoder {
+	const struct view *view;
+	struct buf profile, message, inner, text;
+	struct strmap strings, mappings;
+	uint32_t *ids, last_id; /* of each function and of its one location; 0 until written */
+	VEC(const struct stack *) stacks;
+};
+
+static void put_number(struct buf *out, unsigned field, uint64_t value)
+{
+	buf_put_varint(out, field << 3 | WIRE_VARINT);
+	buf_put_varint(out, value);
+}
+
+/* Moves the contents of @part into a field of @out. */
+static void put_part(struct buf *out, unsigned field, struct buf *part)
+{
+	buf_put_varint(out, field << 3 | WIRE_BYTES);
+	buf_put_varint(out, part->len);
+	buf_put_str(out, buf_str(part));
+	out->failed |= part->failed;
+	buf_clear(part);
+}
+
+/* The format wants valid UTF-8, and its viewers print to terminals. */
+static uint64_t string_id(struct encoder *e, struct str s)
+{
+	bool added = false;
+	const struct strmap_entry *entry = strmap_intern(&e->strings, s, &added);
+
+	e->profile.failed |= !entry;
+	if (added) {
+		escape_terminal(&e->text, s);
+		put_part(&e->profile, PROFILE_STRING, &e->text);
+	}
+	return entry ? entry->index : 0;
+}
+
+static void put_type(struct encoder *e, unsigned field, struct str name, struct str unit)
+{
+	put_number(&e->message, TYPE_NAME, string_id(e, name));
+	put_number(&e->message, TYPE_UNIT, string_id(e, unit));
+	put_part(&e->profile, field, &e->message);
+}
+
+static uint64_t mapping_id(struct encoder *e, struct str dso)
+{
+	bool added = false;
+	const struct strmap_entry *entry = strmap_intern(&e->mappings, dso, &added);
+
+	if (!entry) {
+		e->profile.failed = true;
+		return 0;
+	}
+	if (added) {
+		put_number(&e->message, MAPPING_ID, entry->index + 1);
+		put_number(&e->message, MAPPING_FILE, string_id(e, dso));
+		put_number(&e->message, MAPPING_HAS_FUNCTIONS, true);
+		put_part(&e->profile, PROFILE_MAPPING, &e->message);
+	}
+	return entry->index + 1;
+}
+
+static void define_function(struct encoder *e, uint32_t index)
+{
+	const struct function *f = &e->view->profile->functions.items[index];
+	uint64_t mapping = mapping_id(e, f->dso);
+
+	e->ids[index] = ++e->last_id;
+	put_number(&e->message, FUNCTION_ID, e->last_id);
+	put_number(&e->message, FUNCTION_NAME, string_id(e, f->name));
+	put_part(&e->profile, PROFILE_FUNCTION, &e->message);
+
+	put_number(&e->message, LOCATION_ID, e->last_id);
+	put_number(&e->message, LOCATION_MAPPING, mapping);
+	put_number(&e->inner, LINE_FUNCTION, e->last_id);
+	put_part(&e->message, LOCATION_LINE, &e->inner);
+	put_part(&e->profile, PROFILE_LOCATION, &e->message);
+}
+
+static void put_label(struct encoder *e, const char *key, struct str value)
+{
+	put_number(&e->inner, LABEL_KEY, string_id(e, str_from(key)));
+	put_number(&e->inner, LABEL_TEXT, string_id(e, value));
+	put_part(&e->message, SAMPLE_LABEL, &e->inner);
+}
+
+static void put_sample(struct encoder *e, const struct stack *s)
+{
+	for (uint32_t i = 0; i < s->depth; i++)
+		if (!e->ids[s->frames[i]])
+			define_function(e, s->frames[i]);
+	for (uint32_t i = s->depth; i--;)
+		buf_put_varint(&e->inner, e->ids[s->frames[i]]);
+	put_part(&e->message, SAMPLE_LOCATIONS, &e->inner);
+	buf_put_varint(&e->inner, s->tally.samples);
+	buf_put_varint(&e->inner, s->tally.period);
+	put_part(&e->message, SAMPLE_VALUES, &e->inner);
+	put_label(e, "comm", s->comm);
+	if (s->group.len && strcmp(e->view->measured->group_by, "comm"))
+		put_label(e, e->view->measured->group_by, s->group);
+	put_part(&e->profile, PROFILE_SAMPLE, &e->message);
+}
+
+/* An order that owes nothing to that of the samples. */
+static int compare_stacks(const void *pa, const void *pb, void *profile)
+{
+	const struct stack *a = *(void *const *)pa, *b = *(void *const *)pb;
+	int order = 0;
+
+	for (uint32_t i = 0; i < MIN(a->depth, b->depth); i++)
+		if (a->frames[i] != b->frames[i])
+			return function_compare(profile_frame(profile, a, i),
+						profile_frame(profile, b, i));
+	if (a->depth != b->depth)
+		return COMPARE(a->depth, b->depth);
+	if ((order = str_compare(a->comm, b->comm)) || (order = str_compare(a->group, b->group)))
+		return order;
+	return memcmp(&a->tally, &b->tally, sizeof(a->tally));
+}
+
+/* pprof takes the first mapping for the program, which is where stacks start. */
+static void put_main_mapping(struct encoder *e)
+{
+	const struct stack *heaviest = NULL;
+
+	vec_for_each(s, &e->stacks)
+		if (!heaviest || (*s)->tally.period > heaviest->tally.period)
+			heaviest = *s;
+	if (heaviest)
+		mapping_id(e, profile_frame(e->view->profile, heaviest, 0)->dso);
+}
+
+static void put_profile(struct encoder *e, const struct quality *q)
+{
+	const struct view *v = e->view;
+	struct str name = v->event && v->event->name.len ? v->event->name : STR("events");
+	struct str unit = v->event && v->event->timed ? STR("nanoseconds") : STR("count");
+
+	string_id(e, STR(""));
+	put_type(e, PROFILE_SAMPLE_TYPE, STR("samples"), STR("count"));
+	put_type(e, PROFILE_SAMPLE_TYPE, name, unit);
+	put_type(e, PROFILE_PERIOD_TYPE, name, unit);
+	put_number(&e->profile, PROFILE_PERIOD, v->total.period / MAX(v->total.samples, 1));
+	put_number(&e->profile, PROFILE_DEFAULT_TYPE,
+		   string_id(e, v->by_samples ? STR("samples") : name));
+	if (q->statement)
+		put_number(&e->profile, PROFILE_COMMENT, string_id(e, str_from(q->statement)));
+	vec_for_each(remark, &q->remarks)
+		put_number(&e->profile, PROFILE_COMMENT, string_id(e, str_from(*remark)));
+	put_main_mapping(e);
+	vec_for_each(stack, &e->stacks)
+		put_sample(e, *stack);
+}
+
+static struct error *encode(struct encoder *e, const struct quality *q)
+{
+	const struct view *v = e->view;
+
+	e->ids = calloc(v->profile->functions.len + 1, sizeof(*e->ids));
+	if (!e->ids)
+		return error_nomem();
+	vec_for_each(stack, &v->stacks)
+		if (!vec_push(&e->stacks, *stack))
+			return error_nomem();
+	if (e->stacks.len)
+		qsort_r(e->stacks.items, e->stacks.len, sizeof(*e->stacks.items), compare_stacks,
+			(void *)v->profile);
+	put_profile(e, q);
+	return buf_error(&e->profile);
+}
+
+static struct error *put_gzipped(struct buf *out, struct str bytes)
+{
+	struct compressor *c = compressor_new(WRAPPER_GZIP);
+	struct error *err;
+
+	if (!c)
+		return error_nomem();
+	err = compressor_run(c, bytes, SQUEEZE_END, out);
+	compressor_free(c);
+	return err;
+}
+
+struct error *render_pprof(struct buf *out, const struct view *v, const struct quality *q,
+			   bool gzip)
+{
+	struct encoder e = { .view = v };
+	struct error *err = encode(&e, q);
+
+	if (!err && gzip)
+		err = put_gzipped(out, buf_str(&e.profile));
+	else if (!err)
+		buf_put_str(out, buf_str(&e.profile));
+	buf_release(&e.profile);
+	buf_release(&e.message);
+	buf_release(&e.inner);
+	buf_release(&e.text);
+	strmap_release(&e.strings);
+	strmap_release(&e.mappings);
+	vec_release(&e.stacks);
+	free(e.ids);
+	return err;
+}

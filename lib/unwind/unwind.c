@@ -1,0 +1,204 @@
+#include "unwind/unwind.h"
+
+#include "unwind/expression.h"
+
+static void load_frame(const struct unwind_input *in, struct frame *f)
+{
+	size_t next = 0;
+
+	f->known = 0;
+	f->word = in->arch->word;
+	for (uint64_t mask = in->regmask; mask && next < in->regs.len; mask &= mask - 1, next++) {
+		size_t bit = (size_t)__builtin_ctzll(mask);
+
+		if (bit < in->arch->nperf && in->arch->from_perf[bit] >= 0)
+			frame_set(f, (unsigned)in->arch->from_perf[bit], in->regs.at[next]);
+	}
+	f->stack_addr = 0;
+	f->stack = frame_get(f, in->arch->sp, &f->stack_addr) ? in->stack : STR("");
+}
+
+/* @cfa is NULL while that is what we are after. */
+static ALWAYS_INLINE bool recover(const struct frame *f, const struct rule *rule,
+				  const uint64_t *cfa, uint64_t *value)
+{
+	uint64_t addr = (cfa ? *cfa : 0) + (uint64_t)rule->offset;
+
+	switch (rule->kind) {
+	case RULE_AT_OFFSET:
+		/* Compilers leave the rule standing after the epilogue has popped the register. */
+		return frame_read_word(f, addr, value) ||
+		       (addr < f->stack_addr && frame_get(f, rule->reg, value));
+	case RULE_OFFSET:
+		*value = addr;
+		return true;
+	case RULE_REGISTER:
+		if (!frame_get(f, rule->from, value))
+			return false;
+		*value += (uint64_t)rule->offset;
+		return true;
+	case RULE_EXPRESSION:
+		return expression_evaluate(rule->expression, f, cfa, value);
+	case RULE_AT_EXPRESSION:
+		return expression_evaluate(rule->expression, f, cfa, &addr) &&
+		       frame_read_word(f, addr, value);
+	default:
+		return false;
+	}
+}
+
+/* The usual case: all is on the stack and in the copy, so one check does for every register. */
+static inline bool pop_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
+				 uint32_t *known)
+{
+	uint64_t top = cfa - f->stack_addr;
+
+	if (!rules->pushed || top < rules->pushed || top > f->stack.len)
+		return false;
+	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
+		memcpy(&f->regs[rule->reg], f->stack.ptr + top + rule->offset, sizeof(uint64_t));
+		*known |= UINT32_C(1) << rule->reg;
+	}
+	return true;
+}
+
+static bool recover_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
+			      uint32_t *known)
+{
+	uint64_t values[REGS_MAX];
+	uint32_t recovered = 0;
+
+	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
+		*known &= ~(UINT32_C(1) << rule->reg);
+		if (recover(f, rule, &cfa, &values[rule->reg]))
+			recovered |= UINT32_C(1) << rule->reg;
+	}
+	if (!(recovered >> rules->return_reg & 1))
+		return false;
+	for (*known |= recovered; recovered; recovered &= recovered - 1)
+		f->regs[__builtin_ctz(recovered)] = values[__builtin_ctz(recovered)];
+	return true;
+}
+
+/* Makes @f its caller's frame, or returns false and leaves it alone. */
+static inline bool step(const struct arch *arch, const struct frame_rules *rules, struct frame *f)
+{
+	uint32_t known = rules->guessed ? 0 : f->known & arch->preserved;
+	uint64_t cfa, sp;
+
+	if (!recover(f, &rules->cfa, NULL, &cfa) || !frame_get(f, arch->sp, &sp))
+		return false;
+	/* A handler may run on a stack of its own, and vfork() keeps nothing on the stack. */
+	if (!rules->signal && (cfa < sp || (cfa == sp && sp != f->stack_addr)))
+		return false;
+	if (!pop_registers(rules, cfa, f, &known) && !recover_registers(rules, cfa, f, &known))
+		return false;
+
+	f->known = known;
+	if (!(known >> arch->sp & 1))
+		frame_set(f, arch->sp, cfa);
+	frame_set(f, arch->pc, f->regs[rules->return_reg]);
+	return true;
+}
+
+static bool keeps_frame_pointer(const struct arch *arch, const struct frame_rules *rules)
+{
+	const struct rule *usual = &arch->by_frame_pointer->cfa;
+
+	return rules->cfa.kind == usual->kind && rules->cfa.from == usual->from &&
+	       rules->cfa.offset == usual->offset;
+}
+
+/*
+ * Retraces the kernel's walk through the copy. If that leads to the frame
+ * pointer @fp, returns how many entries of its chain lie beyond, and else 0.
+ */
+static size_t chain_beyond(const struct unwind_input *in, uint64_t fp)
+{
+	uint64_t at, addr;
+	struct frame leaf;
+
+	load_frame(in, &leaf);
+	if (!in->chain.len || !frame_get(&leaf, in->arch->fp, &at) ||
+	    in->chain.at[in->chain.len - 1] != leaf.regs[in->arch->pc])
+		return 0;
+	for (size_t left = in->chain.len - 1; left; left--) {
+		if (at == fp)
+			return left;
+		/* A frame pointer points at its caller's, which the return address follows. */
+		if (!frame_read_word(&leaf, at + leaf.word, &addr) ||
+		    addr != in->chain.at[left - 1] || !frame_read_word(&leaf, at, &at))
+			break;
+	}
+	return 0;
+}
+
+/*
+ * Goes on past the end of the copy with the kernel's chain, for as long as each
+ * function keeps a frame pointer. One that does not would hide its caller.
+ */
+static struct error *splice_chain(const struct unwind_input *in, const struct frame *f,
+				  const struct frame_rules *rules, struct backtrace *out)
+{
+	uint64_t fp;
+	size_t left = frame_get(f, in->arch->fp, &fp) ? chain_beyond(in, fp) : 0;
+
+	while (left && keeps_frame_pointer(in->arch, rules) && out->len < UNWIND_DEPTH_MAX) {
+		uint64_t addr = in->chain.at[--left];
+
+		TRY(in->rules_at(in->ctx, addr - 1, &rules));
+		if (!rules)
+			break;
+		out->addrs[out->len++] = addr;
+		out->complete = rules->outermost;
+		if (out->complete)
+			break;
+	}
+	return NULL;
+}
+
+/* A chain of frame pointers ends in zero. Elsewhere that is just a register's value. */
+static bool ends_chain(const struct arch *arch, const struct frame_rules *callee,
+		       const struct frame_rules *rules, const struct frame *f)
+{
+	uint64_t fp;
+
+	return rules->guessed && keeps_frame_pointer(arch, callee) && frame_get(f, arch->fp, &fp) &&
+	       !fp;
+}
+
+struct error *unwind(const struct unwind_input *in, struct backtrace *out)
+{
+	const struct frame_rules *rules, *callee;
+	const struct arch *arch = in->arch;
+	struct frame f;
+	uint64_t addr;
+
+	out->len = 0;
+	out->complete = false;
+	load_frame(in, &f);
+	if (!frame_get(&f, arch->pc, &addr))
+		return NULL;
+	out->addrs[out->len++] = addr;
+	TRY(in->rules_at(in->ctx, addr, &rules));
+
+	while (rules && !rules->outermost && out->len < UNWIND_DEPTH_MAX) {
+		if (!step(arch, rules, &f))
+			return splice_chain(in, &f, rules, out);
+		if (!f.regs[arch->pc]) {
+			out->complete = !rules->guessed;
+			return NULL;
+		}
+		callee = rules;
+		addr = f.regs[arch->pc] + callee->signal;
+		TRY(in->rules_at(in->ctx, addr - 1, &rules));
+		if (rules || !callee->guessed)
+			out->addrs[out->len++] = addr;
+		if (rules && ends_chain(arch, callee, rules, &f)) {
+			out->complete = true;
+			return NULL;
+		}
+	}
+	out->complete = rules && rules->outermost;
+	return NULL;
+}

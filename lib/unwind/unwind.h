@@ -1,0 +1,32 @@
+/* From a thread's registers and a copy of its stack to the calls that led there. */
+#pragma once
+
+#include "stream/record.h"
+#include "unwind/rules.h"
+
+/* As many as the largest copy that the kernel makes could hold. */
+enum { UNWIND_DEPTH_MAX = 8192 };
+
+struct unwind_input {
+	const struct arch *arch;
+	uint64_t regmask;
+	struct addrs regs;
+	struct str stack;
+	struct addrs chain; /* the kernel's walk by frame pointer, root first; may be empty */
+
+	/* Lends the rules at an exact address, or NULL if no code is mapped there. */
+	struct error *(*rules_at)(void *ctx, uint64_t addr, const struct frame_rules **out);
+	void *ctx;
+};
+
+/*
+ * The exact leaf, then return addresses. A frame that a signal interrupted has
+ * one added to its address, so that all callers can be looked up alike.
+ */
+struct backtrace {
+	size_t len;    /* 0 if the registers lack the instruction pointer */
+	bool complete; /* the root was reached */
+	uint64_t addrs[UNWIND_DEPTH_MAX];
+};
+
+struct error *unwind(const struct unwind_input *in, struct backtrace *out);

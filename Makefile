@@ -3,15 +3,17 @@
 # Settings may stand on the command line, in the environment, or in config.mk.
 #   O=DIR        build there, not in build/
 #   SANITIZE=1   with ASan and UBSan, in build/sanitize/
+#   SANITIZE=thread   with TSan, in build/tsan/
 #   WERROR=1     warnings are errors
 #   V=1          show the commands
 -include config.mk
 
 VERSION := $(shell sed -n 's/^\#define PERFPIPE_VERSION "\(.*\)"/\1/p' lib/base/version.h)
 
-O ?= build$(if $(SANITIZE),/sanitize)
+TSAN := $(filter thread,$(SANITIZE))
+O ?= build$(if $(TSAN),/tsan,$(if $(SANITIZE),/sanitize))
 PKG_CONFIG ?= pkg-config
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+CFLAGS ?= $(if $(SANITIZE),-Og -g1,-O2 -g)
 
 # Every tool is offered every library, and keeps only those that it calls.
 PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libzstd yajl zlib
@@ -20,7 +22,8 @@ PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
 LIBS := $(PACKAGE_LIBS) -lZydis -liberty -lipt -lm
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZERS := -fsanitize=$(if $(TSAN),thread,address,undefined) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
 
 ALL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -Icmd -Iinclude -Itests \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)

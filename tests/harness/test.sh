@@ -6,14 +6,14 @@
 #   ROOT     the source tree          BUILD    the build tree
 #   HERE     the test's own folder    SHARED   data from outside the project
 #   FIXTURE  a directory that all the file's tests share; a function `setup` may fill it
-#   SANITIZED  not empty under ASan, where memory limits and ptrace do not work
+#   SANITIZED  not empty under ASan or TSan, where memory limits and ptrace do not work
 #   ONLY=word  runs only the tests with that word in their name
 
 HERE=$(cd "$(dirname "$0")" && pwd)
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 SHARED=${SHARED:-$ROOT/../shared}
-SANITIZED=$(grep -ls __asan_init "$BUILD/bin/pdecode" || true)
+SANITIZED=$(grep -ls '__[at]san_init' "$BUILD/bin/pdecode" || true)
 export ROOT HERE BUILD SHARED SANITIZED PATH=$BUILD/bin:$PATH LC_ALL=C.UTF-8
 export GIT_CONFIG_NOSYSTEM=1
 unset DEBUGINFOD_URLS NO_COLOR MAKEFLAGS MFLAGS MAKELEVEL

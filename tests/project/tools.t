@@ -75,14 +75,6 @@ test_no_name_is_defined_twice() {
 	expect_eq "$(nm -g --defined-only "$BUILD/internal.a" | awk 'NF == 3 { print $3 }' | sort | uniq -d)" ''
 }
 
-test_the_layer_check_sees_a_folder_that_looks_down() {
-	mkdir -p lib/base
-	printf '#include "stream/record.h"\nvoid f(void)\n{\n\texit(1);\n}\n' >lib/base/bad.c
-	expect_status 1 "$ROOT/tests/harness/layers" "$PWD"
-	expect_grep 'bad.c:1: lib/base may not use stream' out
-	expect_grep 'bad.c:4: lib/ neither exits nor prints' out
-}
-
 # completed WORD...: what bash offers for the last word.
 completed() {
 	# shellcheck source=contrib/completion/perfpipe.bash

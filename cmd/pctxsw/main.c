@@ -87,7 +87,5 @@ int main(int argc UNUSED, char **argv)
 		tool_misuse(&usage, "--format goes with --summary");
 	if (opts.format == FORMAT_UNSET)
 		opts.format = format_by_suffix(opts.io.output);
-	if (opts.summary && !format_is_sheet(opts.format))
-		tool_misuse(&usage, "a summary cannot be written as %s", format_names[opts.format]);
 	return tool_status(run(&opts, paths));
 }

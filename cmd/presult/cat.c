@@ -1,5 +1,5 @@
 #include "common/filter.h"
-#include "presult/main.h"
+#include "presult/commands.h"
 #include "source/source.h"
 
 static struct error *flush(void *writer)

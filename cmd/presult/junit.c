@@ -4,7 +4,7 @@
 
 #include "common/filter.h"
 #include "oeqa/log-codec.h"
-#include "presult/main.h"
+#include "presult/commands.h"
 #include "source/save.h"
 #include "source/source.h"
 

@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "oeqa/logs.h"
-#include "presult/main.h"
+#include "presult/commands.h"
 #include "stream/output.h"
 
 /* A file or a pipe gets the bytes as they are. A terminal gets none that it would obey. */

@@ -1,4 +1,4 @@
-#include "presult/main.h"
+#include "presult/commands.h"
 
 static bool is_option(const char *arg, const char *letter, const char *name)
 {

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "presult/main.h"
+#include "presult/commands.h"
 
 int cmd_merge(char **args)
 {

@@ -2,13 +2,13 @@
 #include <pthread.h>
 
 #include "compare/compare.h"
-#include "presult/main.h"
+#include "presult/commands.h"
 #include "presult/report-output.h"
 #include "report/comparison.h"
 #include "source/source.h"
 #include "store/revs.h"
 
-enum { DEFAULT_THRESHOLD = 2, DEFAULT_CONFIDENCE = 99, DEFAULT_LIMIT = 50 };
+enum { DEFAULT_THRESHOLD = 2, DEFAULT_CONFIDENCE = 99 };
 
 struct reading {
 	const char *spec;
@@ -23,7 +23,6 @@ struct regression {
 	struct gate gate;
 	struct revs_request revs;
 	bool partial, exit_zero;
-	uint64_t limit;
 
 	struct reading readings[SIDES];
 	struct comparison comparison;
@@ -70,18 +69,6 @@ static struct error *compare_sources(struct regression *r)
 		       sides_whole(&target->sides));
 }
 
-static struct error *write_comparison(struct regression *r)
-{
-	struct sheet sheet;
-	struct error *err;
-
-	if (r->to.format == FORMAT_SVG)
-		return render_comparison_flame(r->to.out, &r->comparison);
-	destination_sheet(&r->to, &sheet);
-	err = render_comparison(&sheet, &r->comparison, r->limit);
-	return error_worst(err, sheet_close(&sheet));
-}
-
 /* What the user would not see otherwise goes to standard error. */
 static struct error *conclude(const struct regression *r)
 {
@@ -89,7 +76,7 @@ static struct error *conclude(const struct regression *r)
 	const struct comparison *c = &r->comparison;
 	struct buf outcome = { 0 };
 
-	if (r->to.path || r->to.format == FORMAT_TSV)
+	if (r->to.path || r->to.format->sheet == FORMAT_TSV)
 		vec_for_each(remark, &c->remarks)
 			diag_say(diag, "%s", *remark);
 	if (!comparison_fails(c))
@@ -115,7 +102,7 @@ static struct error *run_gate(struct regression *r, char **specs)
 	}
 	TRY(destination_open(&r->to, specs));
 	TRY(specs[0] && specs[1] ? compare_sources(r) : compare_roles(r));
-	TRY(write_comparison(r));
+	TRY(r->to.format->write_comparison(&r->to, &r->comparison));
 	TRY(output_flush(r->to.out));
 	return conclude(r);
 }
@@ -150,13 +137,12 @@ static void check_usage(struct regression *r, const struct usage *usage, char **
 		tool_misuse(usage, "only one source can be standard input");
 	if (!of_store && count < SIDES && (base_id || target_id))
 		tool_misuse(usage, "-b and -t need both BASE and TARGET");
-	if (destination_format(&r->to) > FORMAT_SVG)
-		tool_misuse(usage, "a comparison cannot be written as %s",
-			    format_names[r->to.format]);
+	if (!destination_format(&r->to)->write_comparison)
+		tool_misuse(usage, "a comparison cannot be written as %s", r->to.format->name);
 	if (r->gate.confidence < 50 || r->gate.confidence >= 100)
 		tool_misuse(usage, "--confidence is a percentage from 50 to below 100, such as 99");
 	r->gate.any_config = base_id && target_id;
-	r->gate.wants_tree = r->to.format == FORMAT_SVG;
+	r->gate.wants_tree = r->to.format->draws_tree;
 }
 
 static int finish(struct regression *r, struct error *err)
@@ -173,14 +159,11 @@ static int finish(struct regression *r, struct error *err)
 static int regression(char **args, struct usage usage, bool of_store)
 {
 	struct regression r = {
-		.to.format = FORMAT_UNSET,
+		.to = DESTINATION_INIT,
 		.gate = { DEFAULT_THRESHOLD, DEFAULT_CONFIDENCE, .fail_on = FAIL_ON_DEFAULT },
-		.limit = DEFAULT_LIMIT,
 	};
 	const struct option_spec options[] = {
 		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown or svg"),
-		OPT_NUMBER('l', "limit", "N", &r.limit, 0, UINT32_MAX,
-			   "at most N rows a table (50); 0 is all"),
 		OPT_HEADING("The gate"),
 		OPT_PERCENT(0, "threshold", "PERCENT", &r.gate.threshold,
 			    "the change that matters (2)"),

@@ -1,31 +1,26 @@
-/* Where a report or a comparison goes, and in what format. */
+/* The options that say where a report or a comparison goes, and in what format. */
 #pragma once
 
 #include "common/tool.h"
-#include "stream/output.h"
-#include "table/sheet.h"
-
-struct destination {
-	const char *path;
-	enum format format; /* starts as FORMAT_UNSET */
-	bool quiet;
-	struct output *out;
-};
+#include "report/formats.h"
 
 /* clang-format off */
+#define DESTINATION_INIT { .limit = LIMIT_UNSET }
+
 #define DESTINATION_OPTIONS(d, formats) \
-	OPT_CHOICE('f', "format", "FORMAT", &(d)->format, format_names, formats), \
-	OPT_STRING('o', "output", "FILE", &(d)->path, "write to FILE, in the format of its suffix"), \
+	OPT_CALL('f', "format", "FORMAT", option_report_format, &(d)->format, formats), \
+	OPT_STRING('o', "output", "FILE", &(d)->path, \
+		   "write to FILE, in the format of its suffix"), \
+	OPT_NUMBER('l', "limit", "N", &(d)->limit, 0, UINT32_MAX, \
+		   "at most N rows a table; 0 is all"), \
 	OPT_FLAG('q', "quiet", &(d)->quiet, "print no remarks on standard error")
 /* clang-format on */
 
 /* Settles the format, by the path if none was given. */
-enum format destination_format(struct destination *d);
+const struct report_format *destination_format(struct destination *d);
 
 /* The path must be none of @sources. Call destination_close() whatever the outcome. */
 struct error *destination_open(struct destination *d, char **sources);
-
-void destination_sheet(const struct destination *d, struct sheet *sheet);
 
 /* NULL if it is to be quiet. */
 const struct diag *destination_diag(const struct destination *d);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "presult/main.h"
+#include "presult/commands.h"
 
 int cmd_store(char **args)
 {

@@ -1,7 +1,6 @@
 #include "presult/tests-section.h"
 
 #include "oeqa/raw.h"
-#include "report/tests-report.h"
 #include "store/revs.h"
 
 struct error *tests_source(const struct tests_section *t, const char *spec, char **source)
@@ -26,17 +25,4 @@ struct error *tests_write_raw(const struct tests_section *t, char **specs, const
 	err = oeqa_write_raw(out, source, t->run_id, t->regression_map, diag);
 	free(source);
 	return err;
-}
-
-struct error *tests_render(const struct tests_section *t, struct sheet *s)
-{
-	if (!t->results.only)
-		return render_tests(s, &t->results);
-	vec_for_each(run, &t->results.runs) {
-		if (run->tests.len) {
-			render_one_test(s, &t->results);
-			return NULL;
-		}
-	}
-	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", t->results.only);
 }

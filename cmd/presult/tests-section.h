@@ -2,14 +2,12 @@
 #pragma once
 
 #include "common/tool.h"
-#include "model/tests.h"
-#include "table/sheet.h"
 
 struct tests_section {
 	const char *branch, *commit, *tag;
 	const char *run_id;
 	bool regression_map;
-	struct test_results results;
+	const char *only;
 };
 
 /* clang-format off */
@@ -18,7 +16,7 @@ struct tests_section {
 	OPT_STRING('B', "branch", "NAME", &(t)->branch, "SOURCE is a store: report on this branch"), \
 	OPT_STRING(0, "commit", "ID", &(t)->commit, "or on this tested commit"), \
 	OPT_STRING('t', "tag", "TAG", &(t)->tag, "or on this tag"), \
-	OPT_STRING('s', "selected_test_case_only", "TEST", &(t)->results.only, \
+	OPT_STRING('s', "selected_test_case_only", "TEST", &(t)->only, \
 		   "only the status and log of TEST"), \
 	OPT_STRING('r', "raw_test_only", "ID", &(t)->run_id, "only the OEQA run ID, as JSON"), \
 	OPT_FLAG('m', "use_regression_map", &(t)->regression_map, \
@@ -31,12 +29,9 @@ struct error *tests_source(const struct tests_section *t, const char *spec, char
 /* Is the report to be nothing but the JSON of one run? */
 static inline bool tests_want_raw(const struct tests_section *t)
 {
-	return t->run_id && !t->results.only;
+	return t->run_id && !t->only;
 }
 
 /* Appends that. */
 struct error *tests_write_raw(const struct tests_section *t, char **specs, const struct diag *diag,
 			      struct buf *out);
-
-/* An ERROR_NEGATIVE if one test was asked for, and no run has it. */
-struct error *tests_render(const struct tests_section *t, struct sheet *s);

@@ -1,7 +1,7 @@
-#include "report/folded.h"
-
+/* The format "folded": sorted lines of "comm;root;...;leaf COUNT". */
 #include "base/escape.h"
 #include "base/number.h"
+#include "report/report.h"
 
 struct folding {
 	struct strmap paths; /* stacks that differ only in what is not shown share a line */
@@ -85,13 +85,20 @@ static struct error *fold(struct folding *f, const struct view *v, struct output
 	return NULL;
 }
 
-struct error *render_folded(struct output *out, const struct view *v)
+static struct error *write_report(const struct report *r)
 {
 	struct folding f = { 0 };
-	struct error *err = fold(&f, v, out);
+	struct error *err = fold(&f, &r->view, r->to->out);
 
 	strmap_release(&f.paths);
 	vec_release(&f.path);
 	buf_release(&f.text);
 	return err;
 }
+
+const struct report_format folded_format = {
+	.name = "folded",
+	.suffixes = ".folded",
+	.counts_samples = true,
+	.write_report = write_report,
+};

@@ -1,6 +1,6 @@
-#include "report/pprof.h"
-
+/* The format "pprof": the protocol buffer of its profile.proto, with our remarks as comments. */
 #include "base/escape.h"
+#include "report/report.h"
 #include "stream/wrapper.h"
 
 /* Field numbers. */
@@ -210,8 +210,8 @@ static struct error *put_gzipped(struct buf *out, struct str bytes)
 	return err;
 }
 
-struct error *render_pprof(struct buf *out, const struct view *v, const struct quality *q,
-			   bool gzip)
+static struct error *render_pprof(struct buf *out, const struct view *v, const struct quality *q,
+				  bool gzip)
 {
 	struct encoder e = { .view = v };
 	struct error *err = encode(&e, q);
@@ -230,3 +230,17 @@ struct error *render_pprof(struct buf *out, const struct view *v, const struct q
 	free(e.ids);
 	return err;
 }
+
+/* pprof expects gzip, which the output adds itself if its name says so. */
+static struct error *write_report(const struct report *r)
+{
+	return render_pprof(output_buf(r->to->out), &r->view, &r->quality,
+			    !r->to->path || !wrapper_by_suffix(r->to->path));
+}
+
+const struct report_format pprof_format = {
+	.name = "pprof",
+	.suffixes = ".pprof .pb",
+	.is_binary = true,
+	.write_report = write_report,
+};

@@ -1,9 +1,13 @@
-#include "report/trace.h"
-
+/*
+ * The format "trace": Chrome's trace JSON, which Perfetto opens, written as the
+ * records come. A thread has a track for its slices, samples and marks, and
+ * another for its calls and waits, which need not nest within the slices.
+ */
 #include <inttypes.h>
 
 #include "base/escape.h"
 #include "base/idmap.h"
+#include "report/report.h"
 #include "task/machine.h"
 
 #define OPENING "{\"displayTimeUnit\":\"ns\",\"traceEvents\":["
@@ -22,7 +26,7 @@ struct thread {
 	VEC(int64_t) open_depths;
 };
 
-struct timeline {
+struct chrome_trace {
 	struct output *output;
 	struct buf *out;
 	const struct measured *measured;
@@ -37,13 +41,13 @@ struct timeline {
 	struct strmap threads, processes;
 };
 
-static struct thread *thread_at(const struct timeline *t, size_t index)
+static struct thread *thread_at(const struct chrome_trace *t, size_t index)
 {
 	return strmap_at(&t->threads, index)->ptr;
 }
 
 /* An ID that an earlier run has used, as on another host, gives way to a spare one. */
-static int64_t claim_id(struct timeline *t, int64_t id)
+static int64_t claim_id(struct chrome_trace *t, int64_t id)
 {
 	const void *owner = idmap_get(&t->owners, (uint64_t)id);
 
@@ -53,7 +57,7 @@ static int64_t claim_id(struct timeline *t, int64_t id)
 	return id;
 }
 
-static struct thread *new_thread(struct timeline *t, int64_t pid, int64_t tid)
+static struct thread *new_thread(struct chrome_trace *t, int64_t pid, int64_t tid)
 {
 	struct thread *thread = arena_alloc(&t->threads.arena, sizeof(*thread));
 	bool added;
@@ -68,7 +72,7 @@ static struct thread *new_thread(struct timeline *t, int64_t pid, int64_t tid)
 	return thread;
 }
 
-static struct thread *thread_of(struct timeline *t, const struct record *rec)
+static struct thread *thread_of(struct chrome_trace *t, const struct record *rec)
 {
 	int64_t tid = record_i64(rec, record_has(rec, F_TID) ? F_TID : F_PID);
 	int64_t pid = record_has(rec, F_PID) ? record_i64(rec, F_PID) : tid;
@@ -99,7 +103,7 @@ static void put_time(struct buf *out, const char *key, uint64_t time)
 }
 
 /* Leaves the object open for more members. */
-static void open_event(struct timeline *t, struct thread *thread, enum track track, char phase,
+static void open_event(struct chrome_trace *t, struct thread *thread, enum track track, char phase,
 		       uint64_t time)
 {
 	if (thread->tracks[track] < 0)
@@ -115,7 +119,7 @@ static void open_event(struct timeline *t, struct thread *thread, enum track tra
 		put_time(t->out, ",\"ts\":", time);
 }
 
-static void put_name(struct timeline *t, const char *category, struct str name)
+static void put_name(struct chrome_trace *t, const char *category, struct str name)
 {
 	buf_puts(t->out, ",\"cat\":\"");
 	buf_puts(t->out, category);
@@ -123,7 +127,7 @@ static void put_name(struct timeline *t, const char *category, struct str name)
 	escape_json(t->out, name);
 }
 
-static struct str name_of(struct timeline *t, const struct record *rec, enum field name,
+static struct str name_of(struct chrome_trace *t, const struct record *rec, enum field name,
 			  enum field address)
 {
 	if (record_has(rec, name))
@@ -133,7 +137,7 @@ static struct str name_of(struct timeline *t, const struct record *rec, enum fie
 	return record_has(rec, address) ? buf_str(&t->text) : STR(UNKNOWN_NAME);
 }
 
-static void put_slice(struct timeline *t, struct thread *thread, const struct record *rec)
+static void put_slice(struct chrome_trace *t, struct thread *thread, const struct record *rec)
 {
 	uint64_t start = record_u64(rec, F_START_TIME), end = record_u64(rec, F_END_TIME);
 	bool whole = record_has(rec, F_START_TIME) && record_has(rec, F_END_TIME) && start <= end;
@@ -172,7 +176,7 @@ static bool is_wanted(const struct selection *s, const struct record *sample)
 	       !any_matches(&s->ignore, sample);
 }
 
-static void put_sample(struct timeline *t, struct thread *thread, const struct record *rec)
+static void put_sample(struct chrome_trace *t, struct thread *thread, const struct record *rec)
 {
 	struct str frames = record_str(rec, F_FRAMES), frame, leaf = name_of(t, rec, F_SYM, F_IP);
 	struct str state = record_str(rec, F_STATE);
@@ -196,7 +200,7 @@ static void put_sample(struct timeline *t, struct thread *thread, const struct r
 	buf_putc(t->out, '}');
 }
 
-static void end_calls(struct timeline *t, struct thread *thread, int64_t depth)
+static void end_calls(struct chrome_trace *t, struct thread *thread, int64_t depth)
 {
 	for (; thread->open_depths.len && vec_last(&thread->open_depths) >= depth;
 	     thread->open_depths.len--) {
@@ -206,7 +210,7 @@ static void end_calls(struct timeline *t, struct thread *thread, int64_t depth)
 }
 
 /* A call, a return or a gap. Without times, each takes a nanosecond. */
-static void put_step(struct timeline *t, struct thread *thread, const struct record *rec)
+static void put_step(struct chrome_trace *t, struct thread *thread, const struct record *rec)
 {
 	int64_t depth = record_has(rec, F_DEPTH) ?
 				record_i64(rec, F_DEPTH) :
@@ -227,14 +231,15 @@ static void put_step(struct timeline *t, struct thread *thread, const struct rec
 	buf_putc(t->out, '}');
 }
 
-static void put_mark(struct timeline *t, struct thread *thread, const struct record *rec)
+static void put_mark(struct chrome_trace *t, struct thread *thread, const struct record *rec)
 {
 	open_event(t, thread, TRACK_MAIN, 'i', record_u64(rec, F_TIME));
 	put_name(t, "mark", record_str(rec, F_NAME));
 	buf_puts(t->out, ",\"s\":\"g\"}");
 }
 
-static void name_track(struct timeline *t, struct thread *thread, enum track track, const char *key)
+static void name_track(struct chrome_trace *t, struct thread *thread, enum track track,
+		       const char *key)
 {
 	open_event(t, thread, track, 'M', 0);
 	buf_printf(t->out, ",\"name\":\"%s\",\"args\":{\"name\":", key);
@@ -243,7 +248,7 @@ static void name_track(struct timeline *t, struct thread *thread, enum track tra
 }
 
 /* Names come last, since a thread may change its own. */
-static void finish_thread(struct timeline *t, struct thread *thread)
+static void finish_thread(struct chrome_trace *t, struct thread *thread)
 {
 	end_calls(t, thread, INT64_MIN);
 	for (enum track track = 0; track < TRACKS; track++) {
@@ -264,7 +269,7 @@ static void finish_thread(struct timeline *t, struct thread *thread)
 	}
 }
 
-static void forget_threads(struct timeline *t)
+static void forget_threads(struct chrome_trace *t)
 {
 	for (size_t i = 0; i < strmap_len(&t->threads); i++)
 		if (thread_at(t, i))
@@ -273,7 +278,7 @@ static void forget_threads(struct timeline *t)
 	strmap_release(&t->processes);
 }
 
-static void finish_run(struct timeline *t)
+static void finish_run(struct chrome_trace *t)
 {
 	for (size_t i = 0; i < strmap_len(&t->threads); i++)
 		finish_thread(t, thread_at(t, i));
@@ -281,14 +286,14 @@ static void finish_run(struct timeline *t)
 	t->run = t->measured->run;
 }
 
-static struct error *put_record(void *timeline, struct record *rec)
+static struct error *put_record(void *trace, struct record *rec)
 {
-	static void (*const writers[REC_UNKNOWN + 1])(struct timeline *, struct thread *,
+	static void (*const writers[REC_UNKNOWN + 1])(struct chrome_trace *, struct thread *,
 						      const struct record *) = {
 		[REC_SLICE] = put_slice, [REC_SAMPLE] = put_sample, [REC_MARK] = put_mark,
 		[REC_CALL] = put_step,	 [REC_RETURN] = put_step,   [REC_GAP] = put_step,
 	};
-	struct timeline *t = timeline;
+	struct chrome_trace *t = trace;
 	struct thread *thread;
 
 	if (t->run != t->measured->run)
@@ -305,44 +310,48 @@ static struct error *put_record(void *timeline, struct record *rec)
 	return output_commit(t->output);
 }
 
-struct timeline *timeline_new(struct output *out, const struct measured *m)
+static struct error *start_trace(struct report *r)
 {
-	struct timeline *t = malloc(sizeof(*t));
+	struct chrome_trace *t = malloc(sizeof(*t));
 
 	if (!t)
-		return NULL;
-	*t = (struct timeline){
-		.output = out,
-		.out = output_buf(out),
-		.measured = m,
+		return error_nomem();
+	*t = (struct chrome_trace){
+		.output = r->to->out,
+		.out = output_buf(r->to->out),
+		.measured = &r->measured,
 		.last_spare = FIRST_SPARE_ID,
 		.machine = machine_new(),
 	};
-	if (t->machine)
-		return t;
-	free(t);
-	return NULL;
+	r->listener = (struct sink){ put_record, t };
+	return t->machine ? NULL : error_nomem();
 }
 
-struct sink timeline_sink(struct timeline *t)
+static struct error *finish_trace(const struct report *r)
 {
-	return (struct sink){ put_record, t };
-}
+	struct chrome_trace *t = r->listener.ctx;
 
-struct error *timeline_finish(struct timeline *t)
-{
 	finish_run(t);
 	buf_puts(t->out, t->begun ? "\n]}\n" : OPENING "]}\n");
 	return buf_error(&t->text);
 }
 
-void timeline_free(struct timeline *t)
+static void free_trace(void *trace)
 {
-	if (!t)
-		return;
+	struct chrome_trace *t = trace;
+
 	forget_threads(t);
 	machine_free(t->machine);
 	idmap_release(&t->owners);
 	buf_release(&t->text);
 	free(t);
 }
+
+const struct report_format trace_format = {
+	.name = "trace",
+	.suffixes = ".trace.json .trace",
+	.shows_all = true,
+	.listen = start_trace,
+	.free_listener = free_trace,
+	.write_report = finish_trace,
+};

@@ -1,34 +1,20 @@
-/* The forms that a report can take. */
+/* The forms that a sheet can take. */
 #pragma once
 
-#include "base/util.h"
+#include "base/str.h"
 
-enum format {
-	/* Those of a sheet. */
-	FORMAT_TEXT,
-	FORMAT_TSV,
-	FORMAT_JSON,
-	FORMAT_MARKDOWN,
-
-	FORMAT_SVG,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_TRACE,
-	FORMAT_UNSET,
-};
+enum format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_UNSET };
 
 /* For OPT_CHOICE: it ends in NULL. */
 extern const char *const format_names[];
 
-/* What the name of a file calls for, whether it is compressed or not; else text. Accepts NULL. */
+/* What the name of a file calls for; else text. Accepts NULL. */
 enum format format_by_suffix(const char *path);
 
-static inline bool format_is_sheet(enum format format)
-{
-	return format <= FORMAT_MARKDOWN;
-}
+/* Does @path end in one of the words of @suffixes, letter case and compression aside? */
+bool has_suffix(const char *path, const char *suffixes);
 
 static inline bool format_is_for_people(enum format format)
 {
-	return format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
+	return format != FORMAT_TSV && format != FORMAT_JSON;
 }

@@ -1,11 +1,8 @@
 /* What a stream means: it goes into every kind of report, and its two roles are compared. */
+#include "report/report.h"
 #include "compare/compare.h"
 #include "harness/fuzz.h"
-#include "report/comparison.h"
-#include "report/folded.h"
-#include "report/pprof.h"
-#include "report/profile.h"
-#include "report/trace.h"
+#include "report/formats.h"
 #include "stream/reader.h"
 
 static void must(struct error *err)
@@ -42,77 +39,64 @@ static void check_printable(struct buf *text)
 	for (size_t i = 0; i < text->len; i++)
 		if ((uint8_t)text->data[i] < ' ' && text->data[i] != '\t' && text->data[i] != '\n')
 			abort();
-	buf_release(text);
 }
 
-static void show(const struct measured *m, enum view_kind kind, struct output *out)
+static void report(struct str bytes, struct report r)
 {
-	struct view view = { .kind = kind, .subject = kind >= VIEW_CALLERS ? "main" : NULL };
-	struct quality quality = { 0 };
-	struct buf text = { 0 };
-	struct sheet sheet;
-
-	must(view_open(&view, m, profile_event(&m->profile, NULL)));
-	must(quality_assess(&quality, &view));
-	sheet_open(&sheet, &text, (enum format)(kind % FORMAT_SVG), false);
-	must(render_hotspots(&sheet, &view, 0));
-	must(render_metrics(&sheet, m));
-	render_quality(&sheet, &quality);
-	must(sheet_close(&sheet));
-	check_printable(&text);
-	must(render_folded(out, &view));
-	must(render_pprof(output_buf(out), &view, &quality, false));
-	quality_release(&quality);
-	view_release(&view);
+	r.section = SECTION_ALL;
+	must(report_plan(&r));
+	must(report_begin(&r));
+	if (drain(bytes, (struct sink){ measured_put, &r.measured }))
+		error_free(report_write(&r, NULL));
+	report_release(&r);
 }
 
-static void report(struct str bytes, const struct selection *selection, struct output *out)
-{
-	struct measured m = { .selection = selection, .group_by = "tid" };
-	struct timeline *timeline = timeline_new(out, &m);
-
-	m.rest = timeline_sink(timeline);
-	if (drain(bytes, (struct sink){ measured_put, &m }) && succeeds(measured_finish(&m))) {
-		must(timeline_finish(timeline));
-		for (enum view_kind kind = 0; kind <= VIEW_CALLEES; kind++)
-			show(&m, kind, out);
-	}
-	timeline_free(timeline);
-	measured_release(&m);
-}
-
-static void regress(struct str bytes, const struct selection *selection, struct output *out)
+static void regress(struct str bytes, const struct destination *to)
 {
 	const struct gate gate = { 2, 50, .fail_on = FAIL_ON_DEFAULT, .wants_tree = true };
+	const struct selection everything = { 0 };
 	struct comparison c = { 0 };
-	struct buf text = { 0 };
 	struct sides e;
-	struct sheet sheet;
 
-	sides_init(&e, selection);
+	sides_init(&e, &everything);
 	if (drain(bytes, (struct sink){ sides_put, &e }) && succeeds(sides_finish(&e)) &&
-	    succeeds(compare(&c, &gate, &e.of[SIDE_BASE], &e.of[SIDE_TARGET]))) {
-		for (enum format format = 0; format_is_sheet(format); format++) {
-			sheet_open(&sheet, &text, format, false);
-			must(render_comparison(&sheet, &c, 0));
-			must(sheet_close(&sheet));
-		}
-		check_printable(&text);
-		error_free(render_comparison_flame(out, &c));
-	}
+	    succeeds(compare(&c, &gate, &e.of[SIDE_BASE], &e.of[SIDE_TARGET])))
+		error_free(to->format->write_comparison(to, &c));
 	comparison_release(&c);
 	sides_release(&e);
 }
 
+static struct error *keep(void *written, struct str bytes)
+{
+	buf_put_str(written, bytes);
+	return NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	static const char *const paths[] = { ".txt", ".tsv",	".json",  ".md",
+					     ".svg", ".folded", ".pprof", ".trace" };
+	static const char *const keys[] = { NULL, "dso", "line", "tid" };
 	const struct str bytes = { (const char *)data, size };
-	const struct selection everything = { 0 };
-	struct output *out;
+	struct buf written = { 0 };
+	struct destination to = { 0 };
 
-	must(output_open("/dev/null", OUTPUT_SHARED, &out));
-	report(bytes, &everything, out);
-	regress(bytes, &everything, out);
-	output_free(out);
+	must(output_open("/dev/null", OUTPUT_SHARED, &to.out));
+	output_divert(to.out, keep, &written);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		to.format = report_format_by_suffix(paths[i]);
+		report(bytes,
+		       (struct report){ .to = &to, .by = keys[(i + size) % ARRAY_SIZE(keys)] });
+		report(bytes, (struct report){ .to = &to, .callers = "main" });
+		report(bytes, (struct report){ .to = &to, .callees = "main" });
+		if (to.format->write_comparison)
+			regress(bytes, &to);
+		must(output_flush(to.out));
+		if (!to.format->is_binary)
+			check_printable(&written);
+		buf_clear(&written);
+	}
+	output_free(to.out);
+	buf_release(&written);
 	return 0;
 }

@@ -40,16 +40,6 @@
 		".popsection");                                                    \
 	extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */
 
-/* Has the processor fetch an object that will soon be read. */
-static inline void prefetch(const void *object, size_t size)
-{
-	enum { CACHE_LINE = 64 };
-
-	for (size_t at = 0; at < size; at += CACHE_LINE)
-		__builtin_prefetch((const char *)object + at);
-	__builtin_prefetch((const char *)object + size - 1);
-}
-
 /* @align is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t align)
 {

@@ -40,17 +40,6 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 							     sizeof(*(v)->items)) :      \
 						      NULL))
 
-/* Appends zeroed items until there is one at @index. False when memory runs out. */
-#define vec_reach(v, index)                                                                  \
-	((index) < (v)->len ||                                                               \
-	 (vec_reserve(v, (index) + 1 - (v)->len) &&                                          \
-	  (memset((v)->items + (v)->len, 0, ((index) + 1 - (v)->len) * sizeof(*(v)->items)), \
-	   (v)->len = (index) + 1)))
-
-/* Has the processor fetch the item at @index, if there is one. */
-#define vec_prefetch(v, index) \
-	((index) < (v)->len ? __builtin_prefetch((v)->items + (index)) : (void)0)
-
 #define vec_last(v) ((v)->items[(v)->len - 1])
 
 /* Declares @it, a pointer to each item in turn. */

@@ -1,25 +1,15 @@
 #include "model/profile.h"
 
-#include "base/hash.h"
 #include "base/number.h"
 
-/*
- * A stack is known by hashes of its names, which may be kilobytes long. Among a
- * million stacks, the odds that two are taken for one are 1 in 30 million.
- */
-struct stack_key {
-	uint64_t frames, dsos;
+#define SPELLINGS_ENOUGH (16 * MIB)
+
+/* What tells stacks apart, besides their frames. It has no padding. */
+struct stack_traits {
 	const struct strmap_entry *comm, *group;
 	const struct sampled_event *event;
-	uint32_t length;
-	uint16_t source;
-	uint8_t activity;
-	bool truncated;
-};
-
-struct known_stack {
-	struct stack stack;
-	struct stack_key key;
+	uint32_t activity;
+	uint16_t truncated, raw;
 };
 
 bool function_is_unnamed(const struct function *f)
@@ -221,50 +211,70 @@ static uint32_t level_that_waits(const struct profile *p, const struct stack *s)
 	return s->depth - 1;
 }
 
-static struct known_stack *new_stack(struct profile *p, const struct record *sample,
-				     const struct stack_key *key)
+/* The key of @entry is @traits, then the frames. */
+static struct stack *new_stack(struct profile *p, const struct strmap_entry *entry,
+			       const struct stack_traits *traits)
 {
-	struct known_stack *known = arena_alloc(&p->stacks.arena, sizeof(*known));
-	struct stack *s;
+	struct stack *s = arena_alloc(&p->stacks.arena, sizeof(*s));
 
-	if (!known || !push_frames(p, sample, key->source))
+	if (!s)
 		return NULL;
-	known->key = *key;
-	s = &known->stack;
 	*s = (struct stack){
-		.frames = arena_copy(&p->stacks.arena, p->frames.items,
-				     p->frames.len * sizeof(*p->frames.items)),
+		.frames = (const void *)(entry->key.ptr + sizeof(*traits)),
 		.depth = (uint32_t)p->frames.len,
-		.comm = key->comm->key.len ? key->comm->key : STR(UNKNOWN_NAME),
-		.group = key->group->key,
-		.event = key->event,
-		.activity = key->activity,
-		.truncated = key->truncated,
-		.raw = key->source == F_STACK || (key->source == F_IP && record_has(sample, F_IP)),
-		.index = (uint32_t)strmap_len(&p->stacks) - 1,
+		.comm = traits->comm->key.len ? traits->comm->key : STR(UNKNOWN_NAME),
+		.group = traits->group->key,
+		.event = traits->event,
+		.activity = traits->activity,
+		.truncated = traits->truncated,
+		.raw = traits->raw,
+		.index = entry->index,
 	};
-	if (!s->frames)
-		return NULL;
 	s->self = s->activity == ACTIVITY_RUNNING ? s->depth - 1 : level_that_waits(p, s);
-	return known;
+	return s;
 }
 
-static NOINLINE struct error *find_by_key(struct profile *p, const struct record *sample,
-					  struct stack_key key, size_t hint, struct stack **out)
+static struct error *find_by_frames(struct profile *p, const struct record *sample,
+				    const struct stack_traits *traits, void **out)
 {
+	enum field source = source_of(sample);
 	struct strmap_entry *entry;
 
-	if (unlikely(key.length > STACK_DEPTH_MAX) &&
-	    depth_of(sample, key.source) > STACK_DEPTH_MAX)
+	if (source != F_IP && record_str(sample, source).len > STACK_DEPTH_MAX &&
+	    depth_of(sample, source) > STACK_DEPTH_MAX)
 		return error_new("a stack is deeper than the limit of %d frames", STACK_DEPTH_MAX);
-	entry = key.comm && key.group ? strmap_intern(&p->stacks, STRMAP_KEY(key), NULL) : NULL;
-	if (entry && !entry->ptr)
-		entry->ptr = new_stack(p, sample, &key);
-	if (!entry || !entry->ptr || !vec_reach(&p->hinted, hint))
+	if (!push_frames(p, sample, source))
 		return error_nomem();
-	p->hinted.items[hint] = entry->ptr;
-	*out = entry->ptr;
-	return NULL;
+	buf_clear(&p->key);
+	buf_put_str(&p->key, STRMAP_KEY(*traits));
+	buf_add(&p->key, p->frames.items, p->frames.len * sizeof(*p->frames.items));
+	entry = p->key.failed ? NULL : strmap_intern(&p->stacks, buf_str(&p->key), NULL);
+	if (entry && !entry->ptr)
+		entry->ptr = new_stack(p, entry, traits);
+	*out = entry ? entry->ptr : NULL;
+	return *out ? NULL : error_nomem();
+}
+
+/* A sample that is spelt like a recent one has its stack, without a look at any frame. */
+static struct strmap_entry *find_spelling(struct profile *p, const struct record *sample,
+					  const struct stack_traits *traits)
+{
+	enum field source = source_of(sample), files = has_dsos(sample, source) ? F_DSOS : F_DSO;
+	uint64_t ip = record_u64(sample, F_IP);
+	struct str frames = source == F_IP ? STRMAP_KEY(ip) : record_str(sample, source);
+	uint64_t parts[] = { source, files, frames.len };
+
+	if (p->spelling_bytes > SPELLINGS_ENOUGH) {
+		strmap_clear(&p->spellings);
+		p->spelling_bytes = 0;
+	}
+	buf_clear(&p->spelling);
+	buf_put_str(&p->spelling, STRMAP_KEY(*traits));
+	buf_put_str(&p->spelling, STRMAP_KEY(parts));
+	buf_put_str(&p->spelling, frames);
+	buf_put_str(&p->spelling, record_str(sample, files));
+	return p->spelling.failed ? NULL :
+				    strmap_intern(&p->spellings, buf_str(&p->spelling), NULL);
 }
 
 /* NULL when memory runs out. */
@@ -276,38 +286,28 @@ static inline const struct strmap_entry *keep_string(struct profile *p, struct s
 	return *recent;
 }
 
-static inline bool same_key(const struct stack_key *a, const struct stack_key *b)
-{
-	return a->frames == b->frames && a->dsos == b->dsos && a->comm == b->comm &&
-	       a->group == b->group && a->event == b->event && a->length == b->length &&
-	       a->source == b->source && a->activity == b->activity && a->truncated == b->truncated;
-}
-
 struct error *profile_intern(struct profile *p, const struct record *sample,
 			     const struct sampled_event *event, struct str group,
 			     struct stack **out)
 {
 	enum field source = source_of(sample);
-	struct digest frames = source == F_IP ?
-				       (struct digest){ .hash = record_u64(sample, F_IP) } :
-				       record_digest(sample, source);
-	struct stack_key key = {
-		.frames = frames.hash,
-		.dsos = record_digest(sample, has_dsos(sample, source) ? F_DSOS : F_DSO).hash,
+	struct stack_traits traits = {
 		.comm = keep_string(p, record_str(sample, F_COMM), &p->recent_comm),
 		.group = keep_string(p, group, &p->recent_group),
 		.event = event,
-		.length = source == F_IP ? record_has(sample, F_IP) : (uint32_t)frames.of.len,
-		.source = (uint16_t)source,
-		.activity = (uint8_t)sample_activity(sample),
+		.activity = sample_activity(sample),
 		.truncated = record_u64(sample, F_TRUNCATED) != 0,
+		.raw = source == F_STACK || (source == F_IP && record_has(sample, F_IP)),
 	};
-	struct known_stack *known =
-		frames.hint < p->hinted.len ? p->hinted.items[frames.hint] : NULL;
+	struct strmap_entry *spelling = find_spelling(p, sample, &traits);
 
-	if (!known || !same_key(&known->key, &key))
-		return find_by_key(p, sample, key, frames.hint, out);
-	*out = &known->stack;
+	if (!traits.comm || !traits.group || !spelling)
+		return error_nomem();
+	if (!spelling->ptr) {
+		p->spelling_bytes += sizeof(*spelling) + spelling->key.len;
+		TRY(find_by_frames(p, sample, &traits, &spelling->ptr));
+	}
+	*out = spelling->ptr;
 	return NULL;
 }
 
@@ -403,11 +403,12 @@ void profile_release(struct profile *p)
 {
 	vec_release(&p->functions);
 	strmap_release(&p->stacks);
-	vec_release(&p->hinted);
+	strmap_release(&p->spellings);
 	strmap_release(&p->events);
 	strmap_release(&p->function_ids);
 	strmap_release(&p->strings);
 	buf_release(&p->key);
+	buf_release(&p->spelling);
 	vec_release(&p->frames);
 	vec_release(&p->callees);
 }

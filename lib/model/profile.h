@@ -84,9 +84,10 @@ struct profile {
 	/* Private. */
 	struct strmap function_ids, strings;
 	struct sampled_event *recent_event;
-	VEC(struct known_stack *) hinted; /* by the hint that their frames last came with */
+	struct strmap spellings; /* from the fields of recent samples to their stacks */
+	size_t spelling_bytes;
 	const struct strmap_entry *recent_comm, *recent_group; /* among the strings */
-	struct buf key;
+	struct buf key, spelling;
 	VEC(uint32_t) frames;
 	VEC(uint32_t) callees; /* for each function, the one that last came after it */
 };

@@ -38,8 +38,6 @@ static struct error *read_next(struct backlog *b, const struct reel *reel)
 			b->used = b->frames.len - cursor_left(&c);
 			TRY(binary_decode(&b->decoder, tag, body, &b->scratch, &b->next));
 			b->has_next = tag == FRAME_RECORD;
-			b->next.digested =
-				0; /* its hints would make the output's bytes depend on -j */
 		} else if (b->fetched < tape_len(&b->tape)) {
 			TRY(fetch_more(b, reel));
 		} else {

@@ -6,13 +6,12 @@
 #include "stream/text.h"
 
 /* What most values are, and take_quickly() can read. */
-enum shortcut { NO_SHORTCUT, AN_INTEGER, KEPT_TEXT, KEPT_DIGEST };
+enum shortcut { NO_SHORTCUT, AN_INTEGER, KEPT_BYTES };
 
 struct decoder_slot {
 	enum shortcut shortcut;
 	enum field field; /* F_NONE unless our schema has this key, with this kind */
 	enum field_kind kind;
-	enum digested digest;
 	bool is_delta;
 	uint64_t number; /* the previous value */
 	struct str key;
@@ -22,7 +21,6 @@ struct kept_value {
 	const char *bytes;
 	uint32_t len;
 	bool is_list;
-	uint64_t hash;
 };
 
 struct decoder_shape {
@@ -30,7 +28,6 @@ struct decoder_shape {
 	struct str type_name;
 	struct field_set present;
 	size_t nslots;
-	size_t tail; /* how many of them, from the stack on */
 	struct decoder_slot slots[];
 };
 
@@ -81,13 +78,9 @@ static size_t count_slots(struct cursor c)
 
 static enum shortcut shortcut_for(const struct decoder_slot *slot)
 {
-	if (slot->field == F_NONE || slot->kind == KIND_REAL)
+	if (slot->field == F_NONE || slot->kind == KIND_REAL || slot->is_delta)
 		return NO_SHORTCUT;
-	if (slot->digest != DIGEST_NONE)
-		return KEPT_DIGEST;
-	if (slot->kind == KIND_TEXT)
-		return KEPT_TEXT;
-	return kind_is_bytes(slot->kind) ? NO_SHORTCUT : AN_INTEGER;
+	return kind_is_bytes(slot->kind) ? KEPT_BYTES : AN_INTEGER;
 }
 
 static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
@@ -108,9 +101,7 @@ static struct error *decode_slot(struct binary_decoder *dec, struct cursor *c,
 		slot->field = F_NONE;
 	if (slot->field != F_NONE)
 		field_set_add(&shape->present, slot->field);
-	slot->digest = field_digest(slot->field);
 	slot->shortcut = shortcut_for(slot);
-	shape->tail += shape->tail || slot->field == F_STACK;
 	return NULL;
 }
 
@@ -151,7 +142,7 @@ static struct error *keep_value(struct binary_decoder *dec, struct str bytes)
 	    dec->values.len >= BINARY_VALUES_MAX)
 		return damaged("more kept values than the limit");
 	kept = (struct kept_value){ arena_str(&dec->arena, bytes).ptr, (uint32_t)bytes.len,
-				    is_list(bytes), digest_of(bytes).hash };
+				    is_list(bytes) };
 	return kept.bytes && vec_push(&dec->values, kept) ? NULL : error_nomem();
 }
 
@@ -175,15 +166,9 @@ static inline uint64_t next_number(struct decoder_slot *slot, uint64_t code)
 	return slot->number += code >> 1 ^ (0 - (code & 1));
 }
 
-static inline struct digest digest_kept(const struct kept_value *kept, uint64_t code)
-{
-	return (struct digest){ { kept->bytes, kept->len }, kept->hash, code };
-}
-
-/* @value is that of the slot's field in @rec, if it has one. */
 static struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
 				  struct decoder_slot *slot, struct arena *scratch,
-				  struct record *rec, union value *value)
+				  union value *value)
 {
 	const struct kept_value *kept;
 	uint64_t code;
@@ -208,8 +193,6 @@ static struct error *decode_value(struct binary_decoder *dec, struct cursor *c,
 		return damaged("a value is used before it is defined");
 	kept = &dec->values.items[code - BYTES_KEPT];
 	value->bytes = (struct str){ kept->bytes, kept->len };
-	if (slot->digest != DIGEST_NONE)
-		record_note_digest(rec, slot->digest, digest_kept(kept, code));
 	return check_bytes(slot->kind, kept->len, kept->is_list);
 }
 
@@ -220,7 +203,7 @@ static struct error *decode_foreign(struct binary_decoder *dec, struct cursor *c
 {
 	union value value;
 
-	TRY(decode_value(dec, c, slot, scratch, rec, &value));
+	TRY(decode_value(dec, c, slot, scratch, &value));
 	buf_clear(&dec->text);
 	text_put_value(&dec->text, slot->kind, &value);
 	TRY(buf_error(&dec->text));
@@ -233,7 +216,7 @@ static NOINLINE struct error *decode_any(struct binary_decoder *dec, struct curs
 {
 	if (slot->field == F_NONE)
 		return decode_foreign(dec, c, slot, scratch, rec);
-	return decode_value(dec, c, slot, scratch, rec, &rec->values[slot->field]);
+	return decode_value(dec, c, slot, scratch, &rec->values[slot->field]);
 }
 
 /* False if @code is not all there is to the value, or if anything is wrong with it. */
@@ -250,10 +233,9 @@ static inline bool take_quickly(const struct binary_decoder *dec, struct decoder
 		return false;
 	kept = &dec->values.items[code - BYTES_KEPT];
 	rec->values[slot->field].bytes = (struct str){ kept->bytes, kept->len };
-	if (slot->shortcut == KEPT_TEXT)
-		return true;
-	record_note_digest(rec, slot->digest, digest_kept(kept, code));
-	return slot->kind == KIND_LIST ? kept->is_list : !(kept->len % sizeof(uint64_t));
+	if (slot->kind == KIND_ADDRS)
+		return !(kept->len % sizeof(uint64_t));
+	return slot->kind != KIND_LIST || kept->is_list;
 }
 
 static struct error *decode_record(struct binary_decoder *dec, struct str body,
@@ -297,29 +279,6 @@ struct error *binary_decode(struct binary_decoder *dec, enum frame_tag tag, stru
 	if (!dec->started)
 		return damaged("its start is missing");
 	return tag == FRAME_SHAPE ? decode_shape(dec, &c) : decode_record(dec, body, scratch, rec);
-}
-
-/*
- * In a sample that has no names yet, at most two fields follow the stack. So this reads
- * backwards, and takes each for a varint of up to three bytes. A wrong guess does no harm.
- */
-void binary_foresee(const struct binary_decoder *dec, struct str body, struct record *rec)
-{
-	const uint8_t *start = (const uint8_t *)body.ptr, *end = start + body.len;
-	size_t tail = body.len && *start < dec->shapes.len ? dec->shapes.items[*start]->tail : 0;
-	size_t code = 0;
-
-	if (tail > 3)
-		return;
-	for (; tail && end - start >= 3; tail--) {
-		unsigned len = 1U + (end[-2] >> 7) + ((end[-2] & end[-3]) >> 7);
-
-		code = (end[-3] & 0x7fU) | (end[-2] & 0x7fU) << 7 | (size_t)end[-1] << 14;
-		code >>= 7 * (3 - len);
-		end -= len;
-	}
-	rec->next_stack = code;
-	vec_prefetch(&dec->values, code - BYTES_KEPT);
 }
 
 void binary_decoder_release(struct binary_decoder *dec)

@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "stream/binary.h"
 #include "stream/text.h"
 
@@ -5,12 +6,11 @@
 enum { SHAPES_ENOUGH = 1024, VALUES_ENOUGH = 1 << 17 };
 #define BYTES_ENOUGH (8 * MIB)
 
-enum method { AS_NUMBER, AS_INTERNED, AS_DIGEST, AS_LITERAL, AS_DELTA };
+enum method { AS_NUMBER, AS_INTERNED, AS_LITERAL, AS_DELTA };
 
 struct encoder_slot {
 	enum field field;
 	enum method method;
-	enum digested digest;
 	uint64_t number; /* the previous value */
 };
 
@@ -57,13 +57,6 @@ static void put_sized(struct buf *out, struct str bytes)
 	buf_put_str(out, bytes);
 }
 
-static void forget_digests(struct binary_encoder *enc)
-{
-	idmap_release(&enc->digests);
-	for (size_t i = 0; i < ARRAY_SIZE(enc->hinted); i++)
-		vec_release(&enc->hinted[i]);
-}
-
 static void start(struct binary_encoder *enc, struct buf *out)
 {
 	size_t body = open_frame(out, FRAME_START);
@@ -78,8 +71,7 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	strmap_clear(&enc->values);
 	memset(enc->recent, 0, sizeof(enc->recent));
 	ustack_window_release(&enc->window);
-	forget_digests(enc);
-	enc->bytes = enc->nvalues = 0;
+	enc->bytes = 0;
 	enc->started = true;
 }
 
@@ -89,8 +81,6 @@ static enum method method_for(enum field f)
 		return AS_NUMBER;
 	if (f == F_USTACK)
 		return AS_DELTA;
-	if (field_digest(f) != DIGEST_NONE)
-		return AS_DIGEST;
 	/* These never repeat. */
 	return schema_fields[f].kind == KIND_BLOB || f == F_REGS ? AS_LITERAL : AS_INTERNED;
 }
@@ -130,7 +120,7 @@ static struct encoder_shape *new_shape(struct binary_encoder *enc, const struct 
 
 		if (record_has(rec, f))
 			shape->slots[shape->nfields++] =
-				(struct encoder_slot){ f, method_for(f), field_digest(f), 0 };
+				(struct encoder_slot){ f, method_for(f), 0 };
 	}
 	enc->bytes += size;
 	return shape;
@@ -202,13 +192,6 @@ static bool may_keep(const struct binary_encoder *enc, struct str bytes)
 	return bytes.len <= BINARY_KEPT_MAX && enc->bytes < BYTES_ENOUGH;
 }
 
-static void put_kept(struct binary_encoder *enc, struct buf *out, struct str bytes)
-{
-	put_literal(out, BYTES_KEEP, bytes);
-	enc->bytes += bytes.len;
-	enc->nvalues++;
-}
-
 static void put_interned(struct binary_encoder *enc, struct buf *out, struct str bytes)
 {
 	bool added = false;
@@ -220,50 +203,13 @@ static void put_interned(struct binary_encoder *enc, struct buf *out, struct str
 		return;
 	}
 	if (added) {
-		entry->number = enc->nvalues;
-		put_kept(enc, out, bytes);
+		put_literal(out, BYTES_KEEP, bytes);
+		enc->bytes += bytes.len;
 	} else {
-		buf_put_varint(out, BYTES_KEPT + entry->number);
+		buf_put_varint(out, BYTES_KEPT + entry->index);
 	}
 	*lent_slot(enc, bytes) = (struct lent_value){ entry->key.ptr, (uint32_t)bytes.len,
-						      (uint32_t)entry->number + BYTES_KEPT };
-}
-
-/* Only values without a hint, or that share one, need the hash table. */
-static void put_digest(struct binary_encoder *enc, struct buf *out, enum digested which,
-		       struct digest value)
-{
-	struct idmap_slot *hinted = value.hint && vec_reach(&enc->hinted[which], value.hint) ?
-					    &enc->hinted[which].items[value.hint] :
-					    NULL;
-	bool by_hash = !hinted || hinted->value;
-	void *code = by_hash ? idmap_get(&enc->digests, value.hash) : NULL;
-	void *next = (void *)((uintptr_t)enc->nvalues + BYTES_KEPT);
-
-	if (code) {
-		buf_put_varint(out, (uintptr_t)code);
-	} else if (may_keep(enc, value.of) &&
-		   (!by_hash || idmap_put(&enc->digests, value.hash, next))) {
-		put_kept(enc, out, value.of);
-		code = next;
-	} else {
-		put_literal(out, BYTES_ONCE, value.of);
-	}
-	if (hinted)
-		*hinted = (struct idmap_slot){ value.hash, code };
-}
-
-/* The code of a value that is where its hint says, or 0. */
-static inline uint64_t hinted_code(const struct binary_encoder *enc, const struct record *rec,
-				   enum digested which)
-{
-	const struct digest *value = record_known_digest(rec, which);
-	const struct idmap_slot *slot;
-
-	if (!value || value->hint >= enc->hinted[which].len)
-		return 0;
-	slot = &enc->hinted[which].items[value->hint];
-	return slot->key == value->hash ? (uintptr_t)slot->value : 0;
+						      entry->index + BYTES_KEPT };
 }
 
 /* A number is its distance from the last in the same place, with the sign in the lowest bit. */
@@ -278,9 +224,7 @@ static inline uint64_t number_code(struct encoder_slot *slot, uint64_t number)
 static NOINLINE void put_bytes(struct binary_encoder *enc, struct buf *out,
 			       const struct encoder_slot *slot, const struct record *rec)
 {
-	if (slot->method == AS_DIGEST)
-		put_digest(enc, out, slot->digest, record_digest(rec, slot->field));
-	else if (slot->method == AS_DELTA)
+	if (slot->method == AS_DELTA)
 		ustack_delta_encode(&enc->window, out, rec);
 	else if (slot->method == AS_LITERAL)
 		put_literal(out, BYTES_ONCE, rec->values[slot->field].bytes);
@@ -309,8 +253,6 @@ static void put_fields(struct binary_encoder *enc, struct buf *out, struct encod
 		}
 		if (slot->method == AS_INTERNED)
 			code = lent_code(enc, value->bytes);
-		else if (slot->method == AS_DIGEST)
-			code = hinted_code(enc, rec, slot->digest);
 		if (likely(code)) {
 			at = format_varint(at, code);
 			continue;
@@ -338,10 +280,10 @@ struct error *binary_encode(struct binary_encoder *enc, struct buf *out, const s
 	struct encoder_shape *shape;
 	size_t body;
 
-	if (unlikely(!enc->started || enc->bytes >= BYTES_ENOUGH || enc->nvalues >= VALUES_ENOUGH ||
+	if (unlikely(!enc->started || enc->bytes >= BYTES_ENOUGH ||
+		     strmap_len(&enc->values) >= VALUES_ENOUGH ||
 		     strmap_len(&enc->shapes) >= SHAPES_ENOUGH))
 		start(enc, out);
-	vec_prefetch(&enc->hinted[DIGEST_STACK], rec->next_stack);
 	shape = shape_of(enc, out, rec);
 	if (!shape)
 		return error_nomem();
@@ -357,7 +299,6 @@ void binary_encoder_release(struct binary_encoder *enc)
 {
 	strmap_release(&enc->shapes);
 	strmap_release(&enc->values);
-	forget_digests(enc);
 	ustack_window_release(&enc->window);
 	buf_release(&enc->scratch);
 }

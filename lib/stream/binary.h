@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/idmap.h"
 #include "base/strmap.h"
 #include "stream/ustack-delta.h"
 
@@ -47,13 +46,10 @@ struct lent_value {
 struct binary_encoder {
 	bool started;
 	struct strmap shapes, values;
-	struct idmap digests; /* the values that go by their hash, each to its code */
-	uint32_t nvalues;
 	size_t bytes; /* in a reader's tables */
 
 	struct encoder_shape *recent[REC_UNKNOWN + 1][RECENT_SHAPES]; /* the latest first */
 	struct lent_value lent[LENT_VALUES];
-	VEC(struct idmap_slot) hinted[DIGEST_NONE]; /* hashes and codes too, by hint */
 	struct ustack_window window;
 	struct buf scratch;
 };
@@ -75,9 +71,6 @@ struct binary_decoder {
 /* Takes in one frame. A FRAME_RECORD fills @rec, which may point into @body and @scratch. */
 struct error *binary_decode(struct binary_decoder *dec, enum frame_tag tag, struct str body,
 			    struct arena *scratch, struct record *rec);
-
-/* Sets the `next_stack` of @rec from the @body of the FRAME_RECORD that follows it. */
-void binary_foresee(const struct binary_decoder *dec, struct str body, struct record *rec);
 
 void binary_decoder_release(struct binary_decoder *dec);
 

@@ -332,8 +332,6 @@ static struct error *give_buffered_records(struct reader *r, struct sink sink)
 		err = binary_decode(&r->binary, FRAME_RECORD, body, &r->scratch, &r->rec);
 		err = err ? reader_locate(r, err) : follow(r, &r->rec);
 		body = buffered_record(rest);
-		if (likely(body.ptr))
-			binary_foresee(&r->binary, body, &r->rec);
 		err = err ? stop_at(r, err) : reader_give(r, &r->rec, sink);
 	}
 	input_consume(r->in, window.len - rest.len);

@@ -70,7 +70,6 @@ struct record *record_dup(const struct record *rec)
 	if (!copy)
 		return NULL;
 	*copy = *rec;
-	copy->digested = 0;
 	copy->extras = (struct extra *)(copy + 1);
 	copy->extras_room = rec->nextras;
 	for (size_t i = 0; i < rec->nextras; i++)

@@ -18,7 +18,6 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
-#include "base/hash.h"
 #include "stream/schema.h"
 
 union value {
@@ -43,33 +42,13 @@ struct field_set {
 	uint64_t words[(F_NONE + 63) / 64];
 };
 
-/*
- * A stack and its names are long, and come again and again. Whoever has hashed
- * one passes the hash on, so that later stages know it without reading it. Among
- * 100,000 values, the odds that two are taken for one are 1 in 3 billion.
- *
- * A hash table of them outgrows the processor's caches. So whoever keeps them in
- * a table also passes on their place in it, by which a later stage can file what
- * it knows in a dense array. That is only a hint: the hash decides.
- */
-enum digested { DIGEST_STACK, DIGEST_FRAMES, DIGEST_DSOS, DIGEST_NONE };
-
-struct digest {
-	struct str of;
-	uint64_t hash; /* by hash_bytes() */
-	size_t hint;   /* from 1; 0 if there is none */
-};
-
 struct record {
 	enum record_type type;
-	unsigned digested; /* a bit for each of `digests` that has been set */
-	size_t next_stack; /* a guess at the next record's stack, as a hint to prefetch by */
 	struct str type_name;
 	struct field_set present;
 	struct extra *extras;
 	size_t nextras, extras_room;
 	union value values[F_NONE]; /* meaningful only where present */
-	struct digest digests[DIGEST_NONE];
 };
 
 /* The next stage of a pipeline. It may change the record, and must copy what it keeps. */
@@ -170,55 +149,6 @@ static inline void record_set_addrs(struct record *rec, enum field f, const uint
 				    size_t len)
 {
 	record_set_str(rec, f, (struct str){ (const char *)at, len * sizeof(*at) });
-}
-
-static inline enum digested field_digest(enum field f)
-{
-	if (f == F_STACK)
-		return DIGEST_STACK;
-	return f == F_FRAMES ? DIGEST_FRAMES : f == F_DSOS ? DIGEST_DSOS : DIGEST_NONE;
-}
-
-static inline struct digest digest_of(struct str bytes)
-{
-	return (struct digest){ bytes, hash_bytes(bytes.ptr, bytes.len), 0 };
-}
-
-/* For a field that is set already. */
-static inline void record_note_digest(struct record *rec, enum digested d, struct digest value)
-{
-	rec->digests[d] = value;
-	rec->digested |= 1U << d;
-}
-
-/* Sets any field of bytes, and keeps the hash if there is a place for it. */
-static inline void record_set_digest(struct record *rec, enum field f, struct digest value)
-{
-	record_set_str(rec, f, value.of);
-	if (field_digest(f) != DIGEST_NONE)
-		record_note_digest(rec, field_digest(f), value);
-}
-
-/* The digest @d, if it is that of the value that its field has now; or NULL. */
-static inline const struct digest *record_known_digest(const struct record *rec, enum digested d)
-{
-	static const enum field fields[DIGEST_NONE] = { F_STACK, F_FRAMES, F_DSOS };
-	struct str bytes = rec->values[fields[d]].bytes;
-	const struct digest *known = &rec->digests[d];
-
-	return rec->digested >> d & 1 && known->of.ptr == bytes.ptr && known->of.len == bytes.len ?
-		       known :
-		       NULL;
-}
-
-/* The bytes of any field, and their hash. */
-static inline struct digest record_digest(const struct record *rec, enum field f)
-{
-	enum digested d = field_digest(f);
-	const struct digest *known =
-		d != DIGEST_NONE && record_has(rec, f) ? record_known_digest(rec, d) : NULL;
-
-	return known ? *known : digest_of(record_str(rec, f));
 }
 
 /* Gives @to the field @f of @from, if that has it. */

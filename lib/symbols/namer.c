@@ -235,19 +235,6 @@ static bool loses_nothing(struct str fresh, struct str old)
 	return true;
 }
 
-/* The writer wants the same hash, so it stays with the record. */
-static void hash_stack(struct record *rec, struct callchain *stack)
-{
-	struct digest digest = record_digest(rec, F_STACK);
-
-	if (digest.of.len)
-		record_set_digest(rec, F_STACK, digest);
-	else
-		digest.hash = hash_bytes(stack->addrs.at, sizeof(*stack->addrs.at));
-	stack->hash = digest.hash;
-	stack->hint = digest.hint;
-}
-
 static struct error *name_stack(struct namer *n, struct record *rec, struct callchain stack,
 				uint64_t ip)
 {
@@ -257,13 +244,11 @@ static struct error *name_stack(struct namer *n, struct record *rec, struct call
 
 	if (old.len && !old_unnamed)
 		return NULL;
-	hash_stack(rec, &stack);
-	stack_expect(&n->stacks, rec->next_stack);
 	TRY(stack_name(&n->stacks, &n->subject.lookup, &stack, !n->opts.no_inline, &names));
-	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames.of, old)))
+	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames, old)))
 		return NULL;
-	record_set_digest(rec, F_FRAMES, names->frames);
-	record_set_digest(rec, F_DSOS, names->dsos);
+	record_set_str(rec, F_FRAMES, names->frames);
+	record_set_str(rec, F_DSOS, names->dsos);
 	n->lacking = names->lacking;
 	if (ip == names->leaf && !record_has(rec, F_SYM)) {
 		record_set_str(rec, F_SYM, names->sym);

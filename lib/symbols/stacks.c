@@ -1,34 +1,20 @@
 #include "symbols/stacks.h"
 
-#define BYTES_ENOUGH (6 * MIB)
+#define BYTES_ENOUGH (16 * MIB)
 
 /* The C library's start-up code is at the root of every stack, and nobody misses its names. */
 enum { START_UP_FRAMES = 3 };
 
-struct named_stack {
-	uint64_t hash;
-	struct lookup_key key;
-	size_t nuser;
-	struct stack_names names;
-};
-
-static struct error *keep_list(struct stack_namer *n, struct buf *list, struct digest *out)
+static struct error *keep_list(struct stack_namer *n, struct buf *list, struct str *out)
 {
-	uint64_t hash = hash_bytes(list->data, list->len);
-	struct digest *copy = idmap_get(&n->lists, hash);
+	bool added;
+	struct strmap_entry *entry = strmap_intern(&n->lists, buf_str(list), &added);
 
-	TRY(buf_error(list));
-	if (!copy) {
-		copy = arena_alloc(&n->arena, sizeof(*copy) + list->len);
-		if (!copy || !idmap_put(&n->lists, hash, copy))
-			return error_nomem();
-		*copy = (struct digest){ { memcpy(copy + 1, list->data, list->len), list->len },
-					 hash,
-					 n->lists.len };
-		n->bytes += sizeof(*copy) + list->len;
-	}
-	*out = *copy;
-	return NULL;
+	if (!entry)
+		return error_nomem();
+	n->bytes += added ? sizeof(*entry) + list->len : 0;
+	*out = entry->key;
+	return buf_error(list);
 }
 
 static bool is_exact(const struct callchain *stack, size_t level)
@@ -48,8 +34,6 @@ static struct error *look_up(struct stack_namer *n, struct lookup *v, const stru
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
 	*out = (struct stack_names){ .leaf = stack_leaf(*stack) };
-	for (size_t i = 0; i < stack->addrs.len; i++)
-		__builtin_prefetch(lookup_slot(v, address_at(stack, i)));
 	for (size_t i = 0; i < stack->addrs.len; i++) {
 		struct addr_location *loc;
 
@@ -69,91 +53,62 @@ static struct error *look_up(struct stack_namer *n, struct lookup *v, const stru
 	return keep_list(n, &n->dsos, &out->dsos);
 }
 
-static void forget(struct stack_namer *n)
+/* NULL when memory runs out. A new entry has no `ptr`. */
+static struct strmap_entry *entry_for(struct stack_namer *n, const struct lookup *v,
+				      const struct callchain *stack)
 {
-	idmap_release(&n->recent);
-	idmap_release(&n->lists);
-	vec_release(&n->hinted);
-	arena_clear(&n->arena);
-	n->bytes = 0;
-}
-
-void stack_namer_release(struct stack_namer *n)
-{
-	forget(n);
-	arena_release(&n->arena);
-	buf_release(&n->frames);
-	buf_release(&n->dsos);
+	buf_clear(&n->key);
+	buf_add(&n->key, &v->key, sizeof(v->key));
+	buf_add(&n->key, &stack->nuser, sizeof(stack->nuser));
+	buf_add(&n->key, stack->addrs.at, stack->addrs.len * sizeof(*stack->addrs.at));
+	return n->key.failed ? NULL : strmap_intern(&n->stacks, buf_str(&n->key), NULL);
 }
 
 static struct error *remember(struct stack_namer *n, struct lookup *v,
-			      const struct callchain *stack, bool inlined, struct named_stack **out)
+			      const struct callchain *stack, bool inlined,
+			      struct strmap_entry **entry)
 {
-	struct named_stack *named;
+	struct stack_names *names = arena_alloc(&n->stacks.arena, sizeof(*names));
+	struct lookup_key before = v->key;
 
-	if (n->bytes > BYTES_ENOUGH)
-		forget(n);
-	*out = named = arena_alloc(&n->arena, sizeof(*named));
-	if (!named)
+	if (!names)
 		return error_nomem();
-	n->bytes += sizeof(*named);
-	TRY(look_up(n, v, stack, inlined, &named->names));
+	n->bytes += sizeof(**entry) + (*entry)->key.len + sizeof(*names);
+	TRY(look_up(n, v, stack, inlined, names));
 
 	/* Only now is the key final: generated code sets a process apart from its parent. */
-	named->key = v->key;
-	named->hash = stack->hash;
-	named->nuser = stack->nuser;
-	return NULL;
-}
-
-static inline bool is_about(const struct named_stack *named, const struct lookup *v,
-			    const struct callchain *stack)
-{
-	return named && named->hash == stack->hash && named->nuser == stack->nuser &&
-	       !memcmp(&named->key, &v->key, sizeof(v->key));
-}
-
-static inline struct named_stack *hinted_stack(const struct stack_namer *n, size_t hint)
-{
-	return hint < n->hinted.len ? n->hinted.items[hint] : NULL;
-}
-
-/* Only stacks without a hint, or that share one, need the hash table. */
-static NOINLINE struct error *find_or_add(struct stack_namer *n, struct lookup *v,
-					  const struct callchain *stack, bool inlined,
-					  const struct stack_names **out)
-{
-	bool by_hash = !stack->hint || hinted_stack(n, stack->hint);
-	struct named_stack *named =
-		by_hash ? idmap_get(&n->recent, stack->hash + v->key.space) : NULL;
-
-	if (!is_about(named, v, stack)) {
-		TRY(remember(n, v, stack, inlined, &named));
-		if (by_hash && !idmap_put(&n->recent, stack->hash + v->key.space, named))
-			return error_nomem();
-	}
-	if (!vec_reach(&n->hinted, stack->hint))
+	if (memcmp(&before, &v->key, sizeof(before)) != 0)
+		*entry = entry_for(n, v, stack);
+	if (!*entry)
 		return error_nomem();
-	n->hinted.items[stack->hint] = named;
-	*out = &named->names;
+	(*entry)->ptr = names;
 	return NULL;
 }
 
 struct error *stack_name(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
 			 bool inlined, const struct stack_names **out)
 {
-	const struct named_stack *named = hinted_stack(n, stack->hint);
+	struct strmap_entry *entry;
 
-	if (!is_about(named, v, stack))
-		return find_or_add(n, v, stack, inlined, out);
-	*out = &named->names;
+	if (n->bytes > BYTES_ENOUGH) {
+		strmap_clear(&n->stacks);
+		strmap_clear(&n->lists);
+		n->bytes = 0;
+	}
+	entry = entry_for(n, v, stack);
+	if (!entry)
+		return error_nomem();
+	if (!entry->ptr)
+		TRY(remember(n, v, stack, inlined, &entry));
+	*out = entry->ptr;
 	return NULL;
 }
 
-void stack_expect(const struct stack_namer *n, size_t hint)
+void stack_namer_release(struct stack_namer *n)
 {
-	const struct named_stack *named = hinted_stack(n, hint);
-
-	if (named)
-		prefetch(named, sizeof(*named));
+	strmap_release(&n->stacks);
+	strmap_release(&n->lists);
+	buf_release(&n->key);
+	buf_release(&n->frames);
+	buf_release(&n->dsos);
 }

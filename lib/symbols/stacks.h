@@ -1,15 +1,14 @@
 /* From a stack of addresses to the lists of its functions and their files. */
 #pragma once
 
+#include "base/strmap.h"
 #include "stream/record.h"
 #include "symbols/lookup.h"
 
 /* Addresses from the root to the leaf; there is at least one. */
 struct callchain {
 	struct addrs addrs;
-	uint64_t hash; /* of their bytes */
-	size_t hint;   /* as in a digest */
-	size_t nuser;  /* how many are known not to be the kernel's */
+	size_t nuser; /* how many are known not to be the kernel's */
 };
 
 static inline uint64_t stack_leaf(struct callchain stack)
@@ -18,28 +17,23 @@ static inline uint64_t stack_leaf(struct callchain stack)
 }
 
 struct stack_names {
-	struct digest frames, dsos; /* LISTs */
-	struct str sym, dso;	    /* the last item of each */
-	uint64_t leaf;		    /* the last address */
-	size_t unnamed;		    /* how many of the addresses */
-	struct module *lacking;	    /* of the innermost of those that matters, or NULL */
+	struct str frames, dsos; /* LISTs */
+	struct str sym, dso;	 /* the last item of each */
+	uint64_t leaf;		 /* the last address */
+	size_t unnamed;		 /* how many of the addresses */
+	struct module *lacking;	 /* of the innermost of those that matters, or NULL */
 };
 
 /* All zeroes is a new one. It remembers recent stacks, in bounded memory. */
 struct stack_namer {
-	VEC(struct named_stack *) hinted; /* by the hint that each last came with */
-	struct idmap recent;		  /* by hash, those that a hint does not find */
-	struct idmap lists;		  /* by hash; fewer, since many stacks read alike */
-	struct arena arena;
+	struct strmap stacks; /* from a process's view and addresses to their stack_names */
+	struct strmap lists;  /* fewer, since many stacks read alike */
 	size_t bytes;
-	struct buf frames, dsos;
+	struct buf key, frames, dsos;
 };
 
 /* Lends *@out until the next call. @inlined must be the same in all of them. */
 struct error *stack_name(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
 			 bool inlined, const struct stack_names **out);
-
-/* Gets ready to be asked about the stack with this @hint. */
-void stack_expect(const struct stack_namer *n, size_t hint);
 
 void stack_namer_release(struct stack_namer *n);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A stack that comes again is answered from memory, in binary by its place in the stream's table.
+# A stack that comes again is answered from memory.
 # Two processes have different files at one address. Neither file exists, so awk knows the names.
 . tests/harness/test.sh
 

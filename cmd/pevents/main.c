@@ -1,7 +1,10 @@
 /* pevents: from the names of events to their codes, and back. */
 #include "base/escape.h"
 #include "common/filter.h"
-#include "events/catalog.h"
+#include "events/describe.h"
+#include "events/listing.h"
+#include "events/parse.h"
+#include "events/probe.h"
 
 enum { NAME_COLUMN = 48, PMU_COLUMN = 14 };
 

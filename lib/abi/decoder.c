@@ -1,8 +1,9 @@
 /* The events of a recording, and which of them a raw record belongs to. */
-#include <errno.h>
+#include "abi/decoder.h"
 
 #include "abi/header.h"
-#include "abi/internal.h"
+#include "abi/sample.h"
+#include "abi/sideband.h"
 #include "abi/tracepoint.h"
 
 struct abi_decoder *abi_decoder_new(void)
@@ -155,11 +156,6 @@ uint64_t abi_time(const struct abi_decoder *d, struct str raw)
 	const struct abi_event *event = event_of(d, raw);
 
 	return event ? word_at(raw, event->sample_time, event->trailer_time) : 0;
-}
-
-struct error *abi_malformed(const struct raw_record *raw)
-{
-	return error_os(EBADMSG, "a perf record of type %u is shorter than its fields", raw->type);
 }
 
 struct error *abi_decode(struct abi_decoder *d, struct str bytes, struct sink sink)

@@ -22,6 +22,7 @@
 
 #include <linux/perf_event.h>
 
+#include "abi/totals.h"
 #include "stream/record.h"
 
 /* The most of a hardware trace that goes into one `aux` record. */
@@ -58,13 +59,6 @@ uint64_t abi_time(const struct abi_decoder *d, struct str raw);
  * A malformed record is an error with EBADMSG, after which @d is still good.
  */
 struct error *abi_decode(struct abi_decoder *d, struct str raw, struct sink sink);
-
-struct abi_totals {
-	uint64_t samples;
-	uint64_t lost;	    /* the sum of the `lost` records */
-	uint64_t throttled; /* how often throttling began */
-	uint64_t strays;    /* samples left out because no event has their ID */
-};
 
 /* Of all that has been decoded. */
 const struct abi_totals *abi_totals(const struct abi_decoder *d);

@@ -1,5 +1,5 @@
-/* PERF_RECORD_SAMPLE. Its fields come in the order that perf_event_open(2) lists. */
-#include "abi/internal.h"
+#include "abi/sample.h"
+
 #include "abi/readout.h"
 #include "abi/tracepoint.h"
 

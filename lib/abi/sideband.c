@@ -1,7 +1,7 @@
-/* The kernel's records other than samples. */
+#include "abi/sideband.h"
+
 #include <sys/mman.h>
 
-#include "abi/internal.h"
 #include "abi/readout.h"
 #include "base/number.h"
 

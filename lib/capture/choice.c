@@ -1,6 +1,6 @@
 #include "capture/choice.h"
 
-#include "events/catalog.h"
+#include "events/parse.h"
 #include "stream/reader.h"
 
 #define DEFAULT_SAMPLED "cycles,cpu-clock"

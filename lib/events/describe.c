@@ -1,8 +1,8 @@
-/* An event explained to a person. */
+#include "events/describe.h"
+
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "events/internal.h"
 #include "events/trace-format.h"
 #include "events/tracefs.h"
 

@@ -1,4 +1,3 @@
-/* Lists of events, and events to and from records. */
 #include "events/event.h"
 
 #include <inttypes.h>
@@ -6,6 +5,10 @@
 #include "events/breakpoint.h"
 #include "events/generic.h"
 #include "events/pmu.h"
+
+#define LETTERS "ukhGHIpPDeSW"
+
+enum { PRECISE_MAX = 3 };
 
 static struct error *claim_name(struct event_list *list, const char **name)
 {
@@ -125,4 +128,60 @@ struct error *event_from_record(const struct record *rec, struct event *event)
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		TRY(breakpoint_set_access(attr, record_str(rec, F_ACCESS)));
 	return event_apply_modifiers(event, record_str(rec, F_MODIFIERS));
+}
+
+bool event_is_modifiers(struct str text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!str_count(STR(LETTERS), text.ptr[i]))
+			return false;
+	return text.len;
+}
+
+struct error *event_apply_modifiers(struct event *event, struct str letters)
+{
+	struct perf_event_attr *attr = &event->attr;
+	bool user = str_count(letters, 'u'), kernel = str_count(letters, 'k'),
+	     hv = str_count(letters, 'h');
+	bool guest = str_count(letters, 'G'), host = str_count(letters, 'H');
+	size_t precise = str_count(letters, 'p');
+
+	if (letters.len && !event_is_modifiers(letters))
+		return error_new("unknown modifier in '%.*s'; the modifiers are " LETTERS,
+				 STR_ARG(letters));
+	if (precise > PRECISE_MAX)
+		return error_new("at most three 'p' may be given; 'P' is the highest precision");
+
+	if (user || kernel || hv) {
+		attr->exclude_user = !user;
+		attr->exclude_kernel = !kernel;
+		attr->exclude_hv = !hv;
+	}
+	if (guest || host) {
+		attr->exclude_guest = !guest;
+		attr->exclude_host = !host;
+	}
+	attr->exclude_idle = !!str_count(letters, 'I');
+	attr->pinned = !!str_count(letters, 'D');
+	attr->exclusive = !!str_count(letters, 'e');
+	event->max_precise = str_count(letters, 'P');
+	attr->precise_ip = (event->max_precise ? PRECISE_MAX : precise) & PRECISE_MAX;
+	event->sample_read = str_count(letters, 'S');
+	event->weak_group = str_count(letters, 'W');
+	return NULL;
+}
+
+void event_describe_modifiers(const struct perf_event_attr *attr, struct buf *out)
+{
+	if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv) {
+		buf_repeat(out, 'u', !attr->exclude_user);
+		buf_repeat(out, 'k', !attr->exclude_kernel);
+		buf_repeat(out, 'h', !attr->exclude_hv);
+	}
+	/* perf excludes guests unasked, so an H would mark nearly every event that it records. */
+	buf_repeat(out, 'G', attr->exclude_host && !attr->exclude_guest);
+	buf_repeat(out, 'I', attr->exclude_idle);
+	buf_repeat(out, 'p', attr->precise_ip);
+	buf_repeat(out, 'D', attr->pinned);
+	buf_repeat(out, 'e', attr->exclusive);
 }

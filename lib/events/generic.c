@@ -37,9 +37,9 @@ static const struct generic_event counters[] = {
 };
 
 /* The words of a cache event's name, in the kernel's order. Each has its usual spelling first. */
-typedef const char *const spellings[6];
+typedef const char *spellings[6];
 
-static spellings caches[] = {
+static const spellings caches[] = {
 	{ "L1-dcache", "l1-d", "l1d", "L1-data" },
 	{ "L1-icache", "l1-i", "l1i", "L1-instruction" },
 	{ "LLC", "L2" },
@@ -49,13 +49,13 @@ static spellings caches[] = {
 	{ "node" },
 };
 
-static spellings operations[] = {
+static const spellings operations[] = {
 	{ "load", "loads", "read" },
 	{ "store", "stores", "write" },
 	{ "prefetch", "prefetches", "speculative-read", "speculative-load" },
 };
 
-static spellings results[] = {
+static const spellings results[] = {
 	{ "refs", "reference", "ops", "access" },
 	{ "misses", "miss" },
 };
@@ -81,7 +81,7 @@ static bool cache_event(uint64_t cache, uint64_t op, uint64_t result, struct gen
 }
 
 /* Takes one of @words off @rest, with the dash that may follow, and returns its index. */
-static int take_word(struct str *rest, spellings *words, size_t count)
+static int take_word(struct str *rest, const spellings *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		for (const char *const *word = words[i]; *word; word++) {

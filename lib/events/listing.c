@@ -1,10 +1,11 @@
-/* Walks over all the names that a catalog knows. */
+#include "events/listing.h"
+
 #include <fnmatch.h>
 
 #include "base/strmap.h"
 #include "events/generic.h"
-#include "events/internal.h"
 #include "events/tracefs.h"
+#include "stream/record.h"
 
 struct definition_walk {
 	struct catalog *c;
@@ -35,7 +36,7 @@ static struct error *visit_if_able(void *ctx, const struct definition *def)
 	struct definition_walk *w = ctx;
 
 	w->able.len = 0;
-	TRY(pmu_set_for(&w->c->pmu_set, def, &w->able));
+	TRY(pmu_set_for(&w->c->pmus, def, &w->able));
 	vec_for_each(pmu, &w->able)
 		if (!w->only || *pmu == w->only)
 			return w->visit(w->ctx, def);
@@ -46,7 +47,7 @@ struct error *listing_names(struct catalog *c, const struct pmu *only, definitio
 			    void *ctx)
 {
 	struct definition_walk w = { .c = c, .only = only, .visit = visit, .ctx = ctx };
-	const struct vendor *vendor;
+	const struct vendor_table *vendor;
 	struct error *err;
 
 	TRY(catalog_vendor(c, &vendor));
@@ -54,7 +55,7 @@ struct error *listing_names(struct catalog *c, const struct pmu *only, definitio
 		TRY(visit_generic(&w));
 	err = index_visit(&vendor->index, NULL, visit_if_able, &w);
 	vec_release(&w.able);
-	return err ?: pmu_set_aliases(&c->pmu_set, only, NULL, visit, ctx);
+	return err ?: pmu_set_aliases(&c->pmus, only, NULL, visit, ctx);
 }
 
 struct error *listing_tracepoints(struct catalog *c, definition_visitor *visit, void *ctx)
@@ -132,8 +133,8 @@ struct error *catalog_search(struct catalog *c, const char *const *words, defini
 	int tracefs;
 
 	if (!err && !c->vendor.index.count)
-		diag_say(c->diag, "%s: " NO_TABLE, c->pmu_set.cpuid);
-	if (!err && !c->pmu_set.elsewhere) {
+		diag_say(c->diag, "%s: " NO_TABLE, c->pmus.cpuid);
+	if (!err && !c->pmus.elsewhere) {
 		struct error *unreachable = catalog_tracefs(c, &tracefs);
 
 		if (!unreachable)

@@ -8,66 +8,66 @@
 #include "events/cpuid.h"
 #include "events/known.h"
 
-void pmu_set_release(struct pmu_set *b)
+void pmu_set_release(struct pmu_set *set)
 {
-	vec_release(&b->names);
-	strmap_release(&b->pmus);
+	vec_release(&set->names);
+	strmap_release(&set->by_name);
 }
 
-static struct error *list_pmus(struct pmu_set *b)
+static struct error *list_pmus(struct pmu_set *set)
 {
 	struct error *err;
 
-	if (b->listed || b->elsewhere)
+	if (set->listed || set->elsewhere)
 		return NULL;
-	err = pmu_list(b->sysfs, &b->pmus.arena, &b->names);
-	b->listed = !err || !b->sysfs;
-	if (b->sysfs)
+	err = pmu_list(set->sysfs, &set->by_name.arena, &set->names);
+	set->listed = !err || !set->sysfs;
+	if (set->sysfs)
 		return error_remedy(err, "name a directory that is laid out like /sys");
 	/* Without /sys, as in a chroot, the generic events still work. */
 	error_free(err);
 	return NULL;
 }
 
-static bool has_any(const struct pmu_set *b, bool (*is)(const char *name))
+static bool has_any(const struct pmu_set *set, bool (*is)(const char *name))
 {
-	vec_for_each(name, &b->names)
+	vec_for_each(name, &set->names)
 		if (is(*name))
 			return true;
 	return false;
 }
 
-static struct error *read_pmu(struct pmu_set *b, const char *name, const struct pmu **out)
+static struct error *read_pmu(struct pmu_set *set, const char *name, const struct pmu **out)
 {
-	struct pmu *pmu = arena_alloc(&b->pmus.arena, sizeof(*pmu));
+	struct pmu *pmu = arena_alloc(&set->by_name.arena, sizeof(*pmu));
 
 	if (!pmu)
 		return error_nomem();
-	TRY(pmu_read(b->sysfs, name, &b->pmus.arena, pmu));
+	TRY(pmu_read(set->sysfs, name, &set->by_name.arena, pmu));
 	*out = pmu;
 	return NULL;
 }
 
-static struct error *add_pmu(struct pmu_set *b, const char *name, bool in_sysfs, pmu_vec *out)
+static struct error *add_pmu(struct pmu_set *set, const char *name, bool in_sysfs, pmu_vec *out)
 {
-	struct strmap_entry *entry = strmap_intern(&b->pmus, str_from(name), NULL);
+	struct strmap_entry *entry = strmap_intern(&set->by_name, str_from(name), NULL);
 	const struct pmu *pmu;
 
 	if (!entry)
 		return error_nomem();
 	pmu = entry->ptr;
 	if (!pmu && in_sysfs)
-		TRY(read_pmu(b, name, &pmu));
+		TRY(read_pmu(set, name, &pmu));
 	else if (!pmu)
-		TRY(known_pmu(b->cpuid, entry->key.ptr, &b->pmus.arena, &pmu));
+		TRY(known_pmu(set->cpuid, entry->key.ptr, &set->by_name.arena, &pmu));
 	entry->ptr = (void *)pmu;
 	return !pmu || vec_push(out, pmu) ? NULL : error_nomem();
 }
 
-static struct error *add_stand_in(struct pmu_set *b, const char *name, pmu_vec *out)
+static struct error *add_stand_in(struct pmu_set *set, const char *name, pmu_vec *out)
 {
-	if (b->elsewhere || (pmu_is_core(name) && !has_any(b, pmu_is_core)))
-		return add_pmu(b, name, false, out);
+	if (set->elsewhere || (pmu_is_core(name) && !has_any(set, pmu_is_core)))
+		return add_pmu(set, name, false, out);
 	return NULL;
 }
 
@@ -80,41 +80,41 @@ static bool is_called(const char *name, const char *text)
 	return str_eat(&bare, "uncore_") && is_called(bare.ptr, text);
 }
 
-struct error *pmu_set_match(struct pmu_set *b, const char *text, pmu_vec *out)
+struct error *pmu_set_match(struct pmu_set *set, const char *text, pmu_vec *out)
 {
 	size_t before = out->len;
 
-	TRY(list_pmus(b));
-	vec_for_each(name, &b->names)
+	TRY(list_pmus(set));
+	vec_for_each(name, &set->names)
 		if (is_called(*name, text))
-			TRY(add_pmu(b, *name, true, out));
+			TRY(add_pmu(set, *name, true, out));
 	if (out->len > before)
 		return NULL;
 	if (strcmp(text, "cpu"))
-		return add_stand_in(b, text, out);
+		return add_stand_in(set, text, out);
 
 	/* Arm's core PMUs have other names, and a hybrid has several. */
-	vec_for_each(name, &b->names)
+	vec_for_each(name, &set->names)
 		if (pmu_is_core(*name))
-			TRY(add_pmu(b, *name, true, out));
-	return add_stand_in(b, text, out);
+			TRY(add_pmu(set, *name, true, out));
+	return add_stand_in(set, text, out);
 }
 
-struct error *pmu_set_hybrids(struct pmu_set *b, pmu_vec *out)
+struct error *pmu_set_hybrids(struct pmu_set *set, pmu_vec *out)
 {
-	TRY(list_pmus(b));
-	vec_for_each(name, &b->names)
+	TRY(list_pmus(set));
+	vec_for_each(name, &set->names)
 		if (pmu_is_hybrid(*name))
-			TRY(add_pmu(b, *name, true, out));
+			TRY(add_pmu(set, *name, true, out));
 	return NULL;
 }
 
-static bool is_meant(const struct pmu_set *b, const char *name, const struct definition *def)
+static bool is_meant(const struct pmu_set *set, const char *name, const struct definition *def)
 {
 	if (!strcmp(def->pmu, "cpu"))
 		return pmu_is_core(name);
 	/* With its small cores turned off, a hybrid has the one PMU "cpu". */
-	if (!strcmp(def->pmu, "cpu_core") && !has_any(b, pmu_is_hybrid))
+	if (!strcmp(def->pmu, "cpu_core") && !has_any(set, pmu_is_hybrid))
 		return !strcmp(name, "cpu");
 	return pmu_in_family(name, def->pmu);
 }
@@ -131,16 +131,16 @@ static bool is_compatible(const struct pmu *pmu, const struct definition *def)
 		id_matches(def->compat, str_from(identifier)));
 }
 
-struct error *pmu_set_for(struct pmu_set *b, const struct definition *def, pmu_vec *out)
+struct error *pmu_set_for(struct pmu_set *set, const struct definition *def, pmu_vec *out)
 {
-	TRY(list_pmus(b));
-	vec_for_each(name, &b->names) {
-		if (!is_meant(b, *name, def))
+	TRY(list_pmus(set));
+	vec_for_each(name, &set->names) {
+		if (!is_meant(set, *name, def))
 			continue;
-		TRY(add_pmu(b, *name, true, out));
+		TRY(add_pmu(set, *name, true, out));
 		out->len -= !is_compatible(vec_last(out), def);
 	}
-	return *def->compat ? NULL : add_stand_in(b, def->pmu, out);
+	return *def->compat ? NULL : add_stand_in(set, def->pmu, out);
 }
 
 static struct error *visit_alias(const char *dir, const char *pmu, const char *name,
@@ -161,12 +161,12 @@ static struct error *visit_alias(const char *dir, const char *pmu, const char *n
 	return visit(ctx, &def);
 }
 
-static struct error *visit_aliases(const struct pmu_set *b, const char *pmu, const char *wanted,
+static struct error *visit_aliases(const struct pmu_set *set, const char *pmu, const char *wanted,
 				   definition_visitor *visit, void *ctx)
 {
 	struct arena arena = { 0 };
 	strvec names = { 0 };
-	const char *dir = arena_printf(&arena, PMU_DEVICES "/%s/events", b->sysfs ?: "/sys", pmu);
+	const char *dir = arena_printf(&arena, PMU_DEVICES "/%s/events", set->sysfs ?: "/sys", pmu);
 	struct error *err = dir ? NULL : error_nomem();
 
 	if (!err && dir_exists(dir))
@@ -182,15 +182,15 @@ static struct error *visit_aliases(const struct pmu_set *b, const char *pmu, con
 	return err;
 }
 
-struct error *pmu_set_aliases(struct pmu_set *b, const struct pmu *only, const char *name,
+struct error *pmu_set_aliases(struct pmu_set *set, const struct pmu *only, const char *name,
 			      definition_visitor *visit, void *ctx)
 {
 	/* In sysfs, a dot marks a scale or a unit. That spares most vendor names the search. */
 	if (name && strchr(name, '.'))
 		return NULL;
-	TRY(list_pmus(b));
-	vec_for_each(pmu, &b->names)
+	TRY(list_pmus(set));
+	vec_for_each(pmu, &set->names)
 		if (!only || !strcmp(*pmu, only->name))
-			TRY(visit_aliases(b, *pmu, name, visit, ctx));
+			TRY(visit_aliases(set, *pmu, name, visit, ctx));
 	return NULL;
 }

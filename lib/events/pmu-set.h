@@ -16,25 +16,25 @@ struct pmu_set {
 
 	bool listed;
 	strvec names;
-	struct strmap pmus; /* its arena holds all that was read */
+	struct strmap by_name; /* its arena holds all that was read */
 };
 
 /* They last as long as the set. */
 typedef VEC(const struct pmu *) pmu_vec;
 
-void pmu_set_release(struct pmu_set *b);
+void pmu_set_release(struct pmu_set *set);
 
-/* Each appends to @out, and may find nothing. */
+/* The next three append PMUs to @out, and may find none. */
 
 /* What a user may call a PMU: its name or its family, a glob, and either without "uncore_". */
-struct error *pmu_set_match(struct pmu_set *b, const char *text, pmu_vec *out);
+struct error *pmu_set_match(struct pmu_set *set, const char *text, pmu_vec *out);
 
 /* Those that can count @def. */
-struct error *pmu_set_for(struct pmu_set *b, const struct definition *def, pmu_vec *out);
+struct error *pmu_set_for(struct pmu_set *set, const struct definition *def, pmu_vec *out);
 
 /* The core PMUs of a hybrid CPU. */
-struct error *pmu_set_hybrids(struct pmu_set *b, pmu_vec *out);
+struct error *pmu_set_hybrids(struct pmu_set *set, pmu_vec *out);
 
 /* Visits the names that sysfs gives: those of the PMU @only if not NULL; @name if not NULL. */
-struct error *pmu_set_aliases(struct pmu_set *b, const struct pmu *only, const char *name,
+struct error *pmu_set_aliases(struct pmu_set *set, const struct pmu *only, const char *name,
 			      definition_visitor *visit, void *ctx);

@@ -67,8 +67,8 @@ static struct error *no_such_term(const struct pmu *pmu, struct str term)
 	return err;
 }
 
-struct error *pmu_set(const struct pmu *pmu, struct str term, uint64_t value,
-		      uint64_t config[PMU_CONFIGS])
+struct error *pmu_encode_term(const struct pmu *pmu, struct str term, uint64_t value,
+			      uint64_t config[PMU_CONFIGS])
 {
 	const struct pmu_format *format = pmu_format(pmu, term);
 	uint64_t bits = 0, rest = value;
@@ -85,16 +85,6 @@ struct error *pmu_set(const struct pmu *pmu, struct str term, uint64_t value,
 				 UINT64_MAX >> (64 - __builtin_popcountll(format->mask)));
 	config[format->word] = (config[format->word] & ~format->mask) | bits;
 	return NULL;
-}
-
-uint64_t pmu_format_get(const struct pmu_format *format, const uint64_t config[PMU_CONFIGS])
-{
-	uint64_t value = 0, bit = 1;
-
-	for (uint64_t mask = format->mask; mask; mask &= mask - 1, bit <<= 1)
-		if (config[format->word] & mask & -mask)
-			value |= bit;
-	return value;
 }
 
 static struct error *parse_formats(struct pmu *pmu, const strvec *names, struct arena *arena)

@@ -36,10 +36,8 @@ struct error *pmu_list(const char *sysfs, struct arena *arena, strvec *names);
 const struct pmu_format *pmu_format(const struct pmu *pmu, struct str term);
 
 /* Replaces the term's bits in @config. An unknown term or too large a value is an error. */
-struct error *pmu_set(const struct pmu *pmu, struct str term, uint64_t value,
-		      uint64_t config[PMU_CONFIGS]);
-
-uint64_t pmu_format_get(const struct pmu_format *format, const uint64_t config[PMU_CONFIGS]);
+struct error *pmu_encode_term(const struct pmu *pmu, struct str term, uint64_t value,
+			      uint64_t config[PMU_CONFIGS]);
 
 /* Reads a format file's text, such as "config:0-7,32-35", and leaves the name alone. */
 bool pmu_format_parse(struct str text, struct pmu_format *out);

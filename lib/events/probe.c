@@ -1,9 +1,8 @@
-/* Whether this machine can count an event. */
+#include "events/probe.h"
+
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "events/internal.h"
 
 /* Returns 0 or an errno. */
 static int try_open(const struct event *event)
@@ -43,7 +42,7 @@ struct error *catalog_probe(struct catalog *c, const struct event *event)
 	if (c->foreign || c->options.sysfs || type == PERF_TYPE_SOFTWARE ||
 	    type == PERF_TYPE_TRACEPOINT)
 		return NULL;
-	err = pmu_set_match(&c->pmu_set, "cpu", &cores);
+	err = pmu_set_match(&c->pmus, "cpu", &cores);
 	has_counters = cores.len && cores.items[0]->dir;
 	vec_release(&cores);
 	TRY(err);

@@ -1,8 +1,10 @@
-/* One event as it was typed, to an attr for each PMU that can count it. */
+#include "events/resolve.h"
+
 #include "base/number.h"
 #include "events/breakpoint.h"
 #include "events/generic.h"
-#include "events/internal.h"
+#include "events/reverse.h"
+#include "events/suggest.h"
 #include "events/terms.h"
 #include "events/tracefs.h"
 
@@ -106,7 +108,7 @@ static struct error *add_code(struct request *r, const struct pmu *pmu,
 	event.attr.config1 = config[1];
 	event.attr.config2 = config[2];
 	event.config3 = config[3];
-	event.cpuid = r->c->foreign ? r->c->pmu_set.cpuid : NULL;
+	event.cpuid = r->c->foreign ? r->c->pmus.cpuid : NULL;
 	if (!def && r->c->options.name_raw) {
 		TRY(reverse_lookup(r->c, pmu, config, &match));
 		TRY(keep(r, &event.alias, match.name));
@@ -121,12 +123,12 @@ static struct error *add_definition(void *ctx, const struct definition *def)
 	struct str second_name;
 
 	r->able.len = 0;
-	TRY(pmu_set_for(&r->c->pmu_set, def, &r->able));
+	TRY(pmu_set_for(&r->c->pmus, def, &r->able));
 	if (!r->able.len && !r->only)
 		return keep(r, &r->lacking, def->pmu);
 	if (r->only) {
 		/* Without sysfs there are no boxes, and the user may name any. */
-		bool meant = r->c->pmu_set.elsewhere && pmu_in_family(r->only->name, def->pmu);
+		bool meant = r->c->pmus.elsewhere && pmu_in_family(r->only->name, def->pmu);
 
 		vec_for_each(pmu, &r->able)
 			meant |= *pmu == r->only;
@@ -146,9 +148,9 @@ static struct error *add_definition(void *ctx, const struct definition *def)
 static struct error *add_named(struct request *r, const char *name)
 {
 	size_t before = r->out->len;
-	const struct vendor *vendor;
+	const struct vendor_table *vendor;
 
-	TRY(pmu_set_aliases(&r->c->pmu_set, r->only, name, add_definition, r));
+	TRY(pmu_set_aliases(&r->c->pmus, r->only, name, add_definition, r));
 	if (r->out->len > before)
 		return NULL;
 	TRY(catalog_vendor(r->c, &vendor));
@@ -169,7 +171,7 @@ static struct error *add_named_on(struct request *r, const struct pmu *pmu, cons
 		return add_named(r, name);
 	/* As in perf, cpu/cycles/ is the code in sysfs, but cpu_core/cycles/ is generic. */
 	if (!pmu_is_hybrid(pmu->name))
-		TRY(pmu_set_aliases(&r->c->pmu_set, pmu, name, add_definition, r));
+		TRY(pmu_set_aliases(&r->c->pmus, pmu, name, add_definition, r));
 	return r->out->len > before ? NULL : add_generic(r, &generic, pmu);
 }
 
@@ -198,7 +200,7 @@ static struct error *resolve_generic(struct request *r, const struct generic_eve
 {
 	TRY(refuse_code(r));
 	if (generic->type != PERF_TYPE_SOFTWARE)
-		TRY(pmu_set_hybrids(&r->c->pmu_set, &r->pmus));
+		TRY(pmu_set_hybrids(&r->c->pmus, &r->pmus));
 	vec_for_each(pmu, &r->pmus)
 		TRY(add_generic(r, generic, *pmu));
 	return found(r) ? NULL : add_generic(r, generic, NULL);
@@ -208,7 +210,7 @@ static struct error *resolve_raw(struct request *r)
 {
 	struct pmu any = { .name = "cpu", .type = PERF_TYPE_RAW };
 
-	TRY(pmu_set_match(&r->c->pmu_set, "cpu", &r->pmus));
+	TRY(pmu_set_match(&r->c->pmus, "cpu", &r->pmus));
 	vec_for_each(pmu, &r->pmus) {
 		if (terms_find_name(r->terms, *pmu).ptr)
 			return error_new("a raw code takes no name among its terms");
@@ -308,7 +310,7 @@ static struct error *resolve_any(struct request *r)
 	if (terms_parse_raw(head, &code))
 		return resolve_raw(r);
 	if (r->spec->terms.ptr)
-		TRY(pmu_set_match(&r->c->pmu_set, r->head, &r->pmus));
+		TRY(pmu_set_match(&r->c->pmus, r->head, &r->pmus));
 	if (r->pmus.len)
 		return resolve_on_pmus(r);
 

@@ -1,11 +1,12 @@
-/* From a code back to its name. */
-#include "events/internal.h"
+#include "events/reverse.h"
+
+#include "events/listing.h"
 #include "events/terms.h"
 
 /* USR, OS, INT and EN: codes that are copied from a manual have them, but the kernel decides. */
 #define X86_CONTROL_BITS UINT64_C(0x530000)
 
-struct lookup {
+struct code_search {
 	struct catalog *c;
 	const struct pmu *pmu;
 	uint64_t config[PMU_CONFIGS];
@@ -14,8 +15,8 @@ struct lookup {
 
 static struct error *compare(void *ctx, const struct definition *def)
 {
-	struct lookup *l = ctx;
-	struct definition *best = l->best;
+	struct code_search *search = ctx;
+	struct definition *best = search->best;
 	const char **strings[] = { &best->name,	   &best->terms, &best->summary,
 				   &best->details, &best->scale, &best->unit };
 	uint64_t config[PMU_CONFIGS];
@@ -23,14 +24,14 @@ static struct error *compare(void *ctx, const struct definition *def)
 
 	if (!*def->terms || (*best->name && (!best->deprecated || def->deprecated)))
 		return NULL;
-	unfit = terms_encode(l->pmu, str_from(def->terms), STR(""), config);
-	if (unfit || memcmp(config, l->config, sizeof(config))) {
+	unfit = terms_encode(search->pmu, str_from(def->terms), STR(""), config);
+	if (unfit || memcmp(config, search->config, sizeof(config))) {
 		error_free(unfit);
 		return NULL;
 	}
 	*best = *def;
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
-		*strings[i] = arena_str(&l->c->scratch, str_from(*strings[i])).ptr;
+		*strings[i] = arena_str(&search->c->scratch, str_from(*strings[i])).ptr;
 		if (!*strings[i])
 			return error_nomem();
 	}
@@ -40,11 +41,11 @@ static struct error *compare(void *ctx, const struct definition *def)
 struct error *reverse_lookup(struct catalog *c, const struct pmu *pmu,
 			     const uint64_t config[PMU_CONFIGS], struct definition *out)
 {
-	struct lookup l = { .c = c, .pmu = pmu, .best = out };
+	struct code_search search = { .c = c, .pmu = pmu, .best = out };
 
 	*out = DEFINITION_EMPTY;
-	memcpy(l.config, config, sizeof(l.config));
+	memcpy(search.config, config, sizeof(search.config));
 	if (pmu_is_core(pmu->name) && pmu_format(pmu, STR("cmask")))
-		l.config[0] &= ~X86_CONTROL_BITS;
-	return listing_names(c, pmu, compare, &l);
+		search.config[0] &= ~X86_CONTROL_BITS;
+	return listing_names(c, pmu, compare, &search);
 }

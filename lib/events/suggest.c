@@ -1,9 +1,10 @@
-/* What to say about a name that is not known: the nearest ones that are. */
+#include "events/suggest.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
-#include "events/internal.h"
+#include "events/listing.h"
 
 enum { OFFERS = 4, NAME_MAX_LEN = 127, EDIT_COST = 4 };
 
@@ -104,7 +105,7 @@ static struct error *verdict(const struct catalog *c, const struct guess *g, str
 				g->typed);
 	buf_printf(&text, "%.*s: no such %s", STR_ARG(typed), what);
 	if (!strchr(g->typed, ':'))
-		buf_printf(&text, " on %s", c->pmu_set.cpuid);
+		buf_printf(&text, " on %s", c->pmus.cpuid);
 	for (size_t i = 0; i < g->count; i++)
 		buf_printf(&text, "%s%s", i ? ", " : "; the nearest: ", g->offers[i].name);
 	if (!c->vendor.index.count && !strchr(g->typed, ':'))
@@ -126,7 +127,7 @@ struct error *suggest_names(struct catalog *c, struct str typed, const char *nam
 	TRY(listing_names(c, only, consider_definition, &g));
 	for (size_t i = 0; only && i < only->nformats; i++)
 		consider(&g, only->formats[i].name);
-	if (!only && !c->pmu_set.elsewhere)
+	if (!only && !c->pmus.elsewhere)
 		error_free(listing_tracepoints(c, consider_definition, &g));
 	return verdict(c, &g, typed, only ? "event or term" : "event");
 }
@@ -135,7 +136,7 @@ struct error *suggest_pmus(struct catalog *c, struct str typed, const char *name
 {
 	struct guess g = { .typed = name };
 
-	vec_for_each(pmu, &c->pmu_set.names)
+	vec_for_each(pmu, &c->pmus.names)
 		consider(&g, *pmu);
 	TRY(listing_names(c, NULL, consider_definition, &g));
 	return verdict(c, &g, typed, "PMU or event");

@@ -111,12 +111,12 @@ static struct error *encode(const struct pmu *pmu, const struct term *term,
 	uint64_t value;
 
 	if (!term->value.ptr && !pmu_format(pmu, key) && terms_parse_raw(key, &value))
-		return pmu_set(pmu, STR("config"), value, config);
+		return pmu_encode_term(pmu, STR("config"), value, config);
 	/* Tables say CounterMask for what most uncore PMUs call a threshold. */
 	if (str_is(key, "cmask") && !pmu_format(pmu, key) && pmu_format(pmu, STR("thresh")))
 		key = STR("thresh");
 	TRY(number_of(term, &value));
-	return pmu_set(pmu, key, value, config);
+	return pmu_encode_term(pmu, key, value, config);
 }
 
 static bool has_key(struct str terms, struct str key)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/tool.h"
-#include "events/catalog.h"
+#include "events/parse.h"
 
 #define SHOW(field) show(#field, event->attr.field)
 

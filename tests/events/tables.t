@@ -91,13 +91,14 @@ test_files_as_editors_save_them() {
 	from t $TOY --list | cmp - <(from "$HERE/linux" $TOY --list)
 }
 
-test_a_mapfile_as_spreadsheets_save_it() {
+test_a_mapfile_with_other_separators_is_refused_with_the_cause() {
 	cp -r "$HERE/perfmon" t
-	from t $TOY --list >want
-	{ echo 'sep=;' && tr , ';' <"$HERE/perfmon/mapfile.csv" && echo ';;;;;;'; } >t/mapfile.csv
-	from t $TOY --list | cmp - want
-	tr ',\n' '\t\r' <"$HERE/perfmon/mapfile.csv" >t/mapfile.csv
-	from t $TOY --list | cmp - want
+	tr , ';' <"$HERE/perfmon/mapfile.csv" >t/mapfile.csv
+	expect_status 2 from t $TOY --list
+	expect_grep 'mapfile.csv: line 1: .*between commas' err
+	tr '\n' '\r' <"$HERE/perfmon/mapfile.csv" >t/mapfile.csv
+	expect_status 2 from t $TOY --list
+	expect_grep 'line 1: lines end in CR alone' err
 }
 
 test_an_entry_may_be_a_metric_too() {

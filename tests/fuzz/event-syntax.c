@@ -1,5 +1,6 @@
 /* What users type. The first byte picks the machine. Every event must survive its record. */
-#include "events/catalog.h"
+#include "events/describe.h"
+#include "events/parse.h"
 #include "harness/fuzz.h"
 
 static void check_round_trip(const struct event *event)

@@ -62,7 +62,9 @@ test_zstd_in_a_file_and_in_a_pipe() {
 
 test_a_directory_from_threads() {
 	need_root
-	record_burn --threads -z -o dir || skip 'perf has no --threads'
+	perf record -h >usage 2>&1 || true
+	grep -q -- --threads usage || skip 'perf has no --threads'
+	record_burn --threads -z -o dir
 	check_import dir
 }
 

@@ -39,7 +39,7 @@ static uint64_t nearest_period(uint64_t valid, unsigned wanted)
 
 static struct error *set_term(struct terms *t, const char *term, uint64_t value)
 {
-	return pmu_set(t->pmu, str_from(term), value, t->config);
+	return pmu_encode_term(t->pmu, str_from(term), value, t->config);
 }
 
 /* The file reads "NUMERATOR:DENOMINATOR", and has zeroes if the CPU does not tell. */

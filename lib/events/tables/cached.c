@@ -35,7 +35,7 @@ static bool unpack(struct str bytes, struct index *index)
 	       inputs_stamp(paths) == stamp && index_open(str_span(c.pos, c.end), index);
 }
 
-static bool load(struct vendor *v, const char *path)
+static bool load(struct vendor_table *v, const char *path)
 {
 	error_free(file_map(path, &v->map));
 	if (unpack(v->map, &v->index))
@@ -60,7 +60,7 @@ static struct error *store(const char *path, struct inputs *inputs, struct str i
 	return err;
 }
 
-static struct error *compile_tree(struct vendor *v, struct tree *tree, const char *cpuid)
+static struct error *compile_tree(struct vendor_table *v, struct tree *tree, const char *cpuid)
 {
 	const struct map_row *row;
 
@@ -74,7 +74,7 @@ static struct error *compile_tree(struct vendor *v, struct tree *tree, const cha
 	return tree_compile(tree, row, cpuid, &v->bytes);
 }
 
-struct error *cached_open(struct vendor *v, const char *dir, const char *cpuid)
+struct error *cached_open(struct vendor_table *v, const char *dir, const char *cpuid)
 {
 	struct tree tree = { 0 };
 	struct error *err = NULL;
@@ -93,4 +93,12 @@ struct error *cached_open(struct vendor *v, const char *dir, const char *cpuid)
 	tree_release(&tree);
 	free(path);
 	return err;
+}
+
+void vendor_table_release(struct vendor_table *v)
+{
+	file_unmap(&v->map);
+	buf_release(&v->bytes);
+	free(v->dir);
+	*v = (struct vendor_table){ 0 };
 }

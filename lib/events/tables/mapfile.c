@@ -11,22 +11,12 @@ static const char *pmu_of_role(struct str role)
 	return str_is_nocase(role, "LowPower_Atom") ? "cpu_lowpower" : NULL;
 }
 
-/* In much of the world a spreadsheet saves semicolons, and it pastes tabs. */
-static char separator_of(struct str line)
-{
-	if (str_count(line, ','))
-		return ',';
-	return str_count(line, ';') ? ';' : '\t';
-}
-
 static void split_columns(struct str line, struct str columns[COLUMNS])
 {
-	char separator = separator_of(line);
-
 	for (size_t i = 0; i < COLUMNS; i++) {
 		struct str *column = &columns[i];
 
-		*column = str_split(&line, separator, column) ? str_trim(*column) : STR("");
+		*column = str_split(&line, ',', column) ? str_trim(*column) : STR("");
 		/* Spreadsheets quote what they save. */
 		if (column->len > 1 && str_ends(*column, "\"") && str_eat(column, "\""))
 			column->len--;
@@ -39,9 +29,11 @@ static struct error *parse_row(struct str line, const char *root, struct arena *
 	struct map_row row = { .root = root, .core = "cpu" };
 	struct str columns[COLUMNS];
 
+	if (str_count(line, '\r'))
+		return error_new("lines end in CR alone; save it with LF or CRLF");
 	split_columns(line, columns);
-	if (str_is_nocase(columns[PATTERN], "Family-model") || str_starts(line, "sep=") ||
-	    str_starts(columns[PATTERN], "#") || (!columns[PATTERN].len && !columns[PATH].len))
+	if (str_is_nocase(columns[PATTERN], "Family-model") || str_starts(columns[PATTERN], "#") ||
+	    (!columns[PATTERN].len && !columns[PATH].len))
 		return NULL;
 	if (!columns[PATTERN].len || !columns[PATH].len || !columns[KIND].len ||
 	    memchr(line.ptr, '\0', line.len))
@@ -64,10 +56,9 @@ static struct error *parse_row(struct str line, const char *root, struct arena *
 
 struct error *mapfile_parse(struct str text, const char *root, struct arena *arena, map_rows *rows)
 {
-	char newline = str_count(text, '\n') ? '\n' : '\r';
 	struct str line;
 
-	for (size_t number = 1; str_split(&text, newline, &line); number++)
+	for (size_t number = 1; str_line(&text, &line); number++)
 		TRY(error_at(parse_row(str_trim(line), root, arena, rows), "line %zu", number));
 	return NULL;
 }

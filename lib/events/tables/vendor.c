@@ -5,7 +5,6 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "events/tables/bundle.h"
-#include "events/tables/cached.h"
 
 #ifdef EVENT_BUNDLE
 EMBED_FILE(built_in, EVENT_BUNDLE);
@@ -13,16 +12,8 @@ EMBED_FILE(built_in, EVENT_BUNDLE);
 static const char built_in[sizeof(uint64_t)];
 #endif
 
-void vendor_release(struct vendor *v)
-{
-	file_unmap(&v->map);
-	buf_release(&v->bytes);
-	free(v->dir);
-	*v = (struct vendor){ 0 };
-}
-
 /* Tables that lack the CPU are passed over, but broken ones are not. */
-static struct error *try_fetched(struct vendor *v, struct str data, const char *below,
+static struct error *try_fetched(struct vendor_table *v, struct str data, const char *below,
 				 const char *cpuid)
 {
 	char *dir = str_printf("%.*s%s/" VENDOR_FETCHED, STR_ARG(data), below);
@@ -34,11 +25,11 @@ static struct error *try_fetched(struct vendor *v, struct str data, const char *
 	if (!err || (err->errnum != ENOENT && err->kind != ERROR_NEGATIVE))
 		return error_remedy(err, "'pfetch events' replaces these tables");
 	error_free(err);
-	vendor_release(v);
+	vendor_table_release(v);
 	return NULL;
 }
 
-static struct error *open_fetched(struct vendor *v, const char *cpuid)
+static struct error *open_fetched(struct vendor_table *v, const char *cpuid)
 {
 	struct str shared = str_from(getenv("XDG_DATA_DIRS")), data;
 	struct error *err = NULL;
@@ -56,9 +47,9 @@ static struct error *open_fetched(struct vendor *v, const char *cpuid)
 	return err;
 }
 
-struct error *vendor_open(struct vendor *v, const char *tables, const char *cpuid)
+struct error *vendor_open(struct vendor_table *v, const char *tables, const char *cpuid)
 {
-	*v = (struct vendor){ 0 };
+	*v = (struct vendor_table){ 0 };
 	tables = tables ?: getenv("PERFPIPE_EVENTS");
 	if (tables && *tables)
 		return cached_open(v, tables, cpuid);

@@ -1,4 +1,6 @@
 /* A bundle as a run: its threads and modules, then the switches, then the traces. */
+#include "import/bundle/bundle.h"
+
 #include "abi/decoder.h"
 #include "import/bundle/modules.h"
 #include "import/bundle/switches.h"

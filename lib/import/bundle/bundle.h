@@ -1,13 +1,7 @@
 /* LLDB's trace bundles: a JSON description, and the raw files that it names. */
 #pragma once
 
-#include "stream/record.h"
-
-struct bundle_source {
-	const char *name;
-	struct str json;
-	struct str dir; /* what precedes a relative path: empty, or ending in a slash */
-};
+#include "import/bundle/description.h"
 
 /* As for import_file(). A faulty description is refused before anything is written. */
 struct error *bundle_import(const struct bundle_source *source, const struct diag *diag,

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "base/strmap.h"
-#include "import/bundle/bundle.h"
+#include "stream/record.h"
+
+struct bundle_source {
+	const char *name;
+	struct str json;
+	struct str dir; /* what precedes a relative path: empty, or ending in a slash */
+};
 
 struct bundle_module {
 	int64_t pid; /* KERNEL_PID for the kernel */

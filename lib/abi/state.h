@@ -1,10 +1,14 @@
 /* What the parts of the decoder share. */
 #pragma once
 
-#include "abi/decoder.h"
+#include <errno.h>
+#include <linux/perf_event.h>
+
+#include "abi/totals.h"
 #include "base/cursor.h"
 #include "base/idmap.h"
 #include "base/strmap.h"
+#include "stream/record.h"
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -57,7 +61,7 @@ static inline void take_task(struct cursor *c, struct record *rec, enum field pi
 	record_set_i64(rec, tid, (int32_t)cursor_u32(c));
 }
 
-RETURNS_ERROR struct error *abi_malformed(const struct raw_record *raw);
-
-struct error *abi_decode_sample(struct abi_decoder *d, struct raw_record *raw, struct sink sink);
-struct error *abi_decode_sideband(struct abi_decoder *d, struct raw_record *raw, struct sink sink);
+static inline struct error *abi_malformed(const struct raw_record *raw)
+{
+	return error_os(EBADMSG, "a perf record of type %u is shorter than its fields", raw->type);
+}

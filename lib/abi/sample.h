@@ -1,0 +1,6 @@
+/* PERF_RECORD_SAMPLE. Its fields come in the order that perf_event_open(2) lists. */
+#pragma once
+
+#include "abi/state.h"
+
+struct error *abi_decode_sample(struct abi_decoder *d, struct raw_record *raw, struct sink sink);

@@ -12,7 +12,7 @@ struct conversion {
 	const char *source, *path; /* the latter is NULL for standard output */
 	bool attach, partial;
 	struct arena arena;
-	struct test_results results;
+	struct measured results;
 	struct output *out;
 };
 
@@ -58,8 +58,8 @@ static struct error *convert(struct conversion *c, const struct diag *diag)
 	const struct junit_attacher attacher = { save_log, c };
 
 	TRY(choose_paths(c));
-	TRY(source_read(c->source, &opts, (struct sink){ test_results_put, &c->results }));
-	if (!c->results.runs.len)
+	TRY(source_read(c->source, &opts, (struct sink){ measured_put, &c->results }));
+	if (!c->results.tested.len)
 		return error_new("%s: there are no tests in these results", c->source);
 	TRY(output_open(c->path, OUTPUT_SHARED, &c->out));
 	TRY(refuse_overwrite(c->out, (char *[]){ (char *)c->source, NULL }));
@@ -72,7 +72,10 @@ static struct error *convert(struct conversion *c, const struct diag *diag)
 
 int cmd_junit(char **args)
 {
-	struct conversion c = { .results.keep_all = true };
+	static const struct selection everything;
+	struct conversion c = { .results = { .selection = &everything,
+					     .test_filter.keep_all = true,
+					     .join_parts = true } };
 	bool quiet = false;
 	const struct option_spec options[] = {
 		OPT_STRING('o', "output", "FILE", &c.path,
@@ -98,7 +101,7 @@ int cmd_junit(char **args)
 	c.source = *specs;
 	err = convert(&c, quiet ? NULL : tool_diag());
 	output_free(c.out);
-	test_results_release(&c.results);
+	measured_release(&c.results);
 	arena_release(&c.arena);
 	return tool_status(err);
 }

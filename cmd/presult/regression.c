@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "compare/compare.h"
+#include "compare/roles.h"
 #include "presult/commands.h"
 #include "presult/report-output.h"
 #include "report/comparison.h"
@@ -13,7 +14,7 @@ enum { DEFAULT_THRESHOLD = 2, DEFAULT_CONFIDENCE = 99 };
 struct reading {
 	const char *spec;
 	struct source_options opts;
-	struct sides sides;
+	struct roles roles;
 	struct error *err;
 };
 
@@ -32,23 +33,23 @@ static void *read_source(void *reading)
 {
 	struct reading *r = reading;
 
-	r->err = source_read(r->spec, &r->opts, (struct sink){ sides_put, &r->sides });
+	r->err = source_read(r->spec, &r->opts, (struct sink){ roles_put, &r->roles });
 	if (!r->err)
-		r->err = sides_finish(&r->sides);
+		r->err = roles_finish(&r->roles);
 	return NULL;
 }
 
 static struct error *compare_roles(struct regression *r)
 {
 	struct reading *both = &r->readings[SIDE_BASE];
-	struct side_data *of = both->sides.of;
+	struct measured *of = both->roles.of;
 
 	read_source(both);
 	TRY(both->err);
-	if (side_is_empty(&of[SIDE_BASE]))
+	if (!of[SIDE_BASE].runs.all.len)
 		return error_new("no baseline: no run has role=base; give BASE and TARGET, or "
 				 "capture with pcapture --base");
-	if (side_is_empty(&of[SIDE_TARGET]))
+	if (!of[SIDE_TARGET].runs.all.len)
 		return error_new("every run has role=base, so there is nothing to compare");
 	return compare(&r->comparison, &r->gate, &of[SIDE_BASE], &of[SIDE_TARGET]);
 }
@@ -65,8 +66,8 @@ static struct error *compare_sources(struct regression *r)
 	else
 		read_source(base);
 	TRY(error_worst(base->err, target->err));
-	return compare(&r->comparison, &r->gate, sides_whole(&base->sides),
-		       sides_whole(&target->sides));
+	return compare(&r->comparison, &r->gate, roles_whole(&base->roles),
+		       roles_whole(&target->roles));
 }
 
 /* What the user would not see otherwise goes to standard error. */
@@ -98,7 +99,7 @@ static struct error *run_gate(struct regression *r, char **specs)
 		reading->opts.demand = r->partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
 		reading->opts.skip_logs = true;
 		reading->spec = specs[0] ? specs[s] : "-";
-		sides_init(&reading->sides, &r->selection);
+		roles_init(&reading->roles, &r->selection);
 	}
 	TRY(destination_open(&r->to, specs));
 	TRY(specs[0] && specs[1] ? compare_sources(r) : compare_roles(r));
@@ -149,8 +150,8 @@ static int finish(struct regression *r, struct error *err)
 {
 	err = destination_close(&r->to, err);
 	comparison_release(&r->comparison);
-	sides_release(&r->readings[SIDE_BASE].sides);
-	sides_release(&r->readings[SIDE_TARGET].sides);
+	roles_release(&r->readings[SIDE_BASE].roles);
+	roles_release(&r->readings[SIDE_TARGET].roles);
 	selection_release(&r->selection);
 	vec_release(&r->gate.globs);
 	return tool_status(err);

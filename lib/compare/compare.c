@@ -1,17 +1,20 @@
 #include "compare/compare.h"
 
-static bool has_results(const struct side_data *e)
+#include "compare/functions.h"
+#include "compare/metrics.h"
+#include "compare/tests.h"
+
+static bool has_results(const struct measured *e)
 {
-	return e->tests.len || metrics_len(&e->measured.metrics) ||
-	       strmap_len(&e->measured.profile.stacks);
+	return e->tested.len || metrics_len(&e->metrics) || strmap_len(&e->profile.stacks);
 }
 
 static struct error *add_lone_config(struct comparison *c, const struct matches *m,
 				     const struct match *match)
 {
 	enum side side = match->config[SIDE_BASE] ? SIDE_BASE : SIDE_TARGET;
-	const struct side_data *e = m->side[side];
-	bool is_test = side_tests(e, match->config[side]) || !metrics_len(&e->measured.metrics);
+	const struct measured *e = m->side[side];
+	bool is_test = match->tested[side].len || !metrics_len(&e->metrics);
 	struct finding *f = finding_add(c, is_test ? FINDING_TEST : FINDING_METRIC,
 					match_label(match), STR("*"));
 
@@ -57,8 +60,8 @@ static struct error *compare_matches(struct comparison *c, const struct matches 
 	return remark_if_nothing_gates(c);
 }
 
-struct error *compare(struct comparison *c, const struct gate *gate, struct side_data *base,
-		      struct side_data *target)
+struct error *compare(struct comparison *c, const struct gate *gate, struct measured *base,
+		      struct measured *target)
 {
 	struct matches m = { 0 };
 	struct error *err;
@@ -66,7 +69,7 @@ struct error *compare(struct comparison *c, const struct gate *gate, struct side
 	c->gate = gate;
 	if (!has_results(base))
 		return error_new("no baseline: the base has no tests, metrics or samples%s",
-				 base->measured.passed_over ? " that --where selects" : "");
+				 base->passed_over ? " that --where selects" : "");
 	err = matches_find(&m, base, target, gate->any_config);
 	if (!err)
 		err = compare_matches(c, &m);

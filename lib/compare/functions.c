@@ -1,7 +1,7 @@
-/* Comparing profiles: which functions account for a change. */
+#include "compare/functions.h"
+
 #include <math.h>
 
-#include "compare/compare.h"
 #include "compare/joint.h"
 #include "compare/judge.h"
 #include "model/quality.h"
@@ -257,8 +257,8 @@ static struct error *remark_on_quality(struct comparison *c, enum side side)
 static struct error *choose_events(struct comparison *c, const struct matches *m,
 				   const struct sampled_event *events[SIDES])
 {
-	const struct measured *base = &m->side[SIDE_BASE]->measured;
-	const struct profile *target = &m->side[SIDE_TARGET]->measured.profile;
+	const struct measured *base = m->side[SIDE_BASE];
+	const struct profile *target = &m->side[SIDE_TARGET]->profile;
 	const char *name = base->selection->event;
 	const struct sampled_event *first = profile_event(&base->profile, name);
 	const struct sampled_event *second = profile_event(target, first ? first->name.ptr : name);
@@ -284,7 +284,7 @@ struct error *compare_functions(struct comparison *c, const struct matches *m)
 	if (!events[SIDE_BASE] || !events[SIDE_TARGET])
 		return NULL;
 	for (enum side s = 0; s < SIDES; s++)
-		TRY(view_open(&c->views[s], &m->side[s]->measured, events[s]));
+		TRY(view_open(&c->views[s], m->side[s], events[s]));
 	vec_for_each(match, &m->all)
 		TRY(compare_match(c, m, match));
 	for (enum side s = 0; s < SIDES && c->findings.len > before; s++)

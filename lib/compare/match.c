@@ -2,7 +2,7 @@
 
 static const struct runs *runs_of(const struct matches *m, enum side side)
 {
-	return &m->side[side]->measured.runs;
+	return &m->side[side]->runs;
 }
 
 /* The match that @config of the target belongs in, if the base has one for it. */
@@ -61,6 +61,9 @@ static struct error *deal_runs(struct matches *m, enum side side)
 		if (order >= 0 && !vec_push(runs, *it))
 			return error_nomem();
 	}
+	vec_for_each(run, &m->side[side]->tested)
+		if (!vec_push(&match_of(m, side, (*run)->config)->tested[side], *run))
+			return error_nomem();
 	return NULL;
 }
 
@@ -154,7 +157,7 @@ static struct error *place_runs(struct matches *m, enum side side)
 	return NULL;
 }
 
-struct error *matches_find(struct matches *m, struct side_data *base, struct side_data *target,
+struct error *matches_find(struct matches *m, struct measured *base, struct measured *target,
 			   bool any_config)
 {
 	m->side[SIDE_BASE] = base;
@@ -176,8 +179,10 @@ struct error *matches_find(struct matches *m, struct side_data *base, struct sid
 void matches_release(struct matches *m)
 {
 	for (enum side s = 0; s < SIDES; s++) {
-		vec_for_each(match, &m->all)
+		vec_for_each(match, &m->all) {
 			vec_release(&match->runs[s]);
+			vec_release(&match->tested[s]);
+		}
 		free(m->of_config[s]);
 		free(m->place[s]);
 	}

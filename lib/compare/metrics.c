@@ -1,8 +1,8 @@
-/* Comparing counters and metrics. */
+#include "compare/metrics.h"
+
 #include <fnmatch.h>
 #include <math.h>
 
-#include "compare/compare.h"
 #include "compare/judge.h"
 
 /*
@@ -147,7 +147,7 @@ static struct error *add_contest(struct judging *j, enum side side, struct serie
 	if (!match_is_whole(k.match))
 		return NULL;
 	k.series[side] = series;
-	TRY(metrics_find(&j->m->side[other]->measured.metrics, k.match->config[other], series->name,
+	TRY(metrics_find(&j->m->side[other]->metrics, k.match->config[other], series->name,
 			 &k.series[other]));
 	if (side == SIDE_TARGET && k.series[SIDE_BASE])
 		return NULL;
@@ -221,7 +221,7 @@ static struct error *fit_to_cpu_time(struct judging *j, const struct contest *k,
 	if ((!is_user && !str_is(part->name, "system-time")) ||
 	    part->unit.dimension != DIMENSION_TIME)
 		return NULL;
-	TRY(metrics_find(&j->m->side[SIDE_BASE]->measured.metrics, part->config,
+	TRY(metrics_find(&j->m->side[SIDE_BASE]->metrics, part->config,
 			 is_user ? STR("system-time") : STR("user-time"), &other));
 	if (!other)
 		return NULL;
@@ -338,7 +338,7 @@ static struct error *judge_all(struct judging *j)
 	bool any_gated = false;
 
 	for (enum side s = 0; s < SIDES; s++) {
-		const struct metrics *metrics = &j->m->side[s]->measured.metrics;
+		const struct metrics *metrics = &j->m->side[s]->metrics;
 
 		for (size_t i = 0; i < metrics_len(metrics); i++)
 			TRY(add_contest(j, s, metrics_at(metrics, i)));

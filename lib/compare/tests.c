@@ -1,71 +1,92 @@
-/* Comparing tests: each side is sorted by name, and the two are walked together. */
-#include "compare/compare.h"
-#include "model/outcome.h"
+/* Each side is sorted by name, and the two are walked together. */
+#include "compare/tests.h"
 
-/* The tests of one configuration that are yet to be looked at. */
-struct test_cursor {
-	const struct side_data *data;
-	const struct test_result *next, *end;
+/* The tests of one side of a configuration. */
+struct test_walk {
+	VEC(const struct test *) tests;
+	size_t next;
+	struct arena arena;
 };
-
-static struct str name_of(const struct test_result *t)
-{
-	return (struct str){ t->name, t->name_len };
-}
-
-static enum outcome outcome_in(const struct side_data *e, const struct test_result *t)
-{
-	enum outcome outcome = (enum outcome)strmap_at(&e->statuses, t->status)->number;
-
-	return outcome == OUTCOME_XFAIL ? OUTCOME_PASSED : outcome;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return str_compare(name_of(a), name_of(b));
-}
-
-static struct test_cursor start_walk(const struct side_data *e, const struct config *config)
-{
-	testvec *tests = side_tests(e, config);
-
-	if (!tests)
-		return (struct test_cursor){ e, NULL, NULL };
-
-	/* Most files are in order already. */
-	for (size_t i = 1; i < tests->len; i++) {
-		if (compare_names(&tests->items[i - 1], &tests->items[i]) > 0) {
-			vec_sort(tests, compare_names);
-			break;
-		}
-	}
-	return (struct test_cursor){ e, tests->items, tests->items + tests->len };
-}
 
 /* All the results of one name: those of reruns, or of files that use the same name. */
 struct reruns {
-	const struct test_result *last[OUTCOME_FAILED + 1];
-	size_t count[OUTCOME_FAILED + 1];
+	const struct test *last[OUTCOMES];
+	size_t count[OUTCOMES];
 };
 
-static void take(struct test_cursor *w, struct reruns *r)
+static int compare_names(const void *a, const void *b)
 {
-	struct str name = name_of(w->next);
+	return str_compare((*(const struct test *const *)a)->name,
+			   (*(const struct test *const *)b)->name);
+}
+
+/* A suite is known by its tests. Only if it went wrong beyond them does it stand as one itself. */
+static struct error *list_mishap(struct test_walk *w, const struct test_suite *suite)
+{
+	struct test t = { .name = suite->name, .status = suite_mishap(suite), .suite = suite };
+	const struct test *copy;
+
+	if (!t.status.len)
+		return NULL;
+	copy = arena_copy(&w->arena, &t, sizeof(t));
+	return copy && vec_push(&w->tests, copy) ? NULL : error_nomem();
+}
+
+static bool is_suite(const struct test *t)
+{
+	return t->suite && t->name.ptr == t->suite->name.ptr;
+}
+
+static struct error *start_walk(struct test_walk *w, const runvec *runs)
+{
+	vec_for_each(run, runs) {
+		const struct tests *tests = &(*run)->tests;
+
+		for (size_t i = 0; i < strmap_len(&tests->suites); i++)
+			TRY(list_mishap(w, tests_suite(tests, i)));
+		vec_for_each(test, &tests->kept)
+			if (!vec_push(&w->tests, test))
+				return error_nomem();
+	}
+
+	/* Most files are in order already. */
+	for (size_t i = 1; i < w->tests.len; i++) {
+		if (compare_names(&w->tests.items[i - 1], &w->tests.items[i]) > 0) {
+			vec_sort(&w->tests, compare_names);
+			break;
+		}
+	}
+	return NULL;
+}
+
+static bool is_over(const struct test_walk *w)
+{
+	return w->next == w->tests.len;
+}
+
+static void take(struct test_walk *w, struct reruns *r)
+{
+	struct str name = w->tests.items[w->next]->name;
 
 	do {
-		enum outcome outcome = outcome_in(w->data, w->next);
+		const struct test *t = w->tests.items[w->next++];
+		enum outcome outcome = outcome_of(t->status);
 
-		r->last[outcome] = w->next++;
+		r->last[outcome] = t;
 		r->count[outcome]++;
-	} while (w->next != w->end && str_eq(name_of(w->next), name));
+	} while (!is_over(w) && str_eq(w->tests.items[w->next]->name, name));
 }
 
 /* A pass never hides a failure, and a skip hides neither. NULL if there is no result. */
-static const struct test_result *telling(const struct reruns *r)
+static const struct test *telling(const struct reruns *r)
 {
-	if (r->last[OUTCOME_FAILED])
-		return r->last[OUTCOME_FAILED];
-	return r->last[OUTCOME_PASSED] ? r->last[OUTCOME_PASSED] : r->last[OUTCOME_SKIPPED];
+	static const enum outcome order[] = { OUTCOME_FAILED, OUTCOME_XFAIL, OUTCOME_PASSED,
+					      OUTCOME_SKIPPED };
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (r->last[order[i]])
+			return r->last[order[i]];
+	return NULL;
 }
 
 /* Nor does an old failure hide a new one. */
@@ -75,31 +96,35 @@ static bool lost_a_pass(const struct reruns *base, const struct reruns *target)
 	       target->count[OUTCOME_PASSED] < base->count[OUTCOME_PASSED];
 }
 
-static enum verdict judge(const struct test_cursor w[SIDES],
-			  const struct test_result *const t[SIDES])
+static enum verdict judge(const struct test *base, const struct test *target)
 {
 	enum outcome before, after;
 
-	if (!t[SIDE_BASE])
-		return t[SIDE_TARGET]->is_suite ? VERDICT_REGRESSION : VERDICT_NEW;
-	if (!t[SIDE_TARGET])
-		return t[SIDE_BASE]->is_suite ? VERDICT_IMPROVEMENT : VERDICT_MISSING;
-	before = outcome_in(w[SIDE_BASE].data, t[SIDE_BASE]);
-	after = outcome_in(w[SIDE_TARGET].data, t[SIDE_TARGET]);
+	if (!target)
+		return is_suite(base) ? VERDICT_IMPROVEMENT : VERDICT_MISSING;
+	after = outcome_of(target->status);
+	if (!base)
+		return after == OUTCOME_FAILED ? VERDICT_REGRESSION : VERDICT_NEW;
+	before = outcome_of(base->status);
 	if (before == after)
 		return VERDICT_UNCHANGED;
 	if (after == OUTCOME_SKIPPED)
 		return VERDICT_SKIPPED;
-	return after == OUTCOME_FAILED ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT;
+	if (after == OUTCOME_FAILED || (after == OUTCOME_XFAIL && before == OUTCOME_PASSED))
+		return VERDICT_REGRESSION;
+	return VERDICT_IMPROVEMENT;
 }
 
 static struct error *add_test(struct comparison *c, const struct match *match,
-			      const struct test_cursor w[SIDES],
-			      const struct test_result *const t[SIDES])
+			      const struct reruns r[SIDES])
 {
-	enum verdict verdict = judge(w, t);
+	const struct test *t[SIDES] = { telling(&r[SIDE_BASE]), telling(&r[SIDE_TARGET]) };
+	enum verdict verdict;
 	struct finding *f;
 
+	if (lost_a_pass(&r[SIDE_BASE], &r[SIDE_TARGET]))
+		t[SIDE_BASE] = r[SIDE_BASE].last[OUTCOME_PASSED];
+	verdict = judge(t[SIDE_BASE], t[SIDE_TARGET]);
 	c->tests_compared++;
 	if (verdict == VERDICT_UNCHANGED)
 		return NULL;
@@ -110,46 +135,48 @@ static struct error *add_test(struct comparison *c, const struct match *match,
 	for (enum side s = 0; s < SIDES; s++) {
 		if (!t[s])
 			continue;
-		f->name = name_of(t[s]);
-		f->status[s] = strmap_at(&w[s].data->statuses, t[s]->status)->key;
-		if (verdict == VERDICT_NEW && outcome_in(w[s].data, t[s]) == OUTCOME_FAILED) {
-			f->note = "fails from the start";
-			f->badness = 1;
-		}
+		f->name = t[s]->name;
+		f->status[s] = t[s]->status;
 	}
+	if (verdict == VERDICT_REGRESSION && !t[SIDE_BASE] && !is_suite(t[SIDE_TARGET]))
+		f->note = "new, and fails from the start";
 	return NULL;
 }
 
-static struct error *compare_match(struct comparison *c, const struct matches *m,
-				   const struct match *match)
+static struct error *walk(struct comparison *c, const struct match *match,
+			  struct test_walk w[SIDES])
 {
-	struct test_cursor w[SIDES], *base = &w[SIDE_BASE], *target = &w[SIDE_TARGET];
+	struct test_walk *base = &w[SIDE_BASE], *target = &w[SIDE_TARGET];
 
 	for (enum side s = 0; s < SIDES; s++)
-		w[s] = start_walk(m->side[s], match->config[s]);
-	while (base->next != base->end || target->next != target->end) {
-		int order = base->next == base->end	? 1 :
-			    target->next == target->end ? -1 :
-							  compare_names(base->next, target->next);
-		struct reruns before = { 0 }, after = { 0 };
-		const struct test_result *t[SIDES];
+		TRY(start_walk(&w[s], &match->tested[s]));
+	while (!is_over(base) || !is_over(target)) {
+		struct reruns r[SIDES] = { 0 };
+		int order = is_over(base) - is_over(target);
 
+		if (!order)
+			order = compare_names(&base->tests.items[base->next],
+					      &target->tests.items[target->next]);
 		if (order <= 0)
-			take(base, &before);
+			take(base, &r[SIDE_BASE]);
 		if (order >= 0)
-			take(target, &after);
-		t[SIDE_BASE] = lost_a_pass(&before, &after) ? before.last[OUTCOME_PASSED] :
-							      telling(&before);
-		t[SIDE_TARGET] = telling(&after);
-		TRY(add_test(c, match, w, t));
+			take(target, &r[SIDE_TARGET]);
+		TRY(add_test(c, match, r));
 	}
 	return NULL;
 }
 
 struct error *compare_tests(struct comparison *c, const struct matches *m)
 {
-	vec_for_each(match, &m->all)
-		if (match_is_whole(match))
-			TRY(compare_match(c, m, match));
+	vec_for_each(match, &m->all) {
+		struct test_walk w[SIDES] = { 0 };
+		struct error *err = match_is_whole(match) ? walk(c, match, w) : NULL;
+
+		for (enum side s = 0; s < SIDES; s++) {
+			vec_release(&w[s].tests);
+			arena_release(&w[s].arena);
+		}
+		TRY(err);
+	}
 	return NULL;
 }

@@ -51,7 +51,7 @@ static struct error *start_run(struct measured *m, const struct record *rec)
 {
 	TRY(measured_finish(m));
 	free(m->run_record);
-	m->run = NULL;
+	m->run = m->tests_go_to = NULL;
 	m->run_record = record_dup(rec);
 	if (!m->run_record)
 		return error_nomem();
@@ -162,6 +162,26 @@ static bool is_result(const struct record *rec)
 	return results[rec->type];
 }
 
+static struct error *list_as_tested(struct measured *m)
+{
+	struct run *last = m->tested.len ? vec_last(&m->tested) : NULL;
+
+	if (m->join_parts && last && str_eq(last->id, m->run->id) &&
+	    !str_eq(last->config->name, m->run->config->name)) {
+		m->tests_go_to = last;
+		return NULL;
+	}
+	m->tests_go_to = m->run;
+	return vec_push(&m->tested, m->run) ? NULL : error_nomem();
+}
+
+static struct error *add_test(struct measured *m, const struct record *rec)
+{
+	if (!m->tests_go_to)
+		TRY(list_as_tested(m));
+	return tests_add(&m->tests_go_to->tests, &m->runs.strings.arena, &m->test_filter, rec);
+}
+
 static struct error *take(struct measured *m, const struct record *rec, bool *selected)
 {
 	switch (rec->type) {
@@ -175,6 +195,11 @@ static struct error *take(struct measured *m, const struct record *rec, bool *se
 		/* fall through */
 	case REC_METRIC:
 		return *selected ? metrics_add(&m->metrics, m->run, group_of(m, rec), rec) : NULL;
+	case REC_RUN: /* one of tests that has none at all is worth a row */
+		return record_has(rec, F_RUN_ID) ? list_as_tested(m) : NULL;
+	case REC_TEST:
+	case REC_SUITE:
+		return *selected ? add_test(m, rec) : NULL;
 	case REC_LOST:
 		m->run->lost += record_has(rec, F_COUNT) ? record_u64(rec, F_COUNT) : 1;
 		return NULL;
@@ -216,6 +241,7 @@ struct error *measured_put(void *measured, struct record *rec)
 void measured_release(struct measured *m)
 {
 	runs_release(&m->runs);
+	vec_release(&m->tested);
 	metrics_release(&m->metrics);
 	profile_release(&m->profile);
 	free(m->run_record);

@@ -1,4 +1,8 @@
-/* All that a source measured: its runs, counters, metrics and samples, as far as selected. */
+/*
+ * All that a source measured: its runs with their tests, its metrics and its
+ * samples, as far as selected. A report looks at one of these, a comparison at
+ * two, and a history at one for each revision.
+ */
 #pragma once
 
 #include "model/metrics.h"
@@ -10,8 +14,12 @@ struct measured {
 	const struct selection *selection;
 	const char *group_by; /* a field of records or of runs that keeps them apart; or NULL */
 	struct sink rest;     /* gets each record that meets the conditions, unless put is NULL */
+	struct test_filter test_filter;
+	bool join_parts; /* a run with the id of the one before, but not its name, adds its tests
+			    there */
 
 	struct runs runs;
+	runvec tested; /* those with an id, a test or a suite */
 	struct metrics metrics;
 	struct profile profile;
 	struct run *run; /* the current one; NULL if it is not selected */
@@ -20,6 +28,7 @@ struct measured {
 
 	/* Private, for the current run. */
 	struct record *run_record;
+	struct run *tests_go_to;
 	struct cpu_time {
 		double user, system, clock;
 	} spent;

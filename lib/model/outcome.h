@@ -9,6 +9,7 @@ enum outcome {
 	OUTCOME_XFAIL,	 /* failed as expected, which counts as a pass */
 	OUTCOME_SKIPPED, /* also UNSUPPORTED, UNTESTED, UNRESOLVED and BLOCKED */
 	OUTCOME_FAILED,	 /* also ERROR, XPASS, TIMEOUT, WARNING, and any word not known */
+	OUTCOMES,
 };
 
 enum outcome outcome_of(struct str status);

@@ -43,6 +43,16 @@ static struct str spell_config(struct buf *out, const struct record *rec, char s
 	return buf_str(out);
 }
 
+struct str config_setting(const struct config *config, const char *key)
+{
+	struct str rest = str_skip(config->key, config->name.len), setting;
+
+	while (str_split(&rest, '\0', &setting))
+		if (str_eat(&setting, key) && str_eat(&setting, "="))
+			return setting;
+	return STR("");
+}
+
 static bool keep(struct runs *runs, struct str text, struct str *kept)
 {
 	const struct strmap_entry *entry = strmap_intern(&runs->strings, text, NULL);
@@ -83,6 +93,9 @@ struct error *runs_add(struct runs *runs, const struct record *rec, struct run *
 		.index = (uint32_t)runs->all.len,
 	};
 	if (!run->config || !keep(runs, record_str(rec, F_HOST), &run->host) ||
+	    !keep(runs, record_str(rec, record_has(rec, F_RUN_ID) ? F_RUN_ID : F_NAME), &run->id) ||
+	    !keep(runs, record_str(rec, F_SOURCE), &run->source) ||
+	    !keep(runs, record_str(rec, F_SERIES), &run->series) ||
 	    !keep(runs, record_str(rec, F_CPUID), &run->cpu) ||
 	    !keep(runs, record_str(rec, F_CMD), &run->command) || !vec_push(&runs->all, run))
 		return error_nomem();
@@ -121,8 +134,10 @@ const struct config *runs_find_config(const struct runs *runs, struct str key)
 
 void runs_release(struct runs *runs)
 {
-	vec_for_each(run, &runs->all)
+	vec_for_each(run, &runs->all) {
 		vec_release(&(*run)->tallies);
+		tests_release(&(*run)->tests);
+	}
 	vec_release(&runs->all);
 	strmap_release(&runs->configs);
 	strmap_release(&runs->strings);

@@ -1,8 +1,7 @@
 /* The runs of a source: what each was, and how it ended. */
 #pragma once
 
-#include "base/strmap.h"
-#include "stream/record.h"
+#include "model/tests.h"
 
 /* What runs pair on: a name and the config.* fields. */
 struct config {
@@ -28,21 +27,28 @@ struct run_tally {
 
 struct run {
 	const struct config *config;
-	struct str host, cpu, command;
+	struct str id; /* what its file called it, or else its name */
+	struct str source, series, host, cpu, command;
 	struct str failure; /* what went wrong, in words */
 	enum role role;
 	enum ending ending;
 	uint64_t rep, lost, throttled;
 	uint32_t index;
 	VEC(struct run_tally) tallies; /* the profile fills these, if it is asked to */
+	struct tests tests;
 };
+
+typedef VEC(struct run *) runvec;
 
 /* All zeroes is empty. */
 struct runs {
-	VEC(struct run *) all;
+	runvec all;
 	struct strmap configs, strings;
 	struct buf scratch;
 };
+
+/* The value of config.@key, with a NUL after it; empty if there is none. */
+struct str config_setting(const struct config *config, const char *key);
 
 enum role role_of(const struct record *run);
 

@@ -1,4 +1,4 @@
-/* Test results gathered from records: each run's counts, its suites, and chosen tests. */
+/* The tests of one run: their counts, their suites, and as many of them as are wanted. */
 #pragma once
 
 #include "base/strmap.h"
@@ -21,7 +21,7 @@ static inline void test_tally_add(struct test_tally *sum, struct test_tally more
 	sum->skipped += more.skipped;
 }
 
-/* All strings in the results have a NUL after them, and none is NULL. */
+/* All strings here have a NUL after them, and none is NULL. */
 struct test_suite {
 	struct str name, log;
 	struct test_tally tally;
@@ -30,39 +30,37 @@ struct test_suite {
 	bool has_duration, timeout;
 };
 
-struct test_case {
-	struct str name, status, log;	/* the name is the one that was reported */
+struct test {
+	struct str name;     /* what it pairs on */
+	struct str reported; /* what its harness called it */
+	struct str status, log;
 	const struct test_suite *suite; /* or NULL */
 	uint64_t duration;
 };
 
-struct test_run {
-	struct str id; /* or else its name */
-	struct str source, series, machine, libc;
-	struct test_tally tally;
-	struct strmap suites; /* of struct test_suite */
-	VEC(struct test_case) tests;
+/* Which tests to keep. All zeroes keeps those that failed. */
+struct test_filter {
+	bool keep_all;
+	const char *only; /* just the tests of this name; or NULL */
 };
 
-/* The caller sets the first two members, and zeroes the rest. */
-struct test_results {
-	bool keep_all;	  /* and not only the tests that failed */
-	const char *only; /* keep just the tests of this name; or NULL */
-
-	VEC(struct test_run) runs; /* those with a test or a suite */
-
-	/* Private. */
-	struct arena arena;
-	struct test_run next; /* until it proves to have tests */
-	bool in_last;	      /* records belong to the last of the runs */
+/* All zeroes is empty. */
+struct tests {
+	VEC(struct test) kept;
+	struct test_tally tally; /* of all, kept or not */
+	struct strmap suites;
 };
 
-/* A sink. */
-struct error *test_results_put(void *results, struct record *rec);
+/* Takes a `test` or a `suite` record. Its strings are copied to @arena. */
+struct error *tests_add(struct tests *t, struct arena *arena, const struct test_filter *filter,
+			const struct record *rec);
 
-static inline const struct test_suite *test_suite_at(const struct test_run *run, size_t index)
+static inline const struct test_suite *tests_suite(const struct tests *t, size_t index)
 {
-	return strmap_at(&run->suites, index)->ptr;
+	return strmap_at(&t->suites, index)->ptr;
 }
 
-void test_results_release(struct test_results *results);
+/* The status of a suite that went wrong in a way that its tests do not show; else empty. */
+struct str suite_mishap(const struct test_suite *suite);
+
+void tests_release(struct tests *t);

@@ -130,11 +130,11 @@ static bool is_ptest(const struct test_suite *suite)
 	return suite && str_is(oeqa_family(suite->name), PTEST_FAMILY);
 }
 
-static void add_tests(struct group *g, const struct test_run *run, struct str classname)
+static void add_tests(struct group *g, const struct run *run, struct str classname)
 {
-	vec_for_each(test, &run->tests) {
+	vec_for_each(test, &run->tests.kept) {
 		struct junit_case c = { .classname = classname,
-					.name = test->name,
+					.name = test->reported,
 					.message = test->log,
 					.verdict = verdict_of(test->status),
 					.duration = test->duration };
@@ -153,8 +153,7 @@ static void add_tests(struct group *g, const struct test_run *run, struct str cl
 }
 
 /* The verdict on a whole ptest suite. The reasons go to j->message. */
-static enum verdict judge(struct junit *j, const struct test_run *run,
-			  const struct test_suite *suite)
+static enum verdict judge(struct junit *j, const struct run *run, const struct test_suite *suite)
 {
 	enum verdict worst = VERDICT_PASSED;
 
@@ -164,12 +163,12 @@ static enum verdict judge(struct junit *j, const struct test_run *run,
 	if (suite->tally.failed)
 		buf_printf(&j->message, "%" PRIu64 " of %" PRIu64 " failed\n", suite->tally.failed,
 			   test_tally_total(suite->tally));
-	for (size_t i = 0; suite->tally.failed && i < run->tests.len; i++) {
-		const struct test_case *test = &run->tests.items[i];
+	for (size_t i = 0; suite->tally.failed && i < run->tests.kept.len; i++) {
+		const struct test *test = &run->tests.kept.items[i];
 
 		if (test->suite == suite && verdict_of(test->status) >= VERDICT_FAILURE) {
 			worst = MAX(worst, verdict_of(test->status));
-			buf_printf(&j->message, "%s: %s\n", test->status.ptr, test->name.ptr);
+			buf_printf(&j->message, "%s: %s\n", test->status.ptr, test->reported.ptr);
 		}
 	}
 	if (suite->status)
@@ -184,8 +183,7 @@ static enum verdict judge(struct junit *j, const struct test_run *run,
 	return VERDICT_SKIPPED;
 }
 
-static struct error *attach(struct junit *j, const struct test_run *run,
-			    const struct test_suite *suite)
+static struct error *attach(struct junit *j, const struct run *run, const struct test_suite *suite)
 {
 	buf_clear(&j->path);
 	buf_puts(&j->path, LOG_DIR "/");
@@ -200,7 +198,7 @@ static struct error *attach(struct junit *j, const struct test_run *run,
 	return j->attacher->save(j->attacher->ctx, buf_cstr(&j->path), suite->log);
 }
 
-static struct error *add_ptest(struct junit *j, struct group *g, const struct test_run *run,
+static struct error *add_ptest(struct junit *j, struct group *g, const struct run *run,
 			       const struct test_suite *suite)
 {
 	struct junit_case c = { .classname = STR("ptest"),
@@ -219,15 +217,15 @@ static struct error *add_ptest(struct junit *j, struct group *g, const struct te
 	return error_worst(buf_error(&j->message), buf_error(&j->output));
 }
 
-static bool has_ptests(const struct test_run *run)
+static bool has_ptests(const struct run *run)
 {
-	for (size_t i = 0; i < strmap_len(&run->suites); i++)
-		if (is_ptest(test_suite_at(run, i)))
+	for (size_t i = 0; i < strmap_len(&run->tests.suites); i++)
+		if (is_ptest(tests_suite(&run->tests, i)))
 			return true;
 	return false;
 }
 
-static struct error *add_run(struct junit *j, struct group *all, const struct test_run *run)
+static struct error *add_run(struct junit *j, struct group *all, const struct run *run)
 {
 	struct group whole = { 0 }, images = { 0 }, packages = { 0 };
 	struct error *err = NULL;
@@ -238,16 +236,16 @@ static struct error *add_run(struct junit *j, struct group *all, const struct te
 	} else {
 		add_tests(&whole, run, run->id);
 	}
-	for (size_t i = 0; !err && i < strmap_len(&run->suites); i++)
-		if (is_ptest(test_suite_at(run, i)))
-			err = add_ptest(j, &packages, run, test_suite_at(run, i));
+	for (size_t i = 0; !err && i < strmap_len(&run->tests.suites); i++)
+		if (is_ptest(tests_suite(&run->tests, i)))
+			err = add_ptest(j, &packages, run, tests_suite(&run->tests, i));
 	if (has_ptests(run))
 		add_suite(&whole, &packages, STR("Package Tests"));
 	add_suite(all, &whole, run->id);
 	return err;
 }
 
-struct error *render_junit(struct buf *out, const struct test_results *results,
+struct error *render_junit(struct buf *out, const struct measured *m,
 			   const struct junit_attacher *attacher)
 {
 	struct junit j = { .attacher = attacher };
@@ -255,11 +253,11 @@ struct error *render_junit(struct buf *out, const struct test_results *results,
 	struct error *err = NULL;
 	size_t with_ptests = 0;
 
-	vec_for_each(run, &results->runs)
-		with_ptests += has_ptests(run);
+	vec_for_each(run, &m->tested)
+		with_ptests += has_ptests(*run);
 	j.logs_by_run = with_ptests > 1;
-	for (size_t i = 0; !err && i < results->runs.len; i++)
-		err = add_run(&j, &all, &results->runs.items[i]);
+	for (size_t i = 0; !err && i < m->tested.len; i++)
+		err = add_run(&j, &all, m->tested.items[i]);
 	buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
 	put_group(out, &all, "testsuites", (struct str){ 0 });
 	buf_release(&j.message);

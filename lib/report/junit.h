@@ -1,7 +1,7 @@
 /* Test results as JUnit XML, in the shape that resulttool gives them. */
 #pragma once
 
-#include "model/tests.h"
+#include "model/measured.h"
 
 /* Saves @log under the relative @path, which the XML then refers to. */
 struct junit_attacher {
@@ -9,7 +9,7 @@ struct junit_attacher {
 	void *ctx;
 };
 
-/* @results has kept all its tests. Without an @attacher, the logs of ptest suites are in the XML.
+/* @m has kept all its tests. Without an @attacher, the logs of ptest suites are in the XML.
  */
-struct error *render_junit(struct buf *out, const struct test_results *results,
+struct error *render_junit(struct buf *out, const struct measured *m,
 			   const struct junit_attacher *attacher);

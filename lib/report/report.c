@@ -33,21 +33,15 @@ struct error *report_plan(struct report *r)
 	return NULL;
 }
 
-/* Takes each selected record, after the model has. */
-static struct error *take_rest(void *report, struct record *rec)
-{
-	struct report *r = report;
-
-	if (r->to->format->is_sheet)
-		TRY(test_results_put(&r->tests, rec));
-	return r->listener.put ? sink_put(r->listener, rec) : NULL;
-}
-
 struct error *report_begin(struct report *r)
 {
 	r->measured.selection = &r->selection;
-	r->measured.rest = (struct sink){ take_rest, r };
-	return r->to->format->listen ? r->to->format->listen(r) : NULL;
+	r->measured.test_filter = r->tests;
+	r->measured.join_parts = true;
+	if (r->to->format->listen)
+		TRY(r->to->format->listen(r));
+	r->measured.rest = r->listener;
+	return NULL;
 }
 
 static struct error *open_view(struct report *r)
@@ -108,7 +102,6 @@ void report_release(struct report *r)
 {
 	if (r->listener.ctx)
 		r->to->format->free_listener(r->listener.ctx);
-	test_results_release(&r->tests);
 	quality_release(&r->quality);
 	view_release(&r->view);
 	measured_release(&r->measured);

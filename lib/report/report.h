@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/quality.h"
-#include "model/tests.h"
 #include "report/format.h"
 
 enum report_section {
@@ -21,7 +20,7 @@ struct report {
 	const char *by, *callers, *callees, *weight;
 	enum report_section section;
 	enum row_order order;
-	struct test_results tests;
+	struct test_filter tests;
 
 	struct measured measured; /* give it the records */
 	struct sink listener;	  /* the format's, if it has one */

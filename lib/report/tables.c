@@ -6,17 +6,17 @@
 
 enum { PROFILE_ROWS = 25, COMPARISON_ROWS = 50 };
 
-static struct error *put_tests(struct sheet *s, const struct test_results *tests)
+static struct error *put_tests(struct sheet *s, const struct measured *m)
 {
-	if (!tests->only)
-		return render_tests(s, tests);
-	vec_for_each(run, &tests->runs) {
-		if (run->tests.len) {
-			render_one_test(s, tests);
+	if (!m->test_filter.only)
+		return render_tests(s, m);
+	vec_for_each(run, &m->tested) {
+		if ((*run)->tests.kept.len) {
+			render_one_test(s, m);
 			return NULL;
 		}
 	}
-	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", tests->only);
+	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", m->test_filter.only);
 }
 
 static size_t row_limit(const struct destination *to, size_t usual)
@@ -37,8 +37,8 @@ static struct error *put_sections(struct sheet *s, const struct report *r)
 		TRY(render_hotspots(s, &r->view, row_limit(r->to, PROFILE_ROWS)));
 	if (report_wants(r, SECTION_METRICS, has_metrics && !r->view.subject))
 		TRY(render_metrics(s, &r->measured));
-	if (report_wants(r, SECTION_TESTS, r->tests.runs.len))
-		TRY(put_tests(s, &r->tests));
+	if (report_wants(r, SECTION_TESTS, r->measured.tested.len))
+		TRY(put_tests(s, &r->measured));
 	if (report_shows_quality(r))
 		render_quality(s, &r->quality);
 	return NULL;

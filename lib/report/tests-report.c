@@ -13,7 +13,6 @@ struct suite_row {
 };
 
 typedef VEC(struct suite_row) suite_rows;
-typedef VEC(const struct test_run *) run_order;
 
 static void text_or_none(struct sheet *s, struct str text)
 {
@@ -41,7 +40,7 @@ static void put_shares(struct sheet *s, struct test_tally t)
 	put_share(s, t.skipped, test_tally_total(t), TONE_PLAIN);
 }
 
-static void render_runs(struct sheet *s, const run_order *runs)
+static void render_runs(struct sheet *s, const runvec *runs)
 {
 	static const struct column columns[] = {
 		{ "series", "Test Series", false }, { "id", "ID", false },
@@ -55,8 +54,8 @@ static void render_runs(struct sheet *s, const run_order *runs)
 	vec_for_each(run, runs) {
 		text_or_none(s, (*run)->series);
 		text_or_none(s, (*run)->id);
-		put_shares(s, (*run)->tally);
-		test_tally_add(&total, (*run)->tally);
+		put_shares(s, (*run)->tests.tally);
+		test_tally_add(&total, (*run)->tests.tally);
 	}
 	if (sheet_is_for_people(s) && runs->len > 1) {
 		sheet_text(s, STR("Total"));
@@ -81,14 +80,14 @@ static int compare_suites(const void *left, const void *right)
 	return order ? order : str_compare(a->name, b->name);
 }
 
-static struct error *list_suites(const struct test_run *run, suite_rows *rows)
+static struct error *list_suites(const struct run *run, suite_rows *rows)
 {
-	for (size_t i = 0; i < strmap_len(&run->suites); i++) {
-		const struct test_suite *suite = test_suite_at(run, i);
+	for (size_t i = 0; i < strmap_len(&run->tests.suites); i++) {
+		const struct test_suite *suite = tests_suite(&run->tests, i);
 		struct suite_row row = {
 			.family = oeqa_family(suite->name),
-			.machine = run->machine,
-			.libc = run->libc,
+			.machine = config_setting(run->config, "MACHINE"),
+			.libc = config_setting(run->config, "TCLIBC"),
 			.tally = suite->tally,
 			.duration = suite->duration,
 			.has_duration = suite->has_duration,
@@ -179,8 +178,7 @@ static const struct column test_columns[] = {
 	{ "status", "Status", false }, { "id", NULL, false }, { "name", "Test", false }, { 0 }
 };
 
-static void put_test(struct sheet *s, const struct test_run *run, struct str status,
-		     struct str name)
+static void put_test(struct sheet *s, const struct run *run, struct str status, struct str name)
 {
 	sheet_tone(s, TONE_BAD);
 	sheet_text(s, status);
@@ -188,46 +186,38 @@ static void put_test(struct sheet *s, const struct test_run *run, struct str sta
 	sheet_text(s, name);
 }
 
-/* The status of a suite that went wrong in a way that its tests do not show; else empty. */
-static struct str mishap_of(const struct test_suite *suite)
+static bool has_mishap(const struct run *run)
 {
-	if (suite->timeout)
-		return STR("TIMEOUT");
-	return suite->status && !suite->tally.failed ? STR("ERROR") : STR("");
-}
-
-static bool has_mishap(const struct test_run *run)
-{
-	for (size_t i = 0; i < strmap_len(&run->suites); i++)
-		if (mishap_of(test_suite_at(run, i)).len)
+	for (size_t i = 0; i < strmap_len(&run->tests.suites); i++)
+		if (suite_mishap(tests_suite(&run->tests, i)).len)
 			return true;
 	return false;
 }
 
-static void render_failures(struct sheet *s, const run_order *runs)
+static void render_failures(struct sheet *s, const runvec *runs)
 {
 	bool any = false;
 
 	if (!sheet_is_for_people(s))
 		sheet_table(s, "test_failures", test_columns);
 	vec_for_each(it, runs) {
-		const struct test_run *run = *it;
+		const struct run *run = *it;
 
-		if (!run->tests.len && !has_mishap(run))
+		if (!run->tests.kept.len && !has_mishap(run))
 			continue;
 		any = true;
 		if (sheet_is_for_people(s)) {
 			sheet_heading(s, "Failed%s%s", run->id.len ? " in " : "", run->id.ptr);
 			sheet_table(s, "test_failures", test_columns);
 		}
-		for (size_t i = 0; i < strmap_len(&run->suites); i++) {
-			const struct test_suite *suite = test_suite_at(run, i);
+		for (size_t i = 0; i < strmap_len(&run->tests.suites); i++) {
+			const struct test_suite *suite = tests_suite(&run->tests, i);
 
-			if (mishap_of(suite).len)
-				put_test(s, run, mishap_of(suite), suite->name);
+			if (suite_mishap(suite).len)
+				put_test(s, run, suite_mishap(suite), suite->name);
 		}
-		vec_for_each(test, &run->tests)
-			put_test(s, run, test->status, test->name);
+		vec_for_each(test, &run->tests.kept)
+			put_test(s, run, test->status, test->reported);
 	}
 	if (!any)
 		sheet_line(s, "There were no test failures.");
@@ -235,23 +225,23 @@ static void render_failures(struct sheet *s, const run_order *runs)
 
 static int compare_runs(const void *left, const void *right)
 {
-	const struct test_run *a = *(const struct test_run *const *)left;
-	const struct test_run *b = *(const struct test_run *const *)right;
+	const struct run *a = *(const struct run *const *)left;
+	const struct run *b = *(const struct run *const *)right;
 	int order = str_compare(a->series, b->series);
 
 	order = order ? order : str_compare(a->id, b->id);
-	return order ? order : COMPARE(a, b);
+	return order ? order : COMPARE(a->index, b->index);
 }
 
-struct error *render_tests(struct sheet *s, const struct test_results *results)
+struct error *render_tests(struct sheet *s, const struct measured *m)
 {
 	suite_rows suites = { 0 };
-	run_order runs = { 0 };
+	runvec runs = { 0 };
 	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < results->runs.len; i++)
-		err = vec_push(&runs, &results->runs.items[i]) ?
-			      list_suites(&results->runs.items[i], &suites) :
+	for (size_t i = 0; !err && i < m->tested.len; i++)
+		err = vec_push(&runs, m->tested.items[i]) ?
+			      list_suites(m->tested.items[i], &suites) :
 			      error_nomem();
 	if (!err) {
 		vec_sort(&runs, compare_runs);
@@ -265,27 +255,27 @@ struct error *render_tests(struct sheet *s, const struct test_results *results)
 	return err;
 }
 
-void render_one_test(struct sheet *s, const struct test_results *results)
+void render_one_test(struct sheet *s, const struct measured *m)
 {
 	static const struct column columns[] = {
 		{ "status", "Status", false }, { "id", "ID", false }, { "log", NULL, false }, { 0 }
 	};
 
-	sheet_heading(s, "%s", results->only);
+	sheet_heading(s, "%s", m->test_filter.only);
 	sheet_table(s, "test", columns);
-	vec_for_each(run, &results->runs) {
-		vec_for_each(test, &run->tests) {
+	vec_for_each(run, &m->tested) {
+		vec_for_each(test, &(*run)->tests.kept) {
 			sheet_text(s, test->status);
-			text_or_none(s, run->id);
+			text_or_none(s, (*run)->id);
 			text_or_none(s, test->log);
 		}
 	}
-	vec_for_each(run, &results->runs) {
-		vec_for_each(test, &run->tests) {
+	vec_for_each(run, &m->tested) {
+		vec_for_each(test, &(*run)->tests.kept) {
 			struct str log = test->log, line;
 
 			if (log.len)
-				sheet_heading(s, "Log in %s", run->id.ptr);
+				sheet_heading(s, "Log in %s", (*run)->id.ptr);
 			while (str_line(&log, &line))
 				sheet_line(s, "%.*s", STR_ARG(line));
 		}

@@ -1,6 +1,7 @@
 /* What a stream means: it goes into every kind of report, and its two roles are compared. */
 #include "report/report.h"
 #include "compare/compare.h"
+#include "compare/roles.h"
 #include "harness/fuzz.h"
 #include "report/formats.h"
 #include "stream/reader.h"
@@ -56,14 +57,14 @@ static void regress(struct str bytes, const struct destination *to)
 	const struct gate gate = { 2, 50, .fail_on = FAIL_ON_DEFAULT, .wants_tree = true };
 	const struct selection everything = { 0 };
 	struct comparison c = { 0 };
-	struct sides e;
+	struct roles e;
 
-	sides_init(&e, &everything);
-	if (drain(bytes, (struct sink){ sides_put, &e }) && succeeds(sides_finish(&e)) &&
+	roles_init(&e, &everything);
+	if (drain(bytes, (struct sink){ roles_put, &e }) && succeeds(roles_finish(&e)) &&
 	    succeeds(compare(&c, &gate, &e.of[SIDE_BASE], &e.of[SIDE_TARGET])))
 		error_free(to->format->write_comparison(to, &c));
 	comparison_release(&c);
-	sides_release(&e);
+	roles_release(&e);
 }
 
 static struct error *keep(void *written, struct str bytes)

@@ -1,0 +1,8 @@
+/* Which counters and metrics changed. */
+#pragma once
+
+#include "compare/finding.h"
+#include "compare/match.h"
+
+/* Adds its findings to @c. */
+struct error *compare_metrics(struct comparison *c, const struct matches *m);

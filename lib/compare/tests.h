@@ -1,0 +1,8 @@
+/* Which tests fare worse or better than they did. */
+#pragma once
+
+#include "compare/finding.h"
+#include "compare/match.h"
+
+/* Adds its findings to @c. */
+struct error *compare_tests(struct comparison *c, const struct matches *m);

@@ -7,9 +7,8 @@
 #include "presult/report-output.h"
 #include "report/comparison.h"
 #include "source/source.h"
+#include "stats/stopping.h"
 #include "store/revs.h"
-
-enum { DEFAULT_THRESHOLD = 2, DEFAULT_CONFIDENCE = 99 };
 
 struct reading {
 	const char *spec;

@@ -101,7 +101,7 @@ static void weigh_run(struct inquiry *q, enum side side, const struct run *run, 
 /* For too few runs to rank: the change in the mean, against sampling or the spread that shows. */
 static struct shift shift_of_means(const struct suspect *s, const struct evidence *e, double alpha)
 {
-	double change = 0, spread = 0, freedom = 0, z = stats_critical_z(alpha), margin;
+	double change = 0, spread = 0, freedom = 0, z = critical_z(alpha), margin;
 
 	for (enum side side = 0; side < SIDES; side++) {
 		size_t n = e->count[side];

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "stats/rank.h"
+#include "stats/summary.h"
 
 struct scale {
 	double factor;

@@ -20,48 +20,10 @@ static int compare_reals(const void *a, const void *b)
 	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-double stats_median(double *values, size_t n)
-{
-	if (!n)
-		return NAN;
-	qsort(values, n, sizeof(*values), compare_reals);
-	return values[(n - 1) / 2] / 2 + values[n / 2] / 2;
-}
-
-double stats_mean(const double *values, size_t n)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < n; i++)
-		sum += values[i];
-	return n ? sum / (double)n : NAN;
-}
-
 double stats_trimmed_mean(double *values, size_t n)
 {
 	qsort(values, n, sizeof(*values), compare_reals);
 	return stats_mean(values + n / 10, n - n / 10 * 2);
-}
-
-double stats_variance(const double *values, size_t n)
-{
-	double mean = stats_mean(values, n), sum = 0;
-
-	for (size_t i = 0; i < n; i++)
-		sum += (values[i] - mean) * (values[i] - mean);
-	return n > 1 ? sum / (double)(n - 1) : NAN;
-}
-
-double stats_critical_z(double alpha)
-{
-	double low = 0, high = 40;
-
-	while (high - low > 1e-9) {
-		double z = (low + high) / 2;
-
-		*(erfc(z / M_SQRT2) > alpha ? &low : &high) = z;
-	}
-	return high;
 }
 
 static size_t sums_len(const struct sums *s)
@@ -150,7 +112,7 @@ static size_t approximate_rank(const struct sums *s, double alpha)
 {
 	double n = (double)s->n, m = (double)s->m;
 	double variance = s->triangle ? n * (n + 1) * (2 * n + 1) / 24 : n * m * (n + m + 1) / 12;
-	double rank = (double)sums_len(s) / 2 - stats_critical_z(alpha) * sqrt(variance);
+	double rank = (double)sums_len(s) / 2 - critical_z(alpha) * sqrt(variance);
 
 	return rank > 0 ? (size_t)rank : 0;
 }

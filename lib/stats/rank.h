@@ -2,18 +2,11 @@
 #pragma once
 
 #include "base/error.h"
-
-/* Sorts @values. NAN if there are none. */
-double stats_median(double *values, size_t n);
+#include "stats/student.h"
+#include "stats/summary.h"
 
 /* The mean of all but the lowest and the highest tenth. It sorts @values. */
 double stats_trimmed_mean(double *values, size_t n);
-
-double stats_mean(const double *values, size_t n);
-double stats_variance(const double *values, size_t n); /* NAN below two values */
-
-/* The z that a normal variable exceeds in size with probability @alpha. */
-double stats_critical_z(double alpha);
 
 /*
  * The Hodges-Lehmann estimate, and the shifts that a two-sided rank test does

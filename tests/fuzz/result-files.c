@@ -8,7 +8,7 @@
 #include "stream/text.h"
 
 struct reading {
-	struct test_results results;
+	struct measured results;
 	struct buf text;
 };
 
@@ -20,7 +20,7 @@ static struct error *take(void *ctx, struct record *rec)
 		abort();
 	buf_clear(&r->text);
 	TRY(text_encode(&r->text, rec));
-	return test_results_put(&r->results, rec);
+	return measured_put(&r->results, rec);
 }
 
 static struct error *ignore(void *ctx UNUSED, struct str name UNUSED, struct str text UNUSED)
@@ -55,7 +55,9 @@ static void check_json(struct str input, struct buf *text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct str input = { (const char *)data, size };
-	struct reading r = { .results.keep_all = true };
+	static const struct selection everything;
+	struct reading r = { .results = { .selection = &everything,
+					  .test_filter.keep_all = true } };
 	struct result_file file = { .path = "a.b",
 				    .sink = { take, &r },
 				    .attach = { ignore, NULL } };
@@ -70,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_junit(&r);
 	check_json(input, &r.text);
 	input_free(file.in);
-	test_results_release(&r.results);
+	measured_release(&r.results);
 	buf_release(&r.text);
 	return 0;
 }

@@ -107,12 +107,6 @@ TEST(rank_sums)
 			check_rank_sums(n, m, &r);
 }
 
-TEST(normal_quantiles)
-{
-	CHECK(fabs(stats_critical_z(0.05) - 1.959964) < 1e-6);
-	CHECK(fabs(stats_critical_z(0.001) - 3.290527) < 1e-6);
-}
-
 TEST(trimmed_mean_drops_a_tenth_at_either_end)
 {
 	double values[] = { 1000, 1, 2, 1, 2, 1, 2, 1, 2, -50 };

@@ -120,6 +120,9 @@ static struct error *choose(struct job *job, struct str listing, struct remote_r
 		if (!str_eat(&ref.name, TAGS))
 			str_eat(&ref.name, BRANCHES);
 		out->label = job_printf(job, "%.*s", STR_ARG(ref.name));
+		if (*follow.ptr == '@' && *wanted.ptr != '@')
+			diag_say(job->diag, "%s has no release tag, so %s stands in", out->shown,
+				 out->label);
 		return NULL;
 	}
 	if (*follow.ptr == '@')

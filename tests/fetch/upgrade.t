@@ -105,6 +105,15 @@ test_each_channel() {
 	expect_tidy
 }
 
+test_without_tags_the_default_is_head() {
+	start
+	git -C up tag -d v1.0.0
+	release '' untagged
+	expect_status 0 upgrade
+	expect_grep 'no release tag, so HEAD stands in' err
+	expect_version untagged
+}
+
 test_what_is_not_there_is_named() {
 	start
 	expect_status 2 upgrade nightly
@@ -114,7 +123,7 @@ test_what_is_not_there_is_named() {
 	expect_status 2 upgrade next
 	expect_grep "no branch or tag 'next'" err
 	git -C up tag -d v1.0.0
-	expect_status 2 upgrade
+	expect_status 2 upgrade --tool perf
 	expect_grep 'no release tag.*devel' err
 	expect_status 2 pfetch upgrade --remote "$PWD/nowhere"
 	expect_grep 'nowhere.*not appear to be a git repository' err

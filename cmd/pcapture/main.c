@@ -1,6 +1,6 @@
 /* pcapture's command line. */
+#include "base/words.h"
 #include "capture/session.h"
-#include "capture/words.h"
 #include "pcapture/pcapture.h"
 
 enum { REPEAT_MAX = 1000000 };

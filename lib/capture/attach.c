@@ -13,7 +13,7 @@ enum { ATTACH_ROUNDS = 8 };
 enum { ANY_TASK = -1, ANY_CPU = -1 };
 
 /* One task on one CPU. Groups are formed here. */
-struct spot {
+struct open_target {
 	pid_t process; /* if it was attached to */
 	pid_t pid;
 	int cpu;
@@ -22,13 +22,14 @@ struct spot {
 	bool gone;
 };
 
-static bool belongs_at(const struct attachment *a, const struct probe *p, const struct spot *spot)
+static bool belongs_at(const struct attachment *a, const struct probe *p,
+		       const struct open_target *target)
 {
-	bool for_cpus = spot->pid == ANY_TASK;
+	bool for_cpus = target->pid == ANY_TASK;
 
 	if (p->refusal || (p->standby && !a->probes->items[0].refusal))
 		return false;
-	if (p->cpus.len && spot->cpu != ANY_CPU && !cpus_have(&p->cpus, spot->cpu))
+	if (p->cpus.len && target->cpu != ANY_CPU && !cpus_have(&p->cpus, target->cpu))
 		return false;
 	if (p->event.whole_cpus)
 		return for_cpus;
@@ -36,29 +37,29 @@ static bool belongs_at(const struct attachment *a, const struct probe *p, const 
 		return false;
 
 	/* A task that we sample may have been set up on any CPU, and outside the cgroup. */
-	return !for_cpus || p->role == PROBE_TRACKER || cpus_have(&a->scope->cpus, spot->cpu);
+	return !for_cpus || p->role == PROBE_TRACKER || cpus_have(&a->scope->cpus, target->cpu);
 }
 
-static int try_open(const struct attachment *a, struct probe *p, const struct spot *spot,
+static int try_open(const struct attachment *a, struct probe *p, const struct open_target *target,
 		    int group_fd)
 {
 	bool in_cgroup = a->opts->cgroup && p->role != PROBE_TRACKER && !p->event.whole_cpus;
-	bool on_command = spot->pid != ANY_TASK && !spot->process;
+	bool on_command = target->pid != ANY_TASK && !target->process;
 
 	p->attr.disabled = group_fd < 0;
-	p->attr.inherit = spot->pid != ANY_TASK;
+	p->attr.inherit = target->pid != ANY_TASK;
 	p->attr.enable_on_exec =
 		on_command && (p->role == PROBE_TRACKER || starts_enabled(a->opts));
-	return perf_open(&p->attr, in_cgroup ? a->scope->cgroup_fd : spot->pid, spot->cpu, group_fd,
-			 in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	return perf_open(&p->attr, in_cgroup ? a->scope->cgroup_fd : target->pid, target->cpu,
+			 group_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
 /* Returns a descriptor or a negated errno. Only the first opening may change the probe. */
-static int negotiate(const struct attachment *a, struct probe *p, const struct spot *spot,
+static int negotiate(const struct attachment *a, struct probe *p, const struct open_target *target,
 		     int *group_fd)
 {
 	for (;;) {
-		int fd = try_open(a, p, spot, *group_fd), errnum = errno;
+		int fd = try_open(a, p, target, *group_fd), errnum = errno;
 
 		if (fd >= 0)
 			return fd;
@@ -69,15 +70,15 @@ static int negotiate(const struct attachment *a, struct probe *p, const struct s
 	}
 }
 
-static struct error *refused(const struct attachment *a, struct probe *p, const struct spot *spot,
-			     int errnum)
+static struct error *refused(const struct attachment *a, struct probe *p,
+			     const struct open_target *target, int errnum)
 {
 	struct refusal refusal = {
 		.errnum = errnum,
 		.event = p->standby || probe_is_software(p, PERF_COUNT_SW_DUMMY) ? NULL :
 										   p->event.name,
-		.pid = spot->process,
-		.whole_cpus = spot->pid == ANY_TASK,
+		.pid = target->process,
+		.whole_cpus = target->pid == ANY_TASK,
 		.in_kernel = !p->attr.exclude_kernel,
 		.sampled = probe_is_sampled(p),
 	};
@@ -139,32 +140,32 @@ static struct error *connect_ring(struct attachment *a, struct probe *p, int fd,
 	return p->addon->attach(p->addon, fd, ring);
 }
 
-static struct error *open_probe(struct attachment *a, struct probe *p, struct spot *spot)
+static struct error *open_probe(struct attachment *a, struct probe *p, struct open_target *target)
 {
-	int group_fd = p->event.group && p->event.group == spot->group ? spot->group_fd : -1;
-	int fd = negotiate(a, p, spot, &group_fd);
+	int group_fd = p->event.group && p->event.group == target->group ? target->group_fd : -1;
+	int fd = negotiate(a, p, target, &group_fd);
 
-	spot->gone = fd == -ESRCH;
+	target->gone = fd == -ESRCH;
 	if (fd < 0)
-		return spot->gone ? NULL : refused(a, p, spot, -fd);
-	TRY(event_fds_add(&a->fds, (struct slot){ fd, p, group_fd < 0 }));
-	if (p->event.group != spot->group) {
-		spot->group = p->event.group;
-		spot->group_fd = fd;
+		return target->gone ? NULL : refused(a, p, target, -fd);
+	TRY(event_fds_add(&a->fds, (struct event_fd){ fd, p, group_fd < 0 }));
+	if (p->event.group != target->group) {
+		target->group = p->event.group;
+		target->group_fd = fd;
 	}
 	if (!p->decoded)
 		TRY(introduce(a, p));
-	return probe_writes_to_ring(p) ? connect_ring(a, p, fd, spot->cpu) : NULL;
+	return probe_writes_to_ring(p) ? connect_ring(a, p, fd, target->cpu) : NULL;
 }
 
-static struct error *open_spot(struct attachment *a, pid_t process, pid_t pid, int cpu)
+static struct error *open_on_target(struct attachment *a, pid_t process, pid_t pid, int cpu)
 {
-	struct spot spot = { .process = process, .pid = pid, .cpu = cpu };
+	struct open_target target = { .process = process, .pid = pid, .cpu = cpu };
 
 	TRY(event_fds_make_room(&a->fds, a->probes->len, a->descriptors));
 	vec_for_each(p, a->probes)
-		if (!spot.gone && belongs_at(a, p, &spot))
-			TRY(open_probe(a, p, &spot));
+		if (!target.gone && belongs_at(a, p, &target))
+			TRY(open_probe(a, p, &target));
 	return NULL;
 }
 
@@ -172,9 +173,9 @@ static struct error *open_spot(struct attachment *a, pid_t process, pid_t pid, i
 static struct error *open_task(struct attachment *a, pid_t process, pid_t pid)
 {
 	if (pid != ANY_TASK && !a->rings->all.len)
-		return open_spot(a, process, pid, ANY_CPU);
+		return open_on_target(a, process, pid, ANY_CPU);
 	vec_for_each(cpu, &a->scope->online)
-		TRY(open_spot(a, process, pid, *cpu));
+		TRY(open_on_target(a, process, pid, *cpu));
 	return NULL;
 }
 
@@ -193,11 +194,11 @@ static struct error *open_new_threads(struct attachment *a, pid_t process, struc
 
 static struct error *open_round(struct attachment *a, struct idmap *known, bool *found)
 {
-	size_t before = a->fds.slots.len;
+	size_t before = a->fds.all.len;
 
 	vec_for_each(pid, &a->scope->pids)
 		TRY(open_new_threads(a, *pid, known));
-	*found = a->fds.slots.len > before;
+	*found = a->fds.all.len > before;
 	return NULL;
 }
 
@@ -211,12 +212,12 @@ static struct error *open_processes_for_records(struct attachment *a, struct idm
 
 	for (int round = 0; found && round < ATTACH_ROUNDS; round++) {
 		TRY(open_round(a, known, &found));
-		a->has_twins |= round && found;
+		a->has_duplicates |= round && found;
 	}
 	return NULL;
 }
 
-/* A count cannot be told from its twin, so this starts over until no thread is born. */
+/* A count cannot be told from its duplicate, so this starts over until no thread is born. */
 static struct error *open_processes_for_counts(struct attachment *a, struct idmap *known)
 {
 	bool found;
@@ -261,10 +262,10 @@ void attach_release(struct attachment *a)
 	idmap_release(&a->ids);
 }
 
-static void start_tracker(void *ctx UNUSED, const struct slot *slot)
+static void start_tracker(void *ctx UNUSED, const struct event_fd *opened)
 {
-	if (slot->probe->role == PROBE_TRACKER && !slot->probe->attr.enable_on_exec)
-		ioctl(slot->fd, PERF_EVENT_IOC_ENABLE, 0);
+	if (opened->probe->role == PROBE_TRACKER && !opened->probe->attr.enable_on_exec)
+		ioctl(opened->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void attach_track(struct attachment *a)
@@ -272,10 +273,10 @@ void attach_track(struct attachment *a)
 	event_fds_visit(&a->fds, start_tracker, NULL);
 }
 
-static void set_enabled(void *on, const struct slot *slot)
+static void set_enabled(void *on, const struct event_fd *opened)
 {
-	if (slot->leader && slot->probe->role != PROBE_TRACKER)
-		ioctl(slot->fd, *(bool *)on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	if (opened->leader && opened->probe->role != PROBE_TRACKER)
+		ioctl(opened->fd, *(bool *)on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void attach_enable(struct attachment *a, bool on)
@@ -283,10 +284,10 @@ void attach_enable(struct attachment *a, bool on)
 	event_fds_visit(&a->fds, set_enabled, &on);
 }
 
-static void enable_unless_on_exec(void *ctx UNUSED, const struct slot *slot)
+static void enable_unless_on_exec(void *ctx UNUSED, const struct event_fd *opened)
 {
-	if (!slot->probe->attr.enable_on_exec)
-		set_enabled(&(bool){ true }, slot);
+	if (!opened->probe->attr.enable_on_exec)
+		set_enabled(&(bool){ true }, opened);
 }
 
 void attach_enable_early(struct attachment *a)
@@ -294,10 +295,10 @@ void attach_enable_early(struct attachment *a)
 	event_fds_visit(&a->fds, enable_unless_on_exec, NULL);
 }
 
-static void enable_probe(void *probe, const struct slot *slot)
+static void enable_probe(void *probe, const struct event_fd *opened)
 {
-	if (slot->probe == probe)
-		set_enabled(&(bool){ true }, slot);
+	if (opened->probe == probe)
+		set_enabled(&(bool){ true }, opened);
 }
 
 void attach_revive(struct attachment *a, struct probe *probe)
@@ -305,16 +306,16 @@ void attach_revive(struct attachment *a, struct probe *probe)
 	event_fds_visit(&a->fds, enable_probe, probe);
 }
 
-static void add_up(void *ctx UNUSED, const struct slot *slot)
+static void add_up(void *ctx UNUSED, const struct event_fd *opened)
 {
 	struct {
 		uint64_t value, enabled, running, lost;
 	} got = { 0 };
-	struct probe *p = slot->probe;
+	struct probe *p = opened->probe;
 
 	if (p->role == PROBE_TRACKER)
-		ioctl(slot->fd, PERF_EVENT_IOC_DISABLE, 0);
-	if (read(slot->fd, &got, sizeof(got)) <= 0)
+		ioctl(opened->fd, PERF_EVENT_IOC_DISABLE, 0);
+	if (read(opened->fd, &got, sizeof(got)) <= 0)
 		return;
 	p->value += got.value;
 	p->enabled += got.enabled;

@@ -16,11 +16,11 @@ struct attachment {
 	const struct diag *diag;
 
 	struct event_fds fds;
-	size_t descriptors; /* how many the bank may keep at hand */
+	size_t descriptors; /* how many `fds` may keep in our own table */
 	struct idmap ids;   /* the kernel's IDs to probes */
 
-	/* Threads that were born while attaching may have each event twice: see twins.h. */
-	bool has_twins;
+	/* Threads that were born while attaching may have each event twice: see duplicates.h. */
+	bool has_duplicates;
 };
 
 /* All are disabled at first. On @command, those that start enabled do so when it calls exec. */

@@ -64,7 +64,7 @@ static struct error *add_pt(struct collector *c)
 	struct addon *addon = NULL;
 
 	TRY(pt_addon_new(NULL, c->session->setup_diag, &addon));
-	mapped_keep_all(c->session->mapped);
+	mapped_files_keep_all(c->session->mapped);
 	return adopt_addon(c, addon);
 }
 
@@ -139,7 +139,7 @@ void collector_release(struct collector *c)
 	rings_release(&c->rings);
 	probes_release(&c->probes);
 	abi_decoder_free(c->decoder);
-	twins_release(&c->twins);
+	duplicate_filter_release(&c->duplicates);
 	recorder_release(&c->recorder);
 }
 
@@ -165,12 +165,12 @@ static struct error *follow_modules(struct collector *c)
 	return kernel_module_maps("", c->origin, recorder_sink(&c->recorder), &c->modules_seen);
 }
 
-struct error *collector_begin(struct collector *c, struct verdict *v)
+struct error *collector_begin(struct collector *c, struct run_status *run)
 {
 	const struct session *s = c->session;
 
-	v->begun = true;
-	TRY(describe_run(s, v, c->clock));
+	run->begun = true;
+	TRY(describe_run(s, run, c->clock));
 	TRY(describe_events(s, &c->probes));
 	if (samples_kernel(c))
 		TRY(describe_kernel(c));
@@ -216,18 +216,18 @@ struct error *collector_mark(struct collector *c, struct str name)
 	return sink_put(recorder_side_sink(&c->recorder), &rec);
 }
 
-static bool is_echo(struct collector *c, const struct raw *raw)
+static bool is_duplicate(struct collector *c, const struct ring_record *raw)
 {
 	const struct probe *p = idmap_get(&c->attachment.ids, raw->id);
 
-	return p && twins_is_echo(&c->twins, raw, (uint32_t)(p - c->probes.items));
+	return p && is_duplicate_record(&c->duplicates, raw, (uint32_t)(p - c->probes.items));
 }
 
-static struct error *take(void *ctx, const struct raw *raw)
+static struct error *take(void *ctx, const struct ring_record *raw)
 {
 	struct collector *c = ctx;
 
-	if (c->attachment.has_twins && is_echo(c, raw))
+	if (c->attachment.has_duplicates && is_duplicate(c, raw))
 		return NULL;
 	vec_for_each(addon, &c->addons)
 		if ((*addon)->raw && raw->header->type != PERF_RECORD_SAMPLE)
@@ -279,7 +279,7 @@ static bool was_crowded(const struct rings *rings)
  * The kernel tells of a loss with the next record that fits, and there may have
  * been none. But its count also has the samples that it chose not to take.
  */
-static struct error *tell_last_loss(struct collector *c, struct verdict *v)
+static struct error *tell_last_loss(struct collector *c, struct run_status *run)
 {
 	uint64_t told = abi_totals(c->decoder)->lost, counted = 0, untold;
 	struct record rec;
@@ -287,34 +287,34 @@ static struct error *tell_last_loss(struct collector *c, struct verdict *v)
 	vec_for_each(p, &c->probes)
 		counted += p->lost;
 	untold = counted - MIN(told, counted);
-	v->lost = told + c->recorder.dropped;
+	run->lost = told + c->recorder.dropped;
 	if (!untold || !was_crowded(&c->rings)) {
-		v->declined = untold;
+		run->declined = untold;
 		return NULL;
 	}
-	v->lost += untold;
+	run->lost += untold;
 	record_init(&rec, REC_LOST);
-	record_set_u64(&rec, F_TIME, v->time);
+	record_set_u64(&rec, F_TIME, run->time);
 	record_set_u64(&rec, F_COUNT, untold);
 	return writer_put(c->session->writer, &rec);
 }
 
-struct error *collector_finish(struct collector *c, struct verdict *v)
+struct error *collector_finish(struct collector *c, struct run_status *run)
 {
 	attach_read(&c->attachment);
-	v->time = now(c);
+	run->time = now(c);
 	TRY(drain(c, UINT64_MAX));
 	vec_for_each(addon, &c->addons)
 		if ((*addon)->finish)
 			TRY((*addon)->finish(*addon));
 	TRY(recorder_finish(&c->recorder));
-	v->time = MAX(v->time, c->recorder.time);
-	v->samples = abi_totals(c->decoder)->samples;
-	v->throttled = abi_totals(c->decoder)->throttled;
-	TRY(tell_last_loss(c, v));
+	run->time = MAX(run->time, c->recorder.time);
+	run->samples = abi_totals(c->decoder)->samples;
+	run->throttled = abi_totals(c->decoder)->throttled;
+	TRY(tell_last_loss(c, run));
 
 	/* Totals that are partly doubled, or of a repetition cut short, would mislead. */
-	if (c->attachment.has_twins || (v->interrupted && is_benchmark(c->session->opts)))
+	if (c->attachment.has_duplicates || (run->interrupted && is_benchmark(c->session->opts)))
 		return NULL;
 	return describe_counts(c->session, &c->probes, c->was_enabled);
 }

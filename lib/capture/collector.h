@@ -5,9 +5,9 @@
 #pragma once
 
 #include "capture/attach.h"
+#include "capture/duplicates.h"
 #include "capture/recorder.h"
 #include "capture/session.h"
-#include "capture/twins.h"
 
 struct collector {
 	struct session *session;
@@ -15,7 +15,7 @@ struct collector {
 	struct rings rings;
 	struct abi_decoder *decoder;
 	struct attachment attachment;
-	struct twins twins;
+	struct duplicate_filter duplicates;
 	struct recorder recorder;
 	VEC(struct addon *) addons;
 	struct addon *clock; /* the one that tells the time, if any */
@@ -31,7 +31,7 @@ struct error *collector_open(struct collector *c, struct session *session, pid_t
 void collector_release(struct collector *c);
 
 /* Writes all that precedes the first sample. */
-struct error *collector_begin(struct collector *c, struct verdict *v);
+struct error *collector_begin(struct collector *c, struct run_status *run);
 
 /* Enables the events, but for those that the command's exec will. */
 void collector_start(struct collector *c);
@@ -43,4 +43,4 @@ struct error *collector_mark(struct collector *c, struct str name);
 struct error *collector_turn(struct collector *c);
 
 /* Stops the events, and writes the rest of their records, then their counts. */
-struct error *collector_finish(struct collector *c, struct verdict *v);
+struct error *collector_finish(struct collector *c, struct run_status *run);

@@ -58,7 +58,7 @@ static bool next_line(struct control *c, struct str *line)
 	return c->used;
 }
 
-enum order control_next(struct control *c, struct str *name, const struct diag *diag)
+enum control_command control_next(struct control *c, struct str *name, const struct diag *diag)
 {
 	struct str line, word;
 
@@ -68,13 +68,13 @@ enum order control_next(struct control *c, struct str *name, const struct diag *
 			continue;
 		*name = str_trim(*name);
 		if (str_is(word, "mark") && name->len)
-			return ORDER_MARK;
+			return CONTROL_MARK;
 		if (str_is(word, "enable") && !name->len)
-			return ORDER_ENABLE;
+			return CONTROL_ENABLE;
 		if (str_is(word, "disable") && !name->len)
-			return ORDER_DISABLE;
+			return CONTROL_DISABLE;
 		diag_say(diag, "%s: ignoring '%.*s'; write enable, disable or mark NAME", c->path,
 			 STR_ARG(line));
 	}
-	return ORDER_NONE;
+	return CONTROL_NONE;
 }

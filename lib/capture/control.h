@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-enum order { ORDER_NONE, ORDER_ENABLE, ORDER_DISABLE, ORDER_MARK };
+enum control_command { CONTROL_NONE, CONTROL_ENABLE, CONTROL_DISABLE, CONTROL_MARK };
 
 /* All zeroes is none. */
 struct control {
@@ -19,4 +19,4 @@ struct error *control_open(struct control *c, const char *path);
 void control_close(struct control *c);
 
 /* The next order, without waiting. Lends a mark's @name until the next call. */
-enum order control_next(struct control *c, struct str *name, const struct diag *diag);
+enum control_command control_next(struct control *c, struct str *name, const struct diag *diag);

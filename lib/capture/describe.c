@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include "base/credentials.h"
 #include "capture/walltime.h"
-#include "capture/words.h"
 #include "events/cpuid.h"
 
 static struct error *add_setting(struct record *run, const char *setting, struct arena *arena)
@@ -57,7 +57,7 @@ static void set_machine(struct record *rec, struct utsname *names, char cpuid[CP
 		record_set_text(rec, F_CPUID, cpuid);
 }
 
-struct error *describe_run(const struct session *s, const struct verdict *v, bool perf_clock)
+struct error *describe_run(const struct session *s, const struct run_status *run, bool perf_clock)
 {
 	struct buf cmd = { 0 }, comm = { 0 };
 	struct arena arena = { 0 };
@@ -68,11 +68,11 @@ struct error *describe_run(const struct session *s, const struct verdict *v, boo
 
 	record_init(&rec, REC_RUN);
 	record_set_str(&rec, F_NAME, default_name(s, &comm));
-	record_set_u64(&rec, F_REP, v->rep);
+	record_set_u64(&rec, F_REP, run->rep);
 	if (s->opts->base)
-		record_set_text(&rec, F_ROLE, v->command == COMMAND_BASE ? "base" : "target");
+		record_set_text(&rec, F_ROLE, run->command == COMMAND_BASE ? "base" : "target");
 	if (s->opts->command) {
-		words_join(session_argv(s, v->command), &cmd);
+		mask_arguments(&cmd, session_argv(s, run->command));
 		record_set_str(&rec, F_CMD, buf_str(&cmd));
 	}
 	set_machine(&rec, &names, cpuid);
@@ -80,6 +80,7 @@ struct error *describe_run(const struct session *s, const struct verdict *v, boo
 	record_set_text(&rec, F_BOOT, *s->boot ? s->boot : NULL);
 	record_set_text(&rec, F_SCOPE, s->scope.kind);
 	record_set_u64(&rec, F_STARTED, clock_wall());
+	record_set_text(&rec, F_BATCH, s->batch);
 
 	err = error_worst(buf_error(&cmd), describe_label(&rec, s->opts, &arena));
 	if (!err)
@@ -178,7 +179,7 @@ static struct error *put_usage(const struct session *s, const char *name, uint64
 	return writer_put(s->writer, &rec);
 }
 
-struct error *describe_usage(const struct session *s, const struct outcome *outcome)
+struct error *describe_usage(const struct session *s, const struct workload_exit *outcome)
 {
 	TRY(put_usage(s, "wall-time", outcome->wall, "ns"));
 	TRY(put_usage(s, "user-time", outcome->user, "ns"));
@@ -186,23 +187,24 @@ struct error *describe_usage(const struct session *s, const struct outcome *outc
 	return put_usage(s, "max-rss", outcome->max_rss_bytes, "bytes");
 }
 
-struct error *describe_end(const struct session *s, const struct verdict *v, const char *reason)
+struct error *describe_end(const struct session *s, const struct run_status *run,
+			   const char *reason)
 {
 	struct record rec;
 
 	record_init(&rec, REC_END);
-	if (v->time)
-		record_set_u64(&rec, F_TIME, v->time);
-	if (v->outcome.signal)
-		record_set_u64(&rec, F_SIGNAL, (uint64_t)v->outcome.signal);
+	if (run->time)
+		record_set_u64(&rec, F_TIME, run->time);
+	if (run->outcome.signal)
+		record_set_u64(&rec, F_SIGNAL, (uint64_t)run->outcome.signal);
 	else
-		record_set_i64(&rec, F_STATUS, v->outcome.status);
-	record_set_u64(&rec, F_LOST, v->lost);
-	record_set_text(&rec, F_STOPPED, v->stopped);
-	if (v->declined)
-		record_set_u64(&rec, F_DECLINED, v->declined);
-	if (v->throttled)
-		record_set_u64(&rec, F_THROTTLED, v->throttled);
+		record_set_i64(&rec, F_STATUS, run->outcome.status);
+	record_set_u64(&rec, F_LOST, run->lost);
+	record_set_text(&rec, F_STOPPED, run->stopped);
+	if (run->declined)
+		record_set_u64(&rec, F_DECLINED, run->declined);
+	if (run->throttled)
+		record_set_u64(&rec, F_THROTTLED, run->throttled);
 	record_set_text(&rec, F_REASON, reason);
 	return writer_put(s->writer, &rec);
 }

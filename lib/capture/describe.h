@@ -8,12 +8,13 @@
 struct error *describe_label(struct record *run, const struct capture_options *opts,
 			     struct arena *arena);
 
-struct error *describe_run(const struct session *s, const struct verdict *v, bool perf_clock);
+struct error *describe_run(const struct session *s, const struct run_status *run, bool perf_clock);
 struct error *describe_events(const struct session *s, const probevec *probes);
 
 /* @was_enabled tells a count of nothing from none. */
 struct error *describe_counts(const struct session *s, const probevec *probes, bool was_enabled);
-struct error *describe_usage(const struct session *s, const struct outcome *outcome);
+struct error *describe_usage(const struct session *s, const struct workload_exit *outcome);
 
 /* @reason is NULL unless the run failed through no doing of the workload's. */
-struct error *describe_end(const struct session *s, const struct verdict *v, const char *reason);
+struct error *describe_end(const struct session *s, const struct run_status *run,
+			   const char *reason);

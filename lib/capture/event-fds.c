@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 struct visit {
-	void (*call)(void *ctx, const struct slot *slot); /* NULL ends the shelf */
+	void (*call)(void *ctx, const struct event_fd *event); /* NULL ends the holder */
 	void *ctx;
 };
 
-struct shelf {
+struct fd_holder {
 	const struct event_fds *fds;
 	size_t first, end;
 	pthread_t thread;
@@ -32,107 +32,107 @@ size_t descriptor_limit(void)
 	return limit.rlim_cur;
 }
 
-static void visit_range(const struct event_fds *b, size_t first, size_t end, struct visit visit)
+static void visit_range(const struct event_fds *fds, size_t first, size_t end, struct visit visit)
 {
 	for (size_t i = first; i < end; i++)
-		visit.call(visit.ctx, &b->slots.items[i]);
+		visit.call(visit.ctx, &fds->all.items[i]);
 }
 
-static void close_slot(void *ctx UNUSED, const struct slot *slot)
+static void close_event(void *ctx UNUSED, const struct event_fd *event)
 {
-	close(slot->fd);
+	close(event->fd);
 }
 
-static void *keep_shelf(void *arg)
+static void *hold_descriptors(void *arg)
 {
-	struct shelf *shelf = arg;
+	struct fd_holder *holder = arg;
 
-	shelf->errnum = unshare(CLONE_FILES) ? errno : 0;
+	holder->errnum = unshare(CLONE_FILES) ? errno : 0;
 	for (;;) {
-		sem_post(&shelf->done);
-		TEMP_FAILURE_RETRY(sem_wait(&shelf->asked));
-		if (!shelf->visit.call)
+		sem_post(&holder->done);
+		TEMP_FAILURE_RETRY(sem_wait(&holder->asked));
+		if (!holder->visit.call)
 			return NULL;
-		visit_range(shelf->fds, shelf->first, shelf->end, shelf->visit);
+		visit_range(holder->fds, holder->first, holder->end, holder->visit);
 	}
 }
 
-static void ask(struct shelf *shelf, struct visit visit)
+static void ask(struct fd_holder *holder, struct visit visit)
 {
-	shelf->visit = visit;
-	sem_post(&shelf->asked);
+	holder->visit = visit;
+	sem_post(&holder->asked);
 	if (visit.call)
-		TEMP_FAILURE_RETRY(sem_wait(&shelf->done));
+		TEMP_FAILURE_RETRY(sem_wait(&holder->done));
 }
 
-static void free_shelf(struct shelf *shelf)
+static void free_holder(struct fd_holder *holder)
 {
-	ask(shelf, (struct visit){ 0 });
-	pthread_join(shelf->thread, NULL);
-	free(shelf);
+	ask(holder, (struct visit){ 0 });
+	pthread_join(holder->thread, NULL);
+	free(holder);
 }
 
 /* Returns 0 or an errno. */
-static int shelve(struct event_fds *b)
+static int hand_over(struct event_fds *fds)
 {
-	struct shelf *shelf = vec_reserve(&b->shelves, 1) ? malloc(sizeof(*shelf)) : NULL;
+	struct fd_holder *holder = vec_reserve(&fds->holders, 1) ? malloc(sizeof(*holder)) : NULL;
 	int errnum;
 
-	if (!shelf)
+	if (!holder)
 		return ENOMEM;
-	*shelf = (struct shelf){ .fds = b, .first = b->shelved, .end = b->slots.len };
-	sem_init(&shelf->asked, 0, 0);
-	sem_init(&shelf->done, 0, 0);
-	errnum = pthread_create(&shelf->thread, NULL, keep_shelf, shelf);
+	*holder = (struct fd_holder){ .fds = fds, .first = fds->handed_over, .end = fds->all.len };
+	sem_init(&holder->asked, 0, 0);
+	sem_init(&holder->done, 0, 0);
+	errnum = pthread_create(&holder->thread, NULL, hold_descriptors, holder);
 	if (errnum) {
-		free(shelf);
+		free(holder);
 		return errnum;
 	}
-	TEMP_FAILURE_RETRY(sem_wait(&shelf->done));
-	errnum = shelf->errnum;
+	TEMP_FAILURE_RETRY(sem_wait(&holder->done));
+	errnum = holder->errnum;
 	if (errnum) {
-		free_shelf(shelf);
+		free_holder(holder);
 		return errnum;
 	}
-	visit_range(b, shelf->first, shelf->end, (struct visit){ close_slot, NULL });
-	b->shelves.items[b->shelves.len++] = shelf;
-	b->shelved = shelf->end;
+	visit_range(fds, holder->first, holder->end, (struct visit){ close_event, NULL });
+	fds->holders.items[fds->holders.len++] = holder;
+	fds->handed_over = holder->end;
 	return 0;
 }
 
-struct error *event_fds_make_room(struct event_fds *b, size_t count, size_t limit)
+struct error *event_fds_make_room(struct event_fds *fds, size_t count, size_t limit)
 {
-	size_t held = b->slots.len - b->shelved;
-	int errnum = held && held + count > limit ? shelve(b) : 0;
+	size_t held = fds->all.len - fds->handed_over;
+	int errnum = held && held + count > limit ? hand_over(fds) : 0;
 
 	if (!errnum)
 		return NULL;
-	return error_remedy(error_os(errnum, "cannot hold %zu descriptors", b->slots.len + count),
+	return error_remedy(error_os(errnum, "cannot hold %zu descriptors", fds->all.len + count),
 			    "raise ulimit -n");
 }
 
-struct error *event_fds_add(struct event_fds *b, struct slot slot)
+struct error *event_fds_add(struct event_fds *fds, struct event_fd event)
 {
-	if (vec_push(&b->slots, slot))
+	if (vec_push(&fds->all, event))
 		return NULL;
-	close(slot.fd);
+	close(event.fd);
 	return error_nomem();
 }
 
-void event_fds_visit(struct event_fds *b, void (*visit)(void *ctx, const struct slot *slot),
+void event_fds_visit(struct event_fds *fds, void (*visit)(void *ctx, const struct event_fd *event),
 		     void *ctx)
 {
-	vec_for_each(shelf, &b->shelves)
-		ask(*shelf, (struct visit){ visit, ctx });
-	visit_range(b, b->shelved, b->slots.len, (struct visit){ visit, ctx });
+	vec_for_each(holder, &fds->holders)
+		ask(*holder, (struct visit){ visit, ctx });
+	visit_range(fds, fds->handed_over, fds->all.len, (struct visit){ visit, ctx });
 }
 
-void event_fds_release(struct event_fds *b)
+void event_fds_release(struct event_fds *fds)
 {
-	event_fds_visit(b, close_slot, NULL);
-	vec_for_each(shelf, &b->shelves)
-		free_shelf(*shelf);
-	vec_release(&b->shelves);
-	vec_release(&b->slots);
-	b->shelved = 0;
+	event_fds_visit(fds, close_event, NULL);
+	vec_for_each(holder, &fds->holders)
+		free_holder(*holder);
+	vec_release(&fds->holders);
+	vec_release(&fds->all);
+	fds->handed_over = 0;
 }

@@ -228,7 +228,7 @@ static uint64_t since(uint64_t before, uint64_t after)
 	return after - MIN(before, after);
 }
 
-struct error *workload_wait(struct workload *w, struct outcome *out)
+struct error *workload_wait(struct workload *w, struct workload_exit *out)
 {
 	struct reading last;
 	int status;
@@ -239,7 +239,7 @@ struct error *workload_wait(struct workload *w, struct outcome *out)
 	if (!receive_all(w->launcher->fd, &last, sizeof(last)))
 		return launcher_gone();
 	status = (int)last.wait_status;
-	*out = (struct outcome){
+	*out = (struct workload_exit){
 		.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
 		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
 		.wall = since(w->began, last.time),

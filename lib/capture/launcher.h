@@ -17,7 +17,7 @@ struct launcher {
 };
 
 /* Times are in nanoseconds, and include the children that were waited for. */
-struct outcome {
+struct workload_exit {
 	int status, signal;
 	uint64_t wall, user, system, max_rss_bytes;
 };
@@ -49,4 +49,4 @@ struct error *workload_release(struct workload *w);
 int workload_exec_error(struct workload *w);
 
 /* One that was never released ends without running anything. */
-struct error *workload_wait(struct workload *w, struct outcome *out);
+struct error *workload_wait(struct workload *w, struct workload_exit *out);

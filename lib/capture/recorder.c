@@ -3,7 +3,7 @@
 #include "capture/stack-copy.h"
 
 void recorder_init(struct recorder *r, struct writer *writer, struct spool *spool,
-		   struct mapped *mapped)
+		   struct mapped_files *mapped)
 {
 	*r = (struct recorder){
 		.writer = writer,
@@ -56,7 +56,7 @@ static struct error *write_record(struct recorder *r, struct record *rec)
 		TRY(tell_dropped(r));
 		stack_copy_trim(rec);
 	}
-	TRY(mapped_apply(r->mapped, rec));
+	TRY(mapped_files_apply(r->mapped, rec));
 	TRY(jit_tail_apply(&r->jit, rec));
 	return writer_put(r->writer, rec);
 }

@@ -5,14 +5,14 @@
 #pragma once
 
 #include "capture/jit-tail.h"
-#include "capture/mapped.h"
+#include "capture/mapped-files.h"
 #include "capture/spool.h"
 #include "stream/writer.h"
 
 struct recorder {
 	struct writer *writer;
 	struct spool *spool;
-	struct mapped *mapped;
+	struct mapped_files *mapped;
 	struct jit_tail jit;
 
 	VEC(struct record *) early; /* those whose time has not come, the latest last */
@@ -21,7 +21,7 @@ struct recorder {
 };
 
 void recorder_init(struct recorder *r, struct writer *writer, struct spool *spool,
-		   struct mapped *mapped);
+		   struct mapped_files *mapped);
 void recorder_release(struct recorder *r);
 
 /* For records in time order. One that is late is given the time that the stream has reached. */

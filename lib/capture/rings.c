@@ -177,13 +177,14 @@ static void build_heap(struct rings *r, uint64_t until)
 }
 
 struct error *rings_drain(struct rings *r, uint64_t until,
-			  struct error *(*take)(void *ctx, const struct raw *raw), void *ctx)
+			  struct error *(*take)(void *ctx, const struct ring_record *raw),
+			  void *ctx)
 {
 	build_heap(r, until);
 	while (r->heap.len) {
 		struct ring_entry *top = r->heap.items;
 		struct ring *ring = top->ring;
-		const struct raw raw = {
+		const struct ring_record raw = {
 			.header = ring_peek(ring, r->scratch),
 			.ring = ring,
 			.time = top->time,

@@ -20,7 +20,7 @@ struct rings {
 };
 
 /* A record as the kernel wrote it. */
-struct raw {
+struct ring_record {
 	const struct perf_event_header *header;
 	struct ring *ring;
 	uint64_t time, id;
@@ -49,4 +49,5 @@ struct ring *rings_find(const struct rings *r, int cpu);
 
 /* Lends @take each record up to the time @until, and leaves the later ones. */
 struct error *rings_drain(struct rings *r, uint64_t until,
-			  struct error *(*take)(void *ctx, const struct raw *raw), void *ctx);
+			  struct error *(*take)(void *ctx, const struct ring_record *raw),
+			  void *ctx);

@@ -24,7 +24,7 @@ enum { READY_MAX = 16 };
 
 struct live_run {
 	struct session *session;
-	struct verdict *verdict;
+	struct run_status *status;
 	struct collector collector;
 	struct workload workload;
 	int epoll;
@@ -56,13 +56,13 @@ static struct error *watch_sources(struct live_run *r)
 	return watch(r, s->signal_fd, SOURCE_SIGNAL);
 }
 
-static struct error *check_exec(struct workload *w, const char *program, struct verdict *v)
+static struct error *check_exec(struct workload *w, const char *program, struct run_status *run)
 {
 	int errnum = workload_exec_error(w);
 
 	if (!errnum)
 		return NULL;
-	v->outcome.status = errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+	run->outcome.status = errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 	return error_os(errnum, "cannot run %s", program);
 }
 
@@ -70,9 +70,9 @@ static struct error *check_exec(struct workload *w, const char *program, struct 
 static struct error *begin(struct live_run *r)
 {
 	if (r->workload.pid)
-		TRY(check_exec(&r->workload, session_argv(r->session, r->verdict->command)[0],
-			       r->verdict));
-	TRY(collector_begin(&r->collector, r->verdict));
+		TRY(check_exec(&r->workload, session_argv(r->session, r->status->command)[0],
+			       r->status));
+	TRY(collector_begin(&r->collector, r->status));
 	vec_for_each(addon, &r->collector.addons)
 		if ((*addon)->fd > 0)
 			TRY(watch(r, (*addon)->fd, SOURCE_DATA));
@@ -126,14 +126,14 @@ static void wait_for_news(struct live_run *r)
 static struct error *obey(struct live_run *r)
 {
 	struct session *s = r->session;
-	enum order order;
+	enum control_command order;
 	struct str name;
 
 	while ((order = control_next(&s->control, &name, s->diag))) {
-		if (order == ORDER_MARK) {
+		if (order == CONTROL_MARK) {
 			TRY(collector_mark(&r->collector, name));
 		} else {
-			collector_enable(&r->collector, order == ORDER_ENABLE);
+			collector_enable(&r->collector, order == CONTROL_ENABLE);
 			r->enable_at = NEVER;
 		}
 	}
@@ -150,7 +150,7 @@ static struct error *keep_time(struct live_run *r)
 		r->enable_at = NEVER;
 	}
 	if (now >= r->stop_at && !r->over) {
-		r->verdict->stopped = "duration";
+		r->status->stopped = "duration";
 		r->over = true;
 	}
 	if (now < r->flush_at || r->over)
@@ -161,10 +161,10 @@ static struct error *keep_time(struct live_run *r)
 	return spool_error(s->spool);
 }
 
-static void note_interrupt(struct verdict *v)
+static void note_interrupt(struct run_status *run)
 {
-	v->interrupted = true;
-	v->stopped = "interrupt";
+	run->interrupted = true;
+	run->stopped = "interrupt";
 }
 
 static struct error *follow(struct live_run *r)
@@ -172,7 +172,7 @@ static struct error *follow(struct live_run *r)
 	TRY(start(r));
 	while (!r->over) {
 		wait_for_news(r);
-		if (!r->verdict->begun)
+		if (!r->status->begun)
 			TRY(begin(r));
 		TRY(obey(r));
 		TRY(collector_turn(&r->collector));
@@ -182,43 +182,43 @@ static struct error *follow(struct live_run *r)
 	/* Ctrl-C may be what has ended the workload. */
 	r->interrupt = interrupt_take(r->session->signal_fd);
 	if (r->interrupt)
-		note_interrupt(r->verdict);
-	return collector_finish(&r->collector, r->verdict);
+		note_interrupt(r->status);
+	return collector_finish(&r->collector, r->status);
 }
 
 /* If it was we who ended the workload, how it ended is not its own doing. */
-static struct error *reap(struct workload *w, struct verdict *v, struct error *err)
+static struct error *reap(struct workload *w, struct run_status *run, struct error *err)
 {
-	struct outcome outcome = { 0 };
+	struct workload_exit outcome = { 0 };
 
 	err = error_worst(err, workload_wait(w, &outcome));
-	if (v->stopped)
+	if (run->stopped)
 		outcome.status = outcome.signal = 0;
 	if (!err)
-		v->outcome = outcome;
+		run->outcome = outcome;
 	return err;
 }
 
 static struct error *end_workload(struct live_run *r, struct error *err)
 {
 	struct session *s = r->session;
-	struct verdict *v = r->verdict;
+	struct run_status *run = r->status;
 
-	if (!err && v->stopped)
+	if (!err && run->stopped)
 		err = writer_flush(s->writer);
-	if (err || v->stopped)
+	if (err || run->stopped)
 		workload_stop(&r->workload, r->interrupt, s->signal_fd);
-	TRY(reap(&r->workload, v, err));
-	return v->interrupted && is_benchmark(s->opts) ? NULL : describe_usage(s, &v->outcome);
+	TRY(reap(&r->workload, run, err));
+	return run->interrupted && is_benchmark(s->opts) ? NULL : describe_usage(s, &run->outcome);
 }
 
-struct error *run_measured(struct session *s, struct verdict *v)
+struct error *run_measured(struct session *s, struct run_status *run)
 {
-	struct live_run r = { .session = s, .verdict = v, .epoll = -1 };
+	struct live_run r = { .session = s, .status = run, .epoll = -1 };
 	struct error *err;
 
 	if (s->opts->command)
-		TRY(workload_spawn(&r.workload, s->launcher, v->command));
+		TRY(workload_spawn(&r.workload, s->launcher, run->command));
 	err = collector_open(&r.collector, s, r.workload.pid);
 	if (!err)
 		err = watch_sources(&r);
@@ -236,7 +236,7 @@ struct error *run_measured(struct session *s, struct verdict *v)
 	return err;
 }
 
-struct error *run_unmeasured(struct session *s, enum command command, struct verdict *v)
+struct error *run_unmeasured(struct session *s, enum command command, struct run_status *run)
 {
 	const char *program = command == COMMAND_PREPARE ? "sh" : session_argv(s, command)[0];
 	struct workload w;
@@ -245,8 +245,8 @@ struct error *run_unmeasured(struct session *s, enum command command, struct ver
 	TRY(workload_spawn(&w, s->launcher, command));
 	err = workload_release(&w);
 	if (!err)
-		err = check_exec(&w, program, v);
+		err = check_exec(&w, program, run);
 	if (!err && workload_await(&w, s->signal_fd))
-		note_interrupt(v);
-	return reap(&w, v, err);
+		note_interrupt(run);
+	return reap(&w, run, err);
 }

@@ -1,10 +1,11 @@
 /* What all the runs of one capture share, and what each leaves behind. */
 #pragma once
 
+#include "base/random.h"
 #include "capture/choice.h"
 #include "capture/control.h"
 #include "capture/launcher.h"
-#include "capture/mapped.h"
+#include "capture/mapped-files.h"
 #include "capture/scope.h"
 #include "capture/spool.h"
 #include "stream/writer.h"
@@ -12,7 +13,7 @@
 /* As env(1) has them. */
 enum { STATUS_TROUBLE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
-enum { BOOT_ID_MAX = 64 };
+enum { BOOT_ID_MAX = 64, BATCH_ID_MAX = 17 };
 
 struct session {
 	const struct capture_options *opts;
@@ -25,21 +26,23 @@ struct session {
 	struct scope scope;
 	struct choice choice;
 	struct control control;
-	struct saver *saver;
-	struct mapped *mapped;
+	struct cache_queue *cache_queue;
+	struct mapped_files *mapped;
 	struct spool *spool;
 	char boot[BOOT_ID_MAX];
+	char batch[BATCH_ID_MAX];
+	struct random random;
 	bool kernel_hidden;
 	uint64_t samples, lost, declined, throttled;
 };
 
 /* Which run it is, and how it went. */
-struct verdict {
+struct run_status {
 	enum command command;
 	uint64_t rep;
 
 	bool begun, ended; /* its `run` record is written; its `end` */
-	struct outcome outcome;
+	struct workload_exit outcome;
 	const char *stopped; /* NULL unless we ended it */
 	bool interrupted;
 	uint64_t time, samples, lost, declined, throttled;

@@ -10,6 +10,16 @@ test_warmup_prepare_and_repetitions() {
 	expect_eq "$(grep -c 'event=wall-time.*unit=ns' raw)" 3
 }
 
+test_each_call_is_one_batch() {
+	{ pcapture --count -r 2 --base true -- true && pcapture --count -r 3 -- true; } >raw
+	expect_eq "$(field run batch raw | uniq -c | awk '{ print $1 }' | xargs)" '4 3'
+}
+
+test_credentials_are_not_recorded() {
+	pcapture --count -r 1 --base 'true --token hunter2 old' -- true https://me:hunter2@host new >raw
+	expect_eq "$(field run cmd raw | sort | xargs)" 'true --token REDACTED old true https://me:REDACTED@host new'
+}
+
 test_pairs_come_in_random_order() {
 	pcapture --count -o raw -r 40 --base "sh -c 'printf \"b\" >>log'" -- sh -c 'printf t >>log'
 	expect_eq "$(field run role raw | cut -c1 | tr -d '\n')" "$(<log)"

@@ -32,7 +32,7 @@ static void write_record(struct simulation *sim, struct random *random)
 	page->data_head += header.size;
 }
 
-static struct error *take(void *ctx, const struct raw *raw)
+static struct error *take(void *ctx, const struct ring_record *raw)
 {
 	const uint64_t *words = (const void *)raw->header;
 	struct simulation *sim = ctx;

@@ -2,8 +2,9 @@
 
 #include <time.h>
 
+#include "base/credentials.h"
 #include "base/number.h"
-#include "capture/words.h"
+#include "base/vec.h"
 #include "import/cpuid.h"
 
 /* The options of `perf record` whose argument may be the next word. */
@@ -142,7 +143,7 @@ static struct error *join_words(struct command_line *line, struct str word, stru
 	} while (ok && next_word(line, &word));
 	ok = ok && vec_push(&argv, NULL);
 	if (ok)
-		words_join(argv.items, cmd);
+		mask_arguments(cmd, argv.items);
 	vec_release(&argv);
 	return ok ? buf_error(cmd) : error_nomem();
 }

@@ -1,4 +1,4 @@
-#include "capture/mapped.h"
+#include "capture/mapped-files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -26,15 +26,15 @@ struct known_file {
 };
 
 /* What we know of a mapping, to find its file by. */
-struct clue {
+struct map_facts {
 	int64_t pid;
 	uint64_t start, end, ino;
 	struct str path, buildid;
 	uint64_t time; /* a file written after this is another one */
 };
 
-struct mapped {
-	struct saver *saver;
+struct mapped_files {
+	struct cache_queue *cache_queue;
 	struct machine *machine;
 	struct strmap files;
 	struct buf route;
@@ -44,21 +44,21 @@ struct mapped {
 	bool keep_all, kernel_sampled;
 };
 
-struct mapped *mapped_new(struct saver *saver)
+struct mapped_files *mapped_files_new(struct cache_queue *cache_queue)
 {
-	struct mapped *m = calloc(1, sizeof(*m));
+	struct mapped_files *m = calloc(1, sizeof(*m));
 
 	if (!m || !(m->machine = machine_new())) {
 		free(m);
 		return NULL;
 	}
-	m->saver = saver;
+	m->cache_queue = cache_queue;
 	m->held_max = MIN(descriptor_limit() / 4, HELD_MAX);
 	m->missing.kept = true;
 	return m;
 }
 
-void mapped_free(struct mapped *m)
+void mapped_files_free(struct mapped_files *m)
 {
 	if (!m)
 		return;
@@ -76,18 +76,19 @@ void mapped_free(struct mapped *m)
 	free(m);
 }
 
-static const char *spell_route(struct mapped *m, const struct clue *clue, enum route route)
+static const char *spell_route(struct mapped_files *m, const struct map_facts *facts,
+			       enum route route)
 {
 	buf_clear(&m->route);
 	if (route != BY_PATH)
-		buf_printf(&m->route, "/proc/%" PRId64 "/", clue->pid);
+		buf_printf(&m->route, "/proc/%" PRId64 "/", facts->pid);
 	if (route == BY_ADDRESS)
-		buf_printf(&m->route, "map_files/%" PRIx64 "-%" PRIx64, clue->start, clue->end);
+		buf_printf(&m->route, "map_files/%" PRIx64 "-%" PRIx64, facts->start, facts->end);
 	else if (route == BY_EXE)
 		buf_puts(&m->route, "exe");
 	else
 		buf_printf(&m->route, "%s%.*s", route == BY_ROOT ? "root" : "",
-			   STR_ARG(clue->path));
+			   STR_ARG(facts->path));
 	return buf_cstr(&m->route);
 }
 
@@ -96,7 +97,7 @@ static int open_file(const char *route)
 	return open(route, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-static void examine(struct mapped *m, struct known_file *file, const char *route)
+static void examine(struct mapped_files *m, struct known_file *file, const char *route)
 {
 	struct image *identity = &file->identity;
 	struct elf_file *elf = NULL;
@@ -123,12 +124,13 @@ static void examine(struct mapped *m, struct known_file *file, const char *route
 }
 
 /* A file that is rebuilt often gets the number of the inode that it replaces. */
-static bool is_mapped_inode(const struct stat *st, const struct clue *clue)
+static bool is_mapped_inode(const struct stat *st, const struct map_facts *facts)
 {
-	return st->st_ino == clue->ino && monotonic_time_of(st->st_mtim) <= clue->time;
+	return st->st_ino == facts->ino && monotonic_time_of(st->st_mtim) <= facts->time;
 }
 
-static struct known_file *try_route(struct mapped *m, const struct clue *clue, const char *route)
+static struct known_file *try_route(struct mapped_files *m, const struct map_facts *facts,
+				    const char *route)
 {
 	struct known_file *file;
 	struct stat st;
@@ -137,7 +139,7 @@ static struct known_file *try_route(struct mapped *m, const struct clue *clue, c
 
 	if (stat(route, &st) || !S_ISREG(st.st_mode))
 		return NULL;
-	if (!clue->buildid.len && !is_mapped_inode(&st, clue))
+	if (!facts->buildid.len && !is_mapped_inode(&st, facts))
 		return NULL;
 	key[0] = st.st_dev;
 	key[1] = st.st_ino;
@@ -150,32 +152,32 @@ static struct known_file *try_route(struct mapped *m, const struct clue *clue, c
 		file->fd = -1;
 	if (!file->examined)
 		examine(m, file, route);
-	if (clue->buildid.len && !str_eq(clue->buildid, file->identity.buildid))
+	if (facts->buildid.len && !str_eq(facts->buildid, file->identity.buildid))
 		return NULL;
 	return file->is_elf ? file : NULL;
 }
 
 /* On success `route` leads to the file. */
-static struct known_file *find_file(struct mapped *m, const struct clue *clue)
+static struct known_file *find_file(struct mapped_files *m, const struct map_facts *facts)
 {
 	struct known_file *file = NULL;
 
-	if (!str_starts(clue->path, "/") || (!clue->buildid.len && !clue->ino))
+	if (!str_starts(facts->path, "/") || (!facts->buildid.len && !facts->ino))
 		return NULL;
 	for (enum route route = 0; !file && route < ROUTES; route++)
-		file = try_route(m, clue, spell_route(m, clue, route));
+		file = try_route(m, facts, spell_route(m, facts, route));
 	return file;
 }
 
 /* A 32-bit process has another vDSO than ours. */
-static struct known_file *find_vdso(struct mapped *m, const struct clue *clue)
+static struct known_file *find_vdso(struct mapped_files *m, const struct map_facts *facts)
 {
-	bool compat = clue->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t);
+	bool compat = facts->start <= UINT32_MAX && sizeof(void *) > sizeof(uint32_t);
 	struct known_file *file = compat ? &m->compat_vdso : &m->vdso;
 
 	if (!file->in_memory && compat)
-		error_free(
-			elf_file_compat_vdso(clue->pid, clue->start, clue->end, &file->in_memory));
+		error_free(elf_file_compat_vdso(facts->pid, facts->start, facts->end,
+						&file->in_memory));
 	else if (!file->in_memory)
 		error_free(elf_file_own_vdso(&file->in_memory));
 	if (!file->in_memory || !file->in_memory->buildid.len)
@@ -198,22 +200,22 @@ static void write_identity(struct record *rec, const struct image *identity)
 	record_set_u64(rec, F_MTIME, identity->mtime);
 }
 
-static void keep(struct mapped *m, int64_t pid, const struct mapping *map)
+static void keep(struct mapped_files *m, int64_t pid, const struct mapping *map)
 {
 	struct image *image = map->image;
 	struct known_file *file = image->priv;
-	const struct clue clue = { pid,		map->start,	map->end,  image->ino,
-				   image->path, image->buildid, UINT64_MAX };
+	const struct map_facts facts = { pid,	      map->start,     map->end,	 image->ino,
+					 image->path, image->buildid, UINT64_MAX };
 
 	if (file && file->kept)
 		return;
 	if (file && file->in_memory) {
-		saver_add_vdso(m->saver, file->in_memory);
+		cache_queue_add_vdso(m->cache_queue, file->in_memory);
 		file->kept = true;
 		return;
 	}
 	if (!file || file->fd < 0)
-		file = find_file(m, &clue);
+		file = find_file(m, &facts);
 	image->priv = file ? file : &m->missing;
 	if (!file || file->kept)
 		return;
@@ -222,12 +224,13 @@ static void keep(struct mapped *m, int64_t pid, const struct mapping *map)
 	else
 		file->fd = open_file(buf_cstr(&m->route));
 	if (file->fd >= 0)
-		saver_add_file(m->saver, file->fd, image->path.ptr, file->identity.buildid);
+		cache_queue_add_file(m->cache_queue, file->fd, image->path.ptr,
+				     file->identity.buildid);
 	file->fd = -1;
 	file->kept = true;
 }
 
-static struct clue clue_of(struct record *map)
+static struct map_facts facts_of(struct record *map)
 {
 	struct str path = record_str(map, F_PATH);
 
@@ -235,7 +238,7 @@ static struct clue clue_of(struct record *map)
 		path.len -= strlen(DELETED);
 		record_set_str(map, F_PATH, path);
 	}
-	return (struct clue){
+	return (struct map_facts){
 		.pid = record_i64(map, F_PID),
 		.start = record_u64(map, F_START),
 		.end = record_u64(map, F_END),
@@ -246,30 +249,30 @@ static struct clue clue_of(struct record *map)
 	};
 }
 
-static struct error *apply_map(struct mapped *m, struct record *rec)
+static struct error *apply_map(struct mapped_files *m, struct record *rec)
 {
-	const struct clue clue = clue_of(rec);
+	const struct map_facts facts = facts_of(rec);
 	struct known_file *file = NULL;
 	const struct mapping *map;
 
-	if (!clue.buildid.len)
-		file = str_is(clue.path, "[vdso]") ? find_vdso(m, &clue) : find_file(m, &clue);
+	if (!facts.buildid.len)
+		file = str_is(facts.path, "[vdso]") ? find_vdso(m, &facts) : find_file(m, &facts);
 	if (file)
 		write_identity(rec, &file->identity);
 	TRY(machine_apply(m->machine, rec));
 
-	map = space_find(machine_space(m->machine, clue.pid), clue.start);
+	map = space_find(machine_space(m->machine, facts.pid), facts.start);
 	if (!map)
 		return NULL;
 	if (!map->image->priv || map->image->priv == &m->missing)
-		map->image->priv = clue.buildid.len ? find_file(m, &clue) : file;
+		map->image->priv = facts.buildid.len ? find_file(m, &facts) : file;
 	if (m->keep_all)
-		keep(m, clue.pid, map);
+		keep(m, facts.pid, map);
 	return NULL;
 }
 
 /* Until a copied stack is unwound, any file of the process may be on it. */
-static void keep_space(struct mapped *m, int64_t pid, const struct space *space)
+static void keep_space(struct mapped_files *m, int64_t pid, const struct space *space)
 {
 	uint64_t *remembered = &m->kept_spaces[space->id % SPACES_REMEMBERED];
 
@@ -280,7 +283,8 @@ static void keep_space(struct mapped *m, int64_t pid, const struct space *space)
 		keep(m, pid, &space->maps[i]);
 }
 
-static void keep_address(struct mapped *m, int64_t pid, const struct space *space, uint64_t addr)
+static void keep_address(struct mapped_files *m, int64_t pid, const struct space *space,
+			 uint64_t addr)
 {
 	const struct mapping *map = space_find(space, addr);
 
@@ -288,7 +292,7 @@ static void keep_address(struct mapped *m, int64_t pid, const struct space *spac
 		keep(m, pid, map);
 }
 
-static void apply_sample(struct mapped *m, const struct record *rec)
+static void apply_sample(struct mapped_files *m, const struct record *rec)
 {
 	int64_t pid = record_i64(rec, F_PID);
 	const struct space *space = pid == KERNEL_PID ? NULL : machine_space(m->machine, pid);
@@ -306,7 +310,7 @@ static void apply_sample(struct mapped *m, const struct record *rec)
 		keep_address(m, pid, space, stack.at[i]);
 }
 
-struct error *mapped_apply(struct mapped *m, struct record *rec)
+struct error *mapped_files_apply(struct mapped_files *m, struct record *rec)
 {
 	if (rec->type == REC_SAMPLE)
 		apply_sample(m, rec);
@@ -317,12 +321,12 @@ struct error *mapped_apply(struct mapped *m, struct record *rec)
 	return NULL;
 }
 
-void mapped_keep_all(struct mapped *m)
+void mapped_files_keep_all(struct mapped_files *m)
 {
 	m->keep_all = m->kernel_sampled = true;
 }
 
-bool mapped_kernel_sampled(const struct mapped *m)
+bool mapped_files_kernel_sampled(const struct mapped_files *m)
 {
 	return m->kernel_sampled;
 }

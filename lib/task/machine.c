@@ -8,7 +8,6 @@ enum { DEAD_KEPT = 1024 };
 
 struct process {
 	int64_t pid;
-	uint64_t incarnation;
 	size_t threads; /* that point here; it goes with the last */
 	struct space *space;
 };
@@ -25,7 +24,7 @@ struct machine {
 	struct space *kernel;
 	struct strmap images;
 	struct buf key;
-	uint64_t serial; /* the source of space ids and incarnations */
+	uint64_t serial; /* the source of space ids */
 	uint64_t deaths;
 	int64_t dead[DEAD_KEPT];
 };
@@ -87,7 +86,7 @@ static struct process *new_process(struct machine *m, int64_t pid)
 	struct process *process = malloc(sizeof(*process));
 
 	if (process && idmap_put(&m->processes, (uint64_t)pid, process)) {
-		*process = (struct process){ .pid = pid, .incarnation = ++m->serial };
+		*process = (struct process){ .pid = pid };
 		return process;
 	}
 	free(process);
@@ -147,7 +146,6 @@ static struct error *apply_comm(struct machine *m, const struct record *rec)
 	if (record_u64(rec, F_EXEC)) {
 		space_put(thread->process->space);
 		thread->process->space = NULL;
-		thread->process->incarnation = ++m->serial;
 		thread->death = 0; /* a thread that calls exec takes over its dead leader's id */
 	}
 	buf_clear(&thread->comm);
@@ -314,13 +312,6 @@ int64_t machine_pid_of(const struct machine *m, int64_t tid)
 	const struct thread *thread = find_thread(m, tid);
 
 	return thread ? thread->process->pid : -1;
-}
-
-uint64_t machine_incarnation(const struct machine *m, int64_t pid)
-{
-	const struct process *process = find_process(m, pid);
-
-	return process ? process->incarnation : 0;
 }
 
 size_t machine_image_count(const struct machine *m)

@@ -30,9 +30,6 @@ struct str machine_comm(const struct machine *m, int64_t pid, int64_t tid);
 /* The process of @tid, or -1. */
 int64_t machine_pid_of(const struct machine *m, int64_t tid);
 
-/* Differs whenever @pid has come to mean another process or another program; 0 if unknown. */
-uint64_t machine_incarnation(const struct machine *m, int64_t pid);
-
 /* Every image so far, by index. They last as long as the machine. */
 size_t machine_image_count(const struct machine *m);
 struct image *machine_image(const struct machine *m, size_t index);

@@ -464,15 +464,6 @@ void schedule_free(struct schedule *s)
 	free(s);
 }
 
-bool schedule_running(const struct schedule *s, int64_t id, struct slice *slice)
-{
-	const struct cpu *cpu = find_cpu(s, id);
-
-	if (cpu && cpu->current)
-		*slice = open_slice(cpu->current);
-	return cpu && cpu->current;
-}
-
 struct thread_life *schedule_thread(const struct schedule *s, int64_t tid)
 {
 	struct thread *t = find_thread(s, tid);

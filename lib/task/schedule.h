@@ -75,9 +75,6 @@ struct error *schedule_apply(struct schedule *s, const struct record *rec);
 /* Ends all open slices and waits, and forgets the threads. */
 struct error *schedule_finish(struct schedule *s);
 
-/* The slice that is open on @cpu, if there is one. */
-bool schedule_running(const struct schedule *s, int64_t cpu, struct slice *slice);
-
 /* NULL if there is none. */
 struct thread_life *schedule_thread(const struct schedule *s, int64_t tid);
 

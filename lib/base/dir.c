@@ -153,3 +153,19 @@ struct error *dir_of_user(enum user_dir which, char **path)
 		return error_new("no home directory; set HOME or %s", dirs[which].variable);
 	return *path ? NULL : error_nomem();
 }
+
+struct error *dir_confine(const char *dir, const char *path)
+{
+	char *top = realpath(dir, NULL), *real = top ? realpath(path, NULL) : NULL;
+	struct str below = str_from(real);
+	struct error *err = NULL;
+
+	if (!real && errno != ENOENT) {
+		err = error_os(errno, "%s", path);
+	} else if (real && top[1] && (!str_eat(&below, top) || (below.len && *below.ptr != '/'))) {
+		err = error_new("%s leads out of %s, so it is not read; copy it there", path, dir);
+	}
+	free(top);
+	free(real);
+	return err;
+}

@@ -9,6 +9,12 @@
 
 bool dir_exists(const char *path);
 
+/*
+ * Fails if @path, with its links and ".." followed, is not below @dir: what someone
+ * else's directory or file names must not draw in the user's own. A missing @path passes.
+ */
+struct error *dir_confine(const char *dir, const char *path);
+
 /* Like mkdir -p; the second makes all but the last component. */
 struct error *dir_make(const char *path, mode_t mode);
 struct error *dir_make_parents(const char *path, mode_t mode);

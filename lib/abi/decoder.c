@@ -5,6 +5,7 @@
 #include "abi/sample.h"
 #include "abi/sideband.h"
 #include "abi/tracepoint.h"
+#include "stream/event-name.h"
 
 struct abi_decoder *abi_decoder_new(void)
 {
@@ -96,6 +97,9 @@ struct error *abi_set_name(struct abi_decoder *d, struct abi_event *event, struc
 	if (!copy.ptr)
 		return error_nomem();
 	event->name = copy;
+	event->off_cpu = event->attr.type == PERF_TYPE_SOFTWARE &&
+			 event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+			 event_kind(name) == EVENT_WAIT;
 	return NULL;
 }
 
@@ -158,12 +162,37 @@ uint64_t abi_time(const struct abi_decoder *d, struct str raw)
 	return event ? word_at(raw, event->sample_time, event->trailer_time) : 0;
 }
 
-struct error *abi_decode(struct abi_decoder *d, struct str bytes, struct sink sink)
+static inline struct raw_record open_record(struct str bytes)
 {
 	struct cursor body = cursor_on(bytes.ptr, bytes.len);
 	struct perf_event_header header = take_header(&body);
-	struct raw_record raw = { .type = header.type, .misc = header.misc, .body = body };
 
+	return (struct raw_record){ .type = header.type, .misc = header.misc, .body = body };
+}
+
+uint64_t abi_cookie(const struct abi_decoder *d, struct str bytes)
+{
+	struct raw_record raw = open_record(bytes);
+
+	if (raw.type == RECORD_CALLCHAIN_DEFERRED)
+		return cursor_u64(&raw.body);
+	raw.event = event_of(d, bytes);
+	return raw.type == PERF_RECORD_SAMPLE && raw.event ? abi_sample_cookie(&raw) : 0;
+}
+
+struct error *abi_decode_joined(struct abi_decoder *d, struct str bytes, struct str chain,
+				struct sink sink)
+{
+	struct raw_record raw = open_record(bytes);
+
+	if (unlikely(chain.len)) {
+		struct cursor c = open_record(chain).body;
+
+		cursor_skip(&c, WORD); /* the cookie */
+		raw.user_chain = cursor_array(&c, cursor_u64(&c), WORD);
+		if (c.overrun || chain.len > UINT16_MAX)
+			return abi_malformed(&raw);
+	}
 	if (unlikely(raw.body.overrun || bytes.len > UINT16_MAX))
 		return abi_malformed(&raw);
 	raw.event = event_of(d, bytes);
@@ -174,6 +203,11 @@ struct error *abi_decode(struct abi_decoder *d, struct str bytes, struct sink si
 	if (likely(raw.type == PERF_RECORD_SAMPLE))
 		return abi_decode_sample(d, &raw, sink);
 	return abi_decode_sideband(d, &raw, sink);
+}
+
+struct error *abi_decode(struct abi_decoder *d, struct str bytes, struct sink sink)
+{
+	return abi_decode_joined(d, bytes, STR(""), sink);
 }
 
 const struct abi_totals *abi_totals(const struct abi_decoder *d)

@@ -15,7 +15,8 @@
  *	BPF_EVENT		bpfprog, with only time, op, id and tag (see abi/bpf.h)
  *	AUX			aux without data, if its flags tell of a gap at `offset`
  *
- * Other types yield nothing. With several events, all must carry their ID in
+ * A precise sample's stack ends at its `ip`, and one of perf's offcpu-time is the wait that its
+ * raw data describes. Other types yield nothing. With several events, all must carry their ID in
  * the same place, which PERF_SAMPLE_IDENTIFIER with sample_id_all ensures.
  */
 #pragma once
@@ -59,6 +60,16 @@ uint64_t abi_time(const struct abi_decoder *d, struct str raw);
  * A malformed record is an error with EBADMSG, after which @d is still good.
  */
 struct error *abi_decode(struct abi_decoder *d, struct str raw, struct sink sink);
+
+/*
+ * What ties a sample whose user frames were deferred to the RECORD_CALLCHAIN_DEFERRED that
+ * has them. @raw is either of the two; for other records it is 0.
+ */
+uint64_t abi_cookie(const struct abi_decoder *d, struct str raw);
+
+/* As abi_decode(), for a sample with the record of its cookie. @chain may be empty. */
+struct error *abi_decode_joined(struct abi_decoder *d, struct str raw, struct str chain,
+				struct sink sink);
 
 /* Of all that has been decoded. */
 const struct abi_totals *abi_totals(const struct abi_decoder *d);

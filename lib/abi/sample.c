@@ -78,33 +78,102 @@ static bool is_user_context(uint64_t marker)
 	return marker == PERF_CONTEXT_USER || marker == PERF_CONTEXT_GUEST_USER;
 }
 
-/* The kernel gives the leaf first, with a marker before the frames of each context. */
-static inline void take_callchain(const struct sample *s, bool in_user)
-{
-	struct str chain = cursor_array(s->in, cursor_u64(s->in), WORD);
-	struct cursor c = cursor_on(chain.ptr, chain.len);
-	uint64_t *end = stack_end(s), *root = end;
-	size_t kdepth = 0, depth;
-	bool deferred = false;
+/* A stack in the making. The kernel gives the leaf first, so it grows down from stack_end(). */
+struct chain {
+	uint64_t *root;
+	size_t kdepth;
+	bool in_user;
+};
 
-	while (cursor_left(&c) >= WORD && !deferred) {
+/* A marker precedes the frames of each context. False if those of the user were deferred. */
+static inline bool add_frames(struct chain *chain, struct str frames)
+{
+	struct cursor c = cursor_on(frames.ptr, frames.len);
+
+	while (cursor_left(&c) >= WORD) {
 		uint64_t addr = cursor_u64(&c);
 
 		if (likely(addr < PERF_CONTEXT_MAX)) {
-			*--root = addr;
-			kdepth += !in_user;
+			*--chain->root = addr;
+			chain->kdepth += !chain->in_user;
 		} else {
-			in_user = is_user_context(addr);
-			deferred = addr == CONTEXT_USER_DEFERRED;
+			chain->in_user = is_user_context(addr) || addr == CONTEXT_USER_DEFERRED;
+			if (addr == CONTEXT_USER_DEFERRED)
+				return false;
 		}
 	}
-	depth = (size_t)(end - root);
+	return true;
+}
+
+static inline void take_callchain(const struct sample *s, bool in_user, struct str deferred)
+{
+	struct chain chain = { .root = stack_end(s), .in_user = in_user };
+	bool whole = add_frames(&chain, cursor_array(s->in, cursor_u64(s->in), WORD));
+	size_t depth;
+
+	if (unlikely(!whole) && deferred.ptr)
+		whole = add_frames(&chain, deferred);
+	depth = (size_t)(stack_end(s) - chain.root);
 	if (depth)
-		record_set_addrs(s->rec, F_STACK, root, depth);
-	if (kdepth)
-		record_set_u64(s->rec, F_KDEPTH, kdepth);
-	if (unlikely(depth == s->event->max_stack || deferred))
+		record_set_addrs(s->rec, F_STACK, chain.root, depth);
+	if (chain.kdepth)
+		record_set_u64(s->rec, F_KDEPTH, chain.kdepth);
+	if (unlikely(depth == s->event->max_stack || !whole))
 		record_set_u64(s->rec, F_TRUNCATED, 1);
+}
+
+/*
+ * PEBS and IBS note the exact instruction, but the chain is walked at the interrupt some
+ * instructions later: perhaps in another function, or across a system call.
+ */
+static void undo_skid(const struct sample *s, bool in_user)
+{
+	size_t depth = record_addrs(s->rec, F_STACK).len, kdepth = record_u64(s->rec, F_KDEPTH);
+	uint64_t *root = stack_end(s) - depth;
+
+	if (!depth || !record_has(s->rec, F_IP))
+		return;
+	if (in_user) {
+		depth = MAX(depth - kdepth, 1);
+		record_unset(s->rec, F_KDEPTH);
+	} else if (!kdepth) {
+		root = memmove(root - 1, root, depth++ * WORD);
+		record_set_u64(s->rec, F_KDEPTH, 1);
+	}
+	root[depth - 1] = record_u64(s->rec, F_IP);
+	record_set_addrs(s->rec, F_STACK, root, depth);
+}
+
+/*
+ * perf record --off-cpu. Since Linux 6.16 the sample is that of the BPF program's output, and
+ * the wait is in its raw data. Waits that perf summed up have a time far in the future.
+ */
+static void take_off_cpu(const struct sample *s)
+{
+	const uint64_t summed_up = UINT64_C(0xffffffff) << 32;
+	struct str data = record_str(s->rec, F_RAW);
+	struct cursor c = cursor_on(data.ptr, data.len);
+	struct sample wait = *s;
+
+	record_set_text(s->rec, F_STATE, "blocked");
+	if (record_u64(s->rec, F_TIME) >= summed_up)
+		record_unset(s->rec, F_TIME);
+	if (!(s->type & PERF_SAMPLE_RAW))
+		return;
+	wait.in = &c;
+	record_unset(s->rec, F_RAW);
+	record_unset(s->rec, F_STACK);
+	record_unset(s->rec, F_KDEPTH);
+	record_unset(s->rec, F_IP);
+	set_mode(s->rec, PERF_RECORD_MISC_USER);
+	take_task(&c, s->rec, F_PID, F_TID);
+	record_set_u64(s->rec, F_PERIOD, cursor_u64(&c));
+	take_callchain(&wait, true, (struct str){ 0 });
+	if (record_has(s->rec, F_STACK))
+		record_set_u64(s->rec, F_IP, stack_end(s)[-1]);
+	take_word(&wait, PERF_SAMPLE_CGROUP, F_CGROUP);
+	if (c.overrun)
+		cursor_fail(s->in);
 }
 
 /*
@@ -265,9 +334,14 @@ struct error *abi_decode_sample(struct abi_decoder *d, struct raw_record *raw, s
 	if (unlikely(s.type & PERF_SAMPLE_READ))
 		counters = readout_take(s.in, event->attr.read_format);
 	if (s.type & PERF_SAMPLE_CALLCHAIN)
-		take_callchain(&s, mode != PERF_RECORD_MISC_KERNEL);
+		take_callchain(&s, mode != PERF_RECORD_MISC_KERNEL, raw->user_chain);
 	if (s.type & RARE_FIELDS)
 		take_rare(&s);
+	if (event->attr.precise_ip &&
+	    (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_KERNEL))
+		undo_skid(&s, mode == PERF_RECORD_MISC_USER);
+	if (unlikely(event->off_cpu))
+		take_off_cpu(&s);
 	if (unlikely(s.in->overrun))
 		return abi_malformed(raw);
 
@@ -277,4 +351,24 @@ struct error *abi_decode_sample(struct abi_decoder *d, struct raw_record *raw, s
 		return put_per_counter(d, &s, &counters, sink);
 	d->totals.samples++;
 	return sink_put(sink, &rec);
+}
+
+uint64_t abi_sample_cookie(struct raw_record *raw)
+{
+	struct record rec;
+	const struct sample s = { raw->event, raw->event->attr.sample_type, NULL, &raw->body,
+				  &rec };
+	struct cursor chain;
+	struct str frames;
+
+	if (!(s.type & PERF_SAMPLE_CALLCHAIN))
+		return 0;
+	record_init(&rec, REC_SAMPLE);
+	take_basics(&s);
+	if (s.type & PERF_SAMPLE_READ)
+		readout_take(s.in, raw->event->attr.read_format);
+	frames = cursor_array(s.in, cursor_u64(s.in), WORD);
+	chain = cursor_on(frames.ptr, frames.len);
+	cursor_skip(&chain, frames.len - 2 * sizeof(uint64_t));
+	return cursor_u64(&chain) == CONTEXT_USER_DEFERRED ? cursor_u64(&chain) : 0;
 }

@@ -4,3 +4,6 @@
 #include "abi/state.h"
 
 struct error *abi_decode_sample(struct abi_decoder *d, struct raw_record *raw, struct sink sink);
+
+/* 0 unless its user frames were deferred. */
+uint64_t abi_sample_cookie(struct raw_record *raw);

@@ -27,12 +27,13 @@ struct abi_event {
 	size_t trailer_time, trailer_id; /* back from their end */
 
 	size_t max_stack;
+	bool off_cpu;
 	struct tracepoint *tracepoint; /* or NULL */
 };
 
 /* Room for the arrays of the sample in hand, which the raw record has in another order. */
 struct sample_arrays {
-	uint64_t stack[RECORD_WORDS];
+	uint64_t stack[2 * RECORD_WORDS]; /* a deferred chain is a record of its own */
 	uint64_t branches[BRANCH_WORDS][RECORD_WORDS / BRANCH_WORDS];
 	uint64_t regs[REGS_MAX], iregs[REGS_MAX];
 };
@@ -52,6 +53,7 @@ struct raw_record {
 	uint16_t misc;
 	struct cursor body;
 	const struct abi_event *event;
+	struct str user_chain; /* the addresses that were deferred; ptr is NULL if unknown */
 };
 
 /* The kernel's pids are unsigned, with all ones for a task that has none any more. */

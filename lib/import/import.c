@@ -139,7 +139,8 @@ static struct error *import_dir(const char *dir, const struct import_options *op
 	for (size_t i = 0; i < ARRAY_SIZE(mains); i++) {
 		char *path = str_printf("%s/%s", dir, mains[i]);
 		bool found = path && !access(path, F_OK);
-		struct error *err = found ? import_path(path, opts, sink) : NULL;
+		struct error *err =
+			found ? dir_confine(dir, path) ?: import_path(path, opts, sink) : NULL;
 
 		if (!path)
 			return error_nomem();

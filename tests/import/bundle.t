@@ -146,6 +146,28 @@ test_faults_are_refused_with_their_key() {
 	refused 'cpus: missing' "$HEAD" "$CLOCK" '"kernel": {"file": "app"}'
 }
 
+test_nothing_is_read_from_outside_the_bundle() {
+	local path
+	echo private >note
+	mkdir b2 && cp note b2
+	bundle "$HEAD"
+	ln -s ../note b/link
+	ln -s .. b/up
+	for path in ../note "$PWD/note" link up/note '..\\note' ../b2/note; do
+		refused 'cpus\[0\].iptTrace: .* leads out of b/' \
+			"$HEAD" "$CLOCK" "${CPUS/a.pt/"$path"}" "$PROCESS"
+	done
+	refused 'cpus\[1\].contextSwitchTrace: .* leads out' \
+		"$HEAD" "$CLOCK" "${CPUS/b.switches/link}" "$PROCESS"
+	refused '.*modules\[0\].file: .* leads out' "$HEAD" "${PROCESS/'"app"'/\"$FIXTURE/app\"}"
+
+	bundle "$HEAD" "$CLOCK" "${CPUS/a.pt/$PWD/b/up/b/a.pt}" "$PROCESS"
+	expect_status 0 pcapture -i b
+	ln -s ../b/trace.json b2/trace.json
+	expect_status 2 pcapture -i b2
+	expect_grep 'b2/trace.json leads out of b2' err
+}
+
 test_utf16_and_backslashes() {
 	need iconv
 	bundle "$HEAD" "$CLOCK" "$CPUS" "$PROCESS"

@@ -66,6 +66,10 @@ test_a_directory_from_threads() {
 	grep -q -- --threads usage || skip 'perf has no --threads'
 	record_burn --threads -z -o dir
 	check_import dir
+	mv dir/data.0 elsewhere
+	ln -s ../elsewhere dir/data.0
+	expect_status 2 pcapture -i dir
+	expect_grep 'data.0 leads out of' err
 }
 
 test_a_ring_written_backward() {
@@ -211,6 +215,26 @@ test_a_killed_recording() {
 		expect_status 2 pbuildid stream
 		expect_between 100 "$(grep -c 'event=cpu-clock.*outer;inner' out)" 1e9
 	done
+}
+
+test_a_killed_pipe() {
+	"${PERF_RECORD[@]}" -e cpu-clock -F 4000 -g -m 4 -o - \
+		-- sh -c "echo \$\$ >pid; exec '$FIXTURE/burn' 60000" >data &
+	wait_for has_grown data 60000
+	kill -STOP "$(<pid)"
+	kill -KILL $!
+	wait $! || true
+	kill -KILL "$(<pid)"
+	expect_status 2 pcapture -i - < <(cat data)
+	expect_grep 'perf was killed or stopped before its command exited|cut short inside' err
+	expect_grep '^sample' out
+	refute_grep '^end' out
+}
+
+test_a_pipe_whose_command_only_sets_the_time_is_whole() {
+	"$FIXTURE/burn" 60000 &
+	record -e cpu-clock -o - -p $! -- sleep 0.05 | pcapture -i - >stream
+	expect_grep '^end' stream
 }
 
 test_a_cut_file_keeps_what_came_before() {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/dir.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "import/bundle/keys.h"
@@ -49,7 +50,7 @@ static struct error *read_id(const struct key *key, struct strmap *seen, int64_t
 	return added ? NULL : key_error(key, "%" PRIu64 " is listed twice", id);
 }
 
-static struct error *read_path(struct parser *p, const struct key *key, const char **path)
+static struct error *join_path(struct parser *p, const struct key *key, const char **path)
 {
 	char *joined;
 
@@ -65,6 +66,21 @@ static struct error *read_path(struct parser *p, const struct key *key, const ch
 		for (char *at = joined + p->source->dir.len; (at = strchr(at, '\\'));)
 			*at = '/';
 	return NULL;
+}
+
+static struct error *read_path(struct parser *p, const struct key *key, const char **path)
+{
+	const char *dir = p->source->dir.len ? arena_str(&p->d->arena, p->source->dir).ptr : ".";
+
+	TRY(dir ? join_path(p, key, path) : error_nomem());
+	return key_blame(key, dir_confine(dir, *path));
+}
+
+/* Like any map, a bundle may name an installed program. None of its bytes join the stream. */
+static struct error *read_system_path(struct parser *p, const struct key *key, const char **path)
+{
+	TRY(key_string(key, path));
+	return **path == '/' ? NULL : read_path(p, key, path);
 }
 
 static struct error *map_file(struct parser *p, const struct key *key, const char **path,
@@ -134,7 +150,7 @@ static struct error *read_module(void *ctx, const struct key *object)
 	struct key address = key_member(object, "loadAddress"), uuid = key_member(object, "uuid");
 	struct bundle_module module = { .pid = p->pid };
 
-	TRY(read_path(p, &path, &module.path));
+	TRY(read_system_path(p, &path, &module.path));
 	if (file.value)
 		TRY(read_path(p, &file, &module.file));
 	TRY(key_number(&address, UINT64_MAX, &module.address));
@@ -175,7 +191,7 @@ static struct error *read_kernel(struct parser *p, const struct key *kernel)
 	struct bundle_module module = { .pid = KERNEL_PID, .address = KERNEL_ADDRESS };
 
 	TRY(key_object(kernel));
-	TRY(read_path(p, &file, &module.path));
+	TRY(read_system_path(p, &file, &module.path));
 	if (address.value)
 		TRY(key_number(&address, UINT64_MAX, &module.address));
 	return vec_push(&p->d->modules, module) ? NULL : error_nomem();

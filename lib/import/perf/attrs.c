@@ -54,6 +54,8 @@ struct error *attrs_add(struct attrs *a, struct str attr, struct str ids)
 	cursor_skip(&newer, PERF_ATTR_SIZE_VER7);
 	entry->event.config3 = cursor_u64(&newer);
 	entry->index = a->entries.len;
+	a->any_deferred |= attr_defers_callchain(&entry->event.attr);
+	a->any_on_exec |= entry->event.attr.enable_on_exec;
 
 	TRY(abi_add_event(a->decoder, &entry->event.attr, STR(""), &entry->decoded));
 	if (!vec_push(&a->entries, entry))

@@ -22,6 +22,7 @@ struct attrs {
 	struct abi_decoder *decoder;
 	VEC(struct attr_entry *) entries;
 	size_t ids;
+	bool any_deferred, any_on_exec; /* defer_callchain, enable_on_exec */
 	struct idmap by_id;
 	struct idmap pmus;	  /* names, by type */
 	struct idmap tracepoints; /* by config */

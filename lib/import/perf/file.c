@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/dir.h"
 #include "base/file.h"
 #include "import/perf/format.h"
 #include "import/perf/walk.h"
@@ -145,10 +146,15 @@ static struct error *find_data(struct file_reader *f, const struct header *h, st
 
 static struct error *map_sibling(struct file_reader *f, struct str *bytes)
 {
-	char *path = str_printf("%s.%zu", f->file->name, f->siblings.len);
-	struct error *err =
-		path && vec_reserve(&f->siblings, 1) ? file_map(path, bytes) : error_nomem();
+	const char *name = f->file->name;
+	char *path = str_printf("%s.%zu", name, f->siblings.len);
+	char *dir = str_printf("%.*s.", STR_ARG(str_span(name, str_basename(str_from(name)).ptr)));
+	struct error *err = path && dir && vec_reserve(&f->siblings, 1) ? dir_confine(dir, path) :
+									  error_nomem();
 
+	if (!err)
+		err = file_map(path, bytes);
+	free(dir);
 	free(path);
 	if (!err)
 		f->siblings.items[f->siblings.len++] = *bytes;
@@ -183,6 +189,7 @@ static struct error *read_file(struct file_reader *f)
 	struct header h;
 
 	if (perf_kind_of(file->bytes) == PERF_PIPE) {
+		f->recording.piped = true;
 		source.data = str_skip(file->bytes, PERF_PIPE_HEADER);
 		return perf_walk_file(&f->recording, &source);
 	}
@@ -216,6 +223,7 @@ struct error *perf_import_pipe(struct input *in, const struct diag *diag, struct
 	struct recording r;
 	struct error *err = recording_init(&r, input_name(in), diag, sink);
 
+	r.piped = true;
 	input_consume(in, PERF_PIPE_HEADER);
 	if (!err)
 		err = perf_walk_pipe(&r, in);

@@ -3,14 +3,15 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "import/perf/run.h"
+/* How long the run's definition may wait for its name. */
+enum { NAMELESS_ROUNDS_MAX = 3 };
 
 struct error *recording_init(struct recording *r, const char *name, const struct diag *diag,
 			     struct sink sink)
 {
 	*r = (struct recording){ .name = name, .diag = diag, .sink = sink };
 	perf_run_init(&r->run);
-	r->attrs.decoder = r->decoder = abi_decoder_new();
+	r->deferred.decoder = r->attrs.decoder = r->decoder = abi_decoder_new();
 	r->order = order_new(r->decoder);
 	return r->decoder && r->order ? NULL : error_nomem();
 }
@@ -23,6 +24,7 @@ void recording_release(struct recording *r)
 	build_ids_release(&r->build_ids);
 	bpf_sections_release(&r->bpf);
 	counts_release(&r->counts);
+	deferred_release(&r->deferred);
 	arena_release(&r->arena);
 	error_free(r->flaw);
 }
@@ -76,18 +78,19 @@ static const struct perf_event_attr *first_attr(const struct recording *r)
 struct error *recording_announce(struct recording *r)
 {
 	if (!r->run_announced) {
-		struct record run = r->run; /* the sink may change it */
+		struct record run;
 
 		r->run_announced = true;
 		if (first_attr(r))
-			perf_run_set_clock(&run, first_attr(r));
+			perf_run_complete(&r->run, first_attr(r), r->attrs.any_on_exec);
+		run = r->run.record; /* the sink may change it */
 		TRY(sink_put(r->sink, &run));
 	}
 	TRY(attrs_announce(&r->attrs, r->diag, r->sink));
 	if (!r->auxinfo_waits)
 		return NULL;
 	r->auxinfo_waits = false;
-	record_copy_field(&r->auxinfo, &r->run, F_CPUID);
+	record_copy_field(&r->auxinfo, &r->run.record, F_CPUID);
 	return sink_put(r->sink, &r->auxinfo);
 }
 
@@ -142,10 +145,10 @@ static struct error *put_decoded(void *ctx, struct record *rec)
 	}
 }
 
-static struct error *put_raw(void *ctx, struct str raw)
+static struct error *decode(struct recording *r, struct str raw, struct str chain)
 {
-	struct recording *r = ctx;
-	struct error *err = abi_decode(r->decoder, raw, (struct sink){ put_decoded, r });
+	struct error *err =
+		abi_decode_joined(r->decoder, raw, chain, (struct sink){ put_decoded, r });
 
 	if (likely(!err) || err->errnum != EBADMSG)
 		return err;
@@ -154,9 +157,30 @@ static struct error *put_raw(void *ctx, struct str raw)
 	return NULL;
 }
 
+static struct error *put_held(struct recording *r, bool ended)
+{
+	struct str raw, chain;
+
+	while (deferred_next(&r->deferred, ended, &raw, &chain))
+		TRY(decode(r, raw, chain));
+	return NULL;
+}
+
+static struct error *put_raw(void *ctx, struct str raw)
+{
+	struct recording *r = ctx;
+
+	if (likely(!r->attrs.any_deferred))
+		return decode(r, raw, STR(""));
+	TRY(deferred_add(&r->deferred, raw));
+	return put_held(r, false);
+}
+
 struct error *recording_add(struct recording *r, struct str raw, const struct str *file)
 {
 	const struct perf_event_attr *attr = first_attr(r);
+
+	perf_workload_notice(&r->run.workload, raw);
 
 	/* Where only samples have times, sorting would part them from their maps. */
 	if (unlikely(attr && !attr->sample_id_all)) {
@@ -168,6 +192,9 @@ struct error *recording_add(struct recording *r, struct str raw, const struct st
 
 struct error *recording_end_round(struct recording *r)
 {
+	if (r->rounds++ < NAMELESS_ROUNDS_MAX &&
+	    perf_run_awaits_name(&r->run, r->attrs.any_on_exec))
+		return NULL;
 	TRY(recording_announce(r));
 	return order_end_round(r->order, (struct raw_sink){ put_raw, r });
 }
@@ -195,17 +222,31 @@ static struct error *put_end(struct recording *r, const struct abi_totals *total
 	return sink_put(r->sink, &rec);
 }
 
+/* The exit may be among lost records; but a perf that can read their total then ends with it. */
+static bool was_killed(const struct recording *r)
+{
+	const struct perf_event_attr *attr = first_attr(r);
+
+	if (!r->piped || !attr || !perf_run_lacks_exit(&r->run, r->attrs.any_on_exec))
+		return false;
+	return !r->lost_by_perf && (!r->lost || attr->read_format & PERF_FORMAT_LOST);
+}
+
 struct error *recording_finish(struct recording *r)
 {
 	const struct abi_totals *totals = abi_totals(r->decoder);
 
 	TRY(recording_announce(r));
 	TRY(order_drain(r->order, (struct raw_sink){ put_raw, r }));
+	TRY(put_held(r, true));
 	TRY(put_unreported_loss(r));
 	TRY(counts_put(&r->counts, &r->attrs, r->sink));
 
 	if (!first_attr(r))
 		recording_flaw(r, "cut short before its first event");
+	if (was_killed(r))
+		recording_flaw(r,
+			       "unfinished: perf was killed or stopped before its command exited");
 	if (r->malformed)
 		recording_flaw(r, "damaged records were left out (%" PRIu64 ")", r->malformed);
 	if (totals->strays)

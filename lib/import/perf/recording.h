@@ -4,7 +4,9 @@
 #include "import/order.h"
 #include "import/perf/bpf.h"
 #include "import/perf/counts.h"
+#include "import/perf/deferred.h"
 #include "import/perf/maps.h"
+#include "import/perf/run.h"
 
 struct recording {
 	const char *name;
@@ -17,10 +19,13 @@ struct recording {
 	struct build_ids build_ids;
 	struct bpf_sections bpf;
 	struct counts counts;
+	struct deferred deferred;
 	struct arena arena;
 
-	struct record run;
+	bool piped; /* the caller's */
+	struct perf_run run;
 	bool run_announced;
+	unsigned rounds;
 	struct record auxinfo;
 	bool auxinfo_waits;
 	bool idle_named;

@@ -31,11 +31,11 @@ struct command_line {
 	const struct scope_option *scope;
 };
 
-void perf_run_init(struct record *run)
+void perf_run_init(struct perf_run *run)
 {
-	record_init(run, REC_RUN);
-	record_set_text(run, F_NAME, "perf");
-	record_set_text(run, F_SOURCE, "perf.data");
+	record_init(&run->record, REC_RUN);
+	record_set_text(&run->record, F_NAME, "perf");
+	record_set_text(&run->record, F_SOURCE, "perf.data");
 }
 
 static struct error *keep(struct record *run, struct arena *arena, enum field f, struct str text)
@@ -152,8 +152,9 @@ static struct error *join_words(struct command_line *line, struct str word, stru
  * Runs pair on their names, so that is the workload's, as in a live capture, not the file's.
  * Other profilers have other layouts here, so one that makes no sense is no damage.
  */
-static struct error *read_command(struct record *run, struct arena *arena, struct cursor c)
+static struct error *read_command(struct perf_run *about, struct arena *arena, struct cursor c)
 {
+	struct record *run = &about->record;
 	struct command_line line = { .words = &c, .left = cursor_u32(&c) };
 	struct buf cmd = { 0 };
 	struct error *err;
@@ -161,6 +162,7 @@ static struct error *read_command(struct record *run, struct arena *arena, struc
 	bool found = find_workload(&line, &word);
 
 	record_set_text(run, F_SCOPE, line.scope ? line.scope->scope : found ? "command" : NULL);
+	about->some_cpus = line.scope && strchr("CG", line.scope->letter);
 	if (line.scope)
 		record_set_text(run, F_NAME, line.scope->run_name);
 	if (!found)
@@ -174,9 +176,11 @@ static struct error *read_command(struct record *run, struct arena *arena, struc
 	return err;
 }
 
-struct error *perf_run_read_feature(struct record *run, struct arena *arena, uint64_t feature,
+struct error *perf_run_read_feature(struct perf_run *about, struct arena *arena, uint64_t feature,
 				    struct cursor *c)
 {
+	struct record *run = &about->record;
+
 	switch (feature) {
 	case FEATURE_HOSTNAME:
 		return keep(run, arena, F_HOST, take_string(c));
@@ -187,7 +191,7 @@ struct error *perf_run_read_feature(struct record *run, struct arena *arena, uin
 	case FEATURE_CPUID:
 		return read_cpuid(run, arena, take_string(c));
 	case FEATURE_CMDLINE:
-		return read_command(run, arena, *c);
+		return read_command(about, arena, *c);
 	case FEATURE_CLOCK_DATA:
 		cursor_skip(c, 2 * sizeof(uint32_t)); /* a version and the clock */
 		record_set_u64(run, F_STARTED, cursor_u64(c));
@@ -197,7 +201,7 @@ struct error *perf_run_read_feature(struct record *run, struct arena *arena, uin
 	}
 }
 
-void perf_run_set_clock(struct record *run, const struct perf_event_attr *attr)
+static void set_clock(struct record *run, const struct perf_event_attr *attr)
 {
 	static const char *const clocks[] = {
 		[CLOCK_REALTIME] = "realtime",
@@ -211,4 +215,35 @@ void perf_run_set_clock(struct record *run, const struct perf_event_attr *attr)
 		record_set_text(run, F_CLOCK, "perf");
 	else if ((uint32_t)attr->clockid < ARRAY_SIZE(clocks))
 		record_set_text(run, F_CLOCK, clocks[attr->clockid]);
+}
+
+bool perf_run_awaits_name(const struct perf_run *run, bool on_exec)
+{
+	return on_exec && !record_has(&run->record, F_SCOPE) && run->workload.pid &&
+	       !run->workload.mapped;
+}
+
+static void set_scope(struct record *run, const char *scope, const char *name)
+{
+	record_set_text(run, F_SCOPE, scope);
+	record_set_text(run, F_NAME, name);
+}
+
+void perf_run_complete(struct perf_run *run, const struct perf_event_attr *attr, bool on_exec)
+{
+	set_clock(&run->record, attr);
+	if (record_has(&run->record, F_SCOPE))
+		return;
+	if (on_exec && *run->workload.name)
+		set_scope(&run->record, "command", run->workload.name);
+	else if (!on_exec && run->all_tasks)
+		set_scope(&run->record, "cpus", "system");
+	else if (!on_exec && run->has_target)
+		set_scope(&run->record, "pid", "pid");
+}
+
+bool perf_run_lacks_exit(const struct perf_run *run, bool on_exec)
+{
+	return run->workload.pid && !run->workload.exited &&
+	       (on_exec || (run->all_tasks && !run->some_cpus));
 }

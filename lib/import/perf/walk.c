@@ -106,6 +106,10 @@ static struct error *read_tool_body(struct record_walk *w, uint32_t type, struct
 	case TOOL_BUILD_ID:
 		c->pos -= sizeof(struct perf_event_header);
 		return build_ids_read(&r->build_ids, c);
+	case TOOL_THREAD_MAP:
+		r->run.all_tasks = cursor_u64(c) == 1 && (int32_t)cursor_u64(c) == -1;
+		r->run.has_target = true;
+		return NULL;
 	case TOOL_STAT:
 		return counts_read(&r->counts, &r->attrs, c);
 	case TOOL_AUXTRACE_INFO:

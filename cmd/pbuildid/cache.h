@@ -1,7 +1,4 @@
-/*
- * pbuildid's modes that deal in files rather than names. Each of @paths is a
- * stream, an ELF file or a directory of ELF files; none is standard input.
- */
+/* pbuildid's modes that deal in files rather than names. */
 #pragma once
 
 #include "elf/locate.h"

@@ -23,7 +23,7 @@ static bool is_wanted(const struct hits *h, const struct record *rec)
 {
 	return str_eq(event_of(rec), hits_event(h)) &&
 	       (h->filter.tid < 0 || h->filter.tid == record_i64(rec, F_TID)) &&
-	       time_range_holds(&h->filter.time, h->host, record_u64(rec, F_TIME));
+	       time_range_holds(&h->filter.time, h->origin, record_u64(rec, F_TIME));
 }
 
 static uint64_t leaf_of(const struct record *rec)
@@ -64,7 +64,7 @@ static struct error *hits_put(void *ctx, struct record *rec)
 			h->started = record_u64(rec, F_STARTED);
 	} else if (!h->has_origin && record_has(rec, F_TIME)) {
 		h->has_origin = true;
-		h->host = record_u64(rec, F_TIME);
+		h->origin = record_u64(rec, F_TIME);
 	}
 	if (rec->type == REC_LOST)
 		h->lost += record_u64(rec, F_COUNT);

@@ -38,7 +38,7 @@ struct hits {
 	uint64_t lost;
 
 	uint64_t started; /* when the first run did, since the epoch; or 0 */
-	uint64_t host;	  /* the time of this run's first record */
+	uint64_t origin;  /* the time of this run's first record */
 	bool has_origin;
 	struct strmap places;
 };

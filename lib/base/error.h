@@ -61,6 +61,12 @@ static inline bool error_is_cut(const struct error *err)
 	return err && err->kind == ERROR_CUT;
 }
 
+/* Does it leave nothing worth finishing? */
+static inline bool error_is_fatal(const struct error *err)
+{
+	return err && err->kind < ERROR_CUT;
+}
+
 /* Where remarks for the user go. A NULL diag is silent. */
 struct diag {
 	void (*say)(void *ctx, const char *message);

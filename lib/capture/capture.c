@@ -32,8 +32,7 @@ static struct error *open_session(struct session *s, const struct capture_setup 
 {
 	const struct capture_options *opts = s->opts;
 
-	if (!file_read_value(s->boot, sizeof(s->boot), "/proc/sys/kernel/random/boot_id"))
-		*s->boot = '\0';
+	boot_id_read(s->boot);
 	TRY(scope_resolve(&s->scope, opts));
 	TRY(choice_make(&s->choice, opts, s->diag));
 	if (opts->control)

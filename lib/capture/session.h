@@ -1,6 +1,7 @@
 /* What all the runs of one capture share, and what each leaves behind. */
 #pragma once
 
+#include "base/boot.h"
 #include "base/random.h"
 #include "capture/choice.h"
 #include "capture/control.h"
@@ -13,7 +14,7 @@
 /* As env(1) has them. */
 enum { STATUS_TROUBLE = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
-enum { BOOT_ID_MAX = 64, BATCH_ID_MAX = 17 };
+enum { BATCH_ID_MAX = 17 };
 
 struct session {
 	const struct capture_options *opts;

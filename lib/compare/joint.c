@@ -107,7 +107,7 @@ static struct error *join_functions(struct joint *j, enum side side, const struc
 		const struct strmap_entry *entry;
 		bool added;
 
-		f.name = function_is_unnamed(&f) ? STR(UNNAMED) : without_clone_suffix(f.name);
+		f.name = frame_is_unnamed(f.name) ? STR(UNNAMED) : without_clone_suffix(f.name);
 		entry = strmap_intern(&j->index, key_of(j, &f), &added);
 		if (!entry || j->key.failed || (added && !vec_push(&j->functions, f)))
 			return error_nomem();

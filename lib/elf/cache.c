@@ -15,7 +15,7 @@
 #include "base/number.h"
 #include "elf/identity.h"
 #include "elf/kallsyms.h"
-#include "elf/trim.h"
+#include "elf/locate.h"
 
 #define DEFAULT_LIMIT (2 * (uint64_t)GIB)
 #define MODULES_PREFIX "modules-in-"

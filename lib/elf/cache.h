@@ -7,12 +7,8 @@
  */
 #pragma once
 
-#include "elf/gather.h"
-
-/* What the directory of one image holds. */
-#define CACHE_EXECUTABLE "executable"
-#define CACHE_DEBUGINFO "debuginfo"
-#define CACHE_KALLSYMS "kallsyms" /* followed by "-" and the boot ID, if that is known */
+#include "elf/keeper.h"
+#include "elf/trim.h"
 
 /* How large it may grow, such as 500M. With 0 nothing is added. */
 #define CACHE_LIMIT_VARIABLE "PERFPIPE_CACHE_SIZE"
@@ -49,10 +45,6 @@ struct keeper cache_keeper(struct cache *c);
  */
 struct error *cache_add_kallsyms(struct cache *c, const char *proc, struct str buildid,
 				 struct str boot);
-
-struct cache_usage {
-	uint64_t kept, kept_bytes, removed, removed_bytes;
-};
 
 /* What the cache may hold, in bytes. */
 uint64_t cache_limit(const struct cache *c);

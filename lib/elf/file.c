@@ -234,15 +234,6 @@ static const struct segment *segment_at(const struct elf_file *f, uint64_t vaddr
 	return NULL;
 }
 
-bool elf_file_offset(const struct elf_file *f, uint64_t vaddr, uint64_t *offset)
-{
-	const struct segment *s = segment_at(f, vaddr);
-
-	if (s)
-		*offset = s->offset + (vaddr - s->vaddr);
-	return s;
-}
-
 struct str elf_file_code(const struct elf_file *f, uint64_t vaddr)
 {
 	const struct segment *s = segment_at(f, vaddr);

@@ -47,12 +47,8 @@ struct error *elf_file_compat_vdso(int64_t pid, uint64_t start, uint64_t end,
 /* Accepts NULL. */
 void elf_file_free(struct elf_file *f);
 
-/*
- * Between a file offset, as mapping_file_offset() gives it, and the address that
- * symbols and DWARF use. False if no segment holds it.
- */
+/* The address that symbols and DWARF use for a file @offset. False if no segment holds it. */
 bool elf_file_vaddr(const struct elf_file *f, uint64_t offset, uint64_t *vaddr);
-bool elf_file_offset(const struct elf_file *f, uint64_t vaddr, uint64_t *offset);
 
 /* The bytes from @vaddr to the end of its segment; empty if the file holds none. */
 struct str elf_file_code(const struct elf_file *f, uint64_t vaddr);

@@ -6,7 +6,7 @@
 
 #include "base/buf.h"
 #include "elf/file.h"
-#include "task/space.h"
+#include "stream/image.h"
 
 static inline uint64_t stat_mtime(const struct stat *st)
 {

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "elf/build-id.h"
-#include "elf/cache.h"
+#include "elf/keeper.h"
 
 #define PROC_FILE_MAX (256 * MIB)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "task/space.h"
+#include "stream/image.h"
 
 /* What a kernel is filed under. @buildid may be empty. */
 struct image kallsyms_image(struct str buildid);

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "base/dir.h"
-#include "elf/cache.h"
 #include "elf/kallsyms.h"
-#include "elf/places.h"
+#include "elf/keeper.h"
+#include "elf/locate.h"
 
 static bool is_regular(const char *path)
 {

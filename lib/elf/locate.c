@@ -7,9 +7,8 @@
 #include <zlib.h>
 
 #include "base/cursor.h"
-#include "elf/cache.h"
 #include "elf/identity.h"
-#include "elf/places.h"
+#include "elf/keeper.h"
 
 #define DELETED " (deleted)"
 

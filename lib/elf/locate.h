@@ -9,30 +9,8 @@
 
 #include <inttypes.h>
 
-#include "base/options.h"
 #include "elf/file.h"
-#include "task/space.h"
-
-struct locate_options {
-	const char *sysroot; /* or NULL */
-	strvec debug_dirs;
-};
-
-/* The options of every tool that reads executables. The caller releases `debug_dirs`. */
-/* clang-format off */
-#define LOCATE_OPTIONS(opts) \
-	OPT_STRING(0, "sysroot", "DIR", &(opts)->sysroot, "look for the recorded paths under DIR"), \
-	OPT_LIST(0, "debug-dir", "DIR", &(opts)->debug_dirs, \
-		 "look for executables and debug files in DIR too")
-/* clang-format on */
-
-struct locator;
-
-/* Copies @opts, which may be NULL. A directory that they name must exist. */
-struct error *locator_new(const struct locate_options *opts, struct locator **out);
-
-/* Accepts NULL. */
-void locator_free(struct locator *l);
+#include "elf/places.h"
 
 /*
  * The file with the code of @image, the vDSO included. If there is none, an

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/strmap.h"
-#include "elf/gather.h"
+#include "elf/keeper.h"
 #include "stream/output.h"
 
 /* The caller sets `out`, and zeroes the rest. */

@@ -1,8 +1,22 @@
-/* The directories that file things by build ID. For lib/elf alone. */
+/* The directories that file things by build ID, which locate.h searches. */
 #pragma once
 
 #include "base/arena.h"
-#include "elf/locate.h"
+#include "base/options.h"
+#include "stream/image.h"
+
+struct locate_options {
+	const char *sysroot; /* or NULL */
+	strvec debug_dirs;
+};
+
+/* The options of every tool that reads executables. The caller releases `debug_dirs`. */
+/* clang-format off */
+#define LOCATE_OPTIONS(opts) \
+	OPT_STRING(0, "sysroot", "DIR", &(opts)->sysroot, "look for the recorded paths under DIR"), \
+	OPT_LIST(0, "debug-dir", "DIR", &(opts)->debug_dirs, \
+		 "look for executables and debug files in DIR too")
+/* clang-format on */
 
 struct locator {
 	struct arena arena;  /* holds all the strings */
@@ -13,6 +27,12 @@ struct locator {
 	strvec split;	     /* in the layout of GDB and perf: .build-id/xx/REST */
 	strvec mirrors;	     /* that repeat the paths of executables, as /usr/lib/debug does */
 };
+
+/* Copies @opts, which may be NULL. A directory that they name must exist. */
+struct error *locator_new(const struct locate_options *opts, struct locator **out);
+
+/* Accepts NULL. */
+void locator_free(struct locator *l);
 
 /*
  * Appends to @stems, in @arena, the paths that are filed under the identity of

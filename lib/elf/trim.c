@@ -6,6 +6,7 @@
 #include "elf/trim.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>

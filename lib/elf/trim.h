@@ -1,7 +1,11 @@
 /* Keeps the cache at @path within its limit. What is not an image's is left alone. */
 #pragma once
 
-#include "elf/cache.h"
+#include "base/error.h"
+
+struct cache_usage {
+	uint64_t kept, kept_bytes, removed, removed_bytes;
+};
 
 /* The work of cache_trim(). */
 struct error *trim_now(const char *path, uint64_t limit, struct cache_usage *usage);

@@ -12,16 +12,6 @@ struct stack_traits {
 	uint16_t truncated, raw;
 };
 
-bool function_is_unnamed(const struct function *f)
-{
-	const char *plus = memrchr(f->name.ptr, '+', f->name.len);
-	struct str offset = plus ? str_skip(f->name, (size_t)(plus + 1 - f->name.ptr)) : f->name;
-	uint64_t value;
-
-	return str_is(f->name, UNKNOWN_NAME) ||
-	       (str_starts(offset, "0x") && parse_hex(offset, &value));
-}
-
 int function_compare(const struct function *a, const struct function *b)
 {
 	int order = str_compare(a->name, b->name);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "model/runs.h"
-
-#define UNKNOWN_NAME "[unknown]"
+#include "stream/frame-name.h"
 
 enum { STACK_DEPTH_MAX = 65536 };
 
@@ -21,9 +20,6 @@ static inline void tally_add(struct tally *to, struct tally more)
 struct function {
 	struct str name, dso;
 };
-
-/* Is it only an address? */
-bool function_is_unnamed(const struct function *f);
 
 static inline bool dso_is_kernel(struct str dso)
 {

@@ -111,7 +111,7 @@ static struct error *assess_names(struct quality *q, const struct view *v, struc
 		const struct function *leaf = profile_frame(v->profile, s, s->depth - 1);
 		struct strmap_entry *library;
 
-		if (!function_is_unnamed(leaf))
+		if (!frame_is_unnamed(leaf->name))
 			continue;
 		library = strmap_intern(libraries, leaf->dso, NULL);
 		if (!library)

@@ -8,7 +8,7 @@
 #include "elf/locate.h"
 #include "pt/block.h"
 #include "pt/history.h"
-#include "symbols/cfi-sections.h"
+#include "unwind/eh-frame.h"
 
 enum gap_reason {
 	GAP_NONE,

@@ -74,7 +74,7 @@ static void put_kind_colour(const struct drawing *c, const struct function *f)
 {
 	unsigned hash = (unsigned)hash_bytes(f->name.ptr, f->name.len), hue = 6, saturation = 78;
 
-	if (!f->dso.len || function_is_unnamed(f))
+	if (!f->dso.len || frame_is_unnamed(f->name))
 		saturation = 0;
 	else if (str_starts(f->dso, "[") || str_ends(f->dso, ".ko"))
 		hue = 196;

@@ -1,9 +1,6 @@
 #include "symbols/addr-location.h"
 
-#include "base/number.h"
 #include "stream/record.h"
-
-#define OFFSET_MARK "+0x"
 
 /* A string and its NUL are a list of one. */
 static struct str as_list(struct str item)
@@ -17,16 +14,6 @@ void location_preset(struct addr_location *loc, struct str name, struct str dso)
 	loc->frames = as_list(name);
 	loc->dsos = as_list(dso);
 	loc->src = STR("");
-}
-
-bool is_unnamed_frame(struct str frame)
-{
-	const char *plus = memrchr(frame.ptr, '+', frame.len);
-	struct str rest = plus ? str_span(plus, frame.ptr + frame.len) : STR("");
-	uint64_t offset;
-
-	return (str_eat(&rest, OFFSET_MARK) && parse_hex(rest, &offset)) ||
-	       str_is(frame, UNKNOWN_NAME);
 }
 
 struct error *location_find_function(struct addr_location *loc)

@@ -1,7 +1,8 @@
 /* One address in one module, and the answers about it. Each is worked out once, when asked for. */
 #pragma once
 
-#include "symbols/module-internal.h"
+#include "stream/frame-name.h"
+#include "symbols/module.h"
 
 struct addr_location {
 	struct module *module; /* NULL if nothing is mapped */
@@ -17,8 +18,6 @@ struct addr_location {
 	struct str dsos; /* a LIST as long as `frames` */
 	const struct frame_rules *rules;
 };
-
-#define UNKNOWN_NAME "[unknown]"
 
 /* Sets all the names of a location that needs no looking up. The strings end in NUL, and last. */
 void location_preset(struct addr_location *loc, struct str name, struct str dso);
@@ -60,6 +59,3 @@ static inline struct module *location_lacking(const struct addr_location *loc)
 {
 	return loc->unnamed && loc->executable ? loc->module : NULL;
 }
-
-/* Is @frame what stands for an address without a name? */
-bool is_unnamed_frame(struct str frame);

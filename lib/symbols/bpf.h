@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stream/record.h"
-#include "symbols/module-internal.h"
+#include "symbols/module.h"
 #include "symbols/ranges.h"
 
 /* All zeroes is a new one. */

@@ -31,14 +31,14 @@ enum module_kind kernel_kind_of(const struct image *image)
 	return MODULE_FILE;
 }
 
-static uint64_t origin_of(const struct mapping *map)
+static uint64_t load_address(const struct mapping *map)
 {
 	return map->image->anchor.len ? map->offset : map->start;
 }
 
 uint64_t kernel_offset(const struct mapping *map, uint64_t addr)
 {
-	return addr - origin_of(map);
+	return addr - load_address(map);
 }
 
 void kernel_start_run(struct kernel *k, bool same_boot)
@@ -122,7 +122,7 @@ static struct error *try_running(struct kernel *k, struct str buildid)
 	char boot[BOOT_ID_MAX];
 	bool exact = false;
 
-	origin_running_boot(boot);
+	boot_id_read(boot);
 	if (buildid.len) {
 		save_running(k, buildid, boot);
 		TRY(try_saved(k, buildid, boot, &exact));
@@ -187,7 +187,7 @@ static void load_core(struct kernel *k, const struct mapping *map, struct module
 {
 	struct str text = k->kallsyms.text;
 
-	m->base = k->kallsyms.in_place ? origin_of(map) :
+	m->base = k->kallsyms.in_place ? load_address(map) :
 					 kallsyms_address_of(text, map->image->anchor);
 	if ((m->base || k->kallsyms.in_place) && kallsyms_shows_addresses(text))
 		m->kallsyms = kallsyms_of_kernel(text);
@@ -217,7 +217,7 @@ static struct error *load_module(struct kernel *k, const struct mapping *map, st
 
 struct error *kernel_load(struct kernel *k, const struct mapping *map, struct module *m)
 {
-	if (origin_of(map))
+	if (load_address(map))
 		TRY(try_object(k, map->image, m));
 	if (m->object)
 		return NULL;
@@ -227,7 +227,7 @@ struct error *kernel_load(struct kernel *k, const struct mapping *map, struct mo
 	else
 		TRY(load_module(k, map, m));
 	if (!m->symtab.symbols.len && !m->kallsyms.len)
-		m->trouble =
-			k->refused || !origin_of(map) ? kernel_hidden_message : no_symbols_message;
+		m->trouble = k->refused || !load_address(map) ? kernel_hidden_message :
+								no_symbols_message;
 	return NULL;
 }

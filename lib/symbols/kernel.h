@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/module-internal.h"
+#include "symbols/module.h"
 #include "symbols/recorded-host.h"
 
 struct kallsyms_copy {

@@ -1,6 +1,7 @@
+#include "symbols/module.h"
+
 #include "symbols/demangle.h"
 #include "symbols/kallsyms.h"
-#include "symbols/module-internal.h"
 
 /* So many searches of kallsyms cost as much as reading it all. */
 enum { SEARCHES_MAX = 4000 };

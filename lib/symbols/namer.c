@@ -18,7 +18,7 @@ static const struct name_fields target_fields = { F_TARGET, F_TSYM, F_TDSO, F_TS
 struct subject {
 	bool valid;
 	int64_t pid, tid;
-	struct lookup lookup;
+	struct process_view view;
 	struct str comm;
 };
 
@@ -85,7 +85,7 @@ static void find_subject(struct namer *n, struct record *rec)
 	struct subject *who = &n->subject;
 
 	if (!who->valid || who->pid != pid || who->tid != tid)
-		*who = (struct subject){ true, pid, tid, symbolizer_lookup(n->symbolizer, pid),
+		*who = (struct subject){ true, pid, tid, symbolizer_view(n->symbolizer, pid),
 					 machine_comm(machine, pid, tid) };
 	if (who->comm.len && !record_has(rec, F_COMM))
 		record_set_str(rec, F_COMM, who->comm);
@@ -96,7 +96,7 @@ static struct error *name_address(struct namer *n, struct record *rec,
 				  const struct name_fields *fields, uint64_t addr)
 {
 	bool had_sym = record_has(rec, fields->sym);
-	bool had_name = had_sym && !is_unnamed_frame(record_str(rec, fields->sym));
+	bool had_name = had_sym && !frame_is_unnamed(record_str(rec, fields->sym));
 	bool wants_src = n->opts.lines && !record_has(rec, fields->src);
 	/* Calls and returns happen between real functions. */
 	bool real = rec->type == REC_CALL || rec->type == REC_RETURN;
@@ -104,7 +104,7 @@ static struct error *name_address(struct namer *n, struct record *rec,
 
 	if (had_name && !wants_src)
 		return NULL;
-	TRY(lookup_location(&n->subject.lookup, addr, &loc));
+	TRY(view_locate(&n->subject.view, addr, &loc));
 	TRY(real ? location_need_function(loc) : location_need_frames(loc, !n->opts.no_inline));
 	if (!had_sym || (!had_name && !loc->unnamed)) {
 		record_set_str(rec, fields->sym, real ? loc->function : loc->innermost);
@@ -133,7 +133,7 @@ static struct error *rules_for(void *ctx, uint64_t addr, const struct frame_rule
 	struct namer *n = ctx;
 	struct addr_location *loc;
 
-	TRY(lookup_location(&n->subject.lookup, addr, &loc));
+	TRY(view_locate(&n->subject.view, addr, &loc));
 	TRY(location_need_rules(loc, n->arch));
 	*out = loc->rules;
 	return NULL;
@@ -215,7 +215,7 @@ static size_t count_unnamed(struct str frames)
 	size_t count = 0;
 
 	while (list_next(&frames, &frame))
-		count += is_unnamed_frame(frame);
+		count += frame_is_unnamed(frame);
 	return count;
 }
 
@@ -225,7 +225,7 @@ static bool loses_nothing(struct str fresh, struct str old)
 	struct str frame, other;
 
 	while (list_next(&fresh, &frame)) {
-		bool found = !is_unnamed_frame(frame);
+		bool found = !frame_is_unnamed(frame);
 
 		while (!found && list_next(&old, &other))
 			found = str_eq(frame, other);
@@ -244,7 +244,7 @@ static struct error *name_stack(struct namer *n, struct record *rec, struct call
 
 	if (old.len && !old_unnamed)
 		return NULL;
-	TRY(stack_name(&n->stacks, &n->subject.lookup, &stack, !n->opts.no_inline, &names));
+	TRY(stack_name(&n->stacks, &n->subject.view, &stack, !n->opts.no_inline, &names));
 	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames, old)))
 		return NULL;
 	record_set_str(rec, F_FRAMES, names->frames);

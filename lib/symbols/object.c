@@ -1,9 +1,10 @@
 #include "symbols/object.h"
 
-#include "symbols/cfi-sections.h"
 #include "symbols/demangle.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/plt.h"
+#include "symbols/sections.h"
+#include "unwind/eh-frame.h"
 
 /* The start-up code of a dynamic linker may have no CFI, but is no longer than this. */
 enum { ENTRY_CODE_MAX = 96 };
@@ -261,19 +262,25 @@ static bool has_debug_frame(const struct elf_file *f)
 	       elf_file_section(f, ".zdebug_frame", NULL);
 }
 
-static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)
+static struct error *read_debug_frame(struct object *o)
 {
 	const struct elf_file *f;
 
+	TRY(find_debug(o));
+	f = file_that(o, has_debug_frame);
+	if (!f || !arch_of_elf(f->machine, f->bits))
+		return NULL;
+	o->debug_frame = (struct cfi){ .frames.word = f->bits / 8, .debug_frame = true };
+	return sections_read_debug(f, "frame", &o->sections, &o->debug_frame.frames.bytes);
+}
+
+static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)
+{
 	TRY(cfi_find(&o->eh_frame, addr, fde));
 	if (fde->end)
 		return NULL;
-	if (first_try(&o->tried.debug_frame)) {
-		TRY(find_debug(o));
-		f = file_that(o, has_debug_frame);
-		if (f && arch_of_elf(f->machine, f->bits))
-			TRY(cfi_of_debug_frame(f, &o->sections, &o->debug_frame));
-	}
+	if (first_try(&o->tried.debug_frame))
+		TRY(read_debug_frame(o));
 	return cfi_find(&o->debug_frame, addr, fde);
 }
 

@@ -4,6 +4,7 @@
 #include "elf/locate.h"
 #include "symbols/dwarf/debuginfo.h"
 #include "symbols/symtab.h"
+#include "task/space.h"
 #include "unwind/rules.h"
 
 struct object;

@@ -2,14 +2,6 @@
 
 #include <sys/utsname.h>
 
-#include "base/file.h"
-
-void origin_running_boot(char boot[BOOT_ID_MAX])
-{
-	if (!file_read_value(boot, BOOT_ID_MAX, "/proc/sys/kernel/random/boot_id"))
-		boot[0] = '\0';
-}
-
 void recorded_host_from_run(struct recorded_host *host, const struct record *run)
 {
 	struct str boot = record_str(run, F_BOOT), name = record_str(run, F_HOST);
@@ -19,7 +11,7 @@ void recorded_host_from_run(struct recorded_host *host, const struct record *run
 	*host = (struct recorded_host){ 0 };
 	memcpy(host->boot, boot.ptr, MIN(boot.len, BOOT_ID_MAX - 1));
 	if (boot.len) {
-		origin_running_boot(running);
+		boot_id_read(running);
 		host->this_boot = str_is(boot, running);
 		host->elsewhere = !host->this_boot;
 	} else {

@@ -1,9 +1,8 @@
 /* Where a run was recorded, and so what this machine's /proc and /tmp can say about it. */
 #pragma once
 
+#include "base/boot.h"
 #include "stream/record.h"
-
-enum { BOOT_ID_MAX = 64 };
 
 struct recorded_host {
 	char boot[BOOT_ID_MAX]; /* empty if unknown */
@@ -13,6 +12,3 @@ struct recorded_host {
 };
 
 void recorded_host_from_run(struct recorded_host *host, const struct record *run);
-
-/* Leaves @boot empty if the running kernel does not tell. */
-void origin_running_boot(char boot[BOOT_ID_MAX]);

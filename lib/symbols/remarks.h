@@ -1,7 +1,7 @@
 /* Telling the user which names are missing, and how to get them. */
 #pragma once
 
-#include "symbols/module-internal.h"
+#include "symbols/module.h"
 
 /*
  * Speaks of the modules that matter, the worst first: those whose `misses` are a

@@ -28,8 +28,8 @@ static uint64_t address_at(const struct callchain *stack, size_t level)
 	return stack->addrs.at[level] - !is_exact(stack, level);
 }
 
-static struct error *look_up(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
-			     bool inlined, struct stack_names *out)
+static struct error *look_up(struct stack_namer *n, struct process_view *v,
+			     const struct callchain *stack, bool inlined, struct stack_names *out)
 {
 	buf_clear(&n->frames);
 	buf_clear(&n->dsos);
@@ -37,7 +37,7 @@ static struct error *look_up(struct stack_namer *n, struct lookup *v, const stru
 	for (size_t i = 0; i < stack->addrs.len; i++) {
 		struct addr_location *loc;
 
-		TRY(lookup_location(v, address_at(stack, i), &loc));
+		TRY(view_locate(v, address_at(stack, i), &loc));
 		if (loc->kernel && i < stack->nuser)
 			loc = symbolizer_nowhere(v->symbolizer);
 		TRY(location_need_frames(loc, inlined));
@@ -54,30 +54,30 @@ static struct error *look_up(struct stack_namer *n, struct lookup *v, const stru
 }
 
 /* NULL when memory runs out. A new entry has no `ptr`. */
-static struct strmap_entry *entry_for(struct stack_namer *n, const struct lookup *v,
+static struct strmap_entry *entry_for(struct stack_namer *n, const struct process_view *v,
 				      const struct callchain *stack)
 {
 	buf_clear(&n->key);
-	buf_add(&n->key, &v->key, sizeof(v->key));
+	buf_add(&n->key, &v->version, sizeof(v->version));
 	buf_add(&n->key, &stack->nuser, sizeof(stack->nuser));
 	buf_add(&n->key, stack->addrs.at, stack->addrs.len * sizeof(*stack->addrs.at));
 	return n->key.failed ? NULL : strmap_intern(&n->stacks, buf_str(&n->key), NULL);
 }
 
-static struct error *remember(struct stack_namer *n, struct lookup *v,
+static struct error *remember(struct stack_namer *n, struct process_view *v,
 			      const struct callchain *stack, bool inlined,
 			      struct strmap_entry **entry)
 {
 	struct stack_names *names = arena_alloc(&n->stacks.arena, sizeof(*names));
-	struct lookup_key before = v->key;
+	struct code_version before = v->version;
 
 	if (!names)
 		return error_nomem();
 	n->bytes += sizeof(**entry) + (*entry)->key.len + sizeof(*names);
 	TRY(look_up(n, v, stack, inlined, names));
 
-	/* Only now is the key final: generated code sets a process apart from its parent. */
-	if (memcmp(&before, &v->key, sizeof(before)) != 0)
+	/* Only now is the version final: generated code sets a process apart from its parent. */
+	if (memcmp(&before, &v->version, sizeof(before)) != 0)
 		*entry = entry_for(n, v, stack);
 	if (!*entry)
 		return error_nomem();
@@ -85,8 +85,9 @@ static struct error *remember(struct stack_namer *n, struct lookup *v,
 	return NULL;
 }
 
-struct error *stack_name(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
-			 bool inlined, const struct stack_names **out)
+struct error *stack_name(struct stack_namer *n, struct process_view *v,
+			 const struct callchain *stack, bool inlined,
+			 const struct stack_names **out)
 {
 	struct strmap_entry *entry;
 

@@ -3,7 +3,8 @@
 
 #include "base/strmap.h"
 #include "stream/record.h"
-#include "symbols/lookup.h"
+#include "symbols/addr-location.h"
+#include "symbols/symbolizer.h"
 
 /* Addresses from the root to the leaf; there is at least one. */
 struct callchain {
@@ -33,7 +34,8 @@ struct stack_namer {
 };
 
 /* Lends *@out until the next call. @inlined must be the same in all of them. */
-struct error *stack_name(struct stack_namer *n, struct lookup *v, const struct callchain *stack,
-			 bool inlined, const struct stack_names **out);
+struct error *stack_name(struct stack_namer *n, struct process_view *v,
+			 const struct callchain *stack, bool inlined,
+			 const struct stack_names **out);
 
 void stack_namer_release(struct stack_namer *n);

@@ -1,11 +1,21 @@
+#include "symbols/symbolizer.h"
+
 #include <limits.h>
 #include <stdio.h>
 
+#include "symbols/addr-location.h"
 #include "symbols/bpf.h"
 #include "symbols/jit.h"
 #include "symbols/kernel.h"
-#include "symbols/lookup.h"
 #include "symbols/remarks.h"
+
+enum { RECENT_LOCATIONS = 1 << 14 };
+
+struct recent_location {
+	uint64_t addr;
+	struct code_version version;
+	struct addr_location *loc;
+};
 
 struct symbolizer {
 	const struct locator *locator;
@@ -15,7 +25,7 @@ struct symbolizer {
 
 	struct kernel kernel;
 	struct bpf_code bpf;
-	uint32_t kernel_version; /* from 1, so that no key is that of an empty slot */
+	uint32_t kernel_version; /* from 1, so that no version is that of an empty slot */
 	struct jit jit;
 	struct module *jit_module;
 
@@ -261,7 +271,7 @@ static struct error *location_in_jit(struct module *m, struct strmap_entry *name
 	return NULL;
 }
 
-static struct error *resolve(struct lookup *v, uint64_t addr, struct addr_location **out)
+static struct error *resolve(struct process_view *v, uint64_t addr, struct addr_location **out)
 {
 	const struct mapping *map = space_find(v->space, addr);
 	struct symbolizer *s = v->symbolizer;
@@ -270,7 +280,7 @@ static struct error *resolve(struct lookup *v, uint64_t addr, struct addr_locati
 
 	if (!map || (map->executable && kind_of(map->image) == MODULE_ANONYMOUS)) {
 		TRY(jit_find(&s->jit, v->pid, addr, map, &generated));
-		v->key.jit = jit_version(&s->jit, v->pid);
+		v->version.jit = jit_version(&s->jit, v->pid);
 	}
 	if (generated)
 		return location_in_jit(s->jit_module, generated, out);
@@ -286,28 +296,38 @@ static struct error *resolve(struct lookup *v, uint64_t addr, struct addr_locati
 	return map && map->image->priv ? location_in_map(s, map, addr, out) : NULL;
 }
 
-struct lookup symbolizer_lookup(struct symbolizer *s, int64_t pid)
+struct process_view symbolizer_view(struct symbolizer *s, int64_t pid)
 {
 	const struct space *space = pid == KERNEL_PID ? NULL : machine_space(s->machine, pid);
-	struct lookup_key key = { space_id(space), s->kernel_version, jit_version(&s->jit, pid) };
+	struct code_version version = { space_id(space), s->kernel_version,
+					jit_version(&s->jit, pid) };
 
-	return (struct lookup){ s, pid, space, key, s->recent };
+	return (struct process_view){ s, pid, space, version };
 }
 
-struct error *lookup_find_location(struct lookup *v, uint64_t addr, struct addr_location **out)
+struct error *view_locate(struct process_view *v, uint64_t addr, struct addr_location **out)
 {
+	struct recent_location *slot =
+		&v->symbolizer
+			 ->recent[hash_u64(addr + (v->version.space << 48)) % RECENT_LOCATIONS];
+
+	if (likely(slot->addr == addr &&
+		   !memcmp(&slot->version, &v->version, sizeof(v->version)))) {
+		*out = slot->loc;
+		return NULL;
+	}
 	TRY(resolve(v, addr, out));
-	*lookup_slot(v, addr) = (struct recent_location){ addr, v->key, *out };
+	*slot = (struct recent_location){ addr, v->version, *out };
 	return NULL;
 }
 
 struct error *symbolizer_locate(struct symbolizer *s, int64_t pid, uint64_t addr,
 				struct module_addr *out)
 {
-	struct lookup v = symbolizer_lookup(s, pid);
+	struct process_view v = symbolizer_view(s, pid);
 	struct addr_location *loc;
 
-	TRY(lookup_location(&v, addr, &loc));
+	TRY(view_locate(&v, addr, &loc));
 	*out = (struct module_addr){ loc->placed ? loc->module : NULL, loc->addr };
 	return NULL;
 }

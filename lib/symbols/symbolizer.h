@@ -8,6 +8,7 @@
 #include "symbols/module.h"
 #include "task/machine.h"
 
+struct addr_location;
 struct locator;
 struct symbolizer;
 
@@ -18,6 +19,33 @@ struct symbolizer *symbolizer_new(const struct locator *locator);
 void symbolizer_free(struct symbolizer *s);
 
 struct error *symbolizer_apply(struct symbolizer *s, const struct record *rec);
+
+const struct machine *symbolizer_machine(const struct symbolizer *s);
+
+/* The code of one process at one moment. Answers may be cached by it. It has no padding. */
+struct code_version {
+	uint64_t space;
+	uint32_t kernel, jit;
+};
+
+/* What a process has mapped, until the symbolizer's next record. */
+struct process_view {
+	struct symbolizer *symbolizer;
+	int64_t pid;
+	const struct space *space;
+	struct code_version version; /* view_locate() moves it on when it finds generated code */
+};
+
+struct process_view symbolizer_view(struct symbolizer *s, int64_t pid);
+
+/* @addr is exact. The location lasts as long as the symbolizer. */
+struct error *view_locate(struct process_view *v, uint64_t addr, struct addr_location **out);
+
+/* From now on, the `offset` of a location is that of its function's start, if CFI tells it. */
+void symbolizer_group_unnamed(struct symbolizer *s);
+
+/* The location that stands for every address in no map. */
+struct addr_location *symbolizer_nowhere(struct symbolizer *s);
 
 struct module_addr {
 	struct module *module; /* NULL if nothing is there */
@@ -30,6 +58,9 @@ struct error *symbolizer_locate(struct symbolizer *s, int64_t pid, uint64_t addr
 
 /* Appends the functions called @name in all code so far, unloaded or not. It reads every file. */
 struct error *symbolizer_functions_named(struct symbolizer *s, struct str name, function_list *out);
+
+/* Counts a record for symbolizer_report(), and the module @lacking a name for it, if any. */
+void symbolizer_tally(struct symbolizer *s, struct module *lacking);
 
 /* Says which of the files that were asked about are missing or have no symbols, and what to do. */
 void symbolizer_report(struct symbolizer *s, const struct diag *diag);

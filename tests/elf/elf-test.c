@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "elf/build-id.h"
 #include "elf/cache.h"
+#include "elf/locate.h"
 #include "harness/unit.h"
 
 #define OTHER_NOTE "\6\0\0\0\1\0\0\0\3\0\0\0Linux\0\0\0x\0\0\0"

@@ -2,11 +2,12 @@
 #include "elf/build-id.h"
 #include "elf/locate.h"
 #include "harness/fuzz.h"
-#include "symbols/cfi-sections.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/aranges.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/plt.h"
+#include "symbols/sections.h"
+#include "unwind/eh-frame.h"
 
 static void read_symbols(const struct elf_file *f)
 {
@@ -65,7 +66,6 @@ static void explore(const struct elf_file *f)
 		    (code.ptr < f->bytes.ptr || code.ptr + code.len > f->bytes.ptr + f->bytes.len))
 			abort();
 		elf_file_vaddr(f, s->offset, &number);
-		elf_file_offset(f, s->vaddr, &number);
 	}
 	read_symbols(f);
 	if (arch_of_elf(f->machine, f->bits))

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/tool.h"
-#include "symbols/cfi-sections.h"
+#include "unwind/eh-frame.h"
 #include "unwind/rules.h"
 
 static void print_rules(const struct frame_rules *rules)

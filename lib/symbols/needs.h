@@ -1,8 +1,8 @@
 /* Which files it takes to name a stream on another day or another machine. */
 #pragma once
 
-#include "elf/gather.h"
 #include "stream/record.h"
+#include "symbols/gather.h"
 
 struct needs;
 

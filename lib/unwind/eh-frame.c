@@ -1,4 +1,4 @@
-#include "symbols/cfi-sections.h"
+#include "unwind/eh-frame.h"
 
 static struct cfi_section eh_frame_header(const struct elf_file *f)
 {
@@ -26,11 +26,4 @@ struct cfi cfi_of_eh_frame(const struct elf_file *f)
 		cfi.frames.bytes = cfi.frames.addr ? elf_file_code(f, cfi.frames.addr) : STR("");
 	}
 	return cfi;
-}
-
-struct error *cfi_of_debug_frame(const struct elf_file *f, struct section_store *store,
-				 struct cfi *out)
-{
-	*out = (struct cfi){ .frames.word = f->bits / 8, .debug_frame = true };
-	return sections_read_debug(f, "frame", store, &out->frames.bytes);
 }

@@ -1,18 +1,8 @@
 /* Hands an executable and all that describes it to the cache or to an archive. */
 #pragma once
 
+#include "elf/keeper.h"
 #include "elf/locate.h"
-
-struct keeper {
-	/* @name is CACHE_EXECUTABLE or CACHE_DEBUGINFO. */
-	struct error *(*elf)(void *ctx, const struct image *image, const struct elf_file *f,
-			     const char *name);
-
-	/* Any other file that belongs to @image; a JIT's symbols, if that is NULL. */
-	struct error *(*text)(void *ctx, const struct image *image, const char *name,
-			      struct str text);
-	void *ctx;
-};
 
 struct gatherer {
 	const struct locator *locator;

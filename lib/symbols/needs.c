@@ -1,24 +1,18 @@
-#include "elf/needs.h"
+#include "symbols/needs.h"
 
-#include <limits.h>
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/idmap.h"
 #include "base/strmap.h"
 #include "elf/build-id.h"
 #include "elf/kallsyms.h"
+#include "symbols/recorded-host.h"
 #include "task/machine.h"
-
-enum { BOOT_ID_MAX = 64 };
 
 struct needs {
 	struct machine *machine;
 	char own_boot[BOOT_ID_MAX];
 
 	/* Of the run in hand. */
-	struct str boot;
-	bool local;
+	struct recorded_host host;
 	uint64_t last_space;
 	struct strmap_entry *kernel;
 
@@ -36,9 +30,7 @@ struct needs *needs_new(void)
 		free(n);
 		return NULL;
 	}
-	if (!file_read_value(n->own_boot, sizeof(n->own_boot), "/proc/sys/kernel/random/boot_id"))
-		*n->own_boot = '\0';
-	n->local = true;
+	boot_id_read(n->own_boot);
 	return n;
 }
 
@@ -53,29 +45,13 @@ void needs_free(struct needs *n)
 	free(n);
 }
 
-static bool is_own_host(struct str host)
-{
-	char name[HOST_NAME_MAX + 1];
-
-	return !host.len || (!gethostname(name, sizeof(name)) && str_is(host, name));
-}
-
-static struct error *start_run(struct needs *n, const struct record *run)
-{
-	n->boot = arena_str(&n->kernels.arena, record_str(run, F_BOOT));
-	n->local =
-		n->boot.len ? str_is(n->boot, n->own_boot) : is_own_host(record_str(run, F_HOST));
-	n->kernel = NULL;
-	return n->boot.ptr ? NULL : error_nomem();
-}
-
 static struct error *note_kernel(struct needs *n, const struct record *map)
 {
 	struct buf key = { 0 };
 
 	buf_put_str(&key, record_str(map, F_BUILDID));
 	buf_putc(&key, ' ');
-	buf_put_str(&key, n->boot);
+	buf_puts(&key, n->host.boot);
 	n->kernel = key.failed ? NULL : strmap_intern(&n->kernels, buf_str(&key), NULL);
 	buf_release(&key);
 	return n->kernel ? NULL : error_nomem();
@@ -103,7 +79,7 @@ static struct error *need_process(struct needs *n, int64_t pid)
 	entry = strmap_intern(&n->pids, STRMAP_KEY(pid), NULL);
 	if (!entry)
 		return error_nomem();
-	entry->number |= n->local;
+	entry->number |= !n->host.elsewhere;
 	return need_space(n, space);
 }
 
@@ -134,8 +110,10 @@ static struct error *needs_put(void *ctx, struct record *rec)
 
 	TRY(machine_apply(n->machine, rec));
 	n->has_trace |= rec->type == REC_AUX;
-	if (rec->type == REC_RUN)
-		return start_run(n, rec);
+	if (rec->type == REC_RUN) {
+		recorded_host_from_run(&n->host, rec);
+		n->kernel = NULL;
+	}
 	if (is_kernel_map(rec))
 		return note_kernel(n, rec);
 	return record_has(rec, F_IP) || record_has(rec, F_STACK) ? note_address(n, rec) : NULL;

@@ -1,10 +1,9 @@
-#include "elf/gather.h"
+#include "symbols/gather.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include "base/file.h"
-#include "elf/cache.h"
 #include "elf/identity.h"
 
 /* Files @f under its own build ID if it has one, since that of @image may be inexact. */

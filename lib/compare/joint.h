@@ -18,7 +18,7 @@ struct share {
 /* What the luck of sampling gives to its weight. */
 static inline double share_variance(const struct share *s)
 {
-	return s->stack->event->stride == 1 ? 0 : s->weight * s->weight / (double)s->samples;
+	return s->stack->event->exact ? 0 : s->weight * s->weight / (double)s->samples;
 }
 
 /* All zeroes is empty. */

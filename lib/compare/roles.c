@@ -16,6 +16,8 @@ struct error *roles_put(void *roles, struct record *rec)
 {
 	struct roles *r = roles;
 
+	if (rec->type == REC_PSTREAM)
+		TRY(measured_put(&r->of[r->current == SIDE_BASE ? SIDE_TARGET : SIDE_BASE], rec));
 	if (rec->type == REC_RUN)
 		r->current = role_of(rec) == ROLE_BASE ? SIDE_BASE : SIDE_TARGET;
 	return measured_put(&r->of[r->current], rec);

@@ -1,5 +1,6 @@
 #include "model/measured.h"
 
+#include "stream/event-name.h"
 #include "stream/text.h"
 
 enum { STRIDES_FOR_A_LENGTH = 200 };
@@ -41,6 +42,8 @@ struct error *measured_finish(struct measured *m)
 	m->early.len = 0;
 	TRY(measure_traces(m));
 	profile_finish_run(&m->profile, cpu_time_of(&m->spent), m->spent.system);
+	if (m->run)
+		m->run->cpu_time += cpu_time_of(&m->spent);
 	m->spent = (struct cpu_time){ 0 };
 	m->origin = UINT64_MAX;
 	m->origin_is_settled = false;
@@ -133,18 +136,18 @@ static struct error *add_sample(struct measured *m, const struct record *rec, bo
 
 static void note_cpu_time(struct measured *m, const struct record *count)
 {
-	struct str event = record_str(count, F_EVENT);
+	enum event_kind kind = event_kind(record_str(count, F_EVENT));
 	double *time = NULL;
 
 	/* The clock of a whole CPU runs on while it is idle. */
 	if (record_has(count, F_TID) || record_has(count, F_CPU) ||
 	    str_is(record_str(m->run_record, F_SCOPE), "cpus"))
 		return;
-	if (str_is(event, "user-time"))
+	if (kind == EVENT_USER_TIME)
 		time = &m->spent.user;
-	else if (str_is(event, "system-time"))
+	else if (kind == EVENT_SYSTEM_TIME)
 		time = &m->spent.system;
-	else if (event_is(event, "cpu-clock") || event_is(event, "task-clock"))
+	else if (kind == EVENT_CLOCK)
 		time = &m->spent.clock;
 	if (time)
 		*time = (double)record_u64(count, F_VALUE) *
@@ -218,8 +221,10 @@ struct error *measured_put(void *measured, struct record *rec)
 	struct measured *m = measured;
 	bool selected = true;
 
-	if (unlikely(rec->type == REC_PSTREAM))
+	if (unlikely(rec->type == REC_PSTREAM)) {
+		m->runs.streams++;
 		return NULL;
+	}
 	m->records++;
 	if (unlikely(rec->type == REC_RUN))
 		TRY(start_run(m, rec));

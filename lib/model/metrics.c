@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "stats/summary.h"
+#include "stream/event-name.h"
 
 struct scale {
 	double factor;
@@ -30,14 +31,6 @@ static struct error *note_scale(struct metrics *m, const struct record *event)
 	return scale->unit.ptr ? NULL : error_nomem();
 }
 
-static struct str implied_unit(struct str event)
-{
-	if (str_ends(event, "-time") || str_starts(event, "cpu-clock") ||
-	    str_starts(event, "task-clock"))
-		return STR("ns");
-	return STR("");
-}
-
 static struct reading read_count(const struct metrics *m, const struct record *rec)
 {
 	struct reading r = {
@@ -56,15 +49,16 @@ static struct reading read_count(const struct metrics *m, const struct record *r
 		unit = scale->unit;
 	else if (unit.len)
 		scale = NULL;
-	r.unit = unit.len ? unit : implied_unit(r.name);
+	r.unit = !unit.len && event_kind_is_time(event_kind(r.name)) ? STR("ns") : unit;
 	r.value *= scale ? scale->factor : 1;
 	if (record_has(rec, F_RUNNING) && running < enabled) {
 		r.present &= running > 0;
 		r.counted = running ? (double)running / (double)enabled : 1;
 		r.value /= r.counted;
 	}
-	/* Instructions that no counter counted come from a decoded trace. */
-	r.noisy = record_has(rec, F_ENABLED) || !str_is(r.name, "instructions");
+	/* Instructions that no counter counted come from a decoded trace, or a simulator. */
+	r.noisy = record_has(rec, F_ENABLED) ||
+		  !(str_is(r.name, "instructions") || event_name_is(r.name, SIMULATED_EVENT));
 	return r;
 }
 
@@ -122,7 +116,7 @@ static struct series *intern_series(struct metrics *m, const struct run *run, st
 	if (!entry || entry->ptr)
 		return entry ? entry->ptr : NULL;
 	s = arena_alloc(&m->series.arena, sizeof(*s));
-	if (!s)
+	if (!s || !vec_push(&run->config->series, s))
 		return NULL;
 	name = str_skip(entry->key, key.len - name.len);
 	*s = (struct series){
@@ -141,9 +135,11 @@ static struct series *intern_series(struct metrics *m, const struct run *run, st
 /* Brings @r to the common unit, which the first value settles. */
 static struct error *convert(struct metrics *m, struct series *s, struct reading *r)
 {
-	struct unit unit = unit_parse(r->unit);
+	bool is_first = !s->seen.len && !s->parts_of;
+	struct unit unit =
+		!is_first && str_eq(r->unit, s->given_unit) ? s->unit : unit_parse(r->unit);
 
-	if (!s->seen.len && !s->parts_of) {
+	if (is_first) {
 		s->unit = unit;
 		s->given_unit = arena_str(&m->series.arena, r->unit);
 		if (!s->given_unit.ptr)
@@ -226,6 +222,25 @@ void metrics_release(struct metrics *m)
 	strmap_release(&m->scales);
 	vec_release(&m->in_parts);
 	buf_release(&m->key);
+}
+
+const struct observation *series_of_run(const struct series *s, const struct run *run,
+					size_t *count)
+{
+	size_t low = 0, high = s->seen.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (s->seen.items[middle].run->index < run->index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < s->seen.len && s->seen.items[high].run == run)
+		high++;
+	*count = high - low;
+	return *count ? &s->seen.items[low] : NULL;
 }
 
 struct error *series_summarize(const struct series *s, struct summary *out)

@@ -17,10 +17,10 @@ struct series {
 	struct str given_unit; /* of the first value; unit.factor leads from it to the common one */
 	enum role role;
 	bool higher_is_better;
-	bool noisy;	   /* it cannot be known from a single value */
-	double counted;	   /* the least part of a run that its counter was on, up to 1 */
-	struct str absent; /* why a run gave no value, or empty */
-	VEC(struct observation) seen;
+	bool noisy;		      /* it cannot be known from a single value */
+	double counted;		      /* the least part of a run that its counter was on, up to 1 */
+	struct str absent;	      /* why a run gave no value, or empty */
+	VEC(struct observation) seen; /* in the order of their runs */
 
 	/* Private: a run's counts for single threads or CPUs make a total if it has none. */
 	const struct run *parts_of;
@@ -58,6 +58,10 @@ struct error *metrics_find(struct metrics *m, const struct config *config, struc
 			   struct series **out);
 
 void metrics_release(struct metrics *m);
+
+/* The *@count values that @run gave. */
+const struct observation *series_of_run(const struct series *s, const struct run *run,
+					size_t *count);
 
 struct summary {
 	double median, mean, deviation, least, most; /* NAN where there are too few values */

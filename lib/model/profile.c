@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "base/number.h"
+#include "stream/event-name.h"
 
 #define SPELLINGS_ENOUGH (16 * MIB)
 
@@ -19,11 +20,6 @@ int function_compare(const struct function *a, const struct function *b)
 	return order ? order : str_compare(a->dso, b->dso);
 }
 
-bool event_is(struct str name, const char *plain)
-{
-	return str_eat(&name, plain) && (!name.len || name.ptr[0] == ':' || name.ptr[0] == '/');
-}
-
 static struct sampled_event *intern_event(struct profile *p, struct str name)
 {
 	struct strmap_entry *entry = strmap_intern(&p->events, name, NULL);
@@ -37,8 +33,9 @@ static struct sampled_event *intern_event(struct profile *p, struct str name)
 	*e = (struct sampled_event){ .name = entry->key,
 				     .declared = SIZE_MAX,
 				     .first = UINT64_MAX };
-	e->waits = event_is(name, "off-cpu") || event_is(name, "wall");
-	e->timed = e->waits || event_is(name, "cpu-clock") || event_is(name, "task-clock");
+	e->waits = event_kind(name) == EVENT_WAIT;
+	e->timed = e->waits || event_kind(name) == EVENT_CLOCK;
+	e->exact = event_name_is(name, SIMULATED_EVENT);
 	return entry->ptr = e;
 }
 
@@ -57,6 +54,8 @@ struct error *profile_declare(struct profile *p, const struct record *event)
 			!memchr(modifiers.ptr, 'k', modifiers.len);
 	if (!record_has(event, F_TYPE) && str_starts(e->name, "instructions"))
 		e->stride = record_u64(event, F_PERIOD);
+	e->exact |= e->stride == 1;
+	e->timed |= !e->total.samples && event_record_kind(event) == EVENT_CLOCK;
 	p->dwarf |= str_starts(record_str(event, F_CALLGRAPH), "dwarf");
 	e->frequency = record_u64(event, F_FREQ);
 	e->active = true;
@@ -323,7 +322,7 @@ static double covered_time(const struct sampled_event *e)
 {
 	if (e->timed)
 		return e->waits ? -1 : (double)e->in_run.period;
-	if (e->frequency && strstr(e->name.ptr, "cycles"))
+	if (e->frequency && event_kind(e->name) == EVENT_CYCLES)
 		return (double)e->in_run.samples * (double)NSEC_PER_SEC / (double)e->frequency;
 	return -1;
 }
@@ -367,7 +366,7 @@ const struct sampled_event *profile_event(const struct profile *p, const char *n
 
 		if (name && str_is(e->name, name))
 			return e;
-		if ((!name || event_is(e->name, name)) && (!best || comes_first(e, best)))
+		if ((!name || event_name_is(e->name, name)) && (!best || comes_first(e, best)))
 			best = e;
 	}
 	return best;

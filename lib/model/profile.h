@@ -29,9 +29,6 @@ static inline bool dso_is_kernel(struct str dso)
 /* By name, then by library. */
 int function_compare(const struct function *a, const struct function *b);
 
-/* Is @name the event @plain, with or without modifiers? */
-bool event_is(struct str name, const char *plain);
-
 struct sampled_event {
 	struct str name;
 	size_t declared;    /* how many were declared before it; SIZE_MAX if it never was */
@@ -39,6 +36,7 @@ struct sampled_event {
 	struct tally total; /* selected or not */
 	bool timed;	    /* periods are nanoseconds */
 	bool waits;	    /* a sample stands for a whole wait, however long */
+	bool exact;	    /* nothing was left to the luck of sampling */
 	bool user_only;
 	uint64_t stride; /* of samples that were cut from a trace, and so are no matter of luck */
 	double cpu_time, system_time, covered_time; /* of the runs where all three are known */

@@ -1,6 +1,7 @@
 #include "model/runs.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define CONFIG_PREFIX "config."
 
@@ -55,14 +56,18 @@ struct str config_setting(const struct config *config, const char *key)
 
 static bool keep(struct runs *runs, struct str text, struct str *kept)
 {
-	const struct strmap_entry *entry = strmap_intern(&runs->strings, text, NULL);
+	const struct strmap_entry *entry;
 
+	*kept = STR("");
+	if (!text.len)
+		return true;
+	entry = strmap_intern(&runs->strings, text, NULL);
 	if (entry)
 		*kept = entry->key;
 	return entry;
 }
 
-static const struct config *intern_config(struct runs *runs, const struct record *rec)
+static struct config *intern_config(struct runs *runs, const struct record *rec)
 {
 	struct strmap_entry *entry =
 		strmap_intern(&runs->configs, spell_config(&runs->scratch, rec, '\0'), NULL);
@@ -70,13 +75,56 @@ static const struct config *intern_config(struct runs *runs, const struct record
 
 	if (!entry || entry->ptr)
 		return entry ? entry->ptr : NULL;
-	config = arena_alloc(&runs->configs.arena, sizeof(*config));
+	config = arena_calloc(&runs->configs.arena, 1, sizeof(*config));
 	if (!config || !keep(runs, spell_config(&runs->scratch, rec, ' '), &config->label) ||
 	    !keep(runs, record_str(rec, F_NAME), &config->name))
 		return NULL;
 	config->key = entry->key;
 	config->index = entry->index;
 	return entry->ptr = config;
+}
+
+/* How many batches of one configuration and role a place has had, and how the last began. */
+struct batch_count {
+	uint64_t count, first_rep, stream;
+};
+
+/*
+ * For runs that do not name their batch. Another one starts where the repetitions
+ * start again or, if they are not numbered, with another stream.
+ */
+static bool guess_batch(struct runs *runs, struct run *run, const struct record *rec)
+{
+	static const enum field places[] = { F_HOST, F_BOOT, F_COMMIT };
+	const uint32_t owner[] = { run->config->index, run->role };
+	struct buf *key = &runs->scratch;
+	struct batch_count *b;
+
+	buf_clear(key);
+	buf_add(key, owner, sizeof(owner));
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		list_add(key, record_str(rec, places[i]));
+	b = key->failed ? NULL : strmap_value(&runs->batches, buf_str(key), sizeof(*b));
+	if (!b)
+		return false;
+	if (!b->count || (run->rep ? run->rep == b->first_rep : runs->streams != b->stream))
+		*b = (struct batch_count){ b->count + 1, run->rep, runs->streams };
+	buf_add(key, &b->count, sizeof(b->count));
+	return keep(runs, str_skip(buf_str(key), sizeof(owner)), &run->batch);
+}
+
+static void note_command(const struct run *run)
+{
+	struct config *config = run->config;
+	const struct run **first = &config->first_of_role[run->role];
+
+	if (!*first)
+		*first = run;
+	else if (str_eq((*first)->command, run->command))
+		return;
+	config->commands_differ |= *first != run;
+	config->named_after_command |=
+		config->name.len && strstr(run->command.ptr, config->name.ptr);
 }
 
 struct error *runs_add(struct runs *runs, const struct record *rec, struct run **out)
@@ -90,6 +138,7 @@ struct error *runs_add(struct runs *runs, const struct record *rec, struct run *
 		.failure = STR(""),
 		.role = role_of(rec),
 		.rep = record_u64(rec, F_REP),
+		.until = record_has(rec, F_UNTIL) ? fabs(record_real(rec, F_UNTIL)) : NAN,
 		.index = (uint32_t)runs->all.len,
 	};
 	if (!run->config || !keep(runs, record_str(rec, F_HOST), &run->host) ||
@@ -97,8 +146,13 @@ struct error *runs_add(struct runs *runs, const struct record *rec, struct run *
 	    !keep(runs, record_str(rec, F_SOURCE), &run->source) ||
 	    !keep(runs, record_str(rec, F_SERIES), &run->series) ||
 	    !keep(runs, record_str(rec, F_CPUID), &run->cpu) ||
-	    !keep(runs, record_str(rec, F_CMD), &run->command) || !vec_push(&runs->all, run))
+	    !keep(runs, record_str(rec, F_CMD), &run->command) ||
+	    !keep(runs, record_str(rec, F_KERNEL), &run->kernel) ||
+	    !keep(runs, record_str(rec, F_BATCH), &run->batch) ||
+	    (!run->batch.len && !guess_batch(runs, run, rec)) || !vec_push(&runs->all, run) ||
+	    !vec_push(&run->config->runs, run))
 		return error_nomem();
+	note_command(run);
 	*out = run;
 	return buf_error(&runs->scratch);
 }
@@ -109,6 +163,7 @@ struct error *run_end(struct runs *runs, struct run *run, const struct record *e
 
 	run->lost = MAX(run->lost, record_u64(end, F_LOST));
 	run->throttled = MAX(run->throttled, record_u64(end, F_THROTTLED));
+	run->queued = (double)record_u64(end, F_QUEUED);
 	run->ending = ENDING_WHOLE;
 	if (record_has(end, F_STOPPED))
 		return NULL;
@@ -139,7 +194,16 @@ void runs_release(struct runs *runs)
 		tests_release(&(*run)->tests);
 	}
 	vec_release(&runs->all);
+	for (size_t i = 0; i < runs_config_count(runs); i++) {
+		struct config *config = runs_config(runs, i);
+
+		if (config) {
+			vec_release(&config->runs);
+			vec_release(&config->series);
+		}
+	}
 	strmap_release(&runs->configs);
+	strmap_release(&runs->batches);
 	strmap_release(&runs->strings);
 	buf_release(&runs->scratch);
 }

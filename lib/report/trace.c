@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/idmap.h"
 #include "report/report.h"
+#include "stream/event-name.h"
 #include "task/machine.h"
 
 #define OPENING "{\"displayTimeUnit\":\"ns\",\"traceEvents\":["
@@ -171,7 +172,7 @@ static bool any_matches(const struct pattern *p, const struct record *sample)
 
 static bool is_wanted(const struct selection *s, const struct record *sample)
 {
-	return (!s->event || event_is(record_str(sample, F_EVENT), s->event)) &&
+	return (!s->event || event_name_is(record_str(sample, F_EVENT), s->event)) &&
 	       (!s->focus.text || any_matches(&s->focus, sample)) &&
 	       !any_matches(&s->ignore, sample);
 }

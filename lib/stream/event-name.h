@@ -6,6 +6,9 @@
 
 #include "stream/record.h"
 
+/* Instructions as a simulator counts them: exactly, and on any CPU. */
+#define SIMULATED_EVENT "sim-instructions"
+
 enum event_kind {
 	EVENT_OTHER,
 	EVENT_CYCLES,

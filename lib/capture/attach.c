@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "capture/refusal.h"
+#include "capture/relax.h"
+#include "capture/uncounted.h"
 #include "events/tracefs.h"
 
 /* How often to look for threads that were born while we attached to the others. */
@@ -54,7 +56,10 @@ static int try_open(const struct attachment *a, struct probe *p, const struct op
 			 group_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
-/* Returns a descriptor or a negated errno. Only the first opening may change the probe. */
+/*
+ * Returns a descriptor or a negated errno. Only the first opening may change the probe.
+ * *@group_fd becomes -1 unless the event has joined the group, or fails only for its sake.
+ */
 static int negotiate(const struct attachment *a, struct probe *p, const struct open_target *target,
 		     int *group_fd)
 {
@@ -63,15 +68,22 @@ static int negotiate(const struct attachment *a, struct probe *p, const struct o
 
 		if (fd >= 0)
 			return fd;
-		if (errnum == EINVAL && *group_fd >= 0 && p->event.weak_group)
+		if (errnum == EINVAL && *group_fd >= 0) {
+			fd = try_open(a, p, target, -1);
+			if (fd >= 0 && !p->event.weak_group) {
+				close(fd);
+				return -errnum;
+			}
+		}
+		if (fd >= 0 || p->decoded || !probe_relax(p, errnum)) {
 			*group_fd = -1;
-		else if (p->decoded || !probe_relax(p, errnum))
-			return -errnum;
+			return fd >= 0 ? fd : -errnum;
+		}
 	}
 }
 
-static struct error *refused(const struct attachment *a, struct probe *p,
-			     const struct open_target *target, int errnum)
+static struct error *refused(struct probe *p, const struct open_target *target, int errnum,
+			     bool alone)
 {
 	struct refusal refusal = {
 		.errnum = errnum,
@@ -81,17 +93,13 @@ static struct error *refused(const struct attachment *a, struct probe *p,
 		.whole_cpus = target->pid == ANY_TASK,
 		.in_kernel = !p->attr.exclude_kernel,
 		.sampled = probe_is_sampled(p),
+		.unsupported = (alone || errnum != EINVAL) && probe_is_unsupported(p, errnum),
 	};
-	bool uncountable = !probe_writes_to_ring(p) && refusal_is_unsupported(errnum);
 
 	refusal_survey(&refusal);
-	if (p->decoded || !(p->optional || uncountable))
+	if (p->decoded || !(p->optional || (p->role == PROBE_EVENT && refusal.unsupported)))
 		return refusal_explain(&refusal);
 	p->refusal = refusal_explain(&refusal);
-	if (p->role == PROBE_SWITCHES)
-		diag_say(a->diag, "switches will have no stacks: %s", p->refusal->message);
-	else if (p->standby || !p->optional)
-		diag_say(a->diag, "%s", p->refusal->message);
 	return NULL;
 }
 
@@ -147,7 +155,7 @@ static struct error *open_probe(struct attachment *a, struct probe *p, struct op
 
 	target->gone = fd == -ESRCH;
 	if (fd < 0)
-		return target->gone ? NULL : refused(a, p, target, -fd);
+		return target->gone ? NULL : refused(p, target, -fd, group_fd < 0);
 	TRY(event_fds_add(&a->fds, (struct event_fd){ fd, p, group_fd < 0 }));
 	if (p->event.group != target->group) {
 		target->group = p->event.group;
@@ -253,7 +261,8 @@ struct error *attach_open(struct attachment *a, pid_t command)
 		TRY(open_processes(a));
 	else if (watches_command(a->opts))
 		TRY(open_task(a, 0, command));
-	return open_task(a, 0, ANY_TASK);
+	TRY(open_task(a, 0, ANY_TASK));
+	return uncounted_tell_refused(a->probes, a->diag);
 }
 
 void attach_release(struct attachment *a)
@@ -315,12 +324,30 @@ static void add_up(void *ctx UNUSED, const struct event_fd *opened)
 
 	if (p->role == PROBE_TRACKER)
 		ioctl(opened->fd, PERF_EVENT_IOC_DISABLE, 0);
-	if (read(opened->fd, &got, sizeof(got)) <= 0)
-		return;
+	p->evicted |= !read(opened->fd, &got, sizeof(got));
 	p->value += got.value;
 	p->enabled += got.enabled;
 	p->running += got.running;
 	p->lost += got.lost;
+}
+
+static size_t cpus_watched(const struct attachment *a, const struct probe *p)
+{
+	size_t count = 0;
+
+	vec_for_each(cpu, &a->scope->online)
+		count += !p->cpus.len || cpus_have(&p->cpus, *cpu);
+	return MAX(count, 1);
+}
+
+/* A software event runs whenever it is enabled, unless its group has to wait for counters. */
+static bool waits_for_group(const struct attachment *a, const struct probe *p)
+{
+	vec_for_each(member, a->probes)
+		if (p->event.group && member->event.group == p->event.group && member->decoded &&
+		    member->attr.type != PERF_TYPE_SOFTWARE)
+			return true;
+	return false;
 }
 
 void attach_read(struct attachment *a)
@@ -330,8 +357,10 @@ void attach_read(struct attachment *a)
 	vec_for_each(p, a->probes) {
 		/* Each CPU's copy of a task's event is enabled wherever the task runs. */
 		if (p->attr.inherit && a->rings->all.len)
-			p->enabled /= p->cpus.len ? p->cpus.len : a->rings->all.len;
-		if (p->attr.type == PERF_TYPE_SOFTWARE || p->enabled < p->running)
+			p->enabled /= cpus_watched(a, p);
+		if (p->enabled < p->running ||
+		    (p->attr.type == PERF_TYPE_SOFTWARE && !waits_for_group(a, p)))
 			p->enabled = p->running;
 	}
+	uncounted_tell_starved(a->probes, a->diag);
 }

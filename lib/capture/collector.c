@@ -63,7 +63,8 @@ static struct error *add_pt(struct collector *c)
 {
 	struct addon *addon = NULL;
 
-	TRY(pt_addon_new(NULL, c->session->setup_diag, &addon));
+	TRY(pt_addon_new(NULL, rings_fair_share(c->session->scope.online.len),
+			 c->session->setup_diag, &addon));
 	mapped_files_keep_all(c->session->mapped);
 	return adopt_addon(c, addon);
 }
@@ -85,6 +86,9 @@ static struct error *open_rings(struct collector *c)
 
 	if (!size)
 		size = MIN(probes_ring_size(&c->probes), ALL_RINGS_MAX / s->scope.online.len);
+	/* Rounded up, this still leaves half for the trace. */
+	if (s->opts->pt && !s->opts->ring_size)
+		size = MIN(size, rings_fair_share(s->scope.online.len) / 4);
 	c->rings.perf_clock = c->clock;
 	TRY(rings_open(&c->rings, &s->scope.online, size));
 	probes_fit(&c->probes, &c->rings, s->setup_diag);

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/credentials.h"
+#include "capture/uncounted.h"
 #include "capture/walltime.h"
 #include "events/cpuid.h"
 
@@ -131,18 +132,9 @@ struct error *describe_events(const struct session *s, const probevec *probes)
 	return NULL;
 }
 
-static const char *why_uncounted(const struct probe *p, bool was_enabled)
-{
-	if (p->refusal)
-		return "not supported";
-	if (!was_enabled)
-		return "never enabled";
-	return p->enabled && !p->running ? "never scheduled" : NULL;
-}
-
 static struct error *put_count(const struct session *s, const struct probe *p, bool was_enabled)
 {
-	const char *reason = why_uncounted(p, was_enabled);
+	const char *reason = uncounted_reason(p, was_enabled);
 	struct record rec;
 
 	record_init(&rec, REC_COUNT);

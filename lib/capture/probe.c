@@ -1,6 +1,5 @@
 #include "capture/probe.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "capture/stack-copy.h"
@@ -148,6 +147,11 @@ static struct error *add_selected(probevec *probes, const struct event *event, b
 	} else {
 		ask_for_samples(p, opts, diag);
 	}
+	if (event->cpus && !*event->cpus) {
+		p->refusal =
+			error_new("%s: the CPUs of %s are all offline", event->name, event->pmu);
+		return NULL;
+	}
 	return event->cpus ? cpus_parse(event->cpus, &p->cpus) : NULL;
 }
 
@@ -253,33 +257,4 @@ void probes_release(probevec *probes)
 		error_free(p->refusal);
 	}
 	vec_release(probes);
-}
-
-/* Some events happen only there, and would read as zero. */
-static bool needs_kernel(const struct probe *p)
-{
-	return p->attr.exclude_user || p->attr.type == PERF_TYPE_TRACEPOINT ||
-	       p->event.whole_cpus || (p->event.modifiers && strchr(p->event.modifiers, 'k')) ||
-	       probe_is_software(p, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       probe_is_software(p, PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
-bool probe_relax(struct probe *p, int errnum)
-{
-	struct perf_event_attr *attr = &p->attr;
-
-	if ((errnum == EACCES || errnum == EPERM) && !attr->exclude_kernel && !needs_kernel(p)) {
-		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
-		p->kernel_denied = true;
-	} else if ((errnum == EINVAL || errnum == EOPNOTSUPP) && p->event.max_precise &&
-		   attr->precise_ip) {
-		attr->precise_ip--;
-	} else if (errnum == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
-		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST; /* new in Linux 6.0 */
-	} else if (errnum == EINVAL && attr->build_id) {
-		attr->build_id = 0; /* new in 5.12 */
-	} else {
-		return false;
-	}
-	return true;
 }

@@ -33,6 +33,7 @@ struct probe {
 
 	/* From attach_read(). */
 	uint64_t value, enabled, running, lost;
+	bool evicted; /* it is pinned, and lost its counter */
 };
 
 typedef VEC(struct probe) probevec;
@@ -49,9 +50,6 @@ size_t probes_ring_size(const probevec *probes);
 void probes_fit(probevec *probes, const struct rings *rings, const struct diag *diag);
 
 void probes_release(probevec *probes);
-
-/* Asks for less after the kernel has said @errnum. False if there is nothing to give up. */
-bool probe_relax(struct probe *p, int errnum);
 
 static inline bool probe_is_sampled(const struct probe *p)
 {

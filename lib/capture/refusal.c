@@ -21,11 +21,6 @@ bool have_capability(unsigned number)
 	       (sets[CAP_TO_INDEX(number)].effective & CAP_TO_MASK(number));
 }
 
-bool refusal_is_unsupported(int errnum)
-{
-	return errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
-}
-
 static bool is_privileged(void)
 {
 	return have_capability(CAP_PERFMON) || have_capability(CAP_SYS_ADMIN);
@@ -99,7 +94,7 @@ static struct error *explain_failure(const struct refusal *r)
 					      "use one built with CONFIG_PERF_EVENTS");
 	if (r->errnum == EACCES || r->errnum == EPERM)
 		return explain_denial(r);
-	if (r->event && refusal_is_unsupported(r->errnum))
+	if (r->event && r->unsupported)
 		return error_new("this machine cannot %s it; pevents --list shows what it has",
 				 r->sampled && r->errnum == EOPNOTSUPP ? "sample" : "count");
 	err = error_os(r->errnum, "perf_event_open");

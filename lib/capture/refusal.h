@@ -10,6 +10,7 @@ struct refusal {
 	const char *event; /* NULL if it is one that every kernel has */
 	pid_t pid;	   /* the process that was attached to, or 0 */
 	bool whole_cpus, in_kernel, sampled;
+	bool unsupported; /* this machine lacks the event, whoever asks */
 
 	/* From refusal_survey(). */
 	int64_t paranoid;
@@ -20,9 +21,6 @@ struct refusal {
 void refusal_survey(struct refusal *r);
 
 RETURNS_ERROR struct error *refusal_explain(const struct refusal *r);
-
-/* Does @errnum mean that this machine lacks the event, whoever asks? */
-bool refusal_is_unsupported(int errnum);
 
 /* May this process sample the kernel? */
 bool may_watch_kernel(void);

@@ -38,11 +38,7 @@ void rings_shape_attr(const struct rings *r, struct perf_event_attr *attr)
 	attr->clockid = r->perf_clock ? 0 : CLOCK_MONOTONIC;
 }
 
-/*
- * What one CPU's ring may take. All of a user's captures share an allowance, on
- * top of each one's ulimit -l; taking half of that leaves room for the next.
- */
-static size_t fair_share(size_t cpus)
+size_t rings_fair_share(size_t cpus)
 {
 	size_t allowance = (size_t)kernel_setting("perf_event_mlock_kb", DEFAULT_MLOCK_KB) * KIB;
 	struct rlimit limit = { 0 };
@@ -107,7 +103,8 @@ struct error *rings_reserve(struct rings *r, size_t count)
 
 struct error *rings_open(struct rings *r, const cpuvec *cpus, size_t size)
 {
-	size_t least = MAX(RING_MIN, (size_t)sysconf(_SC_PAGESIZE)), most = fair_share(cpus->len);
+	size_t least = MAX(RING_MIN, (size_t)sysconf(_SC_PAGESIZE)),
+	       most = rings_fair_share(cpus->len);
 
 	TRY(rings_reserve(r, cpus->len));
 	for (r->size = least; r->size < size && 2 * r->size <= most;)

@@ -35,6 +35,12 @@ int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_
 void rings_shape_attr(const struct rings *r, struct perf_event_attr *attr);
 
 /*
+ * What may be locked for each of @cpus. All of a user's captures share an allowance,
+ * on top of each one's ulimit -l; taking half of that leaves room for the next.
+ */
+size_t rings_fair_share(size_t cpus);
+
+/*
  * Maps @size bytes for each of @cpus, or less if that much cannot be locked.
  * Set `perf_clock` before, and call rings_release() whatever the outcome.
  */

@@ -178,3 +178,20 @@ const char *generic_pmu(uint32_t type)
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;
 }
+
+bool generic_to_pmuv3(struct perf_event_attr *attr)
+{
+	static const uint8_t codes[] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = 0x11,	    [PERF_COUNT_HW_INSTRUCTIONS] = 0x08,
+		[PERF_COUNT_HW_CACHE_REFERENCES] = 0x04,    [PERF_COUNT_HW_CACHE_MISSES] = 0x03,
+		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = 0x21, [PERF_COUNT_HW_BRANCH_MISSES] = 0x10,
+	};
+	uint32_t pmu = (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT);
+	uint64_t id = attr->config & PERF_HW_EVENT_MASK;
+
+	if (attr->type != PERF_TYPE_HARDWARE || !pmu || id >= ARRAY_SIZE(codes))
+		return false;
+	attr->type = pmu;
+	attr->config = codes[id];
+	return true;
+}

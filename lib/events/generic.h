@@ -27,3 +27,6 @@ bool generic_name(const struct perf_event_attr *attr, struct buf *out);
 
 /* "cpu", "software", "tracepoint" or "breakpoint"; NULL for a PMU's own type. */
 const char *generic_pmu(uint32_t type);
+
+/* Turns a hardware event on one core type into Arm's own code for it, if there is one. */
+bool generic_to_pmuv3(struct perf_event_attr *attr);

@@ -79,12 +79,14 @@ struct error *known_pmu(const char *cpuid, const char *name, struct arena *arena
 {
 	struct pmu_format *formats = arena_calloc(arena, FORMATS_MAX, sizeof(*formats));
 	struct pmu *pmu = arena_calloc(arena, 1, sizeof(*pmu));
-	bool takes_raw = pmu_is_core(name) && (!pmu_is_hybrid(name) || !strcmp(name, "cpu_core"));
+	bool takes_raw =
+		pmu_is_core(name) && (!pmu_is_x86_hybrid(name) || !strcmp(name, "cpu_core"));
 
 	if (!formats || !pmu)
 		return error_nomem();
 	pmu->name = name;
 	pmu->type = takes_raw ? PERF_TYPE_RAW : EVENT_TYPE_UNKNOWN;
+	pmu->hybrid = pmu_is_x86_hybrid(name);
 	pmu->formats = formats;
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		if (cpuid_matches(rows[i].cpuid, cpuid) && id_matches(rows[i].pmu, str_from(name)))

@@ -1,6 +1,7 @@
 #include "events/parse.h"
 
 #include "events/resolve.h"
+#include "stream/event-name.h"
 
 /* Of a group's modifiers, the kernel takes these from the leader alone. */
 #define LEADER_ONLY "De"
@@ -31,7 +32,7 @@ static struct error *add_modifiers(struct catalog *c, struct str *own, struct st
 /* The PMU that @event cannot share a group beyond, or NULL if it goes with any. */
 static const char *domain_of(const struct event *event)
 {
-	return event->whole_cpus || pmu_is_hybrid(event->pmu) ||
+	return event->whole_cpus || pmu_is_core_type(str_from(event->pmu)) ||
 			       event->attr.type == EVENT_TYPE_UNKNOWN ?
 		       event->pmu :
 		       NULL;
@@ -70,6 +71,45 @@ static struct error *add_group(struct catalog *c, event_vec *members, struct str
 	return NULL;
 }
 
+static bool spans_core_types(const event_vec *members)
+{
+	const char *first = NULL;
+
+	vec_for_each(event, members) {
+		if (!pmu_is_core_type(str_from(event->pmu)))
+			continue;
+		if (first && strcmp(first, event->pmu))
+			return true;
+		first = event->pmu;
+	}
+	return false;
+}
+
+/* A software event in the group of one core type would miss what happens on the others. */
+static struct error *add_groups(struct catalog *c, event_vec *members, struct str letters,
+				struct event_list *list)
+{
+	bool split = spans_core_types(members);
+	event_vec apart = { 0 };
+	struct error *err = NULL;
+	size_t left = 0;
+
+	if (!vec_reserve(&apart, members->len))
+		return error_nomem();
+	vec_for_each(event, members) {
+		if (split && !domain_of(event))
+			apart.items[apart.len++] = *event;
+		else
+			members->items[left++] = *event;
+	}
+	for (members->len = left; !err && members->len;)
+		err = add_group(c, members, letters, list);
+	for (size_t i = 0; !err && i < apart.len; i++)
+		err = event_list_add(list, &apart.items[i]);
+	vec_release(&apart);
+	return err;
+}
+
 static struct error *add_clause(struct catalog *c, const struct clause *clause, event_vec *events,
 				struct event_list *list)
 {
@@ -85,8 +125,8 @@ static struct error *add_clause(struct catalog *c, const struct clause *clause, 
 		if (events->len > EVENTS_MAX)
 			return error_new("more than %d events", EVENTS_MAX);
 	}
-	while (clause->is_group && events->len)
-		TRY(add_group(c, events, clause->modifiers, list));
+	if (clause->is_group)
+		return add_groups(c, events, clause->modifiers, list);
 	vec_for_each(event, events)
 		TRY(event_list_add(list, event));
 	return NULL;

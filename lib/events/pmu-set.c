@@ -29,12 +29,18 @@ static struct error *list_pmus(struct pmu_set *set)
 	return NULL;
 }
 
-static bool has_any(const struct pmu_set *set, bool (*is)(const char *name))
+static size_t count_named(const struct pmu_set *set, bool (*is)(const char *name))
 {
+	size_t count = 0;
+
 	vec_for_each(name, &set->names)
-		if (is(*name))
-			return true;
-	return false;
+		count += is(*name);
+	return count;
+}
+
+static bool is_hybrid(const struct pmu_set *set, const char *name)
+{
+	return pmu_is_x86_hybrid(name) || (pmu_is_core(name) && count_named(set, pmu_is_core) > 1);
 }
 
 static struct error *read_pmu(struct pmu_set *set, const char *name, const struct pmu **out)
@@ -44,6 +50,7 @@ static struct error *read_pmu(struct pmu_set *set, const char *name, const struc
 	if (!pmu)
 		return error_nomem();
 	TRY(pmu_read(set->sysfs, name, &set->by_name.arena, pmu));
+	pmu->hybrid = is_hybrid(set, name);
 	*out = pmu;
 	return NULL;
 }
@@ -64,9 +71,21 @@ static struct error *add_pmu(struct pmu_set *set, const char *name, bool in_sysf
 	return !pmu || vec_push(out, pmu) ? NULL : error_nomem();
 }
 
+static bool is_offline(const struct pmu *pmu)
+{
+	return pmu->cpus && !*pmu->cpus;
+}
+
+static struct error *add_if_online(struct pmu_set *set, const char *name, pmu_vec *out)
+{
+	TRY(add_pmu(set, name, true, out));
+	out->len -= is_offline(vec_last(out));
+	return NULL;
+}
+
 static struct error *add_stand_in(struct pmu_set *set, const char *name, pmu_vec *out)
 {
-	if (set->elsewhere || (pmu_is_core(name) && !has_any(set, pmu_is_core)))
+	if (set->elsewhere || (pmu_is_core(name) && !count_named(set, pmu_is_core)))
 		return add_pmu(set, name, false, out);
 	return NULL;
 }
@@ -96,7 +115,7 @@ struct error *pmu_set_match(struct pmu_set *set, const char *text, pmu_vec *out)
 	/* Arm's core PMUs have other names, and a hybrid has several. */
 	vec_for_each(name, &set->names)
 		if (pmu_is_core(*name))
-			TRY(add_pmu(set, *name, true, out));
+			TRY(add_if_online(set, *name, out));
 	return add_stand_in(set, text, out);
 }
 
@@ -104,8 +123,8 @@ struct error *pmu_set_hybrids(struct pmu_set *set, pmu_vec *out)
 {
 	TRY(list_pmus(set));
 	vec_for_each(name, &set->names)
-		if (pmu_is_hybrid(*name))
-			TRY(add_pmu(set, *name, true, out));
+		if (is_hybrid(set, *name))
+			TRY(add_if_online(set, *name, out));
 	return NULL;
 }
 
@@ -114,7 +133,7 @@ static bool is_meant(const struct pmu_set *set, const char *name, const struct d
 	if (!strcmp(def->pmu, "cpu"))
 		return pmu_is_core(name);
 	/* With its small cores turned off, a hybrid has the one PMU "cpu". */
-	if (!strcmp(def->pmu, "cpu_core") && !has_any(set, pmu_is_hybrid))
+	if (!strcmp(def->pmu, "cpu_core") && !count_named(set, pmu_is_x86_hybrid))
 		return !strcmp(name, "cpu");
 	return pmu_in_family(name, def->pmu);
 }
@@ -124,7 +143,7 @@ static bool is_compatible(const struct pmu *pmu, const struct definition *def)
 	char identifier[CPUID_MAX];
 
 	/* The table is that of CPU 0, and does not hold for the other cores of a big.LITTLE. */
-	if (!strcmp(def->pmu, "cpu") && !pmu_is_hybrid(pmu->name))
+	if (!strcmp(def->pmu, "cpu") && !pmu_is_x86_hybrid(pmu->name))
 		return !pmu->cpus || *pmu->cpus == '0';
 	return !*def->compat ||
 	       (file_read_value(identifier, sizeof(identifier), "%s/identifier", pmu->dir) &&
@@ -138,7 +157,7 @@ struct error *pmu_set_for(struct pmu_set *set, const struct definition *def, pmu
 		if (!is_meant(set, *name, def))
 			continue;
 		TRY(add_pmu(set, *name, true, out));
-		out->len -= !is_compatible(vec_last(out), def);
+		out->len -= is_offline(vec_last(out)) || !is_compatible(vec_last(out), def);
 	}
 	return *def->compat ? NULL : add_stand_in(set, def->pmu, out);
 }

@@ -32,7 +32,7 @@ struct error *pmu_set_match(struct pmu_set *set, const char *text, pmu_vec *out)
 /* Those that can count @def. */
 struct error *pmu_set_for(struct pmu_set *set, const struct definition *def, pmu_vec *out);
 
-/* The core PMUs of a hybrid CPU. */
+/* The core PMUs of a hybrid CPU or a big.LITTLE, but for those whose CPUs are all offline. */
 struct error *pmu_set_hybrids(struct pmu_set *set, pmu_vec *out);
 
 /* Visits the names that sysfs gives: those of the PMU @only if not NULL; @name if not NULL. */

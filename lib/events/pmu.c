@@ -7,6 +7,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "stream/event-name.h"
 
 /* Every PMU takes these terms. */
 static const struct pmu_format whole_words[PMU_CONFIGS] = {
@@ -166,10 +167,7 @@ struct error *pmu_list(const char *sysfs, struct arena *arena, strvec *names)
 
 bool pmu_is_core(const char *name)
 {
-	struct str s = str_from(name);
-
-	return str_is(s, "cpu") || pmu_is_hybrid(name) || str_starts(s, "armv") ||
-	       (str_starts(s, "apple_") && str_ends(s, "_pmu"));
+	return !strcmp(name, "cpu") || pmu_is_core_type(str_from(name));
 }
 
 bool pmu_in_family(const char *name, const char *family)

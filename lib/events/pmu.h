@@ -21,7 +21,8 @@ struct pmu {
 	const char *name;
 	const char *dir; /* for its other files, such as caps/; NULL if it is not from sysfs */
 	uint32_t type;
-	const char *cpus; /* or NULL */
+	const char *cpus; /* or NULL; empty if they are all offline */
+	bool hybrid;	  /* it counts for one of several types of core */
 	const struct pmu_format *formats;
 	size_t nformats;
 };
@@ -45,8 +46,8 @@ bool pmu_format_parse(struct str text, struct pmu_format *out);
 /* Does a PMU of this name count for a core, so that it can follow a task? */
 bool pmu_is_core(const char *name);
 
-/* Is it one of the core PMUs of a hybrid CPU, such as cpu_atom? */
-static inline bool pmu_is_hybrid(const char *name)
+/* Is it one of the core PMUs of a hybrid x86, such as cpu_atom? */
+static inline bool pmu_is_x86_hybrid(const char *name)
 {
 	return str_starts(str_from(name), "cpu_");
 }

@@ -70,7 +70,7 @@ static struct error *add_generic(struct request *r, const struct generic_event *
 		event.unit = "ns";
 	if (pmu)
 		place_on(&event, pmu);
-	if (pmu && pmu_is_hybrid(pmu->name)) {
+	if (pmu && pmu->hybrid) {
 		if (pmu->type == EVENT_TYPE_UNKNOWN)
 			return error_new(
 				"the code holds the number of %s, which only its sysfs knows",
@@ -170,7 +170,7 @@ static struct error *add_named_on(struct request *r, const struct pmu *pmu, cons
 	if (!is_generic)
 		return add_named(r, name);
 	/* As in perf, cpu/cycles/ is the code in sysfs, but cpu_core/cycles/ is generic. */
-	if (!pmu_is_hybrid(pmu->name))
+	if (!pmu->hybrid)
 		TRY(pmu_set_aliases(&r->c->pmus, pmu, name, add_definition, r));
 	return r->out->len > before ? NULL : add_generic(r, &generic, pmu);
 }

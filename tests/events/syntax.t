@@ -111,9 +111,9 @@ test_a_group_splits_by_pmu() {
 	hybrid '{cycles,resteers.any,faults}:D' | expect_events name modifiers group 3<<-'EOF'
 		cpu_core/cycles/ D 1
 		cpu_core/resteers.any/ - 1
-		faults - 1
 		cpu_atom/cycles/ D 2
 		cpu_atom/resteers.any/ - 2
+		faults - -
 	EOF
 }
 

@@ -62,7 +62,7 @@ TEST(without_the_pmu_it_is_refused)
 	struct addon *addon;
 
 	CHECK_OK(dir_make("sys/bus/event_source/devices", 0755));
-	CHECK_ERROR(pt_addon_new("sys", NULL, &addon), "this machine has no Intel PT");
+	CHECK_ERROR(pt_addon_new("sys", SIZE_MAX, NULL, &addon), "this machine has no Intel PT");
 }
 
 /* 0x300e601 is what perf chose on such a machine, in perf.data.intel_pt-4.14. */
@@ -169,7 +169,7 @@ TEST(a_whole_run_with_an_overflow)
 
 	mock_skylake();
 	simulate_ring(&ring, 5);
-	CHECK_OK(pt_addon_new("sys", &diag, &pt));
+	CHECK_OK(pt_addon_new("sys", SIZE_MAX, &diag, &pt));
 	CHECK_ERROR(pt->attach(pt, ring.fd, &ring), "does not relate the TSC to its clock");
 	ring.page->cap_user_time_zero = 1;
 	ring.page->time_shift = 31;

@@ -18,6 +18,7 @@ struct tsc_clock {
 struct pt_addon {
 	struct addon addon;
 	const struct diag *diag;
+	size_t lockable;
 	struct pt_setup setup;
 	struct tsc_clock clock;
 	VEC(struct aux_ring) rings;
@@ -46,6 +47,16 @@ static bool read_clock(const volatile struct perf_event_mmap_page *page, struct 
 	return valid;
 }
 
+/* Were each to take all that it can get, the first CPUs would leave the last ones nothing. */
+static size_t aux_size(const struct pt_addon *pt, const struct ring *ring)
+{
+	size_t size = AUX_RING_SIZE;
+
+	while (size > AUX_RING_MIN && ring->size + size > pt->lockable)
+		size /= 2;
+	return size;
+}
+
 static struct error *attach(struct addon *a, int fd, struct ring *ring)
 {
 	struct pt_addon *pt = pt_of(a);
@@ -57,7 +68,7 @@ static struct error *attach(struct addon *a, int fd, struct ring *ring)
 			"TSC unstable");
 	if (!vec_reserve(&pt->rings, 1))
 		return error_nomem();
-	TRY(error_at(aux_ring_map(&pt->rings.items[pt->rings.len], fd, ring, AUX_RING_SIZE),
+	TRY(error_at(aux_ring_map(&pt->rings.items[pt->rings.len], fd, ring, aux_size(pt, ring)),
 		     "Intel PT"));
 	pt->rings.len++;
 	return NULL;
@@ -141,7 +152,8 @@ static void free_addon(struct addon *a)
 	free(pt);
 }
 
-struct error *pt_addon_new(const char *sysfs, const struct diag *diag, struct addon **out)
+struct error *pt_addon_new(const char *sysfs, size_t lockable, const struct diag *diag,
+			   struct addon **out)
 {
 	struct pt_setup setup;
 	struct pt_addon *pt;
@@ -150,7 +162,7 @@ struct error *pt_addon_new(const char *sysfs, const struct diag *diag, struct ad
 	pt = malloc(sizeof(*pt));
 	if (!pt)
 		return error_nomem();
-	*pt = (struct pt_addon){ .diag = diag, .setup = setup };
+	*pt = (struct pt_addon){ .diag = diag, .lockable = lockable, .setup = setup };
 	pt->addon = (struct addon){
 		.attr = &pt->setup.attr,
 		.name = PT_PMU,

@@ -6,8 +6,6 @@
 
 #include "abi/decoder.h"
 
-#define AUX_RING_MIN (32 * KIB)
-
 /* Mapped writable, the area is never overwritten: the hardware stops when it is full. */
 static void *map_area(int fd, const struct ring *ring, size_t size)
 {

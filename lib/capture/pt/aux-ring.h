@@ -4,6 +4,8 @@
 #include "capture/ring.h"
 #include "stream/record.h"
 
+#define AUX_RING_MIN (32 * KIB)
+
 struct aux_ring {
 	struct perf_event_mmap_page *page; /* of its ring */
 	int cpu;

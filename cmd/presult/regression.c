@@ -137,12 +137,13 @@ static void check_usage(struct regression *r, const struct usage *usage, char **
 		tool_misuse(usage, "only one source can be standard input");
 	if (!of_store && count < SIDES && (base_id || target_id))
 		tool_misuse(usage, "-b and -t need both BASE and TARGET");
-	if (!destination_format(&r->to)->write_comparison)
+	destination_settle(&r->to, usage);
+	if (!r->to.format->write_comparison)
 		tool_misuse(usage, "a comparison cannot be written as %s", r->to.format->name);
 	if (r->gate.confidence < 50 || r->gate.confidence >= 100)
 		tool_misuse(usage, "--confidence is a percentage from 50 to below 100, such as 99");
 	r->gate.any_config = base_id && target_id;
-	r->gate.wants_tree = r->to.format->draws_tree;
+	r->gate.wants_tree = r->to.tree || r->to.format->draws_tree;
 }
 
 static int finish(struct regression *r, struct error *err)
@@ -164,6 +165,7 @@ static int regression(char **args, struct usage usage, bool of_store)
 	};
 	const struct option_spec options[] = {
 		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown or svg"),
+		TREE_OPTIONS(&r.to, "a call tree of what the target adds"),
 		OPT_HEADING("The gate"),
 		OPT_PERCENT(0, "threshold", "PERCENT", &r.gate.threshold,
 			    "the change that matters (2)"),

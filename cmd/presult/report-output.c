@@ -2,11 +2,13 @@
 
 #include "common/filter.h"
 
-const struct report_format *destination_format(struct destination *d)
+void destination_settle(struct destination *d, const struct usage *usage)
 {
 	if (!d->format)
 		d->format = report_format_by_suffix(d->path);
-	return d->format;
+	d->tree |= d->reverse;
+	if (d->tree && (!d->format->is_sheet || d->format->draws_tree))
+		tool_misuse(usage, "--tree and --reverse do not go with %s", d->format->name);
 }
 
 struct error *destination_open(struct destination *d, char **sources)

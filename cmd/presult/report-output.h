@@ -14,10 +14,13 @@
 	OPT_NUMBER('l', "limit", "N", &(d)->limit, 0, UINT32_MAX, \
 		   "at most N rows a table; 0 is all"), \
 	OPT_FLAG('q', "quiet", &(d)->quiet, "print no remarks on standard error")
+#define TREE_OPTIONS(d, help) \
+	OPT_FLAG(0, "tree", &(d)->tree, help), \
+	OPT_FLAG(0, "reverse", &(d)->reverse, "that tree from the leaves")
 /* clang-format on */
 
-/* Settles the format, by the path if none was given. */
-const struct report_format *destination_format(struct destination *d);
+/* Settles the format, by the path if none was given. Exits if the options disagree. */
+void destination_settle(struct destination *d, const struct usage *usage);
 
 /* The path must be none of @sources. Call destination_close() whatever the outcome. */
 struct error *destination_open(struct destination *d, char **sources);

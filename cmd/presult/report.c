@@ -47,7 +47,7 @@ static struct error *run_report(struct report_command *c, char **specs)
 		TRY(read_source(c, "-"));
 	for (; *specs; specs++)
 		TRY(read_source(c, *specs));
-	return report_write(&c->report, destination_diag(&c->to));
+	return report_write(&c->report);
 }
 
 int cmd_report(char **args)
@@ -65,13 +65,15 @@ int cmd_report(char **args)
 		OPT_CHOICE(0, "section", "NAME", &r->section, sections,
 			   "only the profile, metrics, tests or quality"),
 		OPT_HEADING("Profiles"),
-		OPT_STRING(0, "by", "KEY", &r->by,
+		TREE_OPTIONS(&c.to, "a call tree"),
+		OPT_STRING(0, "by", "KEY,...", &r->by,
 			   "sym, dso, line, tid, host, config.KEY or another field"),
 		OPT_STRING(0, "callers", "SYM", &r->callers, "who calls this function"),
 		OPT_STRING(0, "callees", "SYM", &r->callees, "what this function calls"),
 		OPT_CHOICE(0, "sort", "KEY", &r->order, orders,
 			   "order the rows by self or by total"),
-		OPT_STRING(0, "weight", "WHAT", &r->weight, "add up the period, or the samples"),
+		OPT_STRING(0, "weight", "WHAT", &r->weight,
+			   "add up the period, the samples, or a numeric field"),
 		SELECTION_OPTIONS(&r->selection),
 		TESTS_OPTIONS(&c.tests),
 		OPT_END,
@@ -85,7 +87,8 @@ int cmd_report(char **args)
 	char **specs = tool_parse(&usage, args);
 	struct error *err;
 
-	destination_format(&c.to);
+	destination_settle(&c.to, &usage);
+	r->diag = destination_diag(&c.to);
 	r->tests.only = c.tests.only;
 	err = report_plan(r);
 	if (err)

@@ -95,3 +95,29 @@ struct str utf8_prefix(struct str s, size_t count)
 		rest = skip_character(rest);
 	return (struct str){ s.ptr, s.len - rest.len };
 }
+
+void utf8_shorten(struct buf *out, struct str s, size_t width)
+{
+	size_t left = utf8_width(s), dots = MIN(width, 3), head = (width - dots) / 2;
+	const char *start = s.ptr;
+
+	if (left <= width) {
+		buf_put_str(out, s);
+		return;
+	}
+	for (width -= dots; left > width;) {
+		struct str next = utf8_prefix(s, 1);
+		size_t columns = utf8_width(next);
+
+		if (next.ptr == start && columns <= head) {
+			buf_put_str(out, next);
+			start += next.len;
+			head -= columns;
+			width -= columns;
+		}
+		left -= columns;
+		s = str_skip(s, next.len);
+	}
+	buf_repeat(out, '.', dots);
+	buf_put_str(out, s);
+}

@@ -24,3 +24,6 @@ size_t utf8_width(struct str s);
 
 /* At most the first @count characters. */
 struct str utf8_prefix(struct str s, size_t count);
+
+/* Appends @s in at most @width columns, with "..." in place of its middle if need be. */
+void utf8_shorten(struct buf *out, struct str s, size_t width);

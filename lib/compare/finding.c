@@ -82,7 +82,7 @@ void comparison_release(struct comparison *c)
 	vec_release(&c->remarks);
 	view_release(&c->views[SIDE_BASE]);
 	view_release(&c->views[SIDE_TARGET]);
-	calltree_release(&c->tree);
+	callpaths_release(&c->paths);
 	arena_release(&c->arena);
 }
 

@@ -1,7 +1,7 @@
 /* What a comparison finds: a verdict on each test, metric and function. */
 #pragma once
 
-#include "model/calltree.h"
+#include "model/callpaths.h"
 
 /* The worst first. */
 enum verdict {
@@ -73,7 +73,7 @@ struct comparison {
 	size_t tests_compared;
 	strvec remarks;
 	struct view views[SIDES];
-	struct calltree tree; /* of both profiles, if the gate wants it */
+	struct callpaths paths; /* of both profiles, if the gate wants a tree */
 	struct arena arena;
 };
 

@@ -179,16 +179,14 @@ static struct error *judge(struct inquiry *q, uint32_t id, enum scope scope)
 
 static struct error *plant(struct inquiry *q, struct str label)
 {
-	struct calltree *tree = &q->c->tree;
-	size_t first = tree->nodes.len;
+	struct callpaths *paths = &q->c->paths;
 
-	TRY(joint_plant(&q->joint, label, tree));
-	for (size_t i = first; i < tree->nodes.len; i++) {
-		struct callnode *node = &tree->nodes.items[i];
+	TRY(joint_plant(&q->joint, label, paths));
+	vec_for_each(f, &paths->functions) {
 		uint32_t id;
 
-		if (joint_find(&q->joint, &node->function, &id))
-			node->trend = q->suspects[id][SCOPE_SUBTREE].trend;
+		if (!f->trend && joint_find(&q->joint, &f->function, &id))
+			f->trend = q->suspects[id][SCOPE_SUBTREE].trend;
 	}
 	return buf_error(&q->joint.key);
 }
@@ -289,5 +287,5 @@ struct error *compare_functions(struct comparison *c, const struct matches *m)
 		TRY(compare_match(c, m, match));
 	for (enum side s = 0; s < SIDES && c->findings.len > before; s++)
 		TRY(remark_on_quality(c, s));
-	return calltree_arrange(&c->tree);
+	return NULL;
 }

@@ -201,16 +201,16 @@ struct error *joint_blame_path(const struct joint *j, uint32_t function, struct 
 }
 
 static struct error *plant(const struct joint *j, const struct share *share, pathvec *path,
-			   struct calltree *tree)
+			   struct callpaths *paths)
 {
 	for (uint32_t i = 0; i < share->stack->depth; i++)
 		if (!vec_push(path,
 			      j->functions.items[joint_frame(j, share->side, share->stack, i)]))
 			return error_nomem();
-	return calltree_add(tree, path, share->side, share->weight, share->samples);
+	return callpaths_add(paths, path, share->side, share->weight, share->samples);
 }
 
-struct error *joint_plant(const struct joint *j, struct str label, struct calltree *tree)
+struct error *joint_plant(const struct joint *j, struct str label, struct callpaths *paths)
 {
 	pathvec path = { 0 };
 	struct error *err = NULL;
@@ -219,7 +219,7 @@ struct error *joint_plant(const struct joint *j, struct str label, struct calltr
 		return error_nomem();
 	for (size_t i = 0; !err && i < j->shares.len; i++) {
 		path.len = label.len > 0;
-		err = plant(j, &j->shares.items[i], &path, tree);
+		err = plant(j, &j->shares.items[i], &path, paths);
 	}
 	vec_release(&path);
 	return err;

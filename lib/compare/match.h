@@ -1,7 +1,7 @@
 /* Which runs of the base go with which of the target. */
 #pragma once
 
-#include "model/calltree.h"
+#include "model/callpaths.h"
 
 /* One configuration. */
 struct match {

@@ -1,7 +1,7 @@
 /* A source, with its runs dealt out to two sides: those with role=base, and all others. */
 #pragma once
 
-#include "model/calltree.h"
+#include "model/callpaths.h"
 
 struct roles {
 	struct measured of[SIDES];

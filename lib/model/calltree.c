@@ -1,102 +1,196 @@
 #include "model/calltree.h"
 
-/* The child of @parent for @f; that of nothing is the root. */
-static struct callnode *descend(struct calltree *t, const struct callnode *parent,
-				const struct function *f)
-{
-	struct callnode node = { .function = *f, .index = (uint32_t)t->nodes.len };
-	const struct strmap_entry *entry;
-	bool added;
+enum {
+	CYCLE_MAX = 32, /* functions in a recursion that is folded */
+	SIGMAS = 3,
+};
 
-	buf_clear(&t->key);
-	if (parent) {
-		node.parent = parent->index;
-		node.depth = parent->depth + 1;
-		buf_add(&t->key, &node.parent, sizeof(node.parent));
-		list_add(&t->key, f->name);
-		buf_put_str(&t->key, f->dso);
-	}
-	entry = t->key.failed ? NULL : strmap_intern(&t->index, buf_str(&t->key), &added);
-	if (!entry || (added && !vec_push(&t->nodes, node)))
-		return NULL;
-	return &t->nodes.items[entry->index];
+/* Marks a frame that stands for several turns of a recursion. */
+#define FOLDED (UINT32_C(1) << 31)
+
+/* A node in the making, and the paths that go through it. */
+struct branch {
+	struct callnode node;
+	struct callpath *paths;
+	size_t count;
+};
+
+typedef VEC(struct branch) branchvec;
+
+struct growth {
+	struct calltree *tree;
+	const struct callpaths *source;
+	VEC(struct callpath) paths; /* as the tree wants them, sorted */
+	struct arena arena;
+	double least;
+};
+
+double callnode_change(const struct callnode *node)
+{
+	double change = node->weight[SIDE_TARGET] - node->weight[SIDE_BASE];
+
+	/* Less will do for a function that the comparison found to have gone the same way. */
+	double sigmas = node->f && change * node->f->trend > 0 ? 1 : SIGMAS;
+
+	return change * change > sigmas * sigmas * node->variance ? change : 0;
 }
 
-struct error *calltree_add(struct calltree *t, const pathvec *path, enum side side, double weight,
-			   uint64_t samples)
+static bool ends_in_repeat(const uint32_t *end, uint32_t period)
 {
-	struct callnode *node = descend(t, NULL, &(struct function){ STR(""), STR("") });
-
-	for (size_t i = 0; node; i++) {
-		node->weight[side] += weight;
-		node->variance += weight * weight / (double)samples;
-		if (i == path->len)
-			return NULL;
-		node = descend(t, node, &path->items[i]);
-	}
-	return error_nomem();
+	for (const uint32_t *at = end - period; at < end; at++)
+		if ((*at ^ *(at - period)) & ~FOLDED)
+			return false;
+	return true;
 }
 
-struct error *calltree_add_view(struct calltree *t, const struct view *v)
+/* "a b a b a c" becomes "a b a c", so a stack keeps each of its functions and each call. */
+static uint32_t fold_recursion(uint32_t *frames, uint32_t depth)
 {
-	struct error *err = NULL;
-	pathvec path = { 0 };
+	uint32_t kept = 0;
 
-	for (size_t i = 0; !err && i < v->stacks.len; i++) {
-		const struct stack *s = v->stacks.items[i];
-
-		err = !view_path(v, s, &path) ?
-			      error_nomem() :
-			      calltree_add(t, &path, SIDE_TARGET, (double)view_weight(v, s->tally),
-					   s->tally.samples);
+	for (uint32_t i = 0; i < depth; i++) {
+		frames[kept++] = frames[i];
+		for (uint32_t period = 1; period <= MIN(kept / 2, CYCLE_MAX); period++) {
+			if (ends_in_repeat(frames + kept, period)) {
+				kept -= period;
+				frames[kept - period] |= FOLDED;
+				break;
+			}
+		}
 	}
-	vec_release(&path);
-	return err;
+	return kept;
 }
 
-/* A parent has a lower index than its children, so it is placed before them. */
-static int compare_siblings(const void *pa, const void *pb)
+static bool reshape(struct growth *g, struct callpath *path)
+{
+	const struct calltree *t = g->tree;
+	uint32_t labels = (uint32_t)MIN(t->labels, path->depth);
+	uint32_t *frames = arena_calloc(&g->arena, path->depth + 1, sizeof(*frames));
+
+	if (!frames)
+		return false;
+	path->depth -= t->reverse ? path->below : 0;
+	for (uint32_t i = 0; i < path->depth; i++)
+		frames[i] =
+			path->frames[t->reverse && i >= labels ? path->depth - 1 - i + labels : i];
+	path->frames = frames;
+	if (t->fold_recursion)
+		path->depth = labels + fold_recursion(frames + labels, path->depth - labels);
+	return true;
+}
+
+static int compare_paths(const void *pa, const void *pb)
+{
+	const struct callpath *a = pa, *b = pb;
+
+	for (uint32_t i = 0; i < MIN(a->depth, b->depth); i++)
+		if ((a->frames[i] ^ b->frames[i]) & ~FOLDED)
+			return COMPARE(a->frames[i] & ~FOLDED, b->frames[i] & ~FOLDED);
+	return COMPARE(a->depth, b->depth);
+}
+
+static void weigh(struct branch *b, const struct callpath *path)
+{
+	struct callnode *node = &b->node;
+
+	node->weight[path->side] += path->weight;
+	node->variance += path->variance;
+	if (path->depth == node->depth)
+		node->self[path->side] += path->weight;
+	node->recursive |= node->depth && path->frames[node->depth - 1] & FOLDED;
+	b->count++;
+}
+
+/* Lists the children of @parent that are heavy enough. */
+static bool find_children(const struct growth *g, const struct branch *parent, branchvec *children)
+{
+	struct callpath *path = parent->paths, *end = path + parent->count;
+	uint32_t level = parent->node.depth;
+
+	while (path < end && path->depth == level)
+		path++;
+	while (path < end) {
+		uint32_t id = path->frames[level] & ~FOLDED;
+		struct branch b = { .node = { &g->source->functions.items[id], .depth = level + 1 },
+				    .paths = path };
+
+		while (path < end && (path->frames[level] & ~FOLDED) == id)
+			weigh(&b, path++);
+		if (b.node.weight[SIDE_TARGET] > 0 && b.node.weight[SIDE_TARGET] >= g->least &&
+		    !vec_push(children, b))
+			return false;
+	}
+	return true;
+}
+
+static int compare_siblings(const void *pa, const void *pb, void *tree)
 {
 	const struct callnode *a = pa, *b = pb;
+	enum sibling_order by = ((const struct calltree *)tree)->order;
+	int order = by == SIBLINGS_BY_CHANGE ? COMPARE(callnode_change(b), callnode_change(a)) : 0;
 
-	if (!a->depth || !b->depth)
-		return COMPARE(a->depth, b->depth);
-	if (a->parent != b->parent)
-		return COMPARE(a->parent, b->parent);
-	return function_compare(&a->function, &b->function);
+	if (!order && by != SIBLINGS_BY_NAME)
+		order = COMPARE(b->weight[SIDE_TARGET], a->weight[SIDE_TARGET]);
+	return order ? order : function_compare(&a->f->function, &b->f->function);
 }
 
-static int compare_places(const void *pa, const void *pb)
+/* Adds @b and all below it, and gives up once there are too many. False when memory runs out. */
+static bool add_branch(struct growth *g, const struct branch *b)
 {
-	const struct callnode *a = pa, *b = pb;
-	int order = COMPARE(b->weight[SIDE_TARGET] > 0, a->weight[SIDE_TARGET] > 0);
+	struct calltree *t = g->tree;
+	size_t index = t->nodes.len;
+	double start = b->node.start;
+	branchvec children = { 0 };
+	bool ok = vec_push(&t->nodes, b->node) && find_children(g, b, &children);
 
-	if (!order)
-		order = COMPARE(a->start, b->start);
-	return order ? order : COMPARE(a->depth, b->depth);
-}
-
-struct error *calltree_arrange(struct calltree *t)
-{
-	double *filled = calloc(t->nodes.len + 1, sizeof(*filled));
-
-	if (!filled)
-		return error_nomem();
-	vec_sort(&t->nodes, compare_siblings);
-	vec_for_each(node, &t->nodes) {
-		if (!node->depth)
-			continue;
-		node->start = filled[node->index] = filled[node->parent];
-		filled[node->parent] += node->weight[SIDE_TARGET];
+	if (children.len && b->node.depth == CALLTREE_DEPTH_MAX) {
+		t->too_deep = true;
+		children.len = 0;
 	}
-	vec_sort(&t->nodes, compare_places);
-	free(filled);
-	return NULL;
+	if (children.len)
+		qsort_r(children.items, children.len, sizeof(*b), compare_siblings, t);
+	for (size_t i = 0; ok && i < children.len && t->nodes.len <= t->most; i++) {
+		children.items[i].node.start = start;
+		start += children.items[i].node.weight[SIDE_TARGET];
+		ok = add_branch(g, &children.items[i]);
+	}
+	if (ok)
+		t->nodes.items[index].end = (uint32_t)t->nodes.len;
+	vec_release(&children);
+	return ok;
 }
 
-void calltree_release(struct calltree *t)
+static bool grow(struct growth *g)
 {
-	vec_release(&t->nodes);
-	strmap_release(&t->index);
-	buf_release(&t->key);
+	struct calltree *t = g->tree;
+	struct branch root = { 0 };
+
+	vec_for_each(path, &g->source->all)
+		if (!vec_push(&g->paths, *path) ||
+		    ((t->reverse || t->fold_recursion) && !reshape(g, &vec_last(&g->paths))))
+			return false;
+	vec_sort(&g->paths, compare_paths);
+	root.paths = g->paths.items;
+	vec_for_each(path, &g->paths)
+		weigh(&root, path);
+	for (t->nodes.len = 0; root.node.weight[SIDE_TARGET] > 0; t->least *= 2) {
+		t->nodes.len = 0;
+		t->too_deep = false;
+		g->least = t->least * root.node.weight[SIDE_TARGET];
+		if (!add_branch(g, &root))
+			return false;
+		if (t->nodes.len <= t->most)
+			break;
+	}
+	return true;
+}
+
+struct error *calltree_grow(struct calltree *t, const struct callpaths *paths)
+{
+	struct growth g = { .tree = t, .source = paths };
+	bool ok = grow(&g);
+
+	vec_release(&g.paths);
+	arena_release(&g.arena);
+	return ok ? NULL : error_nomem();
 }

@@ -1,36 +1,43 @@
-/* Stacks merged where they start alike, laid out as a flame graph is. */
+/* Stacks merged where they start alike. Only the nodes that will be shown are ever made. */
 #pragma once
 
-#include "model/view.h"
+#include "model/callpaths.h"
 
-enum side { SIDE_BASE, SIDE_TARGET, SIDES };
+enum { CALLTREE_DEPTH_MAX = 4096 };
+
+enum sibling_order { SIBLINGS_BY_NAME, SIBLINGS_BY_WEIGHT, SIBLINGS_BY_CHANGE };
 
 struct callnode {
-	struct function function;
-	uint32_t index, parent, depth; /* the root has index and depth 0, and no name */
-	double start;		       /* the weight to its left, after calltree_arrange() */
-	double weight[SIDES];	       /* a lone profile is the target */
-	double variance;	       /* that sampling gives to the difference of the two */
-	int trend; /* which way the function as a whole has surely gone, if either */
+	const struct path_function *f; /* NULL at the root */
+	uint32_t depth;		       /* 0 at the root */
+	uint32_t end;		       /* the index that follows its last descendant */
+	bool recursive;		       /* repeated calls were folded into it */
+	double start;		       /* the weight of the target that comes before it */
+	double weight[SIDES];
+	double self[SIDES]; /* of the stacks that end in it */
+	double variance;    /* of the difference of the weights */
 };
 
-/* All zeroes is empty. */
 struct calltree {
-	VEC(struct callnode) nodes;
-	struct strmap index;
-	struct buf key;
+	/* The caller sets these, and zeroes the rest. */
+	enum sibling_order order;
+	bool fold_recursion;
+	bool reverse;  /* start from the leaves, */
+	size_t labels; /* except that this many levels stay first */
+	double least;  /* the share of the target that a node needs; it is raised, */
+	size_t most;   /* if there would be more nodes than this */
+
+	VEC(struct callnode) nodes; /* depth first; none if the target is empty */
+	bool too_deep;
 };
 
-/* Adds @samples that weigh @weight in all. The strings of @path must outlive the tree. */
-struct error *calltree_add(struct calltree *t, const pathvec *path, enum side side, double weight,
-			   uint64_t samples);
+/* Makes the nodes, anew if there are some. They point into @paths. */
+struct error *calltree_grow(struct calltree *t, const struct callpaths *paths);
 
-struct error *calltree_add_view(struct calltree *t, const struct view *v);
+/* What the target adds to the base; 0 if that may be the luck of sampling. */
+double callnode_change(const struct callnode *node);
 
-/*
- * Puts siblings in the order of their names, and the nodes in depth-first order.
- * Those that the target lacks come last. Nothing may be added afterwards.
- */
-struct error *calltree_arrange(struct calltree *t);
-
-void calltree_release(struct calltree *t);
+static inline void calltree_release(struct calltree *t)
+{
+	vec_release(&t->nodes);
+}

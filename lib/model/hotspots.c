@@ -1,5 +1,6 @@
 #include "model/hotspots.h"
 
+/* Recursion counts once towards the total. */
 static void charge(struct hotspot *row, const struct stack *stack, bool is_self)
 {
 	if (is_self)
@@ -9,17 +10,25 @@ static void charge(struct hotspot *row, const struct stack *stack, bool is_self)
 	row->last = stack;
 }
 
-static bool charge_named(struct hotspots *h, struct str name, struct str place,
-			 const struct stack *stack, bool is_self)
+static struct str key_of(struct hotspots *h, const struct view *v, const struct stack *stack,
+			 struct str name, struct str place)
 {
-	const struct strmap_entry *entry;
-	bool added;
-
 	buf_clear(&h->key);
+	for (size_t i = 0; i < v->outer; i++)
+		list_add(&h->key, stack_value(stack, i));
 	list_add(&h->key, name);
 	buf_put_str(&h->key, place);
-	entry = h->key.failed ? NULL : strmap_intern(&h->index, buf_str(&h->key), &added);
-	if (!entry ||
+	return buf_str(&h->key);
+}
+
+static bool charge_named(struct hotspots *h, const struct view *v, struct str name,
+			 struct str place, const struct stack *stack, bool is_self)
+{
+	bool added;
+	const struct strmap_entry *entry =
+		strmap_intern(&h->index, key_of(h, v, stack, name, place), &added);
+
+	if (!entry || h->key.failed ||
 	    (added && !vec_push(&h->rows, (struct hotspot){ .name = name, .place = place })))
 		return false;
 	charge(&h->rows.items[entry->index], stack, is_self);
@@ -53,28 +62,30 @@ static bool charge_frame(struct hotspots *h, const struct view *v, const struct 
 	bool is_self = level == s->self;
 
 	if (v->kind == VIEW_LIBRARIES)
-		return charge_named(h, f->dso, STR(""), s, is_self);
+		return charge_named(h, v, f->dso, STR(""), s, is_self);
+	if (v->kind == VIEW_FUNCTIONS)
+		return charge_named(h, v, f->name, f->dso, s, is_self);
 	if (!view_is_subject(v, s->frames[level]))
 		return true;
 	if (v->kind == VIEW_CALLERS && !level)
-		return charge_named(h, STR("[root]"), STR(""), s, is_self);
+		return charge_named(h, v, STR("[root]"), STR(""), s, is_self);
 	if (v->kind == VIEW_CALLEES && level + 1 == s->depth)
-		return charge_named(h, STR("[self]"), STR(""), s, is_self);
+		return charge_named(h, v, STR("[self]"), STR(""), s, is_self);
 	if (v->kind == VIEW_CALLEES)
 		is_self = level + 1 == s->self;
 	f = profile_frame(v->profile, s, v->kind == VIEW_CALLERS ? level - 1 : level + 1);
-	return charge_named(h, f->name, f->dso, s, is_self);
+	return charge_named(h, v, f->name, f->dso, s, is_self);
 }
 
 static bool charge_stack(struct hotspots *h, const struct view *v, const struct stack *s)
 {
-	struct str group = s->group.len ? s->group : STR(UNKNOWN_NAME);
+	struct str group = view_value(s, v->outer);
 
 	if (v->kind == VIEW_LINES)
-		return charge_named(h, group, profile_frame(v->profile, s, s->depth - 1)->name, s,
-				    true);
+		return charge_named(h, v, group, profile_frame(v->profile, s, s->depth - 1)->name,
+				    s, true);
 	if (v->kind == VIEW_GROUPS)
-		return charge_named(h, group, STR(""), s, true);
+		return charge_named(h, v, group, STR(""), s, true);
 	for (uint32_t level = 0; level < s->depth; level++)
 		if (!charge_frame(h, v, s, level))
 			return false;
@@ -90,9 +101,7 @@ static bool name_threads(struct hotspots *h, const struct view *v)
 		struct hotspot *row;
 		int order;
 
-		buf_clear(&h->key);
-		list_add(&h->key, s->group.len ? s->group : STR(UNKNOWN_NAME));
-		entry = strmap_find(&h->index, buf_str(&h->key));
+		entry = strmap_find(&h->index, key_of(h, v, s, view_value(s, v->outer), STR("")));
 		if (!entry)
 			return false;
 		row = &h->rows.items[entry->index];
@@ -116,20 +125,22 @@ static int compare_rows(const void *pa, const void *pb, void *view)
 		order = COMPARE(dso_is_kernel(a->place), dso_is_kernel(b->place));
 	if (!order)
 		order = str_compare(a->name, b->name);
-	return order ? order : str_compare(a->place, b->place);
+	if (!order)
+		order = str_compare(a->place, b->place);
+	return order || !v->outer ? order : str_compare(a->last->group, b->last->group);
 }
 
 struct error *hotspots_find(struct hotspots *h, const struct view *v)
 {
-	const char *key = v->measured->group_by;
+	struct str key = measured_key(v->measured, v->outer);
 	bool ok = true;
 
-	if (v->kind == VIEW_FUNCTIONS)
+	if (v->kind == VIEW_FUNCTIONS && !v->outer)
 		ok = charge_functions(h, v);
 	else
 		vec_for_each(it, &v->stacks)
 			ok = ok && charge_stack(h, v, *it);
-	if (ok && v->kind == VIEW_GROUPS && (!strcmp(key, "tid") || !strcmp(key, "pid")))
+	if (ok && v->kind == VIEW_GROUPS && (str_is(key, "tid") || str_is(key, "pid")))
 		ok = name_threads(h, v);
 	if (!ok)
 		return error_nomem();

@@ -7,7 +7,7 @@ struct hotspot {
 	struct str name;
 	struct str place; /* the library of a function, the function of a line, a thread's name */
 	struct tally self, total;
-	const struct stack *last; /* private: recursion counts once towards the total */
+	const struct stack *last; /* one of its stacks, which has the values of the outer keys */
 };
 
 /* All zeroes is empty. */

@@ -1,5 +1,6 @@
 #include "model/measured.h"
 
+#include "base/number.h"
 #include "stream/event-name.h"
 #include "stream/text.h"
 
@@ -34,11 +35,38 @@ static struct error *measure_traces(struct measured *m)
 	return NULL;
 }
 
+static struct str piece_at(struct str text, char separator, size_t index)
+{
+	struct str piece;
+
+	while (str_split(&text, separator, &piece))
+		if (!index--)
+			return piece;
+	return STR("");
+}
+
+struct str measured_key(const struct measured *m, size_t index)
+{
+	return piece_at(str_from(m->group_by), ',', index);
+}
+
+struct str stack_value(const struct stack *stack, size_t index)
+{
+	return piece_at(stack->group, '\0', index);
+}
+
+static struct error *charge(struct measured *m, const struct early_sample *s)
+{
+	if (unlikely(m->charged.call))
+		TRY(m->charged.call(m->charged.ctx, s->stack, s->time, s->period));
+	return profile_charge(&m->profile, m->run, s->stack, s->period);
+}
+
 struct error *measured_finish(struct measured *m)
 {
 	vec_for_each(s, &m->early)
 		if (measured_in_range(m, s->time))
-			TRY(profile_charge(&m->profile, m->run, s->stack, s->period));
+			TRY(charge(m, s));
 	m->early.len = 0;
 	TRY(measure_traces(m));
 	profile_finish_run(&m->profile, cpu_time_of(&m->spent), m->spent.system);
@@ -104,16 +132,51 @@ static bool put_field(struct buf *out, const struct record *rec, struct str key)
 	return true;
 }
 
+static void put_values(struct measured *m, const struct record *rec, const char *keys)
+{
+	struct str rest = { keys, keys ? strlen(keys) : 0 }, key;
+
+	while (str_split(&rest, ',', &key)) {
+		if (!put_field(&m->group, m->run_record, key))
+			put_field(&m->group, rec, key);
+		buf_putc(&m->group, rec->type == REC_SAMPLE ? '\0' : ' ');
+	}
+}
+
 static struct str group_of(struct measured *m, const struct record *rec)
 {
-	struct str key = str_from(m->group_by);
-
-	if (!m->group_by)
+	if (!m->group_by && !m->sample_keys)
 		return STR("");
 	buf_clear(&m->group);
-	if (!put_field(&m->group, m->run_record, key))
-		put_field(&m->group, rec, key);
+	put_values(m, rec, m->group_by);
+	if (rec->type != REC_SAMPLE)
+		return str_trim(buf_str(&m->group));
+	put_values(m, rec, m->sample_keys);
 	return buf_str(&m->group);
+}
+
+/* A tracepoint's field may go without its "arg.". What is negative, as an errno is, weighs 0. */
+static struct error *weigh(struct measured *m, const struct record *rec, uint64_t *weight)
+{
+	const struct extra *arg;
+	struct str text;
+	int64_t negative;
+
+	*weight = 0;
+	buf_clear(&m->group);
+	buf_printf(&m->group, "arg.%s", m->weight);
+	arg = record_extra(rec, buf_str(&m->group));
+	buf_clear(&m->group);
+	if (!arg && !put_field(&m->group, rec, str_from(m->weight)))
+		return NULL;
+	text = arg ? arg->value : buf_str(&m->group);
+	if (!parse_u64(text, weight) && !parse_i64(text, &negative))
+		return error_new("--weight: %s is '%.*s', which is no whole number", m->weight,
+				 STR_ARG(text));
+	m->weighed++;
+	if (__builtin_add_overflow(m->weights, *weight, &m->weights))
+		return error_new("--weight: the values of %s add up to more than 2^64", m->weight);
+	return NULL;
 }
 
 static struct error *add_sample(struct measured *m, const struct record *rec, bool *selected)
@@ -128,10 +191,12 @@ static struct error *add_sample(struct measured *m, const struct record *rec, bo
 		*selected &= record_has(rec, F_TIME) && (too_early || measured_in_range(m, s.time));
 	if (!*selected)
 		return NULL;
+	if (unlikely(m->weight))
+		TRY(weigh(m, rec, &s.period));
 	TRY(profile_intern(&m->profile, rec, event, group_of(m, rec), &s.stack));
 	if (too_early)
 		return vec_push(&m->early, s) ? NULL : error_nomem();
-	return profile_charge(&m->profile, m->run, s.stack, s.period);
+	return charge(m, &s);
 }
 
 static void note_cpu_time(struct measured *m, const struct record *count)

@@ -9,11 +9,21 @@
 #include "model/profile.h"
 #include "model/selection.h"
 
+/* Is told of each sample that counts. */
+struct charge_hook {
+	struct error *(*call)(void *ctx, const struct stack *stack, uint64_t time, uint64_t period);
+	void *ctx;
+};
+
 struct measured {
 	/* The caller sets these, and zeroes the rest. */
 	const struct selection *selection;
-	const char *group_by; /* a field of records or of runs that keeps them apart; or NULL */
-	struct sink rest;     /* gets each record that meets the conditions, unless put is NULL */
+	const char *
+		group_by; /* fields of records or runs that keep them apart, with commas; or NULL */
+	const char *sample_keys;    /* more of them, for samples alone */
+	const char *weight;	    /* the field that samples weigh, if not their period */
+	struct charge_hook charged; /* optional */
+	struct sink rest; /* gets each record that meets the conditions, unless put is NULL */
 	struct test_filter test_filter;
 	bool join_parts; /* a run with the id of the one before, but not its name, adds its tests
 			    there */
@@ -24,6 +34,7 @@ struct measured {
 	struct profile profile;
 	struct run *run; /* the current one; NULL if it is not selected */
 	uint64_t records;
+	uint64_t weighed, weights;  /* how many samples had the `weight` field, and its sum */
 	bool admitted, passed_over; /* has a run or a result met the conditions, or failed to? */
 
 	/* Private, for the current run. */
@@ -40,6 +51,18 @@ struct measured {
 
 /* For a struct sink. Records outside any run belong to the last one, or to a nameless one. */
 struct error *measured_put(void *measured, struct record *rec);
+
+/* How many fields `group_by` has. */
+static inline size_t measured_keys(const struct measured *m)
+{
+	return m->group_by ? 1 + str_count(str_from(m->group_by), ',') : 0;
+}
+
+/* The one of them at @index; empty if there are not so many. */
+struct str measured_key(const struct measured *m, size_t index);
+
+/* What the samples of @stack have in the field at @index of `group_by`, and then `sample_keys`. */
+struct str stack_value(const struct stack *stack, size_t index);
 
 /* Does --time select this moment of the current run? */
 static inline bool measured_in_range(const struct measured *m, uint64_t time)

@@ -13,6 +13,8 @@ struct stack_traits {
 	uint16_t truncated, raw;
 };
 
+const char *const activity_names[ACTIVITIES] = { "running", "blocked", "preempted" };
+
 int function_compare(const struct function *a, const struct function *b)
 {
 	int order = str_compare(a->name, b->name);

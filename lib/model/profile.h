@@ -50,6 +50,8 @@ struct sampled_event {
 
 enum activity { ACTIVITY_RUNNING, ACTIVITY_BLOCKED, ACTIVITY_PREEMPTED, ACTIVITIES };
 
+extern const char *const activity_names[ACTIVITIES];
+
 struct stack {
 	const uint32_t *frames; /* functions, root first */
 	uint32_t depth;		/* at least 1 */

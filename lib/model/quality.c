@@ -233,27 +233,36 @@ static struct error *remark_on_events(struct quality *q, const struct view *v, s
 				      buf_cstr(text)));
 }
 
+static struct error *remark_on_key(struct quality *q, const struct view *v, size_t index)
+{
+	struct str key = measured_key(v->measured, index);
+
+	vec_for_each(it, &v->stacks)
+		if (stack_value(*it, index).len)
+			return NULL;
+	if (str_is(key, "src"))
+		return remark(q, "no sample has a line; use pbuildid --lines, and build with -g");
+	return remark(q,
+		      arena_printf(&q->arena, "no sample or run has a field '%.*s'", STR_ARG(key)));
+}
+
 static struct error *remark_on_groups(struct quality *q, const struct view *v)
 {
-	if (!v->measured->group_by || !v->stacks.len)
-		return NULL;
-	vec_for_each(it, &v->stacks)
-		if ((*it)->group.len)
-			return NULL;
-	if (v->kind == VIEW_LINES)
-		return remark(q, "no sample has a line; use pbuildid --lines, and build with -g");
-	return remark(q, arena_printf(&q->arena, "no sample or run has a field '%s'",
-				      v->measured->group_by));
+	for (size_t i = 0; v->stacks.len && i < measured_keys(v->measured); i++)
+		TRY(remark_on_key(q, v, i));
+	return NULL;
 }
 
 static struct error *remark_on_roles(struct quality *q, const struct view *v)
 {
-	const char *key = v->measured->group_by;
 	unsigned roles = 0;
 
+	for (size_t i = 0; i < measured_keys(v->measured); i++)
+		if (str_is(measured_key(v->measured, i), "role"))
+			return NULL;
 	vec_for_each(run, &v->measured->runs.all)
 		roles |= 1U << (*run)->role;
-	if (!(roles >> ROLE_BASE & roles >> ROLE_TARGET & 1) || (key && !strcmp(key, "role")))
+	if (!(roles >> ROLE_BASE & roles >> ROLE_TARGET & 1))
 		return NULL;
 	return remark(q, "the base and the target are added up; choose with --where role=target, "
 			 "or compare them with presult regression");

@@ -89,8 +89,7 @@ static void push_frame(const struct view *v, const struct stack *stack, size_t l
 
 static void push_label(struct str label, pathvec *path)
 {
-	path->items[path->len++] =
-		(struct function){ label.len ? label : STR(UNKNOWN_NAME), STR("") };
+	path->items[path->len++] = (struct function){ label, STR("") };
 }
 
 static void push_callers(const struct view *v, const struct stack *stack, pathvec *path)
@@ -113,19 +112,43 @@ static void push_libraries(const struct view *v, const struct stack *stack, path
 	}
 }
 
+struct str view_value(const struct stack *stack, size_t index)
+{
+	struct str value = stack_value(stack, index);
+
+	return value.len ? value : STR(UNKNOWN_NAME);
+}
+
+/* The command is a level of every path, so it is none as a key. */
+static bool is_label(const struct view *v, size_t key)
+{
+	return key < v->outer + (v->kind == VIEW_GROUPS) &&
+	       !str_is(measured_key(v->measured, key), "comm");
+}
+
+size_t view_labels(const struct view *v)
+{
+	size_t count = 0;
+
+	for (size_t key = 0; key <= v->outer; key++)
+		count += is_label(v, key);
+	return count;
+}
+
 bool view_path(const struct view *v, const struct stack *stack, pathvec *path)
 {
 	size_t level = 0;
 
 	path->len = 0;
-	if (!vec_reserve(path, (size_t)stack->depth + 2))
+	if (!vec_reserve(path, (size_t)stack->depth + v->outer + 2))
 		return false;
 	if (v->kind == VIEW_CALLERS) {
 		push_callers(v, stack, path);
 		return true;
 	}
-	if (v->kind == VIEW_GROUPS && strcmp(v->measured->group_by, "comm"))
-		push_label(stack->group, path);
+	for (size_t key = 0; key <= v->outer; key++)
+		if (is_label(v, key))
+			push_label(view_value(stack, key), path);
 	push_label(stack->comm, path);
 	if (v->kind == VIEW_LIBRARIES) {
 		push_libraries(v, stack, path);
@@ -135,18 +158,27 @@ bool view_path(const struct view *v, const struct stack *stack, pathvec *path)
 		level++;
 	while (level < stack->depth)
 		push_frame(v, stack, level++, path);
-	if (v->kind == VIEW_LINES && stack->group.len)
-		push_label(stack->group, path);
+	if (v->kind == VIEW_LINES && stack_value(stack, v->outer).len)
+		push_label(stack_value(stack, v->outer), path);
 	return true;
+}
+
+struct unit view_unit(const struct view *v)
+{
+	const char *name = v->by_samples || !v->event ? "" : v->event->name.ptr;
+	struct unit unit = { .name = "samples" };
+
+	if (view_is_timed(v))
+		return unit_parse(STR("ns"));
+	name = v->measured && v->measured->weight ? v->measured->weight : name;
+	if (*name)
+		memccpy(unit.name, name, '\0', sizeof(unit.name) - 1);
+	return unit;
 }
 
 struct amount view_amount(const struct view *v, double weight)
 {
-	struct unit unit = { .name = "samples" };
+	struct unit unit = view_unit(v);
 
-	if (!v->by_samples && v->event && v->event->timed)
-		unit = unit_parse(STR("ns"));
-	else if (!v->by_samples && v->event && v->event->name.len)
-		memccpy(unit.name, v->event->name.ptr, '\0', sizeof(unit.name) - 1);
 	return unit_show(&unit, weight);
 }

@@ -3,6 +3,8 @@
 
 #include "model/measured.h"
 
+enum { KEYS_MAX = 8 };
+
 enum view_kind {
 	VIEW_FUNCTIONS,
 	VIEW_LIBRARIES,
@@ -15,6 +17,7 @@ enum view_kind {
 struct view {
 	/* The caller sets these, and zeroes the rest. */
 	enum view_kind kind;
+	size_t outer; /* so many of the keys divide the rows; the next is that of lines or groups */
 	const char *subject; /* the function whose callers or callees are wanted */
 	bool by_total;	     /* tables put the largest total first, not the largest self */
 	bool by_samples;     /* every sample weighs the same, whatever its period */
@@ -60,6 +63,20 @@ typedef VEC(struct function) pathvec;
 
 /* Replaces @path with that of @stack, from the bottom up. False when memory runs out. */
 bool view_path(const struct view *v, const struct stack *stack, pathvec *path);
+
+/* How many of the first levels of a path are not frames. */
+size_t view_labels(const struct view *v);
+
+/* The value of @stack for the key at @index, or UNKNOWN_NAME. */
+struct str view_value(const struct stack *stack, size_t index);
+
+/* Are the weights nanoseconds? */
+static inline bool view_is_timed(const struct view *v)
+{
+	return v->event && v->event->timed && !v->by_samples && !v->measured->weight;
+}
+
+struct unit view_unit(const struct view *v);
 
 /* A weight for people: "1.25 s", or "3400 page-faults". */
 struct amount view_amount(const struct view *v, double weight);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "report/flame.h"
-
 enum { FUNCTIONS_SHOWN = 10, SUBTREES_SHOWN = 5, PATHS_SHOWN = 3 };
 
 typedef VEC(const struct finding *) findingvec;
@@ -176,7 +174,7 @@ static void put_figures(struct sheet *s, const struct finding *f)
 
 	put_verdict(s, f);
 	sheet_text(s, f->config);
-	sheet_text(s, f->name);
+	sheet_name(s, f->name);
 	put_sides(s, f);
 	if (isinf(fig->change))
 		sheet_text(s, STR("from 0"));
@@ -319,7 +317,7 @@ static enum tone tone_of_outcome(const struct comparison *c)
 	return is_decided(c) ? TONE_GOOD : TONE_DOUBTFUL;
 }
 
-static struct error *put_outcome(struct sheet *s, const struct comparison *c)
+struct error *render_verdict(struct sheet *s, const struct comparison *c)
 {
 	bool has_figures = c->findings.len && vec_last(&c->findings).figures;
 	struct buf text = { 0 };
@@ -346,39 +344,8 @@ struct error *render_comparison(struct sheet *s, const struct comparison *c, siz
 		write_for_programs(s, c);
 		return NULL;
 	}
-
-	/* A page is read from the top, and a terminal from the bottom. */
-	if (s->format == FORMAT_MARKDOWN)
-		err = put_outcome(s, c);
 	for (enum finding_kind kind = 0; !err && kind < FINDING_KINDS; kind++)
 		err = put_kind(s, c, kind, limit, &rows);
-	if (!err && s->format == FORMAT_TEXT)
-		err = put_outcome(s, c);
 	vec_release(&rows);
-	return err;
-}
-
-struct error *render_comparison_flame(struct output *out, const struct comparison *c)
-{
-	struct buf title = { 0 };
-	struct error *err;
-
-	if (!c->tree.nodes.len)
-		return error_new("a flame graph needs samples on both sides; use another format");
-	render_outcome(&title, c);
-	err = render_flame(
-		out,
-		&(struct flame){
-			.tree = &c->tree,
-			.view = &c->views[SIDE_TARGET],
-			.differential = true,
-			.title = buf_str(&title),
-			.statement =
-				"Widths are those of an average run of the target. Red takes more than "
-				"in the base, blue less; grey is within the noise.",
-			.remarks = &c->remarks,
-		});
-	err = error_worst(err, buf_error(&title));
-	buf_release(&title);
 	return err;
 }

@@ -1,10 +1,12 @@
 #include "report/flame.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/utf8.h"
+#include "model/calltree.h"
 
 EMBED_FILE(flame_script, "lib/report/flame.js");
 
@@ -14,15 +16,16 @@ enum { WIDTH = 1200, MARGIN = 10, ROW = 17, TITLE_Y = 24, PADDING = 3 };
 #define CHARACTER 7.25
 #define GAP 1.0
 
+#define LEAST_SHARE 0.00005
+#define BYTES_MAX (2600 * KIB)
+
 #define KEY "Red is a program, yellow a library, blue the kernel, and grey has no name."
 
 enum {
-	SLICES = 20000,	   /* a frame with less than one of these is left out */
-	LEVELS_MAX = 4096, /* a browser gives up on a much taller picture */
-	TITLE_WIDTH = 84,  /* in characters; the controls take the rest */
+	FRAMES_MAX = 16000,
+	TITLE_WIDTH = 84, /* in characters; the controls take the rest */
 	PROSE_WIDTH = 160,
 	UPRIGHT_ROWS = 44, /* a taller graph hangs down, so that its root is on the first screen */
-	SIGMAS = 3,	   /* a smaller change may be the luck of sampling, and stays grey */
 };
 
 static const char style[] = "text{font:12px 'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#111}"
@@ -40,27 +43,12 @@ struct drawing {
 	double total;
 	double greatest_change;
 	size_t top, rows;
-	bool too_deep;
+	struct calltree tree;
 };
-
-static bool is_drawn(const struct drawing *c, const struct callnode *node)
-{
-	return node->depth <= LEVELS_MAX && node->weight[SIDE_TARGET] > 0 &&
-	       node->weight[SIDE_TARGET] * SLICES >= c->total;
-}
-
-/* Less will do for a function that the comparison found to have gone the same way. */
-static double change_of(const struct callnode *node)
-{
-	double change = node->weight[SIDE_TARGET] - node->weight[SIDE_BASE];
-	double sigmas = change * node->trend > 0 ? 1 : SIGMAS;
-
-	return change * change > sigmas * sigmas * node->variance ? change : 0;
-}
 
 static void put_change_colour(const struct drawing *c, const struct callnode *node)
 {
-	double change = change_of(node);
+	double change = callnode_change(node);
 
 	if (change == 0)
 		buf_puts(c->out, "#dcdcdc");
@@ -69,17 +57,30 @@ static void put_change_colour(const struct drawing *c, const struct callnode *no
 			   88 - 26 * sqrt(fabs(change) / c->greatest_change));
 }
 
-/* A hue for each kind of code, varied by the name, so that a function looks the same anywhere. */
-static void put_kind_colour(const struct drawing *c, const struct function *f)
+enum code_kind code_kind(const struct function *f)
 {
-	unsigned hash = (unsigned)hash_bytes(f->name.ptr, f->name.len), hue = 6, saturation = 78;
+	if (!f->dso.len)
+		return CODE_LABEL;
+	if (frame_is_unnamed(f->name))
+		return CODE_UNNAMED;
+	if (str_starts(f->dso, "[") || str_ends(f->dso, ".ko"))
+		return CODE_KERNEL;
+	return memmem(f->dso.ptr, f->dso.len, ".so", 3) ? CODE_LIBRARY : CODE_PROGRAM;
+}
 
-	if (!f->dso.len || frame_is_unnamed(f->name))
-		saturation = 0;
-	else if (str_starts(f->dso, "[") || str_ends(f->dso, ".ko"))
-		hue = 196;
-	else if (memmem(f->dso.ptr, f->dso.len, ".so", 3))
-		hue = 36;
+static struct function function_of(const struct callnode *node)
+{
+	return node->f ? node->f->function : (struct function){ STR("all"), STR("") };
+}
+
+/* A hue for each kind of code, varied by the name, so that a function looks the same anywhere. */
+static void put_kind_colour(const struct drawing *c, struct function f)
+{
+	enum code_kind kind = code_kind(&f);
+	unsigned hash = (unsigned)hash_bytes(f.name.ptr, f.name.len);
+	unsigned hue = kind == CODE_KERNEL ? 196 : kind == CODE_LIBRARY ? 36 : 6;
+	unsigned saturation = kind >= CODE_UNNAMED ? 0 : 78;
+
 	buf_printf(c->out, "hsl(%u,%u%%,%u%%)", hue + hash % 18, saturation,
 		   (saturation ? 64 : 76) + hash / 18 % 10);
 }
@@ -102,8 +103,8 @@ static void put_details(const struct drawing *c, const struct callnode *node)
 	double weight = node->weight[SIDE_TARGET], before = node->weight[SIDE_BASE];
 
 	buf_puts(c->out, " (");
-	if (node->function.dso.len) {
-		escape_xml(c->out, node->function.dso);
+	if (function_of(node).dso.len) {
+		escape_xml(c->out, function_of(node).dso);
 		buf_puts(c->out, ", ");
 	}
 	escape_xml(c->out, str_from(view_amount(v, weight).text));
@@ -117,7 +118,7 @@ static void put_details(const struct drawing *c, const struct callnode *node)
 
 static void put_frame(const struct drawing *c, const struct callnode *node)
 {
-	struct str name = node->depth ? node->function.name : STR("all");
+	struct str name = function_of(node).name;
 	double start = node->start / c->total, share = node->weight[SIDE_TARGET] / c->total;
 	double x = MARGIN + start * GRAPH_WIDTH, width = share * GRAPH_WIDTH;
 	size_t row = c->rows > UPRIGHT_ROWS ? node->depth : c->rows - 1 - node->depth;
@@ -134,7 +135,7 @@ static void put_frame(const struct drawing *c, const struct callnode *node)
 	if (c->flame->differential)
 		put_change_colour(c, node);
 	else
-		put_kind_colour(c, &node->function);
+		put_kind_colour(c, function_of(node));
 	buf_printf(c->out, "\" rx=\"2\"/><text x=\"%.2f\" y=\"%zu\">", x + PADDING, y + 12);
 	put_label(c->out, name, width);
 	buf_puts(c->out, "</text></g>\n");
@@ -169,15 +170,11 @@ static size_t put_note(struct buf *out, size_t y, struct str text)
 
 static void measure(struct drawing *c)
 {
-	const struct calltree *tree = c->flame->tree;
-
-	c->total = tree->nodes.len ? tree->nodes.items[0].weight[SIDE_TARGET] : 0;
-	vec_for_each(node, &tree->nodes) {
-		c->too_deep |= node->depth > LEVELS_MAX;
-		if (!is_drawn(c, node))
-			continue;
+	c->total = c->tree.nodes.len ? c->tree.nodes.items[0].weight[SIDE_TARGET] : 0;
+	c->rows = 0;
+	vec_for_each(node, &c->tree.nodes) {
 		c->rows = MAX(c->rows, (size_t)node->depth + 1);
-		c->greatest_change = fmax(c->greatest_change, fabs(change_of(node)));
+		c->greatest_change = fmax(c->greatest_change, fabs(callnode_change(node)));
 	}
 }
 
@@ -191,37 +188,59 @@ static void put_head(struct drawing *c)
 	y = put_note(&notes, y, str_from(c->flame->statement));
 	vec_for_each(remark, c->flame->remarks)
 		y = put_note(&notes, y, str_from(*remark));
-	if (c->too_deep)
+	if (c->tree.too_deep)
 		y = put_note(&notes, y, STR("frames above the first 4096 are not drawn"));
+	if (c->tree.least > LEAST_SHARE) {
+		char note[64];
+
+		snprintf(note, sizeof(note), "frames under %.2f%% are not drawn",
+			 100 * c->tree.least);
+		y = put_note(&notes, y, str_from(note));
+	}
 	c->top = y + ROW;
 	height = c->top + c->rows * ROW + MARGIN;
 	buf_printf(c->out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
+		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" "
 		   "viewBox=\"0 0 %d %zu\">\n<style>%s</style>\n"
 		   "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		   WIDTH, height, WIDTH, height, style);
+		   WIDTH, height, style);
 	put_text(c->out, "id=\"title\"", TITLE_Y, title);
 	buf_put_str(c->out, buf_str(&notes));
 	put_text(c->out, "id=\"details\"", y + ROW / 2,
 		 c->flame->differential ? STR("") : STR(KEY));
-	buf_printf(c->out, "<g id=\"frames\" data-layout=\"%d %d %d %g %g\">\n", MARGIN,
-		   GRAPH_WIDTH, PADDING, CHARACTER, GAP);
+	buf_printf(c->out, "<g id=\"frames\" data-layout=\"%d %d %g %g\">\n", MARGIN, PADDING,
+		   CHARACTER, GAP);
 	c->out->failed |= notes.failed;
 	buf_release(&notes);
 }
 
+/* The narrowest frames give way until the file is small enough for a browser. */
+static struct error *draw(struct drawing *c)
+{
+	size_t start = c->out->len;
+
+	for (;; c->tree.least *= 2) {
+		TRY(calltree_grow(&c->tree, c->flame->paths));
+		measure(c);
+		put_head(c);
+		for (size_t i = 0; i < c->tree.nodes.len && c->out->len - start <= BYTES_MAX; i++)
+			put_frame(c, &c->tree.nodes.items[i]);
+		if (c->out->len - start <= BYTES_MAX || c->tree.nodes.len <= 1)
+			break;
+		c->out->len = start;
+	}
+	buf_printf(c->out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
+	return buf_error(c->out);
+}
+
 struct error *render_flame(struct output *out, const struct flame *f)
 {
-	struct drawing c = { .flame = f, .out = output_buf(out) };
+	struct drawing c = { .flame = f,
+			     .out = output_buf(out),
+			     .tree = { .least = LEAST_SHARE, .most = FRAMES_MAX } };
+	struct error *err = draw(&c);
 
-	measure(&c);
-	put_head(&c);
-	vec_for_each(node, &f->tree->nodes) {
-		if (is_drawn(&c, node))
-			put_frame(&c, node);
-		TRY(output_commit(out));
-	}
-	buf_printf(c.out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
-	return buf_error(c.out);
+	calltree_release(&c.tree);
+	return err;
 }

@@ -1,52 +1,73 @@
-// Zoom and search for a flame graph. Names reach the page only as text nodes.
+// Zoom and search for a flame graph, as wide as its window. Names reach the page only as text nodes.
 (() => {
 	'use strict';
 	const SVG = 'http://www.w3.org/2000/svg', HTML = 'http://www.w3.org/1999/xhtml';
 	const SLACK = 1e-7; // places are rounded
-	const numbers = text => text.split(' ').map(Number);
-	const graph = document.getElementById('frames');
-	const details = document.getElementById('details');
-	const [margin, width, padding, character, gap] = numbers(graph.dataset.layout);
+	const NARROWEST = 1200; // the title and the notes are broken into lines for this width
+	const numbers = (/** @type {Element} */ element, /** @type {string} */ key) =>
+		(element.getAttribute(key) || '').split(' ').map(Number);
+	const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+	const page = document.documentElement, graph = byId('frames'), details = byId('details');
+	const [margin, padding, character, gap] = numbers(graph, 'data-layout');
+	const height = numbers(page, 'viewBox')[3];
 
-	// In depth-first order. A frame's start and share are fractions of the whole.
+	/**
+	 * @typedef {{ start: number, share: number, depth: number }} Place as fractions of the whole
+	 * @typedef {Place & { title: Element, box: Element, label: Element, name: string }} Frame
+	 * @type {Map<Node | null, Frame>} in depth-first order
+	 */
 	const frames = new Map(Array.from(graph.children, group => {
-		const [start, share, depth] = numbers(group.dataset.at);
+		const [start, share, depth] = numbers(group, 'data-at');
 		const [title, box, label] = group.children;
-		return [group, { start, share, depth, title, box, label, name: group.dataset.name }];
+		return [group, { start, share, depth, title, box, label, name: group.getAttribute('data-name') || '' }];
 	}));
+	const whole = { start: 0, share: 1, depth: 0 };
+	let zoomed = whole, width = 0;
 
-	function add(parent, space, tag, attributes) {
-		const element = parent.appendChild(document.createElementNS(space, tag));
+	/**
+	 * @param {Element} element
+	 * @param {Record<string, string | number>} attributes
+	 */
+	function set(element, attributes) {
 		for (const [key, value] of Object.entries(attributes))
-			element.setAttribute(key, value);
+			element.setAttribute(key, String(value));
 		return element;
 	}
 
 	// The controls stand to the right of the title.
-	const page = document.documentElement, left = margin + width - 180;
-	const y = Number(document.getElementById('title').getAttribute('y'));
-	const holder = add(page, SVG, 'foreignObject', { x: left, y: y - 16, width: 180, height: 26 });
-	const query = add(holder, HTML, 'input', { id: 'search', placeholder: 'Search (press /)',
-		style: 'box-sizing:border-box;width:100%;font:12px monospace;padding:3px' });
-	const matched = add(page, SVG, 'text', { id: 'matched', x: left - 8, y, 'text-anchor': 'end' });
-	const reset = add(page, SVG, 'text', { id: 'reset', class: 'hidden', x: left - 215, y });
+	const [y] = numbers(byId('title'), 'y');
+	const controls = page.appendChild(document.createElementNS(SVG, 'g'));
+	const add = (/** @type {string} */ tag) => controls.appendChild(document.createElementNS(SVG, tag));
+	const query = /** @type {HTMLInputElement} */ (set(document.createElementNS(HTML, 'input'), {
+		id: 'search', placeholder: 'Search (press /)',
+		style: 'box-sizing:border-box;width:100%;font:12px monospace;padding:3px',
+	}));
+	set(add('foreignObject'), { x: -180, y: y - 16, width: 180, height: 26 }).append(query);
+	const matched = set(add('text'), { id: 'matched', x: -188, y, 'text-anchor': 'end' });
+	const reset = set(add('text'), { id: 'reset', class: 'hidden', x: -395, y });
 	reset.textContent = 'Reset zoom';
 
+	/**
+	 * @param {Frame} frame
+	 * @param {number} start
+	 * @param {number} share
+	 */
 	function place(frame, start, share) {
 		const x = margin + start * width, letters = Array.from(frame.name);
 		const room = Math.floor((share * width - 2 * padding) / character);
-		frame.box.setAttribute('x', x);
-		frame.box.setAttribute('width', share * width - Math.min(gap, share * width / 4));
-		frame.label.setAttribute('x', x + padding);
-		frame.label.textContent = letters.length <= room ? frame.name :
+		set(frame.box, { x, width: share * width - Math.min(gap, share * width / 4) });
+		set(frame.label, { x: x + padding }).textContent = letters.length <= room ? frame.name :
 			room >= 3 ? letters.slice(0, room - 2).join('') + '..' : '';
 	}
 
+	/** @type {(outer: Place, inner: Place) => boolean} */
 	const holds = (outer, inner) => inner.start >= outer.start - SLACK &&
 		inner.start + inner.share <= outer.start + outer.share + SLACK;
 
-	function zoom(to = { start: 0, share: 1, depth: 0 }) {
-		for (const [group, frame] of frames) {
+	function zoom(to = whole) {
+		zoomed = to;
+		for (const frame of frames.values()) {
+			const group = /** @type {Element} */ (frame.box.parentNode);
 			const above = frame.depth < to.depth && holds(frame, to);
 			const within = frame.depth >= to.depth && holds(to, frame);
 			group.classList.toggle('above', above);
@@ -59,12 +80,27 @@
 		reset.classList.toggle('hidden', !to.depth);
 	}
 
-	// What is no regular expression, such as "operator[", is looked for as it stands.
+	// A wide window gives more room for names. In a narrow one the whole picture shrinks.
+	function fit() {
+		const room = page.getBoundingClientRect().width, across = Math.max(room, NARROWEST);
+		if (width === across - 2 * margin && room === across)
+			return;
+		width = across - 2 * margin;
+		set(page, { viewBox: `0 0 ${across} ${height}`, height: height * room / across });
+		set(controls, { transform: `translate(${margin + width})` });
+		zoom(zoomed);
+	}
+
+	/**
+	 * What is no regular expression, such as "operator[", is looked for as it stands.
+	 * @param {string} text
+	 * @returns {(name: string) => boolean}
+	 */
 	function matcher(text) {
 		try {
 			const pattern = new RegExp(text);
 			return name => pattern.test(name) || name.includes(text);
-		} catch {
+		} catch (error) {
 			return name => name.includes(text);
 		}
 	}
@@ -72,9 +108,9 @@
 	function search() {
 		const matches = matcher(query.value);
 		let share = 0, end = 0;
-		for (const [group, frame] of frames) {
+		for (const frame of frames.values()) {
 			const found = query.value !== '' && frame.depth > 0 && matches(frame.name);
-			group.classList.toggle('match', found);
+			/** @type {Element} */ (frame.box.parentNode).classList.toggle('match', found);
 			if (found && frame.start >= end - SLACK) {
 				share += frame.share;
 				end = frame.start + frame.share;
@@ -84,7 +120,8 @@
 	}
 
 	const hint = details.textContent = `Click a frame to zoom. ${details.textContent}`;
-	const frameOf = event => frames.get(event.target.parentNode);
+	const frameOf = (/** @type {Event} */ event) =>
+		/** @type {Frame} */ (frames.get(/** @type {Node} */ (event.target).parentNode));
 	graph.addEventListener('click', event => zoom(frameOf(event)));
 	graph.addEventListener('mouseover', event => {
 		details.textContent = frameOf(event).title.textContent;
@@ -103,4 +140,7 @@
 			query.focus();
 		}
 	});
+	window.addEventListener('resize', fit);
+	fit();
+	fit(); // the height may have brought a scroll bar
 })();

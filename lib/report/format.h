@@ -45,4 +45,13 @@ struct report_format {
 static inline void destination_sheet(const struct destination *to, struct sheet *s)
 {
 	sheet_open(s, output_buf(to->out), to->format->sheet, output_wants_colour(to->out));
+	s->width = output_columns(to->out);
+}
+
+/* The limit of a table's rows. Unless there is one, people get the @usual and programs all. */
+static inline size_t destination_rows(const struct destination *to, size_t usual)
+{
+	if (to->limit != LIMIT_UNSET)
+		return to->limit;
+	return format_is_for_people(to->format->sheet) ? usual : 0;
 }

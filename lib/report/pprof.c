@@ -106,9 +106,9 @@ static void define_function(struct encoder *e, uint32_t index)
 	put_part(&e->profile, PROFILE_LOCATION, &e->message);
 }
 
-static void put_label(struct encoder *e, const char *key, struct str value)
+static void put_label(struct encoder *e, struct str key, struct str value)
 {
-	put_number(&e->inner, LABEL_KEY, string_id(e, str_from(key)));
+	put_number(&e->inner, LABEL_KEY, string_id(e, key));
 	put_number(&e->inner, LABEL_TEXT, string_id(e, value));
 	put_part(&e->message, SAMPLE_LABEL, &e->inner);
 }
@@ -124,9 +124,13 @@ static void put_sample(struct encoder *e, const struct stack *s)
 	buf_put_varint(&e->inner, s->tally.samples);
 	buf_put_varint(&e->inner, s->tally.period);
 	put_part(&e->message, SAMPLE_VALUES, &e->inner);
-	put_label(e, "comm", s->comm);
-	if (s->group.len && strcmp(e->view->measured->group_by, "comm"))
-		put_label(e, e->view->measured->group_by, s->group);
+	put_label(e, STR("comm"), s->comm);
+	for (size_t i = 0; i < measured_keys(e->view->measured); i++) {
+		struct str key = measured_key(e->view->measured, i);
+
+		if (stack_value(s, i).len && !str_is(key, "comm"))
+			put_label(e, key, stack_value(s, i));
+	}
 	put_part(&e->profile, PROFILE_SAMPLE, &e->message);
 }
 

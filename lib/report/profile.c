@@ -5,7 +5,7 @@
 
 #include "model/hotspots.h"
 
-enum { HOT_PERCENT = 5, PATH_SHOWN = 44 };
+enum { HOT_PERCENT = 5, PATH_SHOWN = 44, FIGURES = 6 };
 
 static size_t count_hosts(const struct runs *runs, bool *failed)
 {
@@ -23,7 +23,6 @@ static size_t count_hosts(const struct runs *runs, bool *failed)
 /* A wait for a CPU has another cure than a wait for anything else. */
 static void put_activities(struct buf *out, const struct view *v)
 {
-	static const char *const words[ACTIVITIES] = { "running", "blocked", "preempted" };
 	struct tally sums[ACTIVITIES] = { 0 };
 	const char *separator = " (";
 
@@ -34,7 +33,8 @@ static void put_activities(struct buf *out, const struct view *v)
 	for (enum activity a = 0; a < ACTIVITIES; a++) {
 		if (!sums[a].samples)
 			continue;
-		buf_printf(out, "%s%.1f%% %s", separator, view_percent(v, sums[a]), words[a]);
+		buf_printf(out, "%s%.1f%% %s", separator, view_percent(v, sums[a]),
+			   activity_names[a]);
 		separator = ", ";
 	}
 	buf_putc(out, ')');
@@ -95,15 +95,22 @@ static void put_hotspot(struct sheet *s, const struct view *v, const struct hots
 	put_period(s, v, row->self.period);
 	sheet_count(s, row->total.samples);
 	put_period(s, v, row->total.period);
-	(v->kind == VIEW_LINES ? put_line : sheet_text)(s, row->name);
+	for (size_t i = 0; i < v->outer; i++)
+		sheet_text(s, view_value(row->last, i));
+	(v->kind == VIEW_LINES ? put_line : sheet_name)(s, row->name);
 	sheet_tone(s, TONE_FAINT);
-	sheet_text(s, row->place);
+	(v->kind == VIEW_LINES ? sheet_name : sheet_text)(s, row->place);
 }
 
-static void name_columns(const struct view *v, struct column *name, struct column *place)
+/* Fills in those of the outer keys, of the name, and of the place. */
+static void name_columns(const struct view *v, struct arena *arena, struct column *columns)
 {
-	const char *key = v->measured->group_by;
+	struct column *name = &columns[v->outer], *place = name + 1;
+	const char *key = arena_str(arena, measured_key(v->measured, v->outer)).ptr;
 
+	for (size_t i = 0; i < v->outer; i++)
+		columns[i].key = columns[i].title =
+			arena_str(arena, measured_key(v->measured, i)).ptr;
 	*name = (struct column){ "name", "Function", false };
 	*place = (struct column){ "dso", "Library", false };
 	if (v->subject) {
@@ -112,31 +119,34 @@ static void name_columns(const struct view *v, struct column *name, struct colum
 		name->title = "Line";
 		*place = (struct column){ "sym", "Function", false };
 	} else if (v->kind != VIEW_FUNCTIONS) {
-		name->title = key ? key : "Library";
+		name->title = v->kind == VIEW_GROUPS ? key : "Library";
 		*place = (struct column){ "comm", NULL, false };
 		if (key && (!strcmp(key, "tid") || !strcmp(key, "pid")))
 			place->title = "Command";
 	}
 }
 
-static void put_hotspots(struct sheet *s, const struct view *v, const struct hotspots *h,
-			 size_t limit)
+static void put_hotspots(struct sheet *s, const struct view *v, struct hotspots *h, size_t limit)
 {
 	bool has_total = v->kind != VIEW_LINES && v->kind != VIEW_GROUPS;
-	bool has_time = v->event && v->event->timed && !v->by_samples;
+	bool has_time = view_is_timed(v);
 	bool shows_total = has_total && has_time && (v->event->waits || v->by_total);
-	struct column columns[9] = {
+	struct column columns[FIGURES + KEYS_MAX + 3] = {
 		{ "self", "Self", true },
 		{ "total", has_total ? "Total" : NULL, true },
 		{ "samples", "Samples", true },
-		{ "period", has_time ? "Time" : NULL, true },
+		{ "period",
+		  has_time	      ? "Time" :
+		  v->measured->weight ? "Sum" :
+					NULL,
+		  true },
 		{ .key = "total_samples" },
 		{ "total_period", shows_total ? "Total time" : NULL, true },
 	};
 	size_t count = limit ? MIN(limit, h->rows.len) : h->rows.len;
 	struct tally rest = { 0 };
 
-	name_columns(v, &columns[6], &columns[7]);
+	name_columns(v, &h->index.arena, &columns[FIGURES]);
 	sheet_table(s, "profile", columns);
 	for (size_t i = 0; i < h->rows.len; i++)
 		if (i < count)
@@ -149,11 +159,9 @@ static void put_hotspots(struct sheet *s, const struct view *v, const struct hot
 			   h->rows.len - count, view_percent(v, rest));
 }
 
-struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limit)
+void render_profile_heading(struct sheet *s, const struct view *v)
 {
-	struct hotspots h = { 0 };
 	struct buf title = { 0 };
-	struct error *err = hotspots_find(&h, v);
 
 	render_title(&title, v);
 	sheet_heading(s, "%s", buf_cstr(&title));
@@ -164,10 +172,17 @@ struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limi
 	sheet_fact(s, "event", v->event ? v->event->name : STR(""));
 	sheet_fact_count(s, "samples", v->total.samples);
 	sheet_fact_count(s, "period", v->total.period);
+	s->out->failed |= title.failed;
+	buf_release(&title);
+}
+
+struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limit)
+{
+	struct hotspots h = { 0 };
+	struct error *err = hotspots_find(&h, v);
+
 	if (!err && (h.rows.len || !sheet_is_for_people(s)))
 		put_hotspots(s, v, &h, limit);
-	err = error_worst(err, buf_error(&title));
-	buf_release(&title);
 	hotspots_release(&h);
 	return err;
 }

@@ -7,6 +7,9 @@
 /* "app: 1200 samples of cpu-clock, 1.201 s". */
 void render_title(struct buf *out, const struct view *v);
 
+/* That as a heading, and for programs its figures. */
+void render_profile_heading(struct sheet *s, const struct view *v);
+
 /* At most @limit rows; 0 is all. */
 struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limit);
 

@@ -1,5 +1,44 @@
 #include "report/report.h"
 
+static struct error *add_key(struct report *r, struct str key)
+{
+	if (!memchr(key.ptr, '.', key.len) && schema_field(REC_SAMPLE, key) == F_NONE &&
+	    schema_field(REC_RUN, key) == F_NONE)
+		return error_new("--by: samples and runs have no field '%.*s'", STR_ARG(key));
+	if (r->view.outer++ == KEYS_MAX)
+		return error_new("--by takes at most %d keys", KEYS_MAX);
+	buf_printf(&r->keys, "%s%.*s", r->keys.len ? "," : "", STR_ARG(key));
+	return NULL;
+}
+
+/* The rows are the functions, libraries or lines if `by` has those, and else its last key's. */
+static struct error *plan_keys(struct report *r)
+{
+	struct str rest = str_from(r->by), key;
+	bool functions = false, libraries = false, lines = false;
+	struct view *v = &r->view;
+
+	while (str_split(&rest, ',', &key)) {
+		if (str_is(key, "sym"))
+			functions = true;
+		else if (str_is(key, "dso"))
+			libraries = true;
+		else if (str_is(key, "line"))
+			lines = true;
+		else
+			TRY(add_key(r, key));
+	}
+	if (lines)
+		TRY(add_key(r, STR("src")));
+	v->kind = lines	    ? VIEW_LINES :
+		  functions ? VIEW_FUNCTIONS :
+		  libraries ? VIEW_LIBRARIES :
+			      VIEW_GROUPS;
+	v->outer -= v->kind == VIEW_LINES || v->kind == VIEW_GROUPS;
+	r->measured.group_by = r->keys.len ? buf_cstr(&r->keys) : NULL;
+	return buf_error(&r->keys);
+}
+
 struct error *report_plan(struct report *r)
 {
 	struct view *v = &r->view;
@@ -11,23 +50,14 @@ struct error *report_plan(struct report *r)
 	if (!!r->by + !!r->callers + !!r->callees > 1)
 		return error_new("give only one of --by, --callers and --callees");
 	if (r->weight && strcmp(r->weight, "period") && strcmp(r->weight, "samples"))
-		return error_new("--weight is period or samples");
+		r->measured.weight = r->weight;
+	if (r->embed_source && r->to->format->sheet != FORMAT_HTML)
+		return error_new("--embed-source goes with html");
+	if (r->by)
+		TRY(plan_keys(r));
 	if (r->callers || r->callees) {
 		v->kind = r->callers ? VIEW_CALLERS : VIEW_CALLEES;
 		v->subject = r->callers ? r->callers : r->callees;
-	} else if (!r->by) {
-		v->kind = VIEW_FUNCTIONS;
-	} else if (!strcmp(r->by, "dso")) {
-		v->kind = VIEW_LIBRARIES;
-	} else if (!strcmp(r->by, "line")) {
-		v->kind = VIEW_LINES;
-		r->measured.group_by = "src";
-	} else if (strchr(r->by, '.') || schema_field(REC_SAMPLE, str_from(r->by)) != F_NONE ||
-		   schema_field(REC_RUN, str_from(r->by)) != F_NONE) {
-		v->kind = VIEW_GROUPS;
-		r->measured.group_by = r->by;
-	} else {
-		return error_new("--by: samples and runs have no field '%s'", r->by);
 	}
 	v->by_total = r->order == ORDER_UNSET ? v->subject != NULL : r->order == ORDER_TOTAL;
 	return NULL;
@@ -49,6 +79,8 @@ static struct error *open_view(struct report *r)
 	const struct sampled_event *event;
 
 	TRY(profile_choose_event(&r->measured.profile, r->selection.event, &event));
+	if (r->measured.weight && !r->measured.weighed && event && event->total.samples)
+		return error_new("--weight: no sample has a field '%s'", r->weight);
 
 	/* A count of waits says nothing about them. */
 	if (r->weight)
@@ -69,7 +101,7 @@ bool report_shows_quality(const struct report *r)
 	       report_wants(r, SECTION_QUALITY, has_content && format->sheet != FORMAT_TSV);
 }
 
-static struct error *check_outcome(const struct report *r, const struct diag *diag)
+static struct error *check_outcome(const struct report *r)
 {
 	const struct report_format *format = r->to->format;
 	const struct view *v = &r->view;
@@ -82,11 +114,11 @@ static struct error *check_outcome(const struct report *r, const struct diag *di
 	if (r->measured.passed_over && !r->measured.admitted)
 		return error_of(ERROR_NEGATIVE, "nothing matches --where");
 	if (r->measured.records && !sampled && !format->is_sheet && !format->shows_all)
-		diag_say(diag, "the input has no samples");
+		diag_say(r->diag, "the input has no samples");
 	return NULL;
 }
 
-struct error *report_write(struct report *r, const struct diag *diag)
+struct error *report_write(struct report *r)
 {
 	TRY(measured_finish(&r->measured));
 	TRY(open_view(r));
@@ -94,8 +126,8 @@ struct error *report_write(struct report *r, const struct diag *diag)
 	TRY(output_flush(r->to->out));
 	if (r->to->path || !report_shows_quality(r))
 		vec_for_each(remark, &r->quality.remarks)
-			diag_say(diag, "%s", *remark);
-	return check_outcome(r, diag);
+			diag_say(r->diag, "%s", *remark);
+	return check_outcome(r);
 }
 
 void report_release(struct report *r)
@@ -105,5 +137,6 @@ void report_release(struct report *r)
 	quality_release(&r->quality);
 	view_release(&r->view);
 	measured_release(&r->measured);
+	buf_release(&r->keys);
 	selection_release(&r->selection);
 }

@@ -16,12 +16,15 @@ enum row_order { ORDER_SELF, ORDER_TOTAL, ORDER_UNSET };
 struct report {
 	/* The caller sets these, and zeroes the rest. Any string may be NULL. */
 	const struct destination *to;
+	const struct diag *diag; /* for remarks that the user would not see otherwise */
 	struct selection selection;
 	const char *by, *callers, *callees, *weight;
 	enum report_section section;
 	enum row_order order;
+	bool embed_source;
 	struct test_filter tests;
 
+	struct buf keys;	  /* those of `by` that are fields */
 	struct measured measured; /* give it the records */
 	struct sink listener;	  /* the format's, if it has one */
 	struct view view;
@@ -34,8 +37,8 @@ struct error *report_plan(struct report *r);
 /* Before the first record, once the output is open. */
 struct error *report_begin(struct report *r);
 
-/* After the last. Remarks that the user would not see otherwise go to @diag. */
-struct error *report_write(struct report *r, const struct diag *diag);
+/* After the last. */
+struct error *report_write(struct report *r);
 
 /* Is @section the one asked for, or one of all those with content? */
 static inline bool report_wants(const struct report *r, enum report_section section,

@@ -6,30 +6,48 @@
 
 static struct error *write_report(const struct report *r)
 {
-	struct calltree tree = { 0 };
+	struct callpaths paths = { 0 };
 	struct buf title = { 0 };
-	struct error *err = calltree_add_view(&tree, &r->view);
+	struct error *err = callpaths_add_view(&paths, &r->view);
 
 	render_title(&title, &r->view);
 	if (r->view.subject)
 		buf_printf(&title, "; %s of %s", r->callers ? "callers" : "callees",
 			   r->view.subject);
 	if (!err)
-		err = error_worst(buf_error(&title), calltree_arrange(&tree));
+		err = buf_error(&title);
 	if (!err)
-		err = render_flame(r->to->out, &(struct flame){ .tree = &tree,
+		err = render_flame(r->to->out, &(struct flame){ .paths = &paths,
 								.view = &r->view,
 								.title = buf_str(&title),
 								.statement = r->quality.statement,
 								.remarks = &r->quality.remarks });
 	buf_release(&title);
-	calltree_release(&tree);
+	callpaths_release(&paths);
 	return err;
 }
 
 static struct error *write_comparison(const struct destination *to, const struct comparison *c)
 {
-	return render_comparison_flame(to->out, c);
+	struct flame flame = {
+		.paths = &c->paths,
+		.view = &c->views[SIDE_TARGET],
+		.differential = true,
+		.statement =
+			"Widths are those of an average run of the target. Red takes more than "
+			"in the base, blue less; grey is within the noise.",
+		.remarks = &c->remarks,
+	};
+	struct buf title = { 0 };
+	struct error *err;
+
+	if (!c->paths.all.len)
+		return error_new("a flame graph needs samples on both sides; use another format");
+	render_outcome(&title, c);
+	flame.title = buf_str(&title);
+	err = error_worst(render_flame(to->out, &flame), buf_error(&title));
+	buf_release(&title);
+	return err;
 }
 
 const struct report_format svg_format = {

@@ -1,10 +1,11 @@
-/* The formats that are nothing but tables and prose. */
+#include "report/tables.h"
+
 #include "report/comparison.h"
 #include "report/profile.h"
-#include "report/report.h"
 #include "report/tests-report.h"
+#include "report/tree.h"
 
-enum { PROFILE_ROWS = 25, COMPARISON_ROWS = 50 };
+enum { PROFILE_ROWS = 25, TREE_ROWS = 50 };
 
 static struct error *put_tests(struct sheet *s, const struct measured *m)
 {
@@ -19,11 +20,48 @@ static struct error *put_tests(struct sheet *s, const struct measured *m)
 	return error_of(ERROR_NEGATIVE, "no run has a test called '%s'", m->test_filter.only);
 }
 
-static size_t row_limit(const struct destination *to, size_t usual)
+struct error *render_results(struct sheet *s, const struct report *r)
 {
-	if (to->limit != LIMIT_UNSET)
-		return to->limit;
-	return format_is_for_people(to->format->sheet) ? usual : 0;
+	if (report_wants(r, SECTION_METRICS, metrics_len(&r->measured.metrics) && !r->view.subject))
+		TRY(render_metrics(s, &r->measured));
+	if (report_wants(r, SECTION_TESTS, r->measured.tested.len))
+		TRY(put_tests(s, &r->measured));
+	return NULL;
+}
+
+static struct error *put_tree(struct sheet *s, const struct destination *to,
+			      struct tree_request tree)
+{
+	tree.reverse = to->reverse;
+	tree.pruned = to->limit == LIMIT_UNSET;
+	tree.limit = destination_rows(to, TREE_ROWS);
+	return render_tree(s, &tree);
+}
+
+static struct error *put_profile(struct sheet *s, const struct report *r)
+{
+	struct callpaths paths = { 0 };
+	struct error *err;
+
+	render_profile_heading(s, &r->view);
+	if (!r->to->tree)
+		return render_hotspots(s, &r->view, destination_rows(r->to, PROFILE_ROWS));
+	err = callpaths_add_view(&paths, &r->view);
+	if (!err)
+		err = put_tree(s, r->to,
+			       (struct tree_request){ .paths = &paths, .view = &r->view });
+	callpaths_release(&paths);
+	return err;
+}
+
+static struct error *put_additions(struct sheet *s, const struct destination *to,
+				   const struct comparison *c)
+{
+	if (!c->paths.all.len)
+		return error_new("--tree needs samples on both sides");
+	sheet_heading(s, "What the target adds to a run");
+	return put_tree(s, to,
+			(struct tree_request){ &c->paths, &c->views[SIDE_TARGET], .added = true });
 }
 
 /* TSV has room for one table: that asked for, or the first with something in it. */
@@ -34,11 +72,8 @@ static struct error *put_sections(struct sheet *s, const struct report *r)
 					     s->format != FORMAT_TSV);
 
 	if (report_wants(r, SECTION_PROFILE, has_profile))
-		TRY(render_hotspots(s, &r->view, row_limit(r->to, PROFILE_ROWS)));
-	if (report_wants(r, SECTION_METRICS, has_metrics && !r->view.subject))
-		TRY(render_metrics(s, &r->measured));
-	if (report_wants(r, SECTION_TESTS, r->measured.tested.len))
-		TRY(put_tests(s, &r->measured));
+		TRY(put_profile(s, r));
+	TRY(render_results(s, r));
 	if (report_shows_quality(r))
 		render_quality(s, &r->quality);
 	return NULL;
@@ -54,13 +89,25 @@ static struct error *write_report(const struct report *r)
 	return error_worst(err, sheet_close(&sheet));
 }
 
+/* A page is read from the top, and a terminal from the bottom. */
+static struct error *put_comparison(struct sheet *s, const struct destination *to,
+				    const struct comparison *c)
+{
+	if (s->format == FORMAT_MARKDOWN)
+		TRY(render_verdict(s, c));
+	if (to->tree)
+		TRY(put_additions(s, to, c));
+	TRY(render_comparison(s, c, destination_rows(to, COMPARISON_ROWS)));
+	return s->format == FORMAT_TEXT ? render_verdict(s, c) : NULL;
+}
+
 static struct error *write_comparison(const struct destination *to, const struct comparison *c)
 {
 	struct sheet sheet;
 	struct error *err;
 
 	destination_sheet(to, &sheet);
-	err = render_comparison(&sheet, c, row_limit(to, COMPARISON_ROWS));
+	err = put_comparison(&sheet, to, c);
 	return error_worst(err, sheet_close(&sheet));
 }
 

@@ -212,6 +212,13 @@ bool output_is_terminal(const struct output *out)
 	return isatty(out->fd);
 }
 
+size_t output_columns(const struct output *out)
+{
+	struct winsize size;
+
+	return ioctl(out->fd, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
 bool output_wants_colour(const struct output *out)
 {
 	const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");

@@ -41,6 +41,9 @@ int output_fd(const struct output *out);
 bool output_is_empty(const struct output *out);
 bool output_is_terminal(const struct output *out);
 
+/* The width of the terminal; 0 if it is none, or does not say. */
+size_t output_columns(const struct output *out);
+
 /* A terminal, and NO_COLOR is not set. */
 bool output_wants_colour(const struct output *out);
 

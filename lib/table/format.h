@@ -3,7 +3,14 @@
 
 #include "base/str.h"
 
-enum format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_UNSET };
+enum format {
+	FORMAT_TEXT,
+	FORMAT_TSV,
+	FORMAT_JSON,
+	FORMAT_MARKDOWN,
+	FORMAT_UNSET,
+	FORMAT_HTML, /* only ever a part of a page, so it has no name */
+};
 
 /* For OPT_CHOICE: it ends in NULL. */
 extern const char *const format_names[];

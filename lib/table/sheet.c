@@ -10,12 +10,14 @@ enum {
 	JSON_VERSION = 1,
 	COLUMNS_MAX = 32,
 	GUTTER = 2,
+	NAME_LEAST = 24,
 	WIDTH_MAX = 72, /* one long name pushes its own row along, not all of them */
 };
 
 struct held_cell {
 	size_t start, len, width;
 	enum tone tone;
+	bool is_name;
 };
 
 void sheet_open(struct sheet *s, struct buf *out, enum format format, bool colour)
@@ -70,6 +72,33 @@ static void end_tone(struct sheet *s, enum tone tone)
 		buf_puts(s->out, "\033[m");
 }
 
+/* Names give way until the widest row fits the terminal. */
+static void fit_names(struct sheet *s, size_t *widths, size_t count)
+{
+	size_t total = GUTTER * (count - 1), name = count;
+
+	for (size_t i = 0; i < s->cells.len; i++) {
+		widths[i % count] = MAX(widths[i % count], s->cells.items[i].width);
+		name = s->cells.items[i].is_name ? i % count : name;
+	}
+	for (size_t i = 0; i < count; i++)
+		total += widths[i];
+	if (name == count || total <= s->width || widths[name] <= NAME_LEAST)
+		return;
+	widths[name] -= MIN(total - s->width, widths[name] - NAME_LEAST);
+	for (size_t i = name; i < s->cells.len; i += count) {
+		struct held_cell *cell = &s->cells.items[i];
+
+		buf_clear(&s->scratch);
+		utf8_shorten(&s->scratch, (struct str){ s->held.data + cell->start, cell->len },
+			     widths[name]);
+		cell->start = s->held.len;
+		cell->len = s->scratch.len;
+		cell->width = utf8_width(buf_str(&s->scratch));
+		buf_put_str(&s->held, buf_str(&s->scratch));
+	}
+}
+
 static void write_held_row(struct sheet *s, const struct held_cell *cell, const size_t *widths)
 {
 	size_t owed = 0;
@@ -104,10 +133,12 @@ static void write_held(struct sheet *s)
 	s->failed |= count > COLUMNS_MAX || s->held.failed;
 	if (!count || s->failed)
 		return;
+	if (s->width)
+		fit_names(s, widths, count);
 	for (size_t i = 0; i < s->cells.len; i++)
 		if (s->cells.items[i].width <= WIDTH_MAX)
 			widths[i % count] = MAX(widths[i % count], s->cells.items[i].width);
-	for (size_t i = 0; i + count <= s->cells.len; i += count)
+	for (size_t i = 0; i + count <= s->cells.len && !s->held.failed; i += count)
 		write_held_row(s, &s->cells.items[i], widths);
 }
 
@@ -119,6 +150,8 @@ void sheet_end_table(struct sheet *s)
 		write_held(s);
 	else if (s->format == FORMAT_JSON)
 		buf_puts(s->out, s->rows ? "\n ]" : "]");
+	else if (s->format == FORMAT_HTML)
+		buf_puts(s->out, "</table></div>\n");
 	buf_clear(&s->held);
 	s->cells.len = 0;
 	s->columns = NULL;
@@ -131,7 +164,7 @@ struct error *sheet_close(struct sheet *s)
 	sheet_end_table(s);
 	if (s->format == FORMAT_JSON)
 		buf_puts(s->out, "\n}\n");
-	failed = s->failed || s->scratch.failed;
+	failed = s->failed || s->scratch.failed || s->held.failed;
 	buf_release(&s->scratch);
 	buf_release(&s->held);
 	vec_release(&s->cells);
@@ -149,10 +182,28 @@ static void start_block(struct sheet *s, bool prose)
 	s->in_prose = prose;
 }
 
-static void write_prose(struct sheet *s, const char *markup, struct str text)
+static void write_element(struct sheet *s, const char *tag, bool is_number, struct str text)
 {
-	if (s->format == FORMAT_MARKDOWN) {
-		buf_puts(s->out, markup);
+	static const char *const classes[] = {
+		[TONE_PLAIN] = "",	[TONE_BAD] = "bad",
+		[TONE_GOOD] = "good",	[TONE_DOUBTFUL] = "doubtful",
+		[TONE_FAINT] = "faint", [TONE_STRONG] = "strong",
+	};
+
+	buf_printf(s->out, "<%s", tag);
+	if (s->tone || is_number)
+		buf_printf(s->out, " class=\"%s%s\"", classes[s->tone], is_number ? " number" : "");
+	buf_putc(s->out, '>');
+	escape_xml(s->out, text);
+	buf_printf(s->out, "</%s>", tag);
+}
+
+static void write_prose(struct sheet *s, bool is_heading, struct str text)
+{
+	if (s->format == FORMAT_HTML) {
+		write_element(s, is_heading ? "h2" : "p", false, text);
+	} else if (s->format == FORMAT_MARKDOWN) {
+		buf_puts(s->out, is_heading ? "### " : "");
 		escape_markdown(s->out, str_trim(text));
 		buf_putc(s->out, '\n');
 	} else if (s->format == FORMAT_TEXT) {
@@ -172,7 +223,7 @@ void sheet_heading(struct sheet *s, const char *fmt, ...)
 	s->in_prose = true;
 	s->tone = s->tone ? s->tone : TONE_STRONG;
 	va_start(args, fmt);
-	write_prose(s, "### ", format_text(s, fmt, args));
+	write_prose(s, true, format_text(s, fmt, args));
 	va_end(args);
 }
 
@@ -182,7 +233,7 @@ void sheet_line(struct sheet *s, const char *fmt, ...)
 
 	start_block(s, true);
 	va_start(args, fmt);
-	write_prose(s, "", format_text(s, fmt, args));
+	write_prose(s, false, format_text(s, fmt, args));
 	va_end(args);
 }
 
@@ -219,7 +270,7 @@ static bool is_first_shown(const struct sheet *s)
 
 static void hold_cell(struct sheet *s, struct str text)
 {
-	struct held_cell cell = { .start = s->held.len, .tone = s->tone };
+	struct held_cell cell = { .start = s->held.len, .tone = s->tone, .is_name = s->is_name };
 
 	escape_terminal(&s->held, text);
 	cell.len = s->held.len - cell.start;
@@ -249,6 +300,10 @@ static void write_cell(struct sheet *s, struct str text, bool literal)
 		escape_markdown(s->out, text);
 		buf_puts(s->out, " |");
 		break;
+	case FORMAT_HTML:
+		buf_puts(s->out, first ? "<tr>" : "");
+		write_element(s, s->in_header ? "th" : "td", s->columns[s->column].right, text);
+		break;
 	default:
 		hold_cell(s, text);
 	}
@@ -269,10 +324,14 @@ static void put_cell(struct sheet *s, struct str text, bool literal)
 
 static void write_header(struct sheet *s)
 {
+	if (s->format == FORMAT_HTML)
+		buf_puts(s->out, "<div class=\"scroll\"><table>\n");
+	s->in_header = true;
 	for (const struct column *c = s->columns; !is_last(c); c++) {
 		sheet_tone(s, TONE_FAINT);
 		sheet_text(s, str_from(sheet_is_for_people(s) ? c->title : c->key));
 	}
+	s->in_header = false;
 	if (s->format != FORMAT_MARKDOWN)
 		return;
 	for (const struct column *c = s->columns; !is_last(c); c++)
@@ -297,6 +356,13 @@ void sheet_table(struct sheet *s, const char *key, const struct column *columns)
 void sheet_text(struct sheet *s, struct str text)
 {
 	put_cell(s, text, false);
+}
+
+void sheet_name(struct sheet *s, struct str name)
+{
+	s->is_name = true;
+	sheet_text(s, name);
+	s->is_name = false;
 }
 
 void sheet_printf(struct sheet *s, const char *fmt, ...)

@@ -1,6 +1,6 @@
 /*
- * A report of tables and prose, written once and spelt as text, TSV, JSON or
- * Markdown. All text is escaped here, so pass it raw.
+ * A report of tables and prose, written once and spelt as text, TSV, JSON,
+ * Markdown or HTML. All text is escaped here, so pass it raw.
  *
  *	static const struct column columns[] = {
  *		{ "name", "Test" }, { "passed", "Passed", .right = true }, { 0 }
@@ -35,11 +35,12 @@ struct sheet {
 	struct buf *out;
 	enum format format;
 	bool colour;
+	size_t width; /* of the terminal, if the caller sets it */
 
 	/* Private. */
 	const struct column *columns; /* of the open table, or NULL */
 	size_t column, rows, tables;
-	bool begun, in_prose, failed;
+	bool begun, in_prose, in_header, is_name, failed;
 	enum tone tone;
 	struct buf scratch, held; /* text is held back until the widths are known */
 	VEC(struct held_cell) cells;
@@ -86,6 +87,7 @@ static inline void sheet_tone(struct sheet *s, enum tone tone)
 
 /* Cells. */
 void sheet_text(struct sheet *s, struct str text);
+void sheet_name(struct sheet *s, struct str name); /* a terminal may get it shortened */
 PRINTF(2, 3) void sheet_printf(struct sheet *s, const char *fmt, ...);
 void sheet_count(struct sheet *s, uint64_t value);
 void sheet_flag(struct sheet *s, bool value);

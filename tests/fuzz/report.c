@@ -48,7 +48,7 @@ static void report(struct str bytes, struct report r)
 	must(report_plan(&r));
 	must(report_begin(&r));
 	if (drain(bytes, (struct sink){ measured_put, &r.measured }))
-		error_free(report_write(&r, NULL));
+		error_free(report_write(&r));
 	report_release(&r);
 }
 
@@ -77,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const paths[] = { ".txt", ".tsv",	".json",  ".md",
 					     ".svg", ".folded", ".pprof", ".trace" };
-	static const char *const keys[] = { NULL, "dso", "line", "tid" };
+	static const char *const keys[] = { NULL, "dso", "line", "tid", "cpu,sym" };
 	const struct str bytes = { (const char *)data, size };
 	struct buf written = { 0 };
 	struct destination to = { 0 };
@@ -88,6 +88,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		to.format = report_format_by_suffix(paths[i]);
 		report(bytes,
 		       (struct report){ .to = &to, .by = keys[(i + size) % ARRAY_SIZE(keys)] });
+		to.tree = size & 1;
+		to.reverse = size & 2;
 		report(bytes, (struct report){ .to = &to, .callers = "main" });
 		report(bytes, (struct report){ .to = &to, .callees = "main" });
 		if (to.format->write_comparison)

@@ -86,7 +86,7 @@ test_flame_graph_in_a_browser() {
 	need chromium python3
 	presult report -o plain.svg "$FIXTURE/in"
 	presult report -q -o awkward.svg "$FIXTURE/awkward"
-	python3 "$HERE/browse.py" plain.svg awkward.svg "$SHOWN"
+	python3 -B "$HERE/browse-svg.py" plain.svg awkward.svg "$SHOWN"
 }
 
 pprof() { go tool pprof -symbolize=none "$@" 2>/dev/null; }

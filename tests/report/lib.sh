@@ -29,6 +29,19 @@ profile() {
 	printf 'end\tstatus=0\n'
 }
 
+# scattered COUNT: samples whose stacks part ways as they deepen, so that hardly two are alike.
+scattered() {
+	awk -v count="$1" 'BEGIN {
+		for (i = 1; i <= count; i++) {
+			stack = "main"
+			for (level = 1; level < 20; level++)
+				stack = stack ";f" int(rand() * (level < 12 ? 2 ^ level : 5000))
+			printf "sample\ttime=%d000000\ttid=%d\tevent=cpu-clock\tperiod=1000000\tcomm=app\tdso=app\tframes=%s\n",
+				i, i % 4, stack
+		}
+	}'
+}
+
 # columns NAME...: those of the TSV on standard input, with "|" for its line breaks.
 columns() {
 	awk -F '\t' -v names="$*" '

@@ -1,8 +1,5 @@
-#!/usr/bin/env python3
-"""Works two flame graphs with Chromium's mouse and keyboard, over its debugging pipe.
-
-usage: browse.py PLAIN.svg AWKWARD.svg NAME
-"""
+"""Chromium with a mouse and a keyboard, over its debugging pipe."""
+import contextlib
 import json
 import os
 import pathlib
@@ -11,7 +8,7 @@ import sys
 import tempfile
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --remote-debugging-pipe --window-size=1300,900"""
+    --disable-component-update --disable-sync --remote-debugging-pipe --hide-scrollbars"""
 
 
 class Browser:
@@ -25,6 +22,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         self.call("Page.enable")
         self.call("Runtime.enable")
+        self.resize(1200, 900)
 
     def receive(self):
         while b"\0" not in self.pending:
@@ -47,11 +45,22 @@ class Browser:
         assert "exceptionDetails" not in result, result
         return result["result"].get("value")
 
-    def open(self, path):
-        url = pathlib.Path(path).resolve().as_uri()
+    def settle(self):
+        """Waits until what has happened is drawn."""
+        frame = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        self.call("Runtime.evaluate", expression=frame, awaitPromise=True)
+
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=False)
+        self.settle()
+
+    def open(self, path, fragment=""):
+        url = pathlib.Path(path).resolve().as_uri() + fragment
         self.call("Page.navigate", url=url)
         while not self.value(f"location.href == '{url}' && document.readyState == 'complete'"):
             pass
+        self.settle()
 
     def box(self, selector):
         return self.value(f"document.querySelector('{selector}').getBoundingClientRect().toJSON()")
@@ -59,15 +68,25 @@ class Browser:
     def text(self, selector):
         return self.value(f"document.querySelector('{selector}').textContent")
 
-    def click(self, selector):
+    def mouse(self, kind, selector, x, y):
+        """X is a share of the element's width. Y is pixels from its top, or None for the middle."""
+        self.value(f"document.querySelector('{selector}').scrollIntoView({{block: 'nearest'}})")
         box = self.box(selector)
+        self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1,
+                  x=box["x"] + x * box["width"], y=box["y"] + (y or box["height"] / 2))
+
+    def click(self, selector, x=0.5, y=None):
         for kind in "mouseMoved", "mousePressed", "mouseReleased":
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1,
-                      x=box["x"] + box["width"] / 2, y=box["y"] + box["height"] / 2)
+            self.mouse(kind, selector, x, y)
+
+    def drag(self, selector, start, end):
+        for kind, x in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
+            self.mouse(kind, selector, x, None)
 
     def press(self, *keys):
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key * (len(key) == 1))
+            text = "\r" if key == "Enter" else key * (len(key) == 1)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text)
 
     def close(self):
         self.process.stdin.close()
@@ -78,44 +97,8 @@ def expect(got, want):
     assert got == want, f"got {got!r}, not {want!r}"
 
 
-def try_plain(b):
-    def widths():
-        return [round(b.box(f'[data-name="{name}"] rect')["width"])
-                for name in ("worker", "walk", "parse")]
-
-    expect(widths(), [294, 294, 825])
-    b.click('[data-name="walk"]')
-    expect(widths(), [1179, 1179, 0])
-    expect(b.text("#details"), "walk (app, 25 ms, 25.00%)")
-    b.click("#reset")
-    expect(widths(), [294, 294, 825])
-    b.press(*"/memcpy")
-    expect(b.text("#matched"), "Matched: 30.00%")
-    b.press(*"|^wa")
-    expect(b.text("#matched"), "Matched: 45.00%")
-    b.press("Escape")
-    expect(b.value("document.querySelectorAll('.match').length"), 0)
-
-
-def try_awkward(b, name):
-    b.click("#frames g:last-child")
-    expect(b.text("#frames g:last-child text"), name.replace("\\t", "\t"))
-    b.press(*"/[2J")
-    expect(b.text("#matched"), "Matched: 100.00%")
-    expect(b.value("document.querySelectorAll('script').length"), 1)
-
-
-def main(plain, awkward, name):
+@contextlib.contextmanager
+def browser():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        browser = Browser(home)
-        try:
-            browser.open(plain)
-            try_plain(browser)
-            browser.open(awkward)
-            try_awkward(browser, name)
-        finally:
-            browser.close()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        with contextlib.closing(Browser(home)) as b:
+            yield b

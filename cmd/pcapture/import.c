@@ -1,5 +1,6 @@
 /* pcapture -i: another tool's recording, under the user's labels. */
 #include "import/import.h"
+#include "capture/capture-output.h"
 #include "capture/describe.h"
 #include "pcapture/pcapture.h"
 
@@ -18,25 +19,25 @@ static struct error *put_record(void *ctx, struct record *rec)
 	return writer_put(to->writer, rec);
 }
 
-static struct error *flush_writer(void *writer)
-{
-	return writer_flush(writer);
-}
-
 int capture_import(const char *path, const struct capture_options *opts,
 		   const struct filter_options *io, const struct diag *diag)
 {
 	char *paths[] = { (char *)path, NULL };
-	struct filter f = { 0 };
-	struct error *err = writer_open(io->output, io->encoding, &f.writer);
-	const struct import_options import = { diag, { flush_writer, f.writer } };
-	struct relabel to = { .opts = opts, .writer = f.writer };
+	struct capture_output file = { 0 };
+	struct error *err = capture_output_open(&file, io->output, io->encoding, io->chosen);
+	const struct import_options import = { diag, writer_flush_hook(file.writer) };
+	struct relabel to = { .opts = opts, .writer = file.writer };
+	int status;
 
 	tool_survive_interrupt(paths);
 	if (!err)
-		err = refuse_overwrite(writer_output(f.writer), paths);
+		err = refuse_overwrite(writer_output(file.writer), paths);
 	if (!err)
 		err = import_file(path, &import, (struct sink){ put_record, &to });
+	if (!err || (file.writer && !output_is_empty(writer_output(file.writer))))
+		err = error_worst(err, writer_close(file.writer));
 	arena_release(&to.arena);
-	return tool_status(filter_close(&f, err));
+	status = tool_status(err);
+	capture_output_close(&file, opts, tool_diag());
+	return status;
 }

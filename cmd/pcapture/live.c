@@ -3,33 +3,10 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/capture.h"
 #include "pcapture/pcapture.h"
-
-static bool is_standard_output(const char *path)
-{
-	struct stat file, out;
-
-	return !path || !strcmp(path, "-") ||
-	       (!stat(path, &file) && !S_ISCHR(file.st_mode) && !fstat(STDOUT_FILENO, &out) &&
-		file.st_dev == out.st_dev && file.st_ino == out.st_ino);
-}
-
-static struct error *open_output(struct capture_setup *setup, const struct filter_options *io)
-{
-	struct stat st;
-
-	TRY(writer_open(io->output, io->encoding, &setup->writer));
-	if (!is_standard_output(io->output) &&
-	    !fstat(output_fd(writer_output(setup->writer)), &st)) {
-		setup->to_file = S_ISREG(st.st_mode);
-		setup->spare_file = setup->to_file && st.st_size;
-	}
-	return NULL;
-}
 
 /* SIGINT is taken even where it is ignored, as in a script's background jobs; nohup is heeded. */
 static struct error *take_signals(sigset_t *taken, int *fd)
@@ -99,15 +76,16 @@ int capture_live(const struct capture_options *opts, const struct filter_options
 	int status = STATUS_TROUBLE;
 
 	if (opts->command)
-		err = launcher_start(&launcher, opts, is_standard_output(io->output));
+		err = launcher_start(&launcher, capture_output_is_stdout(io->output));
 	if (!err)
-		err = open_output(&setup, io);
+		err = capture_output_open(&setup.output, io->output, io->encoding, io->chosen);
 	if (!err)
 		err = run_and_close(opts, &setup, &status);
-	writer_free(setup.writer);
 	launcher_stop(&launcher);
 	if (err && err->kind == ERROR_CLOSED)
-		return tool_status(err);
-	tool_status(err);
+		status = tool_status(err);
+	else
+		tool_status(err);
+	capture_output_close(&setup.output, opts, tool_diag());
 	return status;
 }

@@ -1,11 +1,10 @@
 /* pcapture's command line. */
+#include <math.h>
+
+#include "base/number.h"
 #include "base/words.h"
 #include "capture/session.h"
 #include "pcapture/pcapture.h"
-
-enum { REPEAT_MAX = 1000000 };
-
-#define RING_SIZE_MAX GIB
 
 static const char *const callgraphs[] = { CALLGRAPH_NAMES, NULL };
 
@@ -50,34 +49,41 @@ static struct error *add_setting(const struct option_spec *spec, const char *tex
 	return option_list(spec, text);
 }
 
-static bool has_live_options(const struct capture_options *o)
+static struct error *set_repeat(const struct option_spec *spec, const char *text)
 {
-	return o->command || !watches_command(o) || o->events.len || o->freq || o->period ||
-	       o->callgraph != CALLGRAPH_DEFAULT || o->stack_size || o->ring_size ||
-	       o->spool_size || o->count_only || o->switches || o->pt || o->no_bpf || o->duration ||
-	       o->has_delay || o->control || is_benchmark(o) || o->warmup || o->prepare;
+	uint64_t *repeat = spec->target;
+
+	if (!strcmp(text, "auto"))
+		*repeat = REPEAT_AUTO;
+	else if (!parse_u64(str_from(text), repeat) || !*repeat || *repeat > REPEAT_MAX)
+		return error_new("'%s' is neither auto nor a number from 1 to %d", text,
+				 REPEAT_MAX);
+	return NULL;
+}
+
+static struct error *accept_statuses(const struct option_spec *spec, const char *text)
+{
+	bool *accepted = spec->target;
+	uint64_t status;
+
+	for (struct str rest = str_from(text), word; str_split(&rest, ',', &word);) {
+		if (str_is(word, "any"))
+			memset(accepted, true, STATUS_COUNT);
+		else if (parse_u64(word, &status) && status < STATUS_COUNT)
+			accepted[status] = true;
+		else
+			return error_new("'%.*s' is neither an exit status nor any", STR_ARG(word));
+	}
+	return NULL;
 }
 
 static const char *find_conflict(const struct request *request)
 {
-	const struct capture_options *o = &request->opts;
-
-	if (request->input)
-		return has_live_options(o) ? "-i takes only -n, --set and the options for output" :
-					     NULL;
-	if (!o->command && watches_command(o))
-		return "nothing to capture: give a command, -p, -a, -C, -G or -i";
-	if (o->pids.len && watches_cpus(o))
-		return "-p does not go with -a, -C or -G";
-	if (o->freq && o->period)
-		return "-F does not go with -c";
-	if (o->count_only && (o->freq || o->period || o->callgraph < CALLGRAPH_NONE))
-		return "--count takes no samples, so it does not go with -F, -c or -g";
-	if (!o->command && (is_benchmark(o) || o->warmup || o->prepare))
-		return "-r, --base, --warmup and --prepare need a command";
-	if (o->stack_size > STACK_COPY_MAX)
-		return "--stack-size can be at most 60K";
-	return o->ring_size > RING_SIZE_MAX ? "--buffer can be at most 1G" : NULL;
+	if (!request->input)
+		return capture_options_conflict(&request->opts);
+	if (capture_options_are_live(&request->opts))
+		return "-i takes only -n, --set and the options for output";
+	return NULL;
 }
 
 static int carry_out(struct request *request)
@@ -90,6 +96,7 @@ static int carry_out(struct request *request)
 	vec_release(&request->opts.pids);
 	vec_release(&request->opts.events);
 	vec_release(&request->opts.settings);
+	vec_release(&request->opts.sweeps);
 	vec_release(&request->base);
 	arena_release(&request->arena);
 	return status;
@@ -97,7 +104,7 @@ static int carry_out(struct request *request)
 
 int main(int argc UNUSED, char **argv)
 {
-	struct request request = { .opts.callgraph = CALLGRAPH_DEFAULT };
+	struct request request = { .opts.callgraph = CALLGRAPH_DEFAULT, .opts.threshold = NAN };
 	struct capture_options *o = &request.opts;
 	const struct option_spec options[] = {
 		OPT_FLAG('q', "quiet", &request.quiet, "make no remarks"),
@@ -123,6 +130,7 @@ int main(int argc UNUSED, char **argv)
 		OPT_CHOICE('g', "call-graph", "dwarf|fp|none", &o->callgraph, callgraphs,
 			   "stacks (dwarf; fp for whole CPUs)"),
 		OPT_FLAG(0, "count", &o->count_only, "only count"),
+		OPT_FLAG(0, "simulate", &o->simulate, "count instructions exactly, under Valgrind"),
 		OPT_FLAG(0, "switch", &o->switches, "add context switches and their stacks"),
 		OPT_FLAG(0, "pt", &o->pt, "add an Intel PT trace"),
 		OPT_FLAG(0, "no-bpf", &o->no_bpf, "leave out the names and code of BPF programs"),
@@ -135,10 +143,19 @@ int main(int argc UNUSED, char **argv)
 			   "await the lines enable, disable and mark NAME"),
 
 		OPT_HEADING("Benchmarks"),
-		OPT_NUMBER('r', "repeat", "N", &o->repeat, 1, REPEAT_MAX,
-			   "run the command N times"),
+		OPT_CALL('r', "repeat", "N|auto", set_repeat, &o->repeat,
+			 "run the command N times, or until it is decided"),
 		OPT_CALL(0, "base", "'CMD'", set_base, &request,
-			 "run CMD too, in randomly ordered pairs"),
+			 "run CMD too, in randomly ordered pairs (-r auto)"),
+		OPT_CALL(0, "budget", "SECONDS", set_duration, &o->budget,
+			 "the most that -r auto may take (60)"),
+		OPT_PERCENT(0, "threshold", "PERCENT", &o->threshold,
+			    "the change that -r auto looks for (2)"),
+		OPT_STRING(0, "results", "-|FILE", &o->results,
+			   "take the results that each run prints or writes"),
+		OPT_LIST(0, "vary", "KEY=A,B,...", &o->sweeps, "run with each value for {KEY}"),
+		OPT_CALL(0, "accept-status", "N,...|any", accept_statuses, o->accepted,
+			 "these exit statuses are no failure"),
 		OPT_NUMBER(0, "warmup", "N", &o->warmup, 0, REPEAT_MAX, "first run N times unseen"),
 		OPT_STRING(0, "prepare", "CMD", &o->prepare,
 			   "have the shell run CMD before each run"),

@@ -6,13 +6,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/describe.h"
 #include "capture/kernel.h"
-#include "capture/run.h"
+#include "capture/series/series.h"
 
 #define DEFAULT_SPOOL_CAP (4 * GIB)
-
-enum { SIGNAL_STATUS = 128 };
 
 /* The reader may look for a file in the cache as soon as it sees the first sample in it. */
 static struct error *save_before_writing(void *cache_queue)
@@ -31,6 +28,7 @@ static void name_batch(struct session *s)
 static struct error *open_session(struct session *s, const struct capture_setup *setup)
 {
 	const struct capture_options *opts = s->opts;
+	uint64_t spool_cap = opts->spool_size ? opts->spool_size : DEFAULT_SPOOL_CAP;
 
 	boot_id_read(s->boot);
 	TRY(scope_resolve(&s->scope, opts));
@@ -41,93 +39,13 @@ static struct error *open_session(struct session *s, const struct capture_setup 
 	s->mapped = s->cache_queue ? mapped_files_new(s->cache_queue) : NULL;
 	if (!s->mapped)
 		return error_nomem();
-	TRY(spool_open(
-		writer_output(s->writer), opts->spool_size ? opts->spool_size : DEFAULT_SPOOL_CAP,
-		(struct pause_hook){ save_before_writing, s->cache_queue }, s->diag, &s->spool));
-	if (is_benchmark(opts) && !setup->to_file)
-		spool_hold(s->spool);
-	return NULL;
-}
-
-static int status_of(const struct workload_exit *outcome)
-{
-	return outcome->signal ? SIGNAL_STATUS + outcome->signal : outcome->status;
-}
-
-static bool ends_series(const struct run_status *run)
-{
-	return run->interrupted || status_of(&run->outcome);
-}
-
-static struct error *prepare(struct session *s, struct run_status *run)
-{
-	int status;
-
-	if (!s->opts->prepare)
-		return NULL;
-	TRY(run_unmeasured(s, COMMAND_PREPARE, run));
-	status = status_of(&run->outcome);
-	run->outcome = (struct workload_exit){ 0 };
-	return status ? error_new("the --prepare command failed with status %d", status) : NULL;
-}
-
-/* @rep is 0 for a warm-up. */
-static struct error *do_run(struct session *s, enum command command, uint64_t rep,
-			    struct run_status *run)
-{
-	*run = (struct run_status){ .command = command, .rep = MAX(rep, 1) };
-	TRY(prepare(s, run));
-	if (run->interrupted)
-		return NULL;
-	if (!rep) {
-		TRY(run_unmeasured(s, command, run));
-		if (status_of(&run->outcome))
-			return error_new("a warm-up run of %s failed with status %d",
-					 session_argv(s, command)[0], status_of(&run->outcome));
-		return NULL;
-	}
-	TRY(run_measured(s, run));
-	s->samples += run->samples;
-	s->lost += run->lost;
-	s->declined += run->declined;
-	s->throttled += run->throttled;
-	TRY(describe_end(s, run, NULL));
-	run->ended = true;
-	return writer_flush(s->writer);
-}
-
-/* A coin for each pair: whatever drifts or alternates then favours neither command. */
-static struct error *do_round(struct session *s, uint64_t rep, struct run_status *run)
-{
-	bool base_first = s->opts->base && random_below(&s->random, 2);
-
-	TRY(do_run(s, base_first ? COMMAND_BASE : COMMAND_TARGET, rep, run));
-	if (!s->opts->base || ends_series(run))
-		return NULL;
-	return do_run(s, base_first ? COMMAND_TARGET : COMMAND_BASE, rep, run);
-}
-
-static struct error *do_series(struct session *s, struct run_status *run)
-{
-	uint64_t repeat = MAX(s->opts->repeat, 1), rep = 0;
-
-	for (uint64_t i = 0; i < s->opts->warmup && !ends_series(run); i++)
-		TRY(do_round(s, 0, run));
-	while (rep < repeat && !ends_series(run))
-		TRY(do_round(s, ++rep, run));
-	if (is_benchmark(s->opts) && ends_series(run))
-		diag_say(s->diag, "%s in repetition %" PRIu64 " of %" PRIu64,
-			 run->interrupted ? "interrupted" : "the workload failed", run->rep,
-			 repeat);
-	return NULL;
-}
-
-/* So that what follows in the pipe cannot take silence for success. */
-static struct error *write_failure(struct session *s, struct run_status *run, const char *reason)
-{
-	if (!run->begun)
-		TRY(describe_run(s, run, false));
-	return describe_end(s, run, reason);
+	if (opts->simulate)
+		TRY(simulation_new(&s->simulation));
+	if (is_benchmark(opts) && !setup->output.is_file)
+		TRY(output_keeper_start(&s->keeper, writer_output(s->writer), spool_cap, s->diag));
+	return spool_open(writer_output(s->writer), spool_cap,
+			  (struct pause_hook){ save_before_writing, s->cache_queue }, s->diag,
+			  &s->spool);
 }
 
 static void tell_losses(const struct session *s)
@@ -150,27 +68,25 @@ static void tell_losses(const struct session *s)
 struct error *capture_run(struct session *s, const struct capture_options *opts,
 			  const struct capture_setup *setup, int *status)
 {
-	struct run_status run = { .rep = 1 };
+	bool spare_file = setup->output.has_contents;
 	struct error *err;
 
 	*s = (struct session){
 		.opts = opts,
 		.launcher = setup->launcher,
-		.writer = setup->writer,
+		.writer = setup->output.writer,
 		.signal_fd = setup->signal_fd,
 		.diag = setup->diag,
 		.setup_diag = setup->diag,
 	};
 	name_batch(s);
+	*status = STATUS_TROUBLE;
 	err = open_session(s, setup);
 	if (!err)
-		err = do_series(s, &run);
-	if (err && !status_of(&run.outcome))
-		run.outcome.status = STATUS_TROUBLE;
-	if (err && !run.ended && !(setup->spare_file && output_is_empty(writer_output(s->writer))))
-		error_free(write_failure(s, &run, err->message));
+		err = series_run(s, spare_file, status);
+	else if (!spare_file)
+		error_free(series_write_failure(s, err->message));
 	tell_losses(s);
-	*status = status_of(&run.outcome);
 	return err;
 }
 
@@ -191,10 +107,13 @@ struct error *capture_close(struct session *s)
 	if (!output_is_empty(writer_output(s->writer)))
 		err = writer_close(s->writer);
 	err = error_worst(err, spool_close(s->spool));
+	err = error_worst(err, output_keeper_finish(&s->keeper));
 	if (s->mapped && mapped_files_kernel_sampled(s->mapped) && !s->kernel_hidden)
 		save_kernel(s);
 	cache_queue_free(s->cache_queue);
 	mapped_files_free(s->mapped);
+	simulation_free(s->simulation);
+	input_replay_release(&s->input);
 	control_close(&s->control);
 	choice_release(&s->choice);
 	scope_release(&s->scope);

@@ -1,13 +1,12 @@
 /* A live capture: all its runs, written as one stream. */
 #pragma once
 
+#include "capture/capture-output.h"
 #include "capture/session.h"
 
 struct capture_setup {
 	const struct launcher *launcher; /* needed if there is a command */
-	struct writer *writer;
-	bool to_file;	 /* the output is a file of its own, which nobody reads meanwhile */
-	bool spare_file; /* it holds something, and is to stay as it is if nothing can be run */
+	struct capture_output output;
 
 	/* A signalfd that does not block. A signal on it ends the capture cleanly. */
 	int signal_fd;

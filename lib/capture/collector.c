@@ -46,6 +46,7 @@ static struct error *adopt_addon(struct collector *c, struct addon *addon)
 	}
 	if (addon->now)
 		c->clock = addon;
+	c->session->perf_clock = c->clock;
 	return addon->attr ? probes_add_addon(&c->probes, addon) : NULL;
 }
 
@@ -66,6 +67,14 @@ static struct error *add_pt(struct collector *c)
 	TRY(pt_addon_new(NULL, rings_fair_share(c->session->scope.online.len),
 			 c->session->setup_diag, &addon));
 	mapped_files_keep_all(c->session->mapped);
+	return adopt_addon(c, addon);
+}
+
+static struct error *add_simulation(struct collector *c)
+{
+	struct addon *addon = NULL;
+
+	TRY(simulation_addon_new(c->session->simulation, &addon));
 	return adopt_addon(c, addon);
 }
 
@@ -117,6 +126,8 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 	};
 	if (!c->decoder)
 		return error_nomem();
+	if (s->opts->simulate)
+		return add_simulation(c);
 	TRY(probes_plan(&c->probes, &s->choice, s->opts, s->setup_diag));
 	if (s->opts->pt)
 		TRY(add_pt(c));
@@ -174,7 +185,7 @@ struct error *collector_begin(struct collector *c, struct run_status *run)
 	const struct session *s = c->session;
 
 	run->begun = true;
-	TRY(describe_run(s, run, c->clock));
+	TRY(describe_run(s, run));
 	TRY(describe_events(s, &c->probes));
 	if (samples_kernel(c))
 		TRY(describe_kernel(c));
@@ -305,6 +316,9 @@ static struct error *tell_last_loss(struct collector *c, struct run_status *run)
 
 struct error *collector_finish(struct collector *c, struct run_status *run)
 {
+	/* Valgrind has no counts before the workload's end. */
+	if (c->session->simulation && run->interrupted)
+		return NULL;
 	attach_read(&c->attachment);
 	run->time = now(c);
 	TRY(drain(c, UINT64_MAX));
@@ -317,8 +331,8 @@ struct error *collector_finish(struct collector *c, struct run_status *run)
 	run->throttled = abi_totals(c->decoder)->throttled;
 	TRY(tell_last_loss(c, run));
 
-	/* Totals that are partly doubled, or of a repetition cut short, would mislead. */
-	if (c->attachment.has_duplicates || (run->interrupted && is_benchmark(c->session->opts)))
+	/* Totals that are partly doubled would mislead. */
+	if (c->attachment.has_duplicates || goes_uncounted(c->session, run))
 		return NULL;
 	return describe_counts(c->session, &c->probes, c->was_enabled);
 }

@@ -24,13 +24,18 @@ static struct error *add_setting(struct record *run, const char *setting, struct
 	return record_add_extra(run, arena, key, value);
 }
 
+static struct error *add_settings(struct record *run, const strvec *settings, struct arena *arena)
+{
+	vec_for_each(setting, settings)
+		TRY(add_setting(run, *setting, arena));
+	return NULL;
+}
+
 struct error *describe_label(struct record *run, const struct capture_options *opts,
 			     struct arena *arena)
 {
 	record_set_text(run, F_NAME, opts->name);
-	vec_for_each(setting, &opts->settings)
-		TRY(add_setting(run, *setting, arena));
-	return NULL;
+	return add_settings(run, &opts->settings, arena);
 }
 
 /* Both roles go by the target's name, so that they pair. */
@@ -58,37 +63,77 @@ static void set_machine(struct record *rec, struct utsname *names, char cpuid[CP
 		record_set_text(rec, F_CPUID, cpuid);
 }
 
-struct error *describe_run(const struct session *s, const struct run_status *run, bool perf_clock)
+static void set_repetition(struct record *rec, const struct session *s,
+			   const struct run_status *run)
 {
-	struct buf cmd = { 0 }, comm = { 0 };
-	struct arena arena = { 0 };
+	record_set_u64(rec, F_REP, run->rep);
+	record_set_text(rec, F_ROLE, run->role);
+	record_set_text(rec, F_BATCH, s->batch);
+	record_set_u64(rec, F_STARTED, clock_wall());
+	if (repeats_until_decided(s->opts))
+		record_set_real(rec, F_UNTIL, capture_threshold(s->opts));
+}
+
+/* Completes @rec, which has its name, and writes it. */
+static struct error *put_run(const struct session *s, const struct run_status *run,
+			     struct record *rec, struct arena *arena)
+{
 	char cpuid[CPUID_MAX];
+	struct buf cmd = { 0 };
 	struct utsname names;
+	struct error *err;
+
+	set_repetition(rec, s, run);
+	set_machine(rec, &names, cpuid);
+	TRY(add_settings(rec, &s->opts->settings, arena));
+	if (run->settings)
+		TRY(add_settings(rec, run->settings, arena));
+	if (run->argv) {
+		mask_arguments(&cmd, run->argv);
+		record_set_str(rec, F_CMD, buf_str(&cmd));
+	}
+	err = buf_error(&cmd) ?: writer_put(s->writer, rec);
+	buf_release(&cmd);
+	return err;
+}
+
+struct error *describe_run(const struct session *s, struct run_status *run)
+{
+	struct arena arena = { 0 };
+	struct buf comm = { 0 };
 	struct record rec;
 	struct error *err;
 
+	if (run->announced)
+		return NULL;
+	run->announced = true;
 	record_init(&rec, REC_RUN);
 	record_set_str(&rec, F_NAME, default_name(s, &comm));
-	record_set_u64(&rec, F_REP, run->rep);
-	if (s->opts->base)
-		record_set_text(&rec, F_ROLE, run->command == COMMAND_BASE ? "base" : "target");
-	if (s->opts->command) {
-		mask_arguments(&cmd, session_argv(s, run->command));
-		record_set_str(&rec, F_CMD, buf_str(&cmd));
-	}
-	set_machine(&rec, &names, cpuid);
-	record_set_text(&rec, F_CLOCK, perf_clock ? "perf" : "monotonic");
+	record_set_text(&rec, F_NAME, s->opts->name);
+	record_set_text(&rec, F_CLOCK, s->perf_clock ? "perf" : "monotonic");
 	record_set_text(&rec, F_BOOT, *s->boot ? s->boot : NULL);
 	record_set_text(&rec, F_SCOPE, s->scope.kind);
-	record_set_u64(&rec, F_STARTED, clock_wall());
-	record_set_text(&rec, F_BATCH, s->batch);
-
-	err = error_worst(buf_error(&cmd), describe_label(&rec, s->opts, &arena));
-	if (!err)
-		err = writer_put(s->writer, &rec);
+	err = put_run(s, run, &rec, &arena);
 	arena_release(&arena);
 	buf_release(&comm);
-	buf_release(&cmd);
+	return err;
+}
+
+struct error *describe_reported_run(const struct session *s, const struct run_status *run,
+				    const struct record *found)
+{
+	struct arena arena = { 0 };
+	struct error *err = NULL;
+	struct record rec;
+
+	record_init(&rec, REC_RUN);
+	record_copy_field(&rec, found, F_NAME);
+	record_copy_field(&rec, found, F_SOURCE);
+	for (size_t i = 0; !err && i < found->nextras; i++)
+		err = record_add_extra(&rec, &arena, found->extras[i].key, found->extras[i].value);
+	if (!err)
+		err = put_run(s, run, &rec, &arena);
+	arena_release(&arena);
 	return err;
 }
 
@@ -197,6 +242,10 @@ struct error *describe_end(const struct session *s, const struct run_status *run
 		record_set_u64(&rec, F_DECLINED, run->declined);
 	if (run->throttled)
 		record_set_u64(&rec, F_THROTTLED, run->throttled);
+	if (run->accepted)
+		record_set_i64(&rec, F_ACCEPTED, run->accepted);
+	if (run->outcome.wall && !s->opts->simulate)
+		record_set_u64(&rec, F_QUEUED, run->outcome.queued);
 	record_set_text(&rec, F_REASON, reason);
 	return writer_put(s->writer, &rec);
 }

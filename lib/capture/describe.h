@@ -8,7 +8,13 @@
 struct error *describe_label(struct record *run, const struct capture_options *opts,
 			     struct arena *arena);
 
-struct error *describe_run(const struct session *s, const struct run_status *run, bool perf_clock);
+/* Writes the `run` record, unless that has been done. */
+struct error *describe_run(const struct session *s, struct run_status *run);
+
+/* Writes @found, a run that the workload has reported, as a part of @run. */
+struct error *describe_reported_run(const struct session *s, const struct run_status *run,
+				    const struct record *found);
+
 struct error *describe_events(const struct session *s, const probevec *probes);
 
 /* @was_enabled tells a count of nothing from none. */

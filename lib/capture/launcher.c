@@ -8,20 +8,28 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/vec.h"
 
 /*
- * The capture sends the launcher a command's number and one end of a socket, the
- * gate. It gets back a pid, and later a final reading. On the gate the workload
- * gets a byte, and sends its first reading, then an errno unless exec closes it.
+ * The capture sends the launcher one end of a socket, the gate, with the workload's
+ * input and output. It gets back a pid, and later a final reading. On the gate the
+ * workload gets its arguments, a packet each and with their NULs, and then GO. It
+ * sends its first reading, then an errno unless exec closes the gate.
  */
-struct reading {
-	uint64_t time, user, system, max_rss_kib;
+#define GO '!'
+
+enum { PASSED_INPUT, PASSED_OUTPUT, PASSED_GATE, PASSED_MAX };
+
+struct usage_reading {
+	uint64_t time, user, system, queued, max_rss_kib;
 	int64_t wait_status;
 };
 
 union fd_message {
 	struct cmsghdr header;
-	char room[CMSG_SPACE(sizeof(int))];
+	char room[CMSG_SPACE(PASSED_MAX * sizeof(int))];
 };
 
 static bool send_all(int fd, const void *data, size_t len)
@@ -39,33 +47,42 @@ static bool open_channel(int ends[2])
 	return !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends);
 }
 
-static bool send_request(int fd, enum command which, int gate)
+/* Only the descriptors of @passed that are not -1 travel. The message itself says which. */
+static bool send_request(int fd, int passed[PASSED_MAX])
 {
-	union fd_message control = { .header = { CMSG_LEN(sizeof(gate)), SOL_SOCKET, SCM_RIGHTS } };
+	union fd_message control = { .header = { CMSG_LEN(0), SOL_SOCKET, SCM_RIGHTS } };
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &which, sizeof(which) },
+		.msg_iov = &(struct iovec){ passed, PASSED_MAX * sizeof(*passed) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
-		.msg_controllen = sizeof(control),
 	};
 
-	memcpy(CMSG_DATA(&control.header), &gate, sizeof(gate));
+	for (size_t i = 0; i < PASSED_MAX; i++) {
+		if (passed[i] < 0)
+			continue;
+		memcpy(control.room + control.header.cmsg_len, &passed[i], sizeof(*passed));
+		control.header.cmsg_len += sizeof(*passed);
+	}
+	message.msg_controllen = CMSG_ALIGN(control.header.cmsg_len);
 	return sendmsg(fd, &message, MSG_NOSIGNAL) > 0;
 }
 
-static bool receive_request(int fd, enum command *which, int *gate)
+static bool receive_request(int fd, int passed[PASSED_MAX])
 {
 	union fd_message control;
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ which, sizeof(*which) },
+		.msg_iov = &(struct iovec){ passed, PASSED_MAX * sizeof(*passed) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = sizeof(control),
 	};
 
-	if (recvmsg(fd, &message, MSG_CMSG_CLOEXEC) <= 0 || !CMSG_FIRSTHDR(&message))
+	if (recvmsg(fd, &message, MSG_CMSG_CLOEXEC) <= 0 || message.msg_flags & MSG_CTRUNC)
 		return false;
-	memcpy(gate, CMSG_DATA(&control.header), sizeof(*gate));
+	for (size_t i = 0, taken = 0; i < PASSED_MAX; i++)
+		if (passed[i] >= 0)
+			memcpy(&passed[i], control.room + CMSG_LEN(taken++ * sizeof(*passed)),
+			       sizeof(*passed));
 	return true;
 }
 
@@ -74,80 +91,121 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * NSEC_PER_SEC + (uint64_t)time.tv_usec * NSEC_PER_USEC;
 }
 
-static struct reading read_now(const struct rusage *usage, int wait_status)
+/* The second number of schedstat; 0 if the kernel keeps none. */
+static uint64_t time_queued(pid_t pid)
 {
-	return (struct reading){ clock_now(), nanoseconds(usage->ru_utime),
-				 nanoseconds(usage->ru_stime), (uint64_t)usage->ru_maxrss,
-				 wait_status };
+	char text[3 * NUMBER_MAX];
+	struct str rest, word;
+	uint64_t queued;
+
+	if (!file_read_value(text, sizeof(text), "/proc/%d/schedstat", pid))
+		return 0;
+	rest = str_from(text);
+	str_word(&rest, &word);
+	return str_word(&rest, &word) && parse_u64(word, &queued) ? queued : 0;
+}
+
+static void note_usage(struct usage_reading *reading, const struct rusage *usage)
+{
+	reading->user = nanoseconds(usage->ru_utime);
+	reading->system = nanoseconds(usage->ru_stime);
+	reading->max_rss_kib = (uint64_t)usage->ru_maxrss;
+}
+
+/* False if the gate is closed before GO. */
+static bool receive_arguments(int gate, strvec *argv)
+{
+	for (;;) {
+		ssize_t len = TEMP_FAILURE_RETRY(recv(gate, NULL, 0, MSG_PEEK | MSG_TRUNC));
+		char *word = len > 0 ? malloc((size_t)len) : NULL;
+
+		if (!vec_push(argv, word) || !word || !receive_all(gate, word, (size_t)len))
+			return false;
+		if (word[len - 1] == GO) {
+			vec_last(argv) = NULL;
+			free(word);
+			return true;
+		}
+	}
 }
 
 /* The clock starts here, so that neither the fork nor the wake-up is measured. */
-static _Noreturn void be_workload(const char *const *argv, int gate, const sigset_t *mask)
+static _Noreturn void be_workload(const int passed[PASSED_MAX], const sigset_t *mask)
 {
-	struct reading first;
+	int gate = passed[PASSED_GATE];
+	struct usage_reading first = { 0 };
 	struct rusage usage;
-	char go;
+	strvec argv = { 0 };
 
-	if (receive_all(gate, &go, sizeof(go))) {
+	if (passed[PASSED_INPUT] >= 0)
+		dup2(passed[PASSED_INPUT], STDIN_FILENO);
+	if (passed[PASSED_OUTPUT] >= 0)
+		dup2(passed[PASSED_OUTPUT], STDOUT_FILENO);
+	if (receive_arguments(gate, &argv)) {
 		sigprocmask(SIG_SETMASK, mask, NULL);
+		first.queued = time_queued(getpid());
 		getrusage(RUSAGE_SELF, &usage);
-		first = read_now(&usage, 0);
+		note_usage(&first, &usage);
+		first.time = clock_now();
 		send_all(gate, &first, sizeof(first));
-		execvp(argv[0], (char *const *)argv);
+		execvp(argv.items[0], (char *const *)argv.items);
 		send_all(gate, &(int){ errno }, sizeof(int));
 	}
 	_exit(EXIT_FAILURE);
 }
 
-static void launch(int fd, const char *const *argv, int gate, const sigset_t *mask)
+/* What /proc has on the workload is gone once it is reaped. */
+static struct usage_reading await_exit(pid_t pid)
 {
-	struct reading last;
+	struct usage_reading last = { 0 };
 	struct rusage usage;
-	pid_t pid = fork();
+	siginfo_t info;
 	int status;
 
+	TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT));
+	last.time = clock_now();
+	last.queued = time_queued(pid);
+	if (TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage)) < 0)
+		_exit(EXIT_FAILURE);
+	note_usage(&last, &usage);
+	last.wait_status = status;
+	return last;
+}
+
+static void launch(int fd, const int passed[PASSED_MAX], const sigset_t *mask)
+{
+	struct usage_reading last;
+	pid_t pid = fork();
+
 	if (!pid)
-		be_workload(argv, gate, mask);
+		be_workload(passed, mask);
 	if (pid < 0)
 		pid = -errno;
-	close(gate);
+	for (size_t i = 0; i < PASSED_MAX; i++)
+		if (passed[i] >= 0)
+			close(passed[i]);
 	send_all(fd, &pid, sizeof(pid));
 	if (pid < 0)
 		return;
-	if (TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage)) < 0)
-		_exit(EXIT_FAILURE);
-	last = read_now(&usage, status);
+	last = await_exit(pid);
 	send_all(fd, &last, sizeof(last));
 }
 
 /* It outlives Ctrl-C, and ends when the capture closes @fd. */
-static _Noreturn void be_launcher(int fd, const struct capture_options *opts)
+static _Noreturn void be_launcher(int fd)
 {
-	const char *const shell[] = { "/bin/sh", "-c", opts->prepare, NULL };
-	const char *const *const commands[] = {
-		[COMMAND_TARGET] = opts->command,
-		[COMMAND_BASE] = opts->base,
-		[COMMAND_PREPARE] = shell,
-	};
-	off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	int passed[PASSED_MAX];
 	sigset_t all, mask;
-	enum command which;
-	int gate;
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &mask);
 	signal(SIGCHLD, SIG_DFL);
-	while (receive_request(fd, &which, &gate)) {
-		/* Each run must get the same input, or the first would do all the work. */
-		if (input_start >= 0)
-			lseek(STDIN_FILENO, input_start, SEEK_SET);
-		launch(fd, commands[which], gate, &mask);
-	}
+	while (receive_request(fd, passed))
+		launch(fd, passed, &mask);
 	_exit(EXIT_SUCCESS);
 }
 
-struct error *launcher_start(struct launcher *l, const struct capture_options *opts,
-			     bool divert_stdout)
+struct error *launcher_start(struct launcher *l, bool divert_stdout)
 {
 	struct error *err = NULL;
 	int ends[2];
@@ -160,7 +218,7 @@ struct error *launcher_start(struct launcher *l, const struct capture_options *o
 		close(ends[0]);
 		if (divert_stdout)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		be_launcher(ends[1], opts);
+		be_launcher(ends[1]);
 	}
 	if (pid < 0) {
 		err = error_os(errno, "cannot start a process");
@@ -186,14 +244,15 @@ static struct error *launcher_gone(void)
 	return error_new("the process that starts the workload has been killed");
 }
 
-struct error *workload_spawn(struct workload *w, const struct launcher *l, enum command which)
+struct error *workload_spawn(struct workload *w, const struct launcher *l,
+			     const struct workload_spec *spec)
 {
 	pid_t pid = 0;
 	int ends[2];
 
 	if (!open_channel(ends))
 		return error_os(errno, "cannot start a process");
-	if (send_request(l->fd, which, ends[1]))
+	if (send_request(l->fd, (int[]){ spec->input, spec->output, ends[1] }))
 		receive_all(l->fd, &pid, sizeof(pid));
 	close(ends[1]);
 	if (pid <= 0) {
@@ -201,24 +260,33 @@ struct error *workload_spawn(struct workload *w, const struct launcher *l, enum 
 		return pid ? error_os(-pid, "cannot start a process") : launcher_gone();
 	}
 	*w = (struct workload){ .launcher = l, .pid = pid, .gate = ends[0] };
+	for (const char *const *word = spec->argv; *word; word++) {
+		if (!send_all(w->gate, *word, strlen(*word) + 1)) {
+			struct error *err = error_os(errno, "cannot run %s", *spec->argv);
+
+			return error_worst(err, workload_wait(w, &(struct workload_exit){ 0 }));
+		}
+	}
 	return NULL;
 }
 
 struct error *workload_release(struct workload *w)
 {
 	w->began = clock_now();
-	return send_all(w->gate, "", 1) ? NULL : error_os(errno, "cannot start the workload");
+	return send_all(w->gate, &(char){ GO }, 1) ? NULL :
+						     error_os(errno, "cannot start the workload");
 }
 
 int workload_exec_error(struct workload *w)
 {
-	struct reading first;
+	struct usage_reading first;
 	int errnum;
 
 	if (receive_all(w->gate, &first, sizeof(first))) {
 		w->began = first.time;
 		w->user_before = first.user;
 		w->system_before = first.system;
+		w->queued_before = first.queued;
 	}
 	return receive_all(w->gate, &errnum, sizeof(errnum)) ? errnum : 0;
 }
@@ -230,7 +298,7 @@ static uint64_t since(uint64_t before, uint64_t after)
 
 struct error *workload_wait(struct workload *w, struct workload_exit *out)
 {
-	struct reading last;
+	struct usage_reading last;
 	int status;
 
 	shutdown(w->gate, SHUT_RDWR);
@@ -246,6 +314,7 @@ struct error *workload_wait(struct workload *w, struct workload_exit *out)
 		.user = since(w->user_before, last.user),
 		.system = since(w->system_before, last.system),
 		.max_rss_bytes = last.max_rss_kib * KIB,
+		.queued = since(w->queued_before, last.queued),
 	};
 	return NULL;
 }

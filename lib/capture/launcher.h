@@ -7,9 +7,7 @@
 
 #include <sys/types.h>
 
-#include "capture/options.h"
-
-enum command { COMMAND_TARGET, COMMAND_BASE, COMMAND_PREPARE };
+#include "base/error.h"
 
 struct launcher {
 	pid_t pid; /* 0 if there is none */
@@ -20,6 +18,12 @@ struct launcher {
 struct workload_exit {
 	int status, signal;
 	uint64_t wall, user, system, max_rss_bytes;
+	uint64_t queued; /* how long its first thread waited for a CPU */
+};
+
+struct workload_spec {
+	const char *const *argv;
+	int input, output; /* or -1 for the launcher's */
 };
 
 /* One at a time. */
@@ -27,21 +31,21 @@ struct workload {
 	const struct launcher *launcher;
 	pid_t pid; /* 0 once it has been waited for */
 	int gate;
-	uint64_t began, user_before, system_before;
+	uint64_t began, user_before, system_before, queued_before;
 };
 
 /*
  * Call this first of all, while the process is small and has one thread. With
  * @divert_stdout, workloads print to standard error.
  */
-struct error *launcher_start(struct launcher *l, const struct capture_options *opts,
-			     bool divert_stdout);
+struct error *launcher_start(struct launcher *l, bool divert_stdout);
 
 /* Harmless on all zeroes. */
 void launcher_stop(struct launcher *l);
 
 /* Makes a process that waits to be released. workload_wait() must follow. */
-struct error *workload_spawn(struct workload *w, const struct launcher *l, enum command which);
+struct error *workload_spawn(struct workload *w, const struct launcher *l,
+			     const struct workload_spec *spec);
 
 struct error *workload_release(struct workload *w);
 

@@ -11,6 +11,13 @@ enum callgraph { CALLGRAPH_DWARF, CALLGRAPH_FP, CALLGRAPH_NONE, CALLGRAPH_DEFAUL
 /* A record's size has 16 bits, and the rest of a sample needs room too. */
 #define STACK_COPY_MAX (60 * KIB)
 
+/* Not a round number, so that samples do not keep step with a timer. */
+enum { DEFAULT_FREQ = 999 };
+
+#define REPEAT_AUTO UINT64_MAX
+
+enum { REPEAT_MAX = 1000000, STATUS_COUNT = 256 };
+
 /* Strings may be NULL. A number that is 0 stands for its default. */
 struct capture_options {
 	/* What to watch. Argument lists end in NULL. */
@@ -24,7 +31,7 @@ struct capture_options {
 	uint64_t freq, period;
 	enum callgraph callgraph;
 	uint64_t stack_size, ring_size, spool_size;
-	bool count_only, switches, pt, no_bpf;
+	bool count_only, simulate, switches, pt, no_bpf;
 
 	/* When. */
 	uint64_t duration, delay;
@@ -35,11 +42,27 @@ struct capture_options {
 	uint64_t repeat, warmup;
 	const char *const *base;
 	const char *prepare;
+	strvec sweeps; /* each is KEY=VALUE,... */
+	const char *results;
+	bool accepted[STATUS_COUNT]; /* the statuses that are no failure, besides 0 */
+
+	/* For REPEAT_AUTO. The threshold is in percent, or NAN. */
+	uint64_t budget;
+	double threshold;
 
 	/* How runs are known. Each setting is KEY=VALUE. */
 	const char *name;
 	strvec settings;
 };
+
+/* Does any option ask for more than an import can do? */
+bool capture_options_are_live(const struct capture_options *opts);
+
+/* What is wrong with @opts for a live capture, in the words of the command line; or NULL. */
+const char *capture_options_conflict(const struct capture_options *opts);
+
+/* The change that REPEAT_AUTO looks for, in percent. */
+double capture_threshold(const struct capture_options *opts);
 
 /* Does the capture watch CPUs, and not tasks? */
 static inline bool watches_cpus(const struct capture_options *opts)
@@ -55,7 +78,13 @@ static inline bool watches_command(const struct capture_options *opts)
 
 static inline bool is_benchmark(const struct capture_options *opts)
 {
-	return opts->repeat || opts->base;
+	return opts->repeat || opts->base || opts->sweeps.len || opts->results || opts->simulate;
+}
+
+/* Does it go on until the comparison is decided? Simulated counts need no second look. */
+static inline bool repeats_until_decided(const struct capture_options *opts)
+{
+	return !opts->simulate && (opts->repeat ? opts->repeat == REPEAT_AUTO : !!opts->base);
 }
 
 static inline bool starts_enabled(const struct capture_options *opts)

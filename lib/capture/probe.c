@@ -6,9 +6,6 @@
 
 #define SWITCH_EVENT "context-switches"
 
-/* Not a round number, so that samples do not keep step with a timer. */
-enum { DEFAULT_FREQ = 999 };
-
 /* Holds 200 frames with some locals each. The kernel copies only what the stack has. */
 #define DEFAULT_STACK_COPY (40 * KIB)
 

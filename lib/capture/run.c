@@ -56,22 +56,21 @@ static struct error *watch_sources(struct live_run *r)
 	return watch(r, s->signal_fd, SOURCE_SIGNAL);
 }
 
-static struct error *check_exec(struct workload *w, const char *program, struct run_status *run)
+static struct error *check_exec(struct workload *w, struct run_status *run)
 {
 	int errnum = workload_exec_error(w);
 
 	if (!errnum)
 		return NULL;
 	run->outcome.status = errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-	return error_os(errnum, "cannot run %s", program);
+	return error_os(errnum, "cannot run %s", run->argv[0]);
 }
 
 /* Nothing is written before the workload has started, so a failure spares an old file. */
 static struct error *begin(struct live_run *r)
 {
 	if (r->workload.pid)
-		TRY(check_exec(&r->workload, session_argv(r->session, r->status->command)[0],
-			       r->status));
+		TRY(check_exec(&r->workload, r->status));
 	TRY(collector_begin(&r->collector, r->status));
 	vec_for_each(addon, &r->collector.addons)
 		if ((*addon)->fd > 0)
@@ -140,6 +139,13 @@ static struct error *obey(struct live_run *r)
 	return NULL;
 }
 
+static struct error *hung(const struct run_status *run)
+{
+	return error_new("%s seems to hang: the budget is spent, and no run took a tenth as long; "
+			 "raise --budget, or give -r",
+			 run->argv[0]);
+}
+
 static struct error *keep_time(struct live_run *r)
 {
 	struct session *s = r->session;
@@ -153,6 +159,8 @@ static struct error *keep_time(struct live_run *r)
 		r->status->stopped = "duration";
 		r->over = true;
 	}
+	if (r->status->deadline && now >= r->status->deadline && !r->over)
+		return hung(r->status);
 	if (now < r->flush_at || r->over)
 		return NULL;
 	r->flush_at = now + FLUSH_INTERVAL;
@@ -186,12 +194,27 @@ static struct error *follow(struct live_run *r)
 	return collector_finish(&r->collector, r->status);
 }
 
+static struct error *spawn(struct session *s, const struct run_status *run, const char *const *argv,
+			   struct workload *w)
+{
+	struct workload_spec spec = { .argv = argv, .output = run->output };
+	struct error *err;
+
+	TRY(input_replay_begin(&s->input, &spec.input));
+	err = workload_spawn(w, s->launcher, &spec);
+	if (spec.input >= 0)
+		close(spec.input);
+	return err ? error_worst(err, input_replay_end(&s->input)) : NULL;
+}
+
 /* If it was we who ended the workload, how it ended is not its own doing. */
-static struct error *reap(struct workload *w, struct run_status *run, struct error *err)
+static struct error *reap(struct session *s, struct workload *w, struct run_status *run,
+			  struct error *err)
 {
 	struct workload_exit outcome = { 0 };
 
 	err = error_worst(err, workload_wait(w, &outcome));
+	err = error_worst(err, input_replay_end(&s->input));
 	if (run->stopped)
 		outcome.status = outcome.signal = 0;
 	if (!err)
@@ -208,8 +231,17 @@ static struct error *end_workload(struct live_run *r, struct error *err)
 		err = writer_flush(s->writer);
 	if (err || run->stopped)
 		workload_stop(&r->workload, r->interrupt, s->signal_fd);
-	TRY(reap(&r->workload, run, err));
-	return run->interrupted && is_benchmark(s->opts) ? NULL : describe_usage(s, &run->outcome);
+	TRY(reap(s, &r->workload, run, err));
+	return goes_uncounted(s, run) || s->simulation ? NULL : describe_usage(s, &run->outcome);
+}
+
+static struct error *spawn_measured(struct live_run *r)
+{
+	const char *const *argv = r->status->argv;
+
+	if (r->session->simulation)
+		TRY(simulation_wrap(r->session->simulation, &argv));
+	return spawn(r->session, r->status, argv, &r->workload);
 }
 
 struct error *run_measured(struct session *s, struct run_status *run)
@@ -217,8 +249,8 @@ struct error *run_measured(struct session *s, struct run_status *run)
 	struct live_run r = { .session = s, .status = run, .epoll = -1 };
 	struct error *err;
 
-	if (s->opts->command)
-		TRY(workload_spawn(&r.workload, s->launcher, run->command));
+	if (run->argv)
+		TRY(spawn_measured(&r));
 	err = collector_open(&r.collector, s, r.workload.pid);
 	if (!err)
 		err = watch_sources(&r);
@@ -236,17 +268,26 @@ struct error *run_measured(struct session *s, struct run_status *run)
 	return err;
 }
 
-struct error *run_unmeasured(struct session *s, enum command command, struct run_status *run)
+static struct error *await_unmeasured(struct session *s, struct workload *w, struct run_status *run)
 {
-	const char *program = command == COMMAND_PREPARE ? "sh" : session_argv(s, command)[0];
-	struct workload w;
-	struct error *err;
+	enum interrupt why;
+	bool ended;
 
-	TRY(workload_spawn(&w, s->launcher, command));
-	err = workload_release(&w);
-	if (!err)
-		err = check_exec(&w, program, run);
-	if (!err && workload_await(&w, s->signal_fd))
+	TRY(workload_release(w));
+	TRY(check_exec(w, run));
+	ended = workload_await(w, s->signal_fd, run->deadline);
+	why = interrupt_take(s->signal_fd);
+	if (why || !ended)
+		workload_stop(w, why, s->signal_fd);
+	if (why)
 		note_interrupt(run);
-	return reap(&w, run, err);
+	return why || ended ? NULL : hung(run);
+}
+
+struct error *run_unmeasured(struct session *s, struct run_status *run)
+{
+	struct workload w;
+
+	TRY(spawn(s, run, run->argv, &w));
+	return reap(s, &w, run, await_unmeasured(s, &w, run));
 }

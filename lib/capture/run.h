@@ -4,10 +4,10 @@
 #include "capture/session.h"
 
 /*
- * Writes all but the `end` record. Set the command and `rep` of @run, and zero the rest.
- * If the command cannot be run, that is an error, and its status is in the outcome.
+ * Writes all but the `end` record. Say in @run which it is, and zero the rest. If the
+ * command cannot be run, that is an error, and its status is in the outcome. So is a hang.
  */
 struct error *run_measured(struct session *s, struct run_status *run);
 
-/* Runs a command, such as a warm-up, and writes nothing. */
-struct error *run_unmeasured(struct session *s, enum command command, struct run_status *run);
+/* The same for a command such as a warm-up, of which nothing is written. */
+struct error *run_unmeasured(struct session *s, struct run_status *run);

@@ -1,11 +1,13 @@
 #include "capture/stop.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "capture/proc.h"
 
 /* How long a workload has to act on Ctrl-C, and on SIGTERM. */
@@ -59,13 +61,9 @@ void workload_stop(const struct workload *w, enum interrupt why, int signal_fd)
 	signal_tree(w->pid, SIGKILL);
 }
 
-bool workload_await(const struct workload *w, int signal_fd)
+bool workload_await(const struct workload *w, int signal_fd, uint64_t deadline)
 {
-	enum interrupt why;
+	uint64_t left = (deadline - MIN(deadline, clock_now())) / NSEC_PER_MSEC;
 
-	ends_within(w, signal_fd, FOREVER);
-	why = interrupt_take(signal_fd);
-	if (why)
-		workload_stop(w, why, signal_fd);
-	return why;
+	return ends_within(w, signal_fd, deadline && left <= INT_MAX ? (int)left : FOREVER);
 }

@@ -18,5 +18,5 @@ enum interrupt interrupt_take(int signal_fd);
  */
 void workload_stop(const struct workload *w, enum interrupt why, int signal_fd);
 
-/* Waits for @w to end. If an interrupt comes first, stops it and returns true. */
-bool workload_await(const struct workload *w, int signal_fd);
+/* Waits for @w to end. False if a signal comes first, or the @deadline, unless that is 0. */
+bool workload_await(const struct workload *w, int signal_fd, uint64_t deadline);

@@ -165,7 +165,7 @@ struct error *run_end(struct runs *runs, struct run *run, const struct record *e
 	run->throttled = MAX(run->throttled, record_u64(end, F_THROTTLED));
 	run->queued = (double)record_u64(end, F_QUEUED);
 	run->ending = ENDING_WHOLE;
-	if (record_has(end, F_STOPPED))
+	if (record_has(end, F_STOPPED) && !record_has(end, F_REASON))
 		return NULL;
 	buf_clear(why);
 	if (record_has(end, F_REASON))

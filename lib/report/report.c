@@ -82,11 +82,12 @@ static struct error *open_view(struct report *r)
 	if (r->measured.weight && !r->measured.weighed && event && event->total.samples)
 		return error_new("--weight: no sample has a field '%s'", r->weight);
 
-	/* A count of waits says nothing about them. */
+	/* A count of waits says nothing about them, nor does one of exact totals. */
 	if (r->weight)
 		r->view.by_samples = !strcmp(r->weight, "samples");
 	else
-		r->view.by_samples = r->to->format->counts_samples && event && !event->waits;
+		r->view.by_samples =
+			r->to->format->counts_samples && event && !event->waits && !event->exact;
 	r->view.among_others = r->to->format->shows_all;
 	TRY(view_open(&r->view, &r->measured, event));
 	return quality_assess(&r->quality, &r->view);

@@ -9,7 +9,7 @@ struct source {
 	const char *name;
 	const struct source_options *opts;
 	struct sink sink;
-	bool wanted; /* the current run */
+	bool wanted, is_command; /* the current run */
 	bool has_run_id, has_results;
 	struct buf run_name;
 	struct error *failure; /* of the first workload that failed */
@@ -19,6 +19,7 @@ static void begin_run(struct source *s, const struct record *run)
 {
 	buf_clear(&s->run_name);
 	buf_put_str(&s->run_name, record_str(run, F_NAME));
+	s->is_command = str_is(record_str(run, F_SCOPE), "command");
 	s->wanted = !s->opts->run_id || str_is(record_str(run, F_RUN_ID), s->opts->run_id);
 	s->has_run_id |= s->wanted;
 }
@@ -30,6 +31,10 @@ static struct error *failure_of(struct source *s, const struct record *end)
 	if (record_has(end, F_REASON))
 		return error_new("the run '%s' failed: %.*s", name,
 				 STR_ARG(record_str(end, F_REASON)));
+
+	/* That is a fine way to end a profile, but its times are not the command's. */
+	if (s->is_command && str_is(record_str(end, F_STOPPED), "interrupt"))
+		return error_new("the run '%s' was interrupted before its end", name);
 
 	/* A workload that was stopped on purpose ends with a signal. */
 	if (record_has(end, F_STOPPED))

@@ -75,8 +75,10 @@ struct error *writer_put(struct writer *w, const struct record *rec)
 	if (unlikely(w->buf->len - before > RECORD_MAX) && !err)
 		err = error_new("%s: a %.*s record is larger than the limit of %zu MiB",
 				output_name(w->out), STR_ARG(rec->type_name), RECORD_MAX / MIB);
+
+	/* If we are killed, what has been written must not end where a whole stream could. */
 	if (likely(!err))
-		return output_commit(w->out);
+		return rec->type == REC_END ? buf_error(w->buf) : output_commit(w->out);
 
 	/* Take it back, and with it whatever it added to the binary tables. */
 	w->buf->len = before;

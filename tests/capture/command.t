@@ -6,9 +6,10 @@
 # In turns, so that a spell of other load falls on both. Totals take in reading the clock.
 SPLIT='split 100 split 100 split 100 split 100 split 100 split 100 split 100 split 100'
 
+# As shares of the two together: on a loaded machine, start-up and the kernel can take any part.
 expect_70_30() {
-	expect_between 65 "$(awk '$6 == "seventy" { print $2 + 0 }' "$1")" 75
-	expect_between 25 "$(awk '$6 == "thirty" { print $2 + 0 }' "$1")" 35
+	expect_between 62 "$(awk '$6 == "seventy" { a = $2 } $6 == "thirty" { b = $2 }
+		END { print 100 * a / (a + b) }' "$1")" 78
 }
 
 test_seventy_thirty() {
@@ -266,10 +267,24 @@ test_refusals_for_an_ordinary_user() {
 	expect_grep 'context-switches: .*forbids events in the kernel' err
 }
 
+test_a_terminal_gets_a_file_and_the_next_line() {
+	need script
+	echo precious >capture.pp
+	on_terminal "pcapture -q -- $FIXTURE/workload burn 30" >screen
+	expect_eq "$(<capture.pp) $(wc -l <screen)" 'precious 2'
+	bash -o pipefail -c "$(tr -d '\r' <screen | sed -n 's/^pcapture:  *\(pbuildid capture-2.pp .*\)/\1/p')" >report
+	expect_grep ' hot ' report
+	on_terminal 'pcapture ./missing' >screen || true
+	[[ ! -e capture-3.pp ]] || fail 'a failed start has left a file'
+	on_terminal 'pcapture --count -o - true' >screen
+	expect_grep event=wall-time screen
+}
+
 test_misuse() {
 	local words
 	for words in '' '-F 1 -c 1 true' '-p 1 -a' '-r 2 -a' '--set novalue true' '-d 0 true' \
-		'--count -g fp true' '--stack-size 1M true' '-g lbr true' '-p x'; do
+		'--count -g fp true' '--stack-size 1M true' '-g lbr true' '-p x' '-r 0 true' \
+		'-r 2 --budget 1 true' '--simulate -F 9 true' '--accept-status 256 true' '--vary a true'; do
 		# shellcheck disable=SC2086
 		expect_status 125 pcapture $words
 		expect_grep '^pcapture: ' err

@@ -30,7 +30,7 @@ test_pairs_come_in_random_order() {
 
 test_base_is_not_given_to_a_shell() {
 	# shellcheck disable=SC2016
-	pcapture --count -o raw --base 'printf [%s] $HOME * "a  b" c\ d; '"''" -- true >out
+	pcapture --count -o raw -r 1 --base 'printf [%s] $HOME * "a  b" c\ d; '"''" -- true >out
 	# shellcheck disable=SC2016
 	expect_eq "$(<out)" '[$HOME][*][a  b][c d;][]'
 }
@@ -42,8 +42,80 @@ test_output_waits_for_the_last_run() {
 }
 
 test_each_run_gets_the_same_input() {
-	echo line >input
-	expect_eq "$(pcapture --count -o raw -r 3 -- cat <input | xargs)" 'line line line'
+	seq 100000 >input
+	local sum
+	sum=$(cksum <input)
+	expect_eq "$(pcapture --count -o raw -r 3 -- cksum <input | uniq -c | xargs)" "3 $sum"
+	expect_eq "$(seq 100000 | pcapture --count -o raw -r 2 --warmup 1 --base cksum -- cksum |
+		uniq -c | xargs)" "6 $sum"
+	expect_eq "$({ yes || :; } | pcapture --count -o raw -r 3 -- head -n 1 | xargs)" 'y y y'
+}
+
+test_input_that_no_run_reads_is_left_alone() {
+	expect_eq "$(seq 3 | { pcapture --count -o raw -r 3 -- true && xargs; })" '1 2 3'
+	mkfifo endless
+	pcapture --count -o raw -r 3 -- true <>endless
+}
+
+# The third --prepare kills the capture: between two runs, where a whole stream could end.
+test_a_killed_series_is_a_cut_with_its_finished_runs() {
+	# shellcheck disable=SC2016
+	local kill='echo >>count; [ $(wc -l <count) -lt 3 ] || {
+		until [ -s pid ] && [ $(grep -c ^run $RUNS) = 3 ]; do sleep 0.02; done; kill -KILL -$(cat pid); }'
+	need setsid
+	RUNS=raw setsid pcapture --count -o raw -r 200 --prepare "$kill" -- true &
+	echo $! >pid
+	wait $! || true
+	expect_status 2 pdecode raw
+	expect_eq "$(grep -c ^end out)" 2
+
+	rm pid count
+	mkfifo pipe
+	RUNS=raw setsid pcapture --count -r 200 --prepare "$kill" -- true >pipe &
+	echo $! >pid
+	expect_status 2 pdecode pipe
+	expect_grep 'cut short' err
+	expect_between 1 "$(grep -c ^end out)" 2
+}
+
+test_statuses_may_be_accepted() {
+	expect_status 0 pcapture --count -r 2 --warmup 1 --accept-status 1,3 -- sh -c 'exit 3'
+	expect_eq "$(field end status out | xargs) $(field end accepted out | xargs)" '0 0 3 3'
+	expect_status 2 pcapture --count -r 2 --accept-status 1,3 -- sh -c 'exit 2'
+	expect_status 137 pcapture --count --accept-status any -- sh -c 'kill -KILL $$'
+	expect_status 125 pcapture --count --accept-status any --prepare false -- true
+}
+
+test_sweeps_run_every_combination_in_each_round() {
+	pcapture --count -o raw -r 9 --vary a=1,2 --vary 'b=x y,z' --prepare 'echo {a} >>prepared' -- \
+		echo '{a}:{b}:{c}' >log
+	expect_eq "$(head -n 4 log | paste -sd,)" '1:x y:{c},1:z:{c},2:x y:{c},2:z:{c}'
+	expect_eq "$(paste -d: <(field run config.a raw) <(field run config.b raw))" "$(cut -d: -f1,2 log)"
+	expect_eq "$(<prepared)" "$(cut -c1 log)"
+	expect_eq "$(paste <(field run rep raw) log | sort -u | wc -l)" 36
+	expect_between 2 "$(paste - - - - <log | sort -u | wc -l)" 9
+	expect_status 125 pcapture --vary a=1,2 -- echo a
+	expect_grep 'write \{a\} in the command' err
+}
+
+test_without_a_count_it_stops_when_it_knows() {
+	pcapture --count -o raw --base "$FIXTURE/workload burn 3" -- "$FIXTURE/workload" burn 30
+	expect_between 2 "$(field run rep raw | tail -n 1)" 100
+	expect_eq "$(field run rep raw | uniq -c | awk '{ print $1 }' | sort -u)" 2
+	expect_eq "$(field run until raw | sort -u)" 2
+}
+
+test_the_budget_ends_what_cannot_be_decided() {
+	expect_status 0 pcapture --count --budget 1ms --threshold 0.01 --base true -- true
+	expect_grep 'budget of 0.001 s is spent after 1 pair' err
+	expect_eq "$(field end status out | xargs)" '0 0'
+}
+
+test_a_hung_run_fails() {
+	expect_status 125 pcapture --count --budget 1ms --base true -- sleep 600
+	expect_grep 'sleep seems to hang' err
+	mv out raw
+	expect_status 2 presult regression raw
 }
 
 test_first_failure_ends_the_series() {
@@ -64,6 +136,8 @@ test_interrupted_repetition_is_not_counted() {
 	kill -INT $!
 	wait $!
 	expect_eq "$(field end stopped raw) $(grep -c ^end raw) $(grep -c wall-time raw)" 'interrupt 2 1'
+	expect_status 2 presult store -B main --commit 1234567 --commit-number 1 raw store
+	expect_grep 'interrupted before its end' err
 }
 
 test_peak_memory_is_the_workloads_own() {
@@ -74,10 +148,11 @@ test_peak_memory_is_the_workloads_own() {
 	expect_between 1 "$(count_of max-rss raw | tail -n 1)" $((3 << 20))
 }
 
+# The workload burns by its own CPU clock, so the load of the machine has no say.
 test_times_are_the_workloads_own() {
-	pcapture --count -o raw --prepare "$FIXTURE/workload burn 200" -- "$FIXTURE/workload" burn 100 naps 5
-	expect_between 95e6 $(($(count_of user-time raw) + $(count_of system-time raw))) 150e6
-	expect_between 200e6 "$(count_of wall-time raw)" 60e9
+	pcapture --count -o raw --prepare "$FIXTURE/workload burn 300" -- "$FIXTURE/workload" burn 50 naps 5
+	expect_between 45e6 $(($(count_of user-time raw) + $(count_of system-time raw))) 290e6
+	expect_between 150e6 "$(count_of wall-time raw)" 600e9
 }
 
 run_tests

@@ -1,5 +1,7 @@
 #include "annotate/hits.h"
 
+#include "unwind/arch.h"
+
 enum { SUGGESTIONS_MAX = 3 };
 
 /* A key, and so without padding. */
@@ -59,6 +61,8 @@ static struct error *hits_put(void *ctx, struct record *rec)
 	struct hits *h = ctx;
 
 	if (rec->type == REC_RUN) {
+		h->arch = arch_named(record_str(rec, F_ARCH), 64);
+		h->has_run = true;
 		h->has_origin = false;
 		if (!h->started)
 			h->started = record_u64(rec, F_STARTED);

@@ -36,6 +36,8 @@ struct hits {
 	struct strmap events; /* all that were sampled, in order of arrival */
 	struct hit_count total;
 	uint64_t lost;
+	const struct arch *arch; /* of the last run, for code that no file holds; or NULL */
+	bool has_run;
 
 	uint64_t started; /* when the first run did, since the epoch; or 0 */
 	uint64_t origin;  /* the time of this run's first record */

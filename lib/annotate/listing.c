@@ -1,5 +1,7 @@
 #include "annotate/listing.h"
 
+#include "unwind/arch.h"
+
 #define FUNCTION_MAX (16 * MIB)
 
 static struct error *get_code(const struct function_extent *f, struct str *code)
@@ -11,8 +13,6 @@ static struct error *get_code(const struct function_extent *f, struct str *code)
 		return error_new("larger than the limit of %zu MiB", FUNCTION_MAX / MIB);
 	TRY(module_code_at(f->module, f->start, code));
 	code->len = MIN(code->len, size);
-	if (code->len && !module_x86_bits(f->module))
-		return error_new("only x86 code can be disassembled; try presult report --by line");
 	if (code->len)
 		return NULL;
 	why = module_why_no_code(f->module);
@@ -21,13 +21,22 @@ static struct error *get_code(const struct function_extent *f, struct str *code)
 		STR_ARG(why.len ? why : STR("no file holds it, and neither does the stream")));
 }
 
+static unsigned machine_of(const struct module *module, const struct hits *hits)
+{
+	const struct arch *arch = hits->has_run ? hits->arch : arch_named(STR(""), 64);
+
+	return module_machine(module) ?: arch ? arch->elf_machine : EM_NONE;
+}
+
 static struct error *decode_all(struct listing *l, struct str code, const struct hits *hits)
 {
-	unsigned bits = module_x86_bits(l->function.module);
-	struct disassembler *d = disassembler_new();
+	unsigned machine = machine_of(l->function.module, hits);
+	unsigned bits = machine == EM_386 ? 32 : 64;
 	struct buf text = { 0 };
-	bool ok = d;
+	struct disassembler *d;
+	bool ok = true;
 
+	TRY(error_remedy(disassembler_new(machine, &d), "try presult report --by line"));
 	for (size_t at = 0; ok && at < code.len; buf_clear(&text)) {
 		struct listed_insn insn = { .addr = l->function.start + at };
 

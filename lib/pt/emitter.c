@@ -72,11 +72,8 @@ static const char *sample_event(const struct emitter *s)
 
 struct error *emitter_begin(struct emitter *s)
 {
-	if (s->opts->disassemble) {
-		s->disassembler = disassembler_new();
-		if (!s->disassembler)
-			return error_nomem();
-	}
+	if (s->opts->disassemble)
+		TRY(disassembler_new(EM_X86_64, &s->disassembler));
 	if (s->opts->mode != DECODE_SAMPLES)
 		return NULL;
 	record_init(&s->rec, REC_EVENT);

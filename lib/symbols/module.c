@@ -219,11 +219,9 @@ struct str module_why_no_code(const struct module *m)
 	return str_from(m->object ? object_trouble(m->object) : m->trouble);
 }
 
-unsigned module_x86_bits(const struct module *m)
+unsigned module_machine(const struct module *m)
 {
 	const struct elf_file *f = m->object ? object_executable(m->object) : NULL;
 
-	if (!f || f->machine == EM_X86_64)
-		return 64;
-	return f->machine == EM_386 ? 32 : 0;
+	return f ? f->machine : EM_NONE;
 }

@@ -108,5 +108,5 @@ struct error *module_code_at(struct module *m, uint64_t addr, struct str *code);
 /* Tells the user why it has no code; may be empty. */
 struct str module_why_no_code(const struct module *m);
 
-/* 64 or 32 for x86 code, and 0 for another processor's. Without a file, we take it to be 64. */
-unsigned module_x86_bits(const struct module *m);
+/* EM_X86_64 or the like; EM_NONE if no file tells. */
+unsigned module_machine(const struct module *m);

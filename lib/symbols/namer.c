@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "symbols/kernel.h"
+#include "symbols/link-register.h"
 #include "symbols/stacks.h"
 #include "unwind/unwind.h"
 
@@ -40,7 +41,6 @@ struct namer {
 
 static void set_processor(struct namer *n, struct str name)
 {
-	name = name.len ? name : STR("x86_64");
 	n->wide = arch_named(name, 64);
 	n->narrow = arch_named(name, 32);
 }
@@ -203,9 +203,42 @@ static struct error *unwind_sample(struct namer *n, struct record *rec)
 		kdepth = old.len;
 	in.chain = (struct addrs){ old.at, old.len - kdepth };
 	TRY(unwind(&in, &n->backtrace));
+	/* A precise sample's registers may be those of the interrupt, some instructions on. */
+	if (!kdepth && record_has(rec, F_IP) && str_is(record_str(rec, F_MODE), "user"))
+		n->backtrace.addrs[0] = record_u64(rec, F_IP);
 	if (n->backtrace.len)
 		return set_stack(n, rec, old, kdepth);
 	record_set_u64(rec, F_TRUNCATED, 1);
+	return NULL;
+}
+
+/* On arm64, perf and pcapture add the link register to a walk by frame pointer. */
+static struct error *add_leaf_caller(struct namer *n, struct record *rec)
+{
+	struct addrs old = record_addrs(rec, F_STACK), regs = record_addrs(rec, F_REGS);
+	size_t nuser = old.len - MIN(record_u64(rec, F_KDEPTH), old.len);
+	uint64_t mask = record_u64(rec, F_REGMASK), link;
+	size_t index = (size_t)__builtin_popcountll(mask & (n->wide->link - 1));
+	bool missing;
+
+	if (mask == n->wide->link) {
+		record_unset(rec, F_REGMASK);
+		record_unset(rec, F_REGS);
+	}
+	if (!nuser || index >= regs.len || record_has(rec, F_ABI) || record_has(rec, F_FRAMES))
+		return NULL;
+	link = arch_return_address(n->wide, regs.at[index], 0);
+	TRY(link_is_missing_caller(&n->subject.view, n->wide, (struct addrs){ old.at, nuser }, link,
+				   &missing));
+	if (!missing)
+		return NULL;
+	n->stack.len = 0;
+	if (!vec_reserve(&n->stack, old.len + 1))
+		return error_nomem();
+	for (size_t i = 0; i < old.len; i++)
+		n->stack.items[i + (i + 1 >= nuser)] = old.at[i];
+	n->stack.items[nuser - 1] = link;
+	record_set_addrs(rec, F_STACK, n->stack.items, old.len + 1);
 	return NULL;
 }
 
@@ -282,6 +315,8 @@ static struct error *name_sample(struct namer *n, struct record *rec)
 		TRY(unwind_sample(n, rec));
 		for (size_t i = 0; i < ARRAY_SIZE(raw); i++)
 			record_unset(rec, raw[i]);
+	} else if (n->wide && record_u64(rec, F_REGMASK) & n->wide->link) {
+		TRY(add_leaf_caller(n, rec));
 	}
 	stack = stack_of(rec);
 	if (!stack.addrs.len)
@@ -349,7 +384,8 @@ void namer_report(struct namer *n, const struct diag *diag)
 		diag_say(diag, "%s", kernel_hidden_message);
 	if (n->foreign)
 		diag_say(diag,
-			 "%" PRIu64 " stacks were not unwound, since that works for x86 alone; "
+			 "%" PRIu64
+			 " stacks were not unwound, since that works for x86 and arm64 alone; "
 			 "capture with -g fp",
 			 n->foreign);
 }

@@ -5,6 +5,19 @@
 /* Linkers do not all set sh_entsize, but they align a section as they do its stubs. */
 enum { STUB_SIZE = 16, SHORT_STUB_SIZE = 8 };
 
+static struct plt_section section_of(const struct plt *plt, const GElf_Shdr *header)
+{
+	struct plt_layout layout = { .stub = header->sh_addralign == SHORT_STUB_SIZE ?
+						     SHORT_STUB_SIZE :
+						     STUB_SIZE };
+
+	if (plt->arch->plt_layout)
+		layout = plt->arch->plt_layout(elf_file_code(plt->file, header->sh_addr));
+	layout.header = MIN(layout.header, header->sh_size);
+	return (struct plt_section){ header->sh_addr + layout.header,
+				     header->sh_size - layout.header, layout.stub };
+}
+
 struct plt plt_of(const struct elf_file *f, const struct arch *arch)
 {
 	static const char *const names[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
@@ -15,10 +28,7 @@ struct plt plt_of(const struct elf_file *f, const struct arch *arch)
 		plt.got = header.sh_addr;
 	for (size_t i = 0; i < PLT_SECTIONS; i++) {
 		if (elf_file_section(f, names[i], &header))
-			plt.sections[i] = (struct plt_section){
-				header.sh_addr, header.sh_size,
-				header.sh_addralign == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE
-			};
+			plt.sections[i] = section_of(&plt, &header);
 	}
 	return plt;
 }

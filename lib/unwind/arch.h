@@ -1,16 +1,23 @@
 /* All that unwinding and naming need to know about a processor. */
 #pragma once
 
+#include <elf.h>
+
 #include "base/str.h"
 
 /* Registers go by their DWARF numbers. Rules for higher ones are ignored. */
-enum { REGS_MAX = 32 };
+enum { REGS_MAX = 33 };
+
+struct plt_layout {
+	size_t header, stub; /* in bytes */
+};
 
 struct arch {
 	unsigned elf_machine; /* EM_* */
 	unsigned word;	      /* the size of an address */
 	unsigned sp, fp, pc;
-	uint32_t preserved; /* across a call, a bit for each register */
+	uint64_t preserved; /* across a call, a bit for each register */
+	uint64_t link;	    /* the bit of that in which a call leaves its return address, or 0 */
 
 	/* The DWARF number of each register in perf_event's order, or -1. */
 	const int8_t *from_perf;
@@ -24,6 +31,12 @@ struct arch {
 	bool (*is_sigreturn)(struct str code);
 	const struct frame_rules *at_sigreturn;
 
+	/* A return address as it was before it was signed, in a thread at @sp. May be NULL. */
+	uint64_t (*without_signature)(uint64_t addr, uint64_t sp);
+
+	/* Of the PLT section @code. NULL if its alignment tells. */
+	struct plt_layout (*plt_layout)(struct str code);
+
 	/* The GOT slot that the PLT stub @code, at @addr, jumps through; 0 if it is no stub. */
 	uint64_t (*plt_slot)(struct str code, uint64_t addr, uint64_t got);
 
@@ -32,25 +45,34 @@ struct arch {
 	size_t (*relocation_size)(uint64_t type);
 };
 
+static inline uint64_t arch_return_address(const struct arch *arch, uint64_t saved, uint64_t sp)
+{
+	return arch->without_signature ? arch->without_signature(saved, sp) : saved;
+}
+
 static inline bool code_starts(struct str code, struct str bytes)
 {
 	return code.len >= bytes.len && !memcmp(code.ptr, bytes.ptr, bytes.len);
 }
 
-extern const struct arch arch_x86_64, arch_i386;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64;
 
 /* For a thread of so many @bits on the `arch` of a run. NULL for a processor that we do not know.
  */
 static inline const struct arch *arch_named(struct str name, unsigned bits)
 {
-	if (str_is(name, "x86_64"))
+	if (str_is(name, "aarch64") || str_is(name, "arm64"))
+		return bits == 32 ? NULL : &arch_arm64;
+	if (!name.len || str_is(name, "x86_64"))
 		return bits == 32 ? &arch_i386 : &arch_x86_64;
 	return str_starts(name, "i") && str_ends(name, "86") ? &arch_i386 : NULL;
 }
 
 static inline const struct arch *arch_of_elf(unsigned machine, unsigned bits)
 {
-	const struct arch *arch = bits == 32 ? &arch_i386 : &arch_x86_64;
+	const struct arch *arch = bits == 32		? &arch_i386 :
+				  machine == EM_AARCH64 ? &arch_arm64 :
+							  &arch_x86_64;
 
 	return machine == arch->elf_machine ? arch : NULL;
 }

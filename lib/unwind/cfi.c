@@ -101,6 +101,9 @@ static bool read_augmentation(struct str letters, struct cursor data, struct fde
 		case 'L':
 			cursor_u8(&data);
 			break;
+		case 'B': /* arm64: signed with the other key */
+		case 'G': /* arm64: the frame is tagged */
+			break;
 		case 'S':
 			fde->signal = true;
 			break;

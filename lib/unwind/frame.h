@@ -5,8 +5,9 @@
 
 struct frame {
 	uint64_t regs[REGS_MAX];
-	uint32_t known; /* a bit for each */
-	unsigned word;	/* the size of one */
+	uint64_t known;	 /* a bit for each */
+	bool sp_guessed; /* it is only a lower bound */
+	unsigned word;	 /* the size of one */
 	struct str stack;
 	uint64_t stack_addr;
 };
@@ -22,7 +23,7 @@ static inline bool frame_get(const struct frame *f, uint64_t reg, uint64_t *valu
 static inline void frame_set(struct frame *f, unsigned reg, uint64_t value)
 {
 	f->regs[reg] = value;
-	f->known |= UINT32_C(1) << reg;
+	f->known |= UINT64_C(1) << reg;
 }
 
 /* Reads a number of @size bytes, at most 8, if the copy has it. */

@@ -11,6 +11,8 @@ enum { REMEMBERED_MAX = 8 };
 /* Three instructions keep their operand in the low bits. */
 enum { OPERAND_MASK = 0x3f };
 
+enum { NEGATE_RA_STATE_WITH_PC = 0x2c }; /* newer than some of the headers that we build with */
+
 struct row {
 	struct rule cfa;
 	struct rule regs[REGS_MAX];
@@ -145,6 +147,8 @@ static bool execute(struct interpreter *in, uint8_t op)
 	}
 	switch (op) {
 	case DW_CFA_nop:
+	case DW_CFA_AARCH64_negate_ra_state: /* any return address may be signed, for all we care */
+	case NEGATE_RA_STATE_WITH_PC:
 		return true;
 	case DW_CFA_GNU_args_size:
 		cursor_varint(&in->code);

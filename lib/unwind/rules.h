@@ -35,6 +35,15 @@ struct frame_rules {
 	bool guessed;	 /* nothing says that this code keeps a frame pointer */
 };
 
+/* NULL if @reg is unchanged. */
+static inline const struct rule *rules_find(const struct frame_rules *rules, unsigned reg)
+{
+	for (size_t i = 0; i < rules->nsaved; i++)
+		if (rules->saved[i].reg == reg)
+			return &rules->saved[i];
+	return NULL;
+}
+
 struct fde;
 
 /* Runs the instructions of @fde up to @addr. *@out is in @arena, or NULL if they are faulty. */

@@ -7,6 +7,7 @@ static void load_frame(const struct unwind_input *in, struct frame *f)
 	size_t next = 0;
 
 	f->known = 0;
+	f->sp_guessed = false;
 	f->word = in->arch->word;
 	for (uint64_t mask = in->regmask; mask && next < in->regs.len; mask &= mask - 1, next++) {
 		size_t bit = (size_t)__builtin_ctzll(mask);
@@ -49,7 +50,7 @@ static ALWAYS_INLINE bool recover(const struct frame *f, const struct rule *rule
 
 /* The usual case: all is on the stack and in the copy, so one check does for every register. */
 static inline bool pop_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
-				 uint32_t *known)
+				 uint64_t *known)
 {
 	uint64_t top = cfa - f->stack_addr;
 
@@ -57,47 +58,77 @@ static inline bool pop_registers(const struct frame_rules *rules, uint64_t cfa, 
 		return false;
 	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
 		memcpy(&f->regs[rule->reg], f->stack.ptr + top + rule->offset, sizeof(uint64_t));
-		*known |= UINT32_C(1) << rule->reg;
+		*known |= UINT64_C(1) << rule->reg;
 	}
 	return true;
 }
 
 static bool recover_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
-			      uint32_t *known)
+			      uint64_t *known)
 {
 	uint64_t values[REGS_MAX];
-	uint32_t recovered = 0;
+	uint64_t recovered = 0;
 
-	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
-		*known &= ~(UINT32_C(1) << rule->reg);
+	for (size_t i = 0; i < rules->nsaved; i++) {
+		const struct rule *rule = &rules->saved[i];
+
+		*known &= ~(UINT64_C(1) << rule->reg);
 		if (recover(f, rule, &cfa, &values[rule->reg]))
-			recovered |= UINT32_C(1) << rule->reg;
+			recovered |= UINT64_C(1) << rule->reg;
 	}
-	if (!(recovered >> rules->return_reg & 1))
+	if (!((*known | recovered) >> rules->return_reg & 1))
 		return false;
 	for (*known |= recovered; recovered; recovered &= recovered - 1)
-		f->regs[__builtin_ctz(recovered)] = values[__builtin_ctz(recovered)];
+		f->regs[__builtin_ctzll(recovered)] = values[__builtin_ctzll(recovered)];
+	return true;
+}
+
+/* With a link register: where a function keeps its caller's frame pointer, before the link. */
+static const struct rule *frame_record_of(const struct arch *arch, const struct frame_rules *rules)
+{
+	const struct rule *fp = rules_find(rules, arch->fp);
+	const struct rule *link = rules_find(rules, rules->return_reg);
+
+	if (!fp || !link || fp->kind != RULE_AT_OFFSET || link->kind != RULE_AT_OFFSET)
+		return NULL;
+	return (uint64_t)link->offset - (uint64_t)fp->offset == arch->word ? fp : NULL;
+}
+
+static inline bool find_cfa(const struct arch *arch, const struct frame_rules *rules,
+			    const struct frame *f, uint64_t *cfa)
+{
+	const struct rule *record;
+
+	if (likely(!f->sp_guessed) || rules->cfa.from != arch->sp)
+		return recover(f, &rules->cfa, NULL, cfa);
+	record = frame_record_of(arch, rules);
+	if (!record || !frame_get(f, arch->fp, cfa))
+		return false;
+	*cfa -= (uint64_t)record->offset;
 	return true;
 }
 
 /* Makes @f its caller's frame, or returns false and leaves it alone. */
 static inline bool step(const struct arch *arch, const struct frame_rules *rules, struct frame *f)
 {
-	uint32_t known = rules->guessed ? 0 : f->known & arch->preserved;
+	uint64_t known = rules->guessed ? 0 : f->known & arch->preserved;
 	uint64_t cfa, sp;
 
-	if (!recover(f, &rules->cfa, NULL, &cfa) || !frame_get(f, arch->sp, &sp))
+	if (!find_cfa(arch, rules, f, &cfa) || !frame_get(f, arch->sp, &sp))
 		return false;
 	/* A handler may run on a stack of its own, and vfork() keeps nothing on the stack. */
-	if (!rules->signal && (cfa < sp || (cfa == sp && sp != f->stack_addr)))
+	if (!rules->signal &&
+	    (cfa < sp || (cfa == sp && sp != f->stack_addr && !(f->known & arch->link))))
 		return false;
 	if (!pop_registers(rules, cfa, f, &known) && !recover_registers(rules, cfa, f, &known))
 		return false;
 
-	f->known = known;
+	/* A call has overwritten the link register, but a signal has not. */
+	f->known = rules->signal ? known : known & ~arch->link;
+	f->sp_guessed = rules->guessed && arch->link;
 	if (!(known >> arch->sp & 1))
 		frame_set(f, arch->sp, cfa);
-	frame_set(f, arch->pc, f->regs[rules->return_reg]);
+	frame_set(f, arch->pc, arch_return_address(arch, f->regs[rules->return_reg], sp));
 	return true;
 }
 
@@ -105,6 +136,8 @@ static bool keeps_frame_pointer(const struct arch *arch, const struct frame_rule
 {
 	const struct rule *usual = &arch->by_frame_pointer->cfa;
 
+	if (arch->link)
+		return frame_record_of(arch, rules);
 	return rules->cfa.kind == usual->kind && rules->cfa.from == usual->from &&
 	       rules->cfa.offset == usual->offset;
 }
@@ -127,7 +160,8 @@ static size_t chain_beyond(const struct unwind_input *in, uint64_t fp)
 			return left;
 		/* A frame pointer points at its caller's, which the return address follows. */
 		if (!frame_read_word(&leaf, at + leaf.word, &addr) ||
-		    addr != in->chain.at[left - 1] || !frame_read_word(&leaf, at, &at))
+		    arch_return_address(in->arch, addr, at) != in->chain.at[left - 1] ||
+		    !frame_read_word(&leaf, at, &at))
 			break;
 	}
 	return 0;

@@ -26,10 +26,12 @@ static struct error *list(const struct elf_file *f, const struct disassembler *d
 
 int main(int argc, char **argv)
 {
-	struct disassembler *d = disassembler_new();
+	struct disassembler *d = NULL;
 	struct elf_file *f = NULL;
-	struct error *err = argc == 2 && d ? elf_file_open(argv[1], &f) : error_new("usage: FILE");
+	struct error *err = argc == 2 ? elf_file_open(argv[1], &f) : error_new("usage: FILE");
 
+	if (!err)
+		err = disassembler_new(f->machine, &d);
 	if (!err)
 		err = list(f, d);
 	elf_file_free(f);

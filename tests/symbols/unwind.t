@@ -181,7 +181,7 @@ test_go() {
 
 test_other_processors_keep_their_chain_with_a_remark() {
 	records >in <<-EOF
-		run  arch=aarch64
+		run  arch=riscv64
 		sample  pid=1  ip=0x20  stack=0x10;0x20  regmask=0x1  regs=0x1  ustack=AAAA
 		end
 	EOF

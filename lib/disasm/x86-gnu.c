@@ -1,4 +1,4 @@
-#include "disasm/disasm-gnu.h"
+#include "disasm/x86-gnu.h"
 
 static const char *renamed(ZydisMnemonic mnemonic)
 {

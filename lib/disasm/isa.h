@@ -1,0 +1,22 @@
+/* What each instruction set gives the disassembler. */
+#pragma once
+
+#include "base/buf.h"
+
+enum insn_flow { FLOW_NEXT, FLOW_JUMP, FLOW_CALL };
+
+struct decoded_insn {
+	size_t len;
+	enum insn_flow flow; /* of a direct jump or call; all else is FLOW_NEXT */
+	uint64_t target;     /* where that goes */
+};
+
+struct isa {
+	size_t state_size;
+	struct error *(*open)(void *state); /* which is zeroed */
+	void (*close)(void *state);	    /* may be NULL; also follows a failed open() */
+	struct decoded_insn (*disassemble)(const void *state, unsigned bits, struct str code,
+					   uint64_t ip, struct buf *text);
+};
+
+extern const struct isa isa_x86, isa_arm64;

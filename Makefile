@@ -16,7 +16,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= $(if $(SANITIZE),-Og -g1,-O2 -g)
 
 # Every tool is offered every library, and keeps only those that it calls.
-PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libzstd yajl zlib
+PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libzstd ncursesw yajl zlib
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
 LIBS := $(PACKAGE_LIBS) -lZydis -liberty -lipt -lm

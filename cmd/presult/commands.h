@@ -4,6 +4,7 @@
 #include "common/tool.h"
 
 int cmd_report(char **args);
+int cmd_top(char **args);
 int cmd_regression(char **args);
 int cmd_regression_git(char **args);
 int cmd_store(char **args);

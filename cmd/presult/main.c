@@ -27,6 +27,7 @@ int main(int argc UNUSED, char **argv)
 {
 	static const struct subcommand commands[] = {
 		{ "report", "where the time went, counters, test results", cmd_report },
+		{ "top", "the hottest functions of a live stream", cmd_top },
 		{ "regression", "compare two sources, and fail if the second is worse",
 		  cmd_regression },
 		{ "regression-git", "the same for two revisions in a store", cmd_regression_git },

@@ -7,6 +7,7 @@ MANUALS = $(filter man/%,$(LINTED))
 starting = $(shell awk 'FNR == 1 && /$1/ { print FILENAME } { nextfile }' $(LINTED))
 SCRIPTS = $(call starting,^(.!.*[\/ ](ba)?sh|. shellcheck shell=))
 PYTHON = $(sort $(filter %.py,$(LINTED)) $(call starting,^.!.*python))
+JAVASCRIPT = $(filter %.js,$(LINTED))
 
 lint: lint-format lint-types lint-scripts lint-man lint-layers lint-tidy
 
@@ -40,6 +41,9 @@ lint-scripts:
 	$Q$(if $(PYTHON),flake8 --max-line-length 100 $(PYTHON))
 	$Q$(if $(filter-out tests/%,$(PYTHON)),mypy --strict --cache-dir $O/lint/mypy \
 		--scripts-are-modules $(filter-out tests/%,$(PYTHON)))
+	$Q$(if $(JAVASCRIPT),NODE_PATH=/usr/share/nodejs eslint -f unix $(JAVASCRIPT))
+	$Q$(if $(filter lib/%,$(JAVASCRIPT)),tsc --noEmit --allowJs --checkJs --strict --target es2020 \
+		--typeRoots none $(shell find lib -name '*.js'))
 
 # Which other manuals are installed says nothing about ours.
 lint-man:

@@ -164,7 +164,7 @@ static int regression(char **args, struct usage usage, bool of_store)
 		.gate = { DEFAULT_THRESHOLD, DEFAULT_CONFIDENCE, .fail_on = FAIL_ON_DEFAULT },
 	};
 	const struct option_spec options[] = {
-		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown or svg"),
+		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown, html or svg"),
 		TREE_OPTIONS(&r.to, "a call tree of what the target adds"),
 		OPT_HEADING("The gate"),
 		OPT_PERCENT(0, "threshold", "PERCENT", &r.gate.threshold,

@@ -61,7 +61,7 @@ int cmd_report(char **args)
 	struct report *r = &c.report;
 	const struct option_spec options[] = {
 		DESTINATION_OPTIONS(&c.to,
-				    "text, tsv, json, markdown, svg, folded, pprof or trace"),
+				    "text, tsv, json, markdown, html, svg, folded, pprof or trace"),
 		OPT_CHOICE(0, "section", "NAME", &r->section, sections,
 			   "only the profile, metrics, tests or quality"),
 		OPT_HEADING("Profiles"),
@@ -74,6 +74,10 @@ int cmd_report(char **args)
 			   "order the rows by self or by total"),
 		OPT_STRING(0, "weight", "WHAT", &r->weight,
 			   "add up the period, the samples, or a numeric field"),
+		OPT_FLAG(0, "embed-source", &r->embed_source,
+			 "put the text of the hot lines in the HTML page"),
+		OPT_LIST(0, "source-dir", "DIR", &r->source_dirs,
+			 "look for those files here first; may be repeated"),
 		SELECTION_OPTIONS(&r->selection),
 		TESTS_OPTIONS(&c.tests),
 		OPT_END,

@@ -1,12 +1,12 @@
 #include "report/formats.h"
 
 extern const struct report_format text_format, tsv_format, json_format, markdown_format, svg_format,
-	folded_format, pprof_format, trace_format;
+	folded_format, pprof_format, trace_format, html_format;
 
 /* The first ones are in the order of enum format. */
 static const struct report_format *const formats[] = {
-	&text_format, &tsv_format,    &json_format,  &markdown_format,
-	&svg_format,  &folded_format, &pprof_format, &trace_format,
+	&text_format,	&tsv_format,   &json_format,  &markdown_format, &svg_format,
+	&folded_format, &pprof_format, &trace_format, &html_format,
 };
 
 struct error *option_report_format(const struct option_spec *spec, const char *text)

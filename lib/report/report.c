@@ -138,6 +138,7 @@ void report_release(struct report *r)
 	quality_release(&r->quality);
 	view_release(&r->view);
 	measured_release(&r->measured);
+	vec_release(&r->source_dirs);
 	buf_release(&r->keys);
 	selection_release(&r->selection);
 }

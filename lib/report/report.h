@@ -22,6 +22,7 @@ struct report {
 	enum report_section section;
 	enum row_order order;
 	bool embed_source;
+	strvec source_dirs;
 	struct test_filter tests;
 
 	struct buf keys;	  /* those of `by` that are fields */

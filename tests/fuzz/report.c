@@ -75,8 +75,8 @@ static struct error *keep(void *written, struct str bytes)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const paths[] = { ".txt", ".tsv",	".json",  ".md",
-					     ".svg", ".folded", ".pprof", ".trace" };
+	static const char *const paths[] = { ".txt",	".tsv",	  ".json",  ".md",  ".svg",
+					     ".folded", ".pprof", ".trace", ".html" };
 	static const char *const keys[] = { NULL, "dso", "line", "tid", "cpu,sym" };
 	const struct str bytes = { (const char *)data, size };
 	struct buf written = { 0 };

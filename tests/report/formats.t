@@ -3,24 +3,14 @@
 . tests/harness/test.sh
 . tests/report/lib.sh
 
-# As a stream spells it, and as it is but for the escape character.
-# shellcheck disable=SC1003
-SPELT='-<script>x()</script>]]>|\t\x1b[2J*"&amp\x3b`\\' SHOWN='-<script>x()</script>]]>|\t\x1b[2J*"&amp;`\'
-
 setup() {
 	profile >in
-	for role in base target; do
-		printf 'run\trole=%s\tname=%s\thost=%s\n' $role "$SPELT" "$SPELT"
-		[[ $role == base ]] && count=10 || count=100
-		samples "$count" "main;$SPELT" "event=$SPELT" "comm=$SPELT" "dso=$SPELT" "src=$SPELT"
-		printf 'metric\tname=%s\tvalue=%s\tunit=%s\nmark\tname=%s\n' "$SPELT" "$count" "$SPELT" "$SPELT"
-		printf 'end\n'
-	done >awkward
+	awkward_runs >awkward
 }
 
 test_the_suffix_picks_the_format() {
 	local pair
-	for pair in text:txt tsv:tsv json:json markdown:md svg:SVG folded:folded pprof:pprof trace:trace.json; do
+	for pair in text:txt tsv:tsv json:json markdown:md html:html svg:SVG folded:folded pprof:pprof trace:trace.json; do
 		presult report -o "r.${pair#*:}" "$FIXTURE/in"
 		presult report -f "${pair%:*}" "$FIXTURE/in" | cmp - "r.${pair#*:}"
 	done

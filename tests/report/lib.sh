@@ -55,3 +55,32 @@ columns() {
 
 # xpath EXPRESSION FILE: of an SVG file, without regard to its namespace.
 xpath() { sed 's/ xmlns="[^"]*"//' "$2" | xmllint --huge --xpath "$1" -; }
+
+# As a stream spells it, and as it is but for the escape character.
+# shellcheck disable=SC1003,SC2034
+SPELT='-<script>x()</script>]]>|\t\x1b[2J*"&amp\x3b`\\' SHOWN='-<script>x()</script>]]>|\t\x1b[2J*"&amp;`\'
+
+# Nine runs a side, in which checksum goes from 10 ms to 40.
+slower() {
+	local role rep
+	for role in base:10 target:40; do
+		for rep in {1..9}; do
+			printf 'run\trole=%s\trep=%d\tbatch=%d\n' "${role%:*}" "$rep" "$rep"
+			samples 30 'main;parse'
+			samples "${role#*:}" 'main;checksum'
+			printf 'metric\tname=time\tvalue=%d.%d\tunit=ms\nend\n' $((30 + ${role#*:})) "$rep"
+		done
+	done
+}
+
+# A comparison in which all that can have a name has that one.
+awkward_runs() {
+	local role count
+	for role in base target; do
+		printf 'run\trole=%s\tname=%s\thost=%s\n' $role "$SPELT" "$SPELT"
+		[[ $role == base ]] && count=10 || count=100
+		samples "$count" "main;$SPELT" "event=$SPELT" "comm=$SPELT" "dso=$SPELT" "src=$SPELT"
+		printf 'metric\tname=%s\tvalue=%s\tunit=%s\nmark\tname=%s\n' "$SPELT" "$count" "$SPELT" "$SPELT"
+		printf 'end\n'
+	done
+}

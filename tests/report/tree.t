@@ -58,18 +58,11 @@ test_a_terminal_gets_rows_that_fit() {
 }
 
 test_a_comparison_has_the_tree_of_what_was_added() {
-	local role rep
-	for role in base:10 target:40; do
-		for rep in {1..6}; do
-			printf 'run\trole=%s\trep=%d\n' "${role%:*}" "$rep"
-			samples 30 'main;parse'
-			samples "${role#*:}" 'main;process;checksum'
-			printf 'metric\tname=size\tvalue=1\nend\n'
-		done
-	done >both
-	expect_eq "$(presult regression -f tsv --tree both | columns name added self)" \
-		'main 30000000 0|process 30000000 0|checksum 30000000 30000000'
-	expect_grep '^\+30 ms +\+30 ms +\+300.0% .* process > checksum$' <(presult regression --tree both)
+	slower >both
+	expect_status 1 presult regression -f tsv --tree both
+	expect_eq "$(columns name added self <out)" 'main 30000000 0|checksum 30000000 30000000'
+	expect_status 1 presult regression --tree both
+	expect_grep '^\+30 ms +\+30 ms +\+300.0% .* checksum$' out
 }
 
 test_by_a_list_of_keys() {

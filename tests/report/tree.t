@@ -91,6 +91,11 @@ test_weight_by_a_field_of_a_tracepoint() {
 	expect_grep "no sample has a field 'size'" err
 }
 
+test_a_report_of_addresses_starts_with_what_is_missing() {
+	expect_grep '^pbuildid is missing' <(presult report <<<$'sample\tip=0x1000' | head -n 1)
+	refute_grep pbuildid <(presult report "$FIXTURE/in")
+}
+
 test_a_flame_graph_of_many_stacks_is_small() {
 	need xmllint
 	scattered 19000 | presult report -q -o f.svg

@@ -1,5 +1,5 @@
 #include "common/filter.h"
-#include "pctxsw/summary.h"
+#include "report/threads.h"
 
 struct options {
 	struct filter_options io;
@@ -16,32 +16,14 @@ static enum waits_mode mode_of(const struct options *opts)
 	return opts->off_cpu ? WAITS_OFF_CPU : WAITS_SLICES;
 }
 
-static void remark(const struct waits_totals *totals)
-{
-	if (totals->unknown)
-		diag_say(tool_diag(),
-			 "switches are missing for %.3g ms of thread time, which counts as neither"
-			 " running nor waiting",
-			 (double)totals->unknown / NSEC_PER_MSEC);
-	if (totals->stackless)
-		diag_say(tool_diag(),
-			 "%.3g ms of waiting has no stack; capture with --switch, and as root or at"
-			 " perf_event_paranoid 1",
-			 (double)totals->stackless / NSEC_PER_MSEC);
-}
-
 static struct error *conclude(struct filter *f, struct waits *waits, const struct options *opts)
 {
 	const struct waits_totals *totals;
 
-	TRY(waits_finish(waits, &totals));
-	if (!totals->has_switches && mode_of(opts) != WAITS_SLICES)
-		return error_of(
-			ERROR_NEGATIVE,
-			"the input has no context switches; capture with pcapture --switch");
-	if (!opts->quiet)
-		remark(totals);
-	return opts->summary ? write_summary(writer_output(f->writer), opts->format, totals) : NULL;
+	TRY(waits_finish(waits, opts->quiet ? NULL : tool_diag(), &totals));
+	if (!opts->summary)
+		return NULL;
+	return write_thread_table(writer_output(f->writer), opts->format, totals);
 }
 
 static struct error *run(const struct options *opts, char **paths)

@@ -9,10 +9,11 @@ enum { IDLE_TID = 0, REAPED_TID = -1 };
 
 struct thread {
 	struct thread_life life;
-	int64_t cpu;	  /* where it runs, or last ran */
-	bool switched;	  /* has been in a switch */
-	bool exiting;	  /* its last switch is yet to come */
-	bool exact_start; /* of the open slice */
+	int64_t cpu;	    /* where it runs, or last ran */
+	bool switched;	    /* has been in a switch */
+	bool exiting;	    /* its last switch is yet to come */
+	bool found_waiting; /* we did not see its wait begin */
+	bool exact_start;   /* of the open slice */
 	uint64_t start;
 };
 
@@ -25,18 +26,18 @@ struct cpu {
 struct schedule {
 	struct schedule_hooks hooks;
 	struct idmap threads, cpus;
+	struct idmap headless; /* the processes whose first thread has exited */
 	uint64_t serial;
 	uint64_t now, last_loss;
-	bool has_switches, has_activity, only_listed;
+	bool has_switches, has_activity, only_listed, stopped;
 };
 
 const char *thread_state_name(enum thread_state state)
 {
 	static const char *const names[] = {
-		[THREAD_RUNNING] = "running",
-		[THREAD_BLOCKED] = "blocked",
-		[THREAD_PREEMPTED] = "preempted",
-		[THREAD_EXITED] = "exited",
+		[THREAD_RUNNING] = "running",	  [THREAD_BLOCKED] = "blocked",
+		[THREAD_PREEMPTED] = "preempted", [THREAD_RUNNABLE] = "runnable",
+		[THREAD_WAITING] = "waiting",	  [THREAD_EXITED] = "exited",
 	};
 
 	return names[state];
@@ -95,6 +96,7 @@ static struct error *change_state(struct schedule *s, struct thread *t, enum thr
 	}
 	life->state = state;
 	life->since = MAX(life->since, time);
+	t->found_waiting = false;
 	return NULL;
 }
 
@@ -153,7 +155,8 @@ static void set_comm(struct thread *t, struct str comm)
 
 static bool is_listing(const struct record *rec)
 {
-	return rec->type == REC_THREAD || rec->type == REC_COMM || rec->type == REC_FORK;
+	return rec->type == REC_THREAD || rec->type == REC_COMM || rec->type == REC_FORK ||
+	       rec->type == REC_SCHEDSTAT;
 }
 
 static struct error *add_thread(struct schedule *s, int64_t pid, int64_t tid,
@@ -176,15 +179,48 @@ static struct error *add_thread(struct schedule *s, int64_t pid, int64_t tid,
 	return s->hooks.born ? s->hooks.born(s->hooks.ctx, &t->life, by) : NULL;
 }
 
+/*
+ * A thread that calls exec ends all the others, and takes the id of the first. Only
+ * CPU-wide events go on to report on a thread that has exited.
+ */
+static struct error *follow_exec(struct schedule *s, int64_t pid, const struct record *by)
+{
+	struct thread *leader = find_thread(s, pid), *heir = NULL;
+	bool is_news = by->type == REC_SWITCH && !record_has(by, F_OTHERTID);
+
+	if (by->type == REC_FORK)
+		idmap_remove(&s->headless, (uint64_t)pid);
+	if (!(is_news || record_u64(by, F_EXEC)) || !idmap_remove(&s->headless, (uint64_t)pid))
+		return NULL;
+	idmap_for_each(slot, &s->threads) {
+		struct thread *t = slot->value;
+
+		if (t->life.pid == pid && t != leader && !t->exiting)
+			heir = t;
+	}
+	if (!heir)
+		return NULL;
+	if (leader)
+		TRY(retire(s, leader, s->now));
+	if (!idmap_put(&s->threads, (uint64_t)pid, heir))
+		return error_nomem();
+	idmap_remove(&s->threads, (uint64_t)heir->life.tid);
+	heir->life.tid = pid;
+	return NULL;
+}
+
 /* Gives NULL for the idle task, and for a thread that we are not to create. */
 static struct error *get_thread(struct schedule *s, int64_t pid, int64_t tid,
 				const struct record *by, struct thread **out)
 {
-	struct thread *t = find_thread(s, tid);
-	bool reused =
-		t && (by->type == REC_FORK ? t->switched || t->exiting :
-					     pid > 0 && t->life.pid > 0 && t->life.pid != pid);
+	struct thread *t;
+	bool reused;
 
+	if (pid == tid)
+		TRY(follow_exec(s, pid, by));
+	t = find_thread(s, tid);
+	reused = t && (by->type == REC_FORK ? t->switched || t->exiting :
+					      pid > 0 && t->life.pid > 0 && t->life.pid != pid);
 	*out = reused ? NULL : t;
 	if (reused)
 		TRY(retire(s, t, s->now));
@@ -241,6 +277,9 @@ static struct error *switch_out(struct schedule *s, const struct change *c, enum
 	if (t->switched && t->cpu != c->cpu_id)
 		TRY(lose_track(s, t, c->time));
 
+	/* It went to sleep between the reading of the clock and the look at it. */
+	if (t->found_waiting)
+		t->life.since = c->time;
 	sure = t->life.state == THREAD_RUNNING && (t->switched || t->life.since >= s->last_loss);
 	if (!t->switched || t->life.state != THREAD_RUNNING) {
 		t->start = MAX(earliest, is_waiting(t) ? t->life.since : 0);
@@ -290,6 +329,8 @@ static struct error *apply_switch(struct schedule *s, const struct record *rec)
 	if (!record_has(rec, F_TIME) || !record_has(rec, F_TID) ||
 	    (!in && !str_is(record_str(rec, F_DIR), "out")))
 		return error_new("a switch needs a time, a tid, and dir=in or dir=out");
+	if (s->stopped)
+		return NULL;
 	s->has_switches = true;
 	TRY(get_cpu(s, c.cpu_id, &c.cpu));
 	if (in && wide)
@@ -312,9 +353,10 @@ static struct error *apply_switch(struct schedule *s, const struct record *rec)
 }
 
 /* A thread that was running when the capture began shows itself before its first switch. */
-static void note_activity(struct thread *t, const struct record *rec)
+static void note_activity(const struct schedule *s, struct thread *t, const struct record *rec)
 {
-	if (!t || t->switched || t->life.state != THREAD_UNKNOWN || !record_u64(rec, F_TIME))
+	if (!t || t->switched || t->life.state != THREAD_UNKNOWN || s->stopped ||
+	    !record_u64(rec, F_TIME))
 		return;
 	t->life.state = THREAD_RUNNING;
 	t->life.since = record_u64(rec, F_TIME);
@@ -330,10 +372,10 @@ static struct error *apply_listing(struct schedule *s, const struct record *rec)
 	if (rec->type == REC_COMM)
 		set_comm(t, record_str(rec, F_NAME));
 	if (record_u64(rec, F_EXEC))
-		note_activity(t, rec);
+		note_activity(s, t, rec);
 
 	/* Forks made up from /proc come before anything runs, and tell nothing of waits. */
-	if (rec->type == REC_FORK && record_u64(rec, F_TIME) &&
+	if (rec->type == REC_FORK && record_u64(rec, F_TIME) && !s->stopped &&
 	    (s->has_switches || s->has_activity)) {
 		t->life.state = THREAD_PREEMPTED;
 		t->life.since = record_u64(rec, F_TIME);
@@ -347,8 +389,25 @@ static struct error *apply_sample(struct schedule *s, const struct record *rec)
 	struct thread *t;
 
 	TRY(get_thread(s, record_i64(rec, F_PID), record_i64(rec, F_TID), rec, &t));
-	note_activity(t, rec);
+	note_activity(s, t, rec);
 	s->has_activity = true;
+	return NULL;
+}
+
+/* A thread that sleeps through the whole capture never switches. */
+static struct error *apply_schedstat(struct schedule *s, const struct record *rec)
+{
+	struct str state = record_str(rec, F_STATE);
+	bool asleep = str_is(state, thread_state_name(THREAD_BLOCKED));
+	struct thread *t = find_thread(s, record_i64(rec, F_TID));
+
+	if (!t)
+		TRY(get_thread(s, record_i64(rec, F_PID), record_i64(rec, F_TID), rec, &t));
+	if (!t || t->life.state != THREAD_UNKNOWN || s->stopped ||
+	    (!asleep && !str_is(state, thread_state_name(THREAD_PREEMPTED))))
+		return NULL;
+	TRY(change_state(s, t, asleep ? THREAD_BLOCKED : THREAD_PREEMPTED, s->now, false));
+	t->found_waiting = true;
 	return NULL;
 }
 
@@ -361,6 +420,8 @@ static struct error *apply_exit(struct schedule *s, const struct record *rec)
 		return NULL;
 	c.cpu = find_cpu(s, t->cpu);
 	t->exiting = true;
+	if (t->life.tid == t->life.pid && !idmap_put(&s->headless, (uint64_t)t->life.pid, s))
+		return error_nomem();
 	if (t->life.state != THREAD_RUNNING) {
 		TRY(change_state(s, t, THREAD_EXITED, c.time, false));
 		return retire(s, t, c.time);
@@ -385,6 +446,45 @@ static struct error *apply_lost(struct schedule *s, const struct record *rec)
 	return NULL;
 }
 
+static int compare_serials(const void *a, const void *b)
+{
+	return COMPARE((*(struct thread *const *)a)->life.serial,
+		       (*(struct thread *const *)b)->life.serial);
+}
+
+/* No switch has said otherwise, so each thread stays as it is until the last record. */
+static struct error *wind_up(struct schedule *s, struct thread *t)
+{
+	if (t->life.state == THREAD_RUNNING && t->switched)
+		TRY(end_slice(s, t, THREAD_UNKNOWN, UINT64_MAX, false));
+	TRY(change_state(s, t, THREAD_UNKNOWN, s->now, true));
+	t->life.since = 0;
+	t->switched = false;
+	return NULL;
+}
+
+static struct error *wind_up_all(struct schedule *s)
+{
+	VEC(struct thread *) threads = { 0 };
+	struct error *err = NULL;
+
+	idmap_for_each(slot, &s->threads)
+		if (!err && !vec_push(&threads, slot->value))
+			err = error_nomem();
+	vec_sort(&threads, compare_serials);
+	for (size_t i = 0; !err && i < threads.len; i++)
+		err = wind_up(s, threads.items[i]);
+	vec_release(&threads);
+	return err;
+}
+
+static struct error *apply_sched(struct schedule *s, const struct record *rec)
+{
+	s->has_switches = true;
+	s->stopped = str_is(record_str(rec, F_OP), "stop");
+	return s->stopped ? wind_up_all(s) : NULL;
+}
+
 struct error *schedule_apply(struct schedule *s, const struct record *rec)
 {
 	if (rec->type != REC_RUN)
@@ -396,6 +496,10 @@ struct error *schedule_apply(struct schedule *s, const struct record *rec)
 		return schedule_finish(s);
 	case REC_SWITCH:
 		return apply_switch(s, rec);
+	case REC_SCHED:
+		return apply_sched(s, rec);
+	case REC_SCHEDSTAT:
+		return apply_schedstat(s, rec);
 	case REC_THREAD:
 	case REC_COMM:
 	case REC_FORK:
@@ -424,36 +528,15 @@ static struct error *forget_all(struct schedule *s)
 		free(slot->value);
 	idmap_release(&s->threads);
 	idmap_release(&s->cpus);
+	idmap_release(&s->headless);
 	*s = (struct schedule){ .hooks = s->hooks, .serial = s->serial };
 	return err;
 }
 
-static int compare_serials(const void *a, const void *b)
-{
-	return COMPARE((*(struct thread *const *)a)->life.serial,
-		       (*(struct thread *const *)b)->life.serial);
-}
-
-/* No switch has said otherwise, so each thread stays as it is until the last record. */
-static struct error *wind_up(struct schedule *s, struct thread *t)
-{
-	if (t->life.state == THREAD_RUNNING && t->switched)
-		TRY(end_slice(s, t, THREAD_UNKNOWN, UINT64_MAX, false));
-	return change_state(s, t, THREAD_UNKNOWN, s->now, true);
-}
-
 struct error *schedule_finish(struct schedule *s)
 {
-	VEC(struct thread *) threads = { 0 };
-	struct error *err = NULL;
+	struct error *err = wind_up_all(s);
 
-	idmap_for_each(slot, &s->threads)
-		if (!err && !vec_push(&threads, slot->value))
-			err = error_nomem();
-	vec_sort(&threads, compare_serials);
-	for (size_t i = 0; !err && i < threads.len; i++)
-		err = wind_up(s, threads.items[i]);
-	vec_release(&threads);
 	return error_worst(err, forget_all(s));
 }
 

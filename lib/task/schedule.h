@@ -16,13 +16,18 @@ enum thread_state {
 	THREAD_RUNNING,
 	THREAD_BLOCKED,	  /* from going to sleep until it has a CPU again */
 	THREAD_PREEMPTED, /* ready to run, as a new thread is too */
+
+	/* Switches cannot tell these from THREAD_BLOCKED; task/sleeps.h does. */
+	THREAD_RUNNABLE, /* woken, and without a CPU */
+	THREAD_WAITING,	 /* blocked or runnable */
+
 	THREAD_EXITED,
 };
 
 /* NULL for THREAD_UNKNOWN. */
 const char *thread_state_name(enum thread_state state);
 
-/* One life of a thread id. */
+/* One life of a thread. If it calls exec, it takes the id of its process. */
 struct thread_life {
 	int64_t pid, tid;
 	uint64_t serial; /* in order of appearance */
@@ -31,6 +36,7 @@ struct thread_life {
 
 	uint64_t spent[THREAD_EXITED]; /* nanoseconds in each state so far */
 	uint64_t switches, migrations;
+	uint64_t longest_delay; /* for a CPU; like THREAD_RUNNABLE, left to the hooks */
 	enum thread_state state;
 	uint64_t since; /* when it entered that state; 0 if that is unknown */
 
@@ -69,7 +75,10 @@ struct schedule *schedule_new(const struct schedule_hooks *hooks);
 /* Calls no hook but `done`. Accepts NULL. */
 void schedule_free(struct schedule *s);
 
-/* `run` and `end` finish first. After `auxinfo threads=given`, only listed threads count. */
+/*
+ * `run` and `end` finish first. After `auxinfo threads=given`, only listed threads
+ * count. No time counts from `sched op=stop` to the next `sched op=start`.
+ */
 struct error *schedule_apply(struct schedule *s, const struct record *rec);
 
 /* Ends all open slices and waits, and forgets the threads. */
@@ -78,5 +87,5 @@ struct error *schedule_finish(struct schedule *s);
 /* NULL if there is none. */
 struct thread_life *schedule_thread(const struct schedule *s, int64_t tid);
 
-/* Has this run had a switch? Until it has, nothing is taken to be running. */
+/* Is this run known to record switches? Until it is, nothing is taken to be running. */
 bool schedule_has_switches(const struct schedule *s);

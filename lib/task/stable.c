@@ -47,9 +47,13 @@ static bool is_dropped(const struct record *rec)
 	case REC_AUX:
 	case REC_AUXINFO:
 	case REC_EXIT:
+	case REC_SCHED:
+	case REC_SCHEDSTAT:
 	case REC_SLICE:
 	case REC_SWITCH:
+	case REC_SWITCHES:
 	case REC_THROTTLE:
+	case REC_WAKEUP:
 		return true;
 	case REC_COUNT:
 		return str_is(record_str(rec, F_UNIT), "ns") ||

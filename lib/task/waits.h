@@ -13,9 +13,7 @@ enum waits_mode {
 
 struct waits_totals {
 	VEC(struct thread_life) threads; /* in order of appearance; for WAITS_SUMMARY only */
-	bool has_switches;
-	uint64_t stackless; /* time waited after a switch that came with no stack */
-	uint64_t unknown;   /* time that missing switches leave in doubt */
+	bool unsplit; /* a run had no means to tell runnable threads from blocked ones */
 };
 
 struct waits;
@@ -24,7 +22,12 @@ struct waits;
 struct waits *waits_new(enum waits_mode mode, struct sink next);
 struct sink waits_sink(struct waits *w);
 
-/* Lends *@totals until waits_free(). */
-struct error *waits_finish(struct waits *w, const struct waits_totals **totals);
+/*
+ * Tells @diag what the input left in doubt, and lends *@totals until waits_free().
+ * Input without switches is an ERROR_NEGATIVE, except for WAITS_SLICES.
+ */
+struct error *waits_finish(struct waits *w, const struct diag *diag,
+			   const struct waits_totals **totals);
 
+/* Accepts NULL. */
 void waits_free(struct waits *w);

@@ -110,6 +110,23 @@ struct error *elf_symbols_read(const struct elf_file *f, unsigned type, struct s
 	return err;
 }
 
+struct variable elf_symbols_variable(const struct elf_file *f, unsigned type, uint64_t addr)
+{
+	struct symbol_section s;
+	bool has_table = open_source(f, type, &s);
+	GElf_Sym sym;
+
+	for (int i = 0; has_table && gelf_getsym(s.symbols, i, &sym); i++) {
+		const char *name = s.names.ptr + MIN(sym.st_name, s.names.len - 1);
+
+		if (GELF_ST_TYPE(sym.st_info) == STT_OBJECT && addr - sym.st_value < sym.st_size)
+			return (struct variable){ { name, strcspn(name, "@") },
+						  sym.st_value,
+						  sym.st_size };
+	}
+	return (struct variable){ .name = STR("") };
+}
+
 const char *elf_symbols_import(const struct elf_file *f, size_t index)
 {
 	struct symbol_section s;

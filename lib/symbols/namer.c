@@ -5,6 +5,7 @@
 #include "symbols/kernel.h"
 #include "symbols/link-register.h"
 #include "symbols/stacks.h"
+#include "symbols/wait-names.h"
 #include "unwind/unwind.h"
 
 /* The fields for one address of a record. */
@@ -31,6 +32,7 @@ struct namer {
 	const struct arch *arch;	  /* of the sample in hand */
 	struct subject subject;
 	struct stack_namer stacks;
+	struct wait_namer waits;
 	VEC(uint64_t) stack;
 	struct module *lacking; /* a name for the record in hand */
 
@@ -71,6 +73,7 @@ void namer_free(struct namer *n)
 		return;
 	vec_release(&n->stack);
 	stack_namer_release(&n->stacks);
+	wait_namer_release(&n->waits);
 	symbolizer_free(n->symbolizer);
 	free(n);
 }
@@ -303,21 +306,29 @@ static void name_guest_sample(struct record *rec)
 	record_set_str(rec, F_DSOS, (struct str){ unknown, sizeof(unknown) });
 }
 
-static struct error *name_sample(struct namer *n, struct record *rec)
+static struct error *unwind_copy(struct namer *n, struct record *rec)
 {
 	static const enum field raw[] = { F_ABI, F_REGMASK, F_REGS, F_USTACK };
+
+	/* Registers without a stack were asked for by someone who wants to see them. */
+	if (!record_has(rec, F_USTACK))
+		return NULL;
+	TRY(unwind_sample(n, rec));
+	for (size_t i = 0; i < ARRAY_SIZE(raw); i++)
+		record_unset(rec, raw[i]);
+	return NULL;
+}
+
+static struct error *name_sample(struct namer *n, struct record *rec)
+{
 	struct callchain stack;
 	bool had_sym;
 	uint64_t ip;
 
-	/* Registers without a stack were asked for by someone who wants to see them. */
-	if (record_has(rec, F_USTACK)) {
-		TRY(unwind_sample(n, rec));
-		for (size_t i = 0; i < ARRAY_SIZE(raw); i++)
-			record_unset(rec, raw[i]);
-	} else if (n->wide && record_u64(rec, F_REGMASK) & n->wide->link) {
+	if (!record_has(rec, F_USTACK) && n->wide && record_u64(rec, F_REGMASK) & n->wide->link)
 		TRY(add_leaf_caller(n, rec));
-	}
+	TRY(unwind_copy(n, rec));
+	TRY(name_wait(&n->waits, &n->subject.view, rec));
 	stack = stack_of(rec);
 	if (!stack.addrs.len)
 		return NULL;
@@ -331,6 +342,8 @@ static struct error *name_sample(struct namer *n, struct record *rec)
 	    !machine_space(symbolizer_machine(n->symbolizer), KERNEL_PID))
 		n->kernel_hidden = true;
 	TRY(name_stack(n, rec, stack, ip));
+	if (n->opts.lines && is_wait(rec) && !record_has(rec, F_SRC))
+		TRY(name_waiting_line(&n->subject.view, stack, rec));
 	if (!had_sym && record_has(rec, F_SYM) && !n->opts.lines)
 		return NULL;
 	return name_address(n, rec, &ip_fields, ip);
@@ -342,6 +355,11 @@ static struct error *name_record(struct namer *n, struct record *rec)
 	find_subject(n, rec);
 	if (rec->type == REC_SAMPLE) {
 		TRY(name_sample(n, rec));
+	} else if (rec->type == REC_WAKEUP) {
+		TRY(unwind_copy(n, rec));
+		return name_waker(&n->waits, &n->subject.view, !n->opts.no_inline, rec);
+	} else if (rec->type == REC_SCHEDSTAT) {
+		return name_wait(&n->waits, &n->subject.view, rec);
 	} else {
 		TRY(name_field(n, rec, &ip_fields));
 		TRY(name_field(n, rec, &target_fields));
@@ -361,7 +379,7 @@ static struct error *follow(struct namer *n, const struct record *rec)
 static bool has_addresses(enum record_type type)
 {
 	return type == REC_SAMPLE || type == REC_INSN || type == REC_BRANCH || type == REC_CALL ||
-	       type == REC_RETURN || type == REC_GAP;
+	       type == REC_RETURN || type == REC_GAP || type == REC_WAKEUP || type == REC_SCHEDSTAT;
 }
 
 static struct error *put(void *ctx, struct record *rec)

@@ -1,7 +1,6 @@
 #include "symbols/object.h"
 
 #include "symbols/demangle.h"
-#include "symbols/elf-symbols.h"
 #include "symbols/plt.h"
 #include "symbols/sections.h"
 #include "unwind/eh-frame.h"
@@ -254,6 +253,28 @@ struct error *object_function(struct object *o, uint64_t addr, struct buf *name,
 	}
 	TRY(object_debuginfo(o, &debuginfo));
 	return debuginfo ? debuginfo_function(debuginfo, addr, name, start, end) : NULL;
+}
+
+static bool is_loaded(const struct elf_file *f, uint64_t addr)
+{
+	vec_for_each(segment, &f->segments)
+		if (addr - segment->vaddr < segment->memsz)
+			return true;
+	return false;
+}
+
+struct error *object_variable(struct object *o, uint64_t addr, struct variable *out)
+{
+	const struct elf_file *full;
+
+	*out = (struct variable){ .name = STR("") };
+	if (!o->executable || !is_loaded(o->executable, addr))
+		return NULL;
+	TRY(find_debug(o));
+	full = file_that(o, elf_file_has_symtab);
+	*out = full ? elf_symbols_variable(full, SHT_SYMTAB, addr) :
+		      elf_symbols_variable(o->executable, SHT_DYNSYM, addr);
+	return NULL;
 }
 
 static bool has_debug_frame(const struct elf_file *f)

@@ -3,7 +3,7 @@
 
 #include "elf/locate.h"
 #include "symbols/dwarf/debuginfo.h"
-#include "symbols/symtab.h"
+#include "symbols/elf-symbols.h"
 #include "task/space.h"
 #include "unwind/rules.h"
 
@@ -40,6 +40,9 @@ struct error *object_debuginfo(struct object *o, struct debuginfo **out);
 /* Appends the name of the function that holds @addr, if any, and gives its range. */
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end);
+
+/* The global or static variable that holds @addr, if any. Slow: remember the answer. */
+struct error *object_variable(struct object *o, uint64_t addr, struct variable *out);
 
 /* Where the function that holds @addr starts, by its CFI; @addr itself if it has none. */
 struct error *object_frame_start(struct object *o, uint64_t addr, uint64_t *start);

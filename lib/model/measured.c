@@ -10,6 +10,7 @@ enum { STRIDES_FOR_A_LENGTH = 200 };
 struct early_sample {
 	struct stack *stack;
 	uint64_t time, period;
+	bool is_span;
 };
 
 /* A clock that was counted stood still whenever sampling did, so it is the better measure. */
@@ -62,10 +63,17 @@ static struct error *charge(struct measured *m, const struct early_sample *s)
 	return profile_charge(&m->profile, m->run, s->stack, s->period);
 }
 
+/* Of a wait, only the part within --time counts. */
+static bool clip(const struct measured *m, struct early_sample *s)
+{
+	return s->is_span ? time_range_clip(&m->selection->time, m->origin, &s->time, &s->period) :
+			    measured_in_range(m, s->time);
+}
+
 struct error *measured_finish(struct measured *m)
 {
 	vec_for_each(s, &m->early)
-		if (measured_in_range(m, s->time))
+		if (clip(m, s))
 			TRY(charge(m, s));
 	m->early.len = 0;
 	TRY(measure_traces(m));
@@ -183,12 +191,14 @@ static struct error *add_sample(struct measured *m, const struct record *rec, bo
 {
 	const struct time_range *range = &m->selection->time;
 	bool too_early = !m->origin_is_settled && (range->from.relative || range->to.relative);
-	struct early_sample s = { NULL, record_u64(rec, F_TIME), sample_period(rec) };
+	struct early_sample s = { NULL, record_u64(rec, F_TIME), sample_period(rec), false };
 	struct sampled_event *event;
 
 	TRY(profile_notice(&m->profile, rec, &event));
-	if (time_range_is_set(range))
-		*selected &= record_has(rec, F_TIME) && (too_early || measured_in_range(m, s.time));
+	if (time_range_is_set(range)) {
+		s.is_span = sample_is_span(rec) && !m->weight;
+		*selected &= record_has(rec, F_TIME) && (too_early || clip(m, &s));
+	}
 	if (!*selected)
 		return NULL;
 	if (unlikely(m->weight))

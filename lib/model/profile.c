@@ -13,7 +13,8 @@ struct stack_traits {
 	uint16_t truncated, raw;
 };
 
-const char *const activity_names[ACTIVITIES] = { "running", "blocked", "preempted" };
+const char *const activity_names[ACTIVITIES] = { "running", "blocked", "runnable", "preempted",
+						 "waiting" };
 
 int function_compare(const struct function *a, const struct function *b)
 {

@@ -48,7 +48,14 @@ struct sampled_event {
 	bool active;
 };
 
-enum activity { ACTIVITY_RUNNING, ACTIVITY_BLOCKED, ACTIVITY_PREEMPTED, ACTIVITIES };
+enum activity {
+	ACTIVITY_RUNNING,
+	ACTIVITY_BLOCKED,
+	ACTIVITY_RUNNABLE,
+	ACTIVITY_PREEMPTED,
+	ACTIVITY_WAITING, /* blocked or runnable */
+	ACTIVITIES
+};
 
 extern const char *const activity_names[ACTIVITIES];
 
@@ -121,9 +128,16 @@ static inline enum activity sample_activity(const struct record *sample)
 {
 	struct str state = record_str(sample, F_STATE);
 
-	if (str_is(state, "blocked"))
-		return ACTIVITY_BLOCKED;
-	return str_is(state, "preempted") ? ACTIVITY_PREEMPTED : ACTIVITY_RUNNING;
+	for (enum activity a = ACTIVITY_BLOCKED; state.len && a < ACTIVITIES; a++)
+		if (str_is(state, activity_names[a]))
+			return a;
+	return ACTIVITY_RUNNING;
+}
+
+/* Is it one wait, from its `time` for its `period`? Other samples are of a moment. */
+static inline bool sample_is_span(const struct record *sample)
+{
+	return sample_activity(sample) != ACTIVITY_RUNNING && !record_has(sample, F_COUNT);
 }
 
 static inline uint64_t sample_period(const struct record *sample)

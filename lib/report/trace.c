@@ -1,7 +1,8 @@
 /*
  * The format "trace": Chrome's trace JSON, which Perfetto opens, written as the
  * records come. A thread has a track for its slices, samples and marks, and
- * another for its calls and waits, which need not nest within the slices.
+ * another for its calls and waits, which need not nest within the slices. A
+ * wake-up is a flow from one thread to the other.
  */
 #include <inttypes.h>
 
@@ -19,7 +20,7 @@ enum { FIRST_SPARE_ID = 1 << 22 };
 enum track { TRACK_MAIN, TRACK_CALLS, TRACKS };
 
 struct thread {
-	int64_t pid, tid;	/* as in the stream */
+	int64_t pid, tid;	/* as in the stream; a `fiber` is negative */
 	int64_t process;	/* as in the trace */
 	int64_t tracks[TRACKS]; /* likewise; -1 until it is used */
 	struct str comm;	/* or empty */
@@ -33,6 +34,7 @@ struct chrome_trace {
 	const struct measured *measured;
 	bool begun;
 	int64_t last_spare;
+	uint64_t flows;
 	struct idmap owners; /* for each of the kernel's IDs, the run that keeps it */
 	struct buf text;
 
@@ -40,6 +42,7 @@ struct chrome_trace {
 	const struct run *run;
 	struct machine *machine;
 	struct strmap threads, processes;
+	struct idmap by_tid; /* the last thread to have each */
 };
 
 static struct thread *thread_at(const struct chrome_trace *t, size_t index)
@@ -77,15 +80,18 @@ static struct thread *thread_of(struct chrome_trace *t, const struct record *rec
 {
 	int64_t tid = record_i64(rec, record_has(rec, F_TID) ? F_TID : F_PID);
 	int64_t pid = record_has(rec, F_PID) ? record_i64(rec, F_PID) : tid;
-	const int64_t key[] = { pid, tid };
+	uint64_t fiber = record_u64(rec, F_FIBER);
+	const int64_t key[] = { pid, fiber ? (int64_t)-fiber : tid };
 	struct strmap_entry *entry = strmap_intern(&t->threads, STRMAP_KEY(key), NULL);
 	struct str comm = record_has(rec, F_COMM) ? record_str(rec, F_COMM) :
 						    machine_comm(t->machine, pid, tid);
 	struct thread *thread;
 
 	if (entry && !entry->ptr)
-		entry->ptr = new_thread(t, pid, tid);
+		entry->ptr = new_thread(t, pid, key[1]);
 	thread = entry ? entry->ptr : NULL;
+	if (thread && !idmap_put(&t->by_tid, (uint64_t)key[1], thread))
+		return NULL;
 	if (thread && comm.len && !str_eq(comm, thread->comm))
 		thread->comm = arena_str(&t->threads.arena, comm);
 	return thread && thread->comm.ptr ? thread : NULL;
@@ -177,20 +183,39 @@ static bool is_wanted(const struct selection *s, const struct record *sample)
 	       !any_matches(&s->ignore, sample);
 }
 
+static void put_argument(struct chrome_trace *t, const struct record *rec, enum field f)
+{
+	if (!record_has(rec, f))
+		return;
+	buf_printf(t->out, ",\"%s\":", schema_fields[f].key.ptr);
+	if (schema_fields[f].kind == KIND_TEXT)
+		escape_json(t->out, record_str(rec, f));
+	else
+		buf_put_i64(t->out, record_i64(rec, f));
+}
+
+/* One that stands for many short waits has no place in time but its own moment. */
 static void put_sample(struct chrome_trace *t, struct thread *thread, const struct record *rec)
 {
 	struct str frames = record_str(rec, F_FRAMES), frame, leaf = name_of(t, rec, F_SYM, F_IP);
 	struct str state = record_str(rec, F_STATE);
 	bool is_wait = sample_activity(rec) != ACTIVITY_RUNNING;
+	bool is_span = sample_is_span(rec);
+	uint64_t time = record_u64(rec, F_TIME), length = record_u64(rec, F_PERIOD);
 
-	if (!is_wanted(t->measured->selection, rec))
+	if (!is_wanted(t->measured->selection, rec) ||
+	    (is_span &&
+	     !time_range_clip(&t->measured->selection->time, t->measured->origin, &time, &length)))
 		return;
-	open_event(t, thread, is_wait ? TRACK_CALLS : TRACK_MAIN, is_wait ? 'X' : 'i',
-		   record_u64(rec, F_TIME));
-	if (is_wait)
-		put_time(t->out, ",\"dur\":", record_u64(rec, F_PERIOD));
+	open_event(t, thread, is_wait ? TRACK_CALLS : TRACK_MAIN, is_span ? 'X' : 'i', time);
+	if (is_span)
+		put_time(t->out, ",\"dur\":", length);
 	buf_puts(t->out, ",\"args\":{\"event\":");
 	escape_json(t->out, record_str(rec, F_EVENT));
+	put_argument(t, rec, F_COUNT);
+	put_argument(t, rec, F_FUTEX);
+	put_argument(t, rec, F_WAKER);
+	put_argument(t, rec, F_WAKERTID);
 	buf_puts(t->out, ",\"stack\":[");
 	while (list_next(&frames, &frame)) {
 		escape_json(t->out, leaf = frame);
@@ -199,6 +224,30 @@ static void put_sample(struct chrome_trace *t, struct thread *thread, const stru
 	buf_puts(t->out, "]}");
 	put_name(t, is_wait ? "wait" : "sample", is_wait ? state : leaf);
 	buf_putc(t->out, '}');
+}
+
+static void put_flow(struct chrome_trace *t, struct thread *thread, char phase, uint64_t time)
+{
+	open_event(t, thread, TRACK_MAIN, phase, time);
+	put_name(t, "wakeup", STR("wakeup"));
+	buf_printf(t->out, ",\"id\":%" PRIu64 "}", t->flows);
+}
+
+/* A flow starts in a slice, so the waker gets one of no length, and leads to the next slice. */
+static void put_wakeup(struct chrome_trace *t, const struct record *rec)
+{
+	struct thread *waker = idmap_get(&t->by_tid, (uint64_t)record_i64(rec, F_WAKERTID));
+	struct thread *woken = idmap_get(&t->by_tid, (uint64_t)record_i64(rec, F_WOKEN));
+	uint64_t time = record_u64(rec, F_TIME);
+
+	if (!record_has(rec, F_WAKERTID) || !waker || !woken)
+		return;
+	open_event(t, waker, TRACK_MAIN, 'X', time);
+	put_name(t, "waker", record_has(rec, F_WAKER) ? record_str(rec, F_WAKER) : STR("waker"));
+	buf_printf(t->out, ",\"dur\":0,\"args\":{\"woken\":%" PRId64 "}}", woken->tid);
+	t->flows++;
+	put_flow(t, waker, 's', time);
+	put_flow(t, woken, 'f', time);
 }
 
 static void end_calls(struct chrome_trace *t, struct thread *thread, int64_t depth)
@@ -257,7 +306,9 @@ static void finish_thread(struct chrome_trace *t, struct thread *thread)
 			continue;
 		buf_clear(&t->text);
 		buf_put_str(&t->text, thread->comm);
-		if (thread->tracks[track] != thread->tid)
+		if (thread->tid < 0 && track == TRACK_CALLS)
+			buf_printf(&t->text, " fiber %" PRIu64, -(uint64_t)thread->tid);
+		else if (thread->tracks[track] != thread->tid)
 			buf_printf(&t->text, " %" PRId64, thread->tid);
 		buf_puts(&t->text, track == TRACK_CALLS ? " calls and waits" : "");
 		name_track(t, thread, track, "thread_name");
@@ -277,6 +328,7 @@ static void forget_threads(struct chrome_trace *t)
 			vec_release(&thread_at(t, i)->open_depths);
 	strmap_release(&t->threads);
 	strmap_release(&t->processes);
+	idmap_release(&t->by_tid);
 }
 
 static void finish_run(struct chrome_trace *t)
@@ -299,9 +351,12 @@ static struct error *put_record(void *trace, struct record *rec)
 
 	if (t->run != t->measured->run)
 		finish_run(t);
+	if (rec->type == REC_WAKEUP && measured_in_range(t->measured, record_u64(rec, F_TIME)))
+		put_wakeup(t, rec);
 	if (!writers[rec->type] && rec->type != REC_THREAD)
 		return rec->type == REC_MAP ? NULL : machine_apply(t->machine, rec);
-	if (record_has(rec, F_TIME) && !measured_in_range(t->measured, record_u64(rec, F_TIME)))
+	if (record_has(rec, F_TIME) && !sample_is_span(rec) &&
+	    !measured_in_range(t->measured, record_u64(rec, F_TIME)))
 		return NULL;
 	thread = thread_of(t, rec);
 	if (!thread)

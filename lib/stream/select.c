@@ -36,6 +36,29 @@ bool time_range_holds(const struct time_range *range, uint64_t origin, uint64_t 
 	       !(range->to.given && !is_before(&range->to, origin, time));
 }
 
+static uint64_t add_or_max(uint64_t a, uint64_t b)
+{
+	return a + MIN(b, UINT64_MAX - a);
+}
+
+static uint64_t time_of(const struct time_bound *bound, uint64_t origin)
+{
+	return add_or_max(bound->relative ? origin : 0, bound->value);
+}
+
+bool time_range_clip(const struct time_range *range, uint64_t origin, uint64_t *start,
+		     uint64_t *length)
+{
+	uint64_t end = add_or_max(*start, *length);
+
+	if (range->from.given)
+		*start = MAX(*start, time_of(&range->from, origin));
+	if (range->to.given)
+		end = MIN(end, time_of(&range->to, origin));
+	*length = end - MIN(*start, end);
+	return *length;
+}
+
 static bool has_address(struct addrs addrs, uint64_t wanted)
 {
 	for (size_t i = 0; i < addrs.len; i++)

@@ -27,6 +27,10 @@ static inline bool time_range_is_set(const struct time_range *range)
 /* @origin is the time of the run's first record. */
 bool time_range_holds(const struct time_range *range, uint64_t origin, uint64_t time);
 
+/* Cuts a span to what lies within @range. False if nothing does. */
+bool time_range_clip(const struct time_range *range, uint64_t origin, uint64_t *start,
+		     uint64_t *length);
+
 /*
  * Does @rec have the field @key, with this @value? Numbers compare as numbers,
  * and a list matches if one of its items does.

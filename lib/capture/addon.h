@@ -1,6 +1,6 @@
 /*
- * An add-on takes part in one run of a capture: the BPF side band, or a
- * hardware trace. It embeds this structure, and leaves NULL what it does not
+ * An add-on takes part in one run of a capture: the BPF side band, a hardware
+ * trace, or the like. It embeds this structure, and leaves NULL what it does not
  * need. All calls come from the capture's thread, in the order of the members.
  */
 #pragma once
@@ -16,6 +16,14 @@ struct addon {
 	 */
 	const struct perf_event_attr *attr;
 	const char *name;
+	bool whole_cpus;	   /* it is opened once on each CPU instead */
+	uint64_t bytes_per_second; /* that a ring should be ready for, on its account */
+
+	/*
+	 * Returns a stage for all of the run's records to pass through, in time order,
+	 * on their way to @next. @side is the sink that start() will get.
+	 */
+	struct sink (*filter)(struct addon *a, struct sink next, struct sink side);
 
 	/* Once for each ring, with a descriptor of that event which writes to it. */
 	struct error *(*attach)(struct addon *a, int fd, struct ring *ring);
@@ -32,6 +40,12 @@ struct addon {
 	 * its time: at once if it has none, or one that is past.
 	 */
 	struct error *(*start)(struct addon *a, struct sink out);
+
+	/*
+	 * The events have just been enabled, or are about to be disabled. For a
+	 * command, this comes before start(), and the exec is yet to enable them.
+	 */
+	void (*enable)(struct addon *a, bool on);
 
 	/* If above 0, poll() is called as soon as this can be read. It may be an epoll. */
 	int fd;

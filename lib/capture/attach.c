@@ -124,7 +124,7 @@ static void describe_tracepoint(const struct attachment *a, const struct probe *
 static struct error *introduce(const struct attachment *a, struct probe *p)
 {
 	TRY(abi_add_event(a->decoder, &p->attr, str_from(p->event.name), &p->decoded));
-	if (p->attr.sample_type & PERF_SAMPLE_RAW)
+	if (p->attr.type == PERF_TYPE_TRACEPOINT && p->attr.sample_type & PERF_SAMPLE_RAW)
 		describe_tracepoint(a, p);
 	if (p->standby)
 		diag_say(a->diag, "this machine cannot %s cycles; using %s",
@@ -142,9 +142,9 @@ static struct error *connect_ring(struct attachment *a, struct probe *p, int fd,
 	if (!idmap_put(&a->ids, id, p))
 		return error_nomem();
 	TRY(abi_add_id(a->decoder, p->decoded, id));
-	if (!p->addon || !p->addon->attach || ring->has_addon)
+	if (!p->addon || !p->addon->attach || (ring->has_addon && !p->event.whole_cpus))
 		return NULL;
-	ring->has_addon = true;
+	ring->has_addon |= !p->event.whole_cpus;
 	return p->addon->attach(p->addon, fd, ring);
 }
 

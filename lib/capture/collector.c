@@ -8,6 +8,7 @@
 #include "capture/kernel.h"
 #include "capture/pt/addon.h"
 #include "capture/refusal.h"
+#include "capture/sched/addon.h"
 #include "capture/snapshot.h"
 
 /* The kernel reads the clock a moment before a record can be seen. */
@@ -46,6 +47,9 @@ static struct error *adopt_addon(struct collector *c, struct addon *addon)
 	}
 	if (addon->now)
 		c->clock = addon;
+	if (addon->filter)
+		c->recorder.filters =
+			addon->filter(addon, c->recorder.filters, recorder_side_sink(&c->recorder));
 	c->session->perf_clock = c->clock;
 	return addon->attr ? probes_add_addon(&c->probes, addon) : NULL;
 }
@@ -75,6 +79,15 @@ static struct error *add_simulation(struct collector *c)
 	struct addon *addon = NULL;
 
 	TRY(simulation_addon_new(c->session->simulation, &addon));
+	return adopt_addon(c, addon);
+}
+
+static struct error *add_sched(struct collector *c, pid_t command)
+{
+	const struct session *s = c->session;
+	struct addon *addon = NULL;
+
+	TRY(sched_addon_new(s->opts, &s->scope, command, &c->probes, s->setup_diag, &addon));
 	return adopt_addon(c, addon);
 }
 
@@ -131,6 +144,8 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 	TRY(probes_plan(&c->probes, &s->choice, s->opts, s->setup_diag));
 	if (s->opts->pt)
 		TRY(add_pt(c));
+	else if (s->opts->switches)
+		TRY(add_sched(c, command));
 	if (!s->opts->no_bpf)
 		TRY(add_bpf(c));
 	if (needs_rings(c))
@@ -197,17 +212,29 @@ struct error *collector_begin(struct collector *c, struct run_status *run)
 	return NULL;
 }
 
+static void tell_addons(struct collector *c, bool enabled)
+{
+	vec_for_each(addon, &c->addons)
+		if ((*addon)->enable)
+			(*addon)->enable(*addon, enabled);
+}
+
 void collector_start(struct collector *c)
 {
 	c->enabled = c->was_enabled = true;
 	attach_enable_early(&c->attachment);
+	tell_addons(c, true);
 }
 
 void collector_enable(struct collector *c, bool on)
 {
 	c->enabled = on;
 	c->was_enabled |= on;
+	if (!on)
+		tell_addons(c, false);
 	attach_enable(&c->attachment, on);
+	if (on)
+		tell_addons(c, true);
 	plan_repeats(c);
 }
 
@@ -319,6 +346,7 @@ struct error *collector_finish(struct collector *c, struct run_status *run)
 	/* Valgrind has no counts before the workload's end. */
 	if (c->session->simulation && run->interrupted)
 		return NULL;
+	tell_addons(c, false);
 	attach_read(&c->attachment);
 	run->time = now(c);
 	TRY(drain(c, UINT64_MAX));

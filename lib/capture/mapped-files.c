@@ -312,7 +312,7 @@ static void apply_sample(struct mapped_files *m, const struct record *rec)
 
 struct error *mapped_files_apply(struct mapped_files *m, struct record *rec)
 {
-	if (rec->type == REC_SAMPLE)
+	if (rec->type == REC_SAMPLE || rec->type == REC_WAKEUP)
 		apply_sample(m, rec);
 	else if (rec->type != REC_MAP)
 		return machine_apply(m->machine, rec);

@@ -4,8 +4,6 @@
 
 #include "capture/stack-copy.h"
 
-#define SWITCH_EVENT "context-switches"
-
 /* Holds 200 frames with some locals each. The kernel copies only what the stack has. */
 #define DEFAULT_STACK_COPY (40 * KIB)
 
@@ -200,7 +198,9 @@ struct error *probes_plan(probevec *out, const struct choice *choice,
 
 struct error *probes_add_addon(probevec *out, struct addon *addon)
 {
-	const struct event event = { .name = addon->name, .attr = *addon->attr };
+	const struct event event = { .name = addon->name,
+				     .attr = *addon->attr,
+				     .whole_cpus = addon->whole_cpus };
 	struct probe *p = add_probe(out, PROBE_ADDON, &event);
 
 	if (!p)
@@ -223,7 +223,9 @@ size_t probes_ring_size(const probevec *probes)
 	uint64_t per_second = 0, wanted;
 
 	vec_for_each(p, probes)
-		if (probe_is_sampled(p) && !p->standby)
+		if (p->addon)
+			per_second += p->addon->bytes_per_second;
+		else if (probe_is_sampled(p) && !p->standby)
 			per_second += expected_rate(p) * (SAMPLE_BYTES + p->attr.sample_stack_user);
 	wanted = per_second / 1000 * RING_MILLISECONDS;
 	return MIN(MAX(wanted, RING_WANTED_MIN), RING_WANTED_MAX);

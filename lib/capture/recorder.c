@@ -2,17 +2,6 @@
 
 #include "capture/stack-copy.h"
 
-void recorder_init(struct recorder *r, struct writer *writer, struct spool *spool,
-		   struct mapped_files *mapped)
-{
-	*r = (struct recorder){
-		.writer = writer,
-		.spool = spool,
-		.mapped = mapped,
-		.jit.out = writer_sink(writer),
-	};
-}
-
 void recorder_release(struct recorder *r)
 {
 	vec_for_each(rec, &r->early)
@@ -38,15 +27,19 @@ static struct error *tell_dropped(struct recorder *r)
 /* The rest are few, and needed to understand what comes after them. */
 static bool is_bulk(const struct record *rec)
 {
-	return rec->type == REC_SAMPLE || rec->type == REC_SWITCH || rec->type == REC_AUX;
+	static const bool bulk[REC_UNKNOWN + 1] = {
+		[REC_SAMPLE] = true, [REC_SWITCH] = true, [REC_SWITCHES] = true,
+		[REC_WAKEUP] = true, [REC_AUX] = true,	  [REC_CALL] = true,
+		[REC_RETURN] = true,
+	};
+
+	return bulk[rec->type];
 }
 
-static struct error *write_record(struct recorder *r, struct record *rec)
+static struct error *put_filtered(void *ctx, struct record *rec)
 {
-	if (record_has(rec, F_TIME)) {
-		r->time = MAX(r->time, record_u64(rec, F_TIME));
-		record_set_u64(rec, F_TIME, r->time);
-	}
+	struct recorder *r = ctx;
+
 	if (is_bulk(rec)) {
 		if (spool_is_full(r->spool)) {
 			r->dropped++;
@@ -59,6 +52,27 @@ static struct error *write_record(struct recorder *r, struct record *rec)
 	TRY(mapped_files_apply(r->mapped, rec));
 	TRY(jit_tail_apply(&r->jit, rec));
 	return writer_put(r->writer, rec);
+}
+
+void recorder_init(struct recorder *r, struct writer *writer, struct spool *spool,
+		   struct mapped_files *mapped)
+{
+	*r = (struct recorder){
+		.writer = writer,
+		.spool = spool,
+		.mapped = mapped,
+		.filters = { put_filtered, r },
+		.jit.out = writer_sink(writer),
+	};
+}
+
+static struct error *write_record(struct recorder *r, struct record *rec)
+{
+	if (record_has(rec, F_TIME)) {
+		r->time = MAX(r->time, record_u64(rec, F_TIME));
+		record_set_u64(rec, F_TIME, r->time);
+	}
+	return sink_put(r->filters, rec);
 }
 
 struct error *recorder_advance(struct recorder *r, uint64_t time)

@@ -14,6 +14,7 @@ struct recorder {
 	struct spool *spool;
 	struct mapped_files *mapped;
 	struct jit_tail jit;
+	struct sink filters; /* gets the merged records; a stage may be put in front of it */
 
 	VEC(struct record *) early; /* those whose time has not come, the latest last */
 	uint64_t time;		    /* that the stream has reached */

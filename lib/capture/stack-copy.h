@@ -7,6 +7,9 @@
 
 #include "stream/record.h"
 
+/* What the stacks of waits are samples of. */
+#define SWITCH_EVENT "context-switches"
+
 /* The registers that unwinding may need, in the kernel's numbering. */
 #if defined(__x86_64__)
 #define STACK_COPY_REGS UINT64_C(0xff01ff)

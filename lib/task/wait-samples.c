@@ -6,9 +6,17 @@ struct part {
 	uint64_t start, length, count;
 };
 
-static void set_waker(struct record *sample, const struct wait *wait)
+static bool wants_cpu(enum thread_state state)
 {
-	if (wait->wakeup) {
+	return state == THREAD_RUNNABLE || state == THREAD_PREEMPTED;
+}
+
+/* Whoever woke a thread is not to blame for its wait for a CPU. */
+static void set_waker(struct record *sample, const struct wait *wait, enum thread_state state)
+{
+	if (wants_cpu(state)) {
+		record_set_text(sample, F_WAKER, "scheduler");
+	} else if (wait->wakeup) {
 		record_copy_field(sample, wait->wakeup, F_WAKER);
 		record_copy_field(sample, wait->wakeup, F_WAKERTID);
 	} else {
@@ -35,12 +43,10 @@ static struct error *put_part(struct wait_sampler *s, const struct thread_life *
 	record_unset(&sample, F_SAMPLED);
 	if (part.count)
 		record_set_u64(&sample, F_COUNT, part.count);
-
-	/* Neither the lock nor the waker keeps a thread from a CPU. */
-	if (part.state == THREAD_RUNNABLE || part.state == THREAD_PREEMPTED)
+	if (wants_cpu(part.state))
 		record_unset(&sample, F_FUTEX);
-	else if (s->names_wakers)
-		set_waker(&sample, wait);
+	if (s->names_wakers)
+		set_waker(&sample, wait, part.state);
 
 	s->total += part.length;
 	if (!wait->stack && !wait->first)

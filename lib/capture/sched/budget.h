@@ -10,9 +10,9 @@
 
 #include "task/sleeps.h"
 
-/* Each stack takes this long to pay for. */
-#define STACK_PRICE NSEC_PER_MSEC
-#define STACK_ALLOWANCE (400 * STACK_PRICE)
+/* The stack of a wait takes this long to pay for. That of its waker comes with it. */
+#define STACK_PRICE (2 * NSEC_PER_MSEC)
+#define STACK_ALLOWANCE (256 * STACK_PRICE)
 
 /* The threshold is this power of two below the debt beyond the allowance. */
 #define THRESHOLD_SHIFT 5

@@ -421,7 +421,6 @@ static void attach_waking(struct sched_programs *p)
 	op_goto(a, THE_END);
 
 	place_label(a, with_stack);
-	emit_charge(p);
 	emit_buffer(p, BUFFER_WAKER);
 	op_load(a, R1, LOCAL(message.tid));
 	op_store(a, MESSAGE(head.tid), R1);

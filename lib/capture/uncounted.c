@@ -21,7 +21,8 @@ struct error *uncounted_tell_refused(const probevec *probes, const struct diag *
 		return error_new("%s", missed->refusal->message);
 	vec_for_each(p, probes) {
 		if (p->role == PROBE_SWITCHES && p->refusal)
-			diag_say(diag, "only long waits will have stacks: %s", p->refusal->message);
+			diag_say(diag, "brief switches will have no stacks: %s",
+				 p->refusal->message);
 		else if (is_missed(p))
 			diag_say(diag, "%s", p->refusal->message);
 	}

@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct buf again = { 0 };
 
 	drain((struct str){ (const char *)data, size }, (struct sink){ copy, &c });
-	error_free(waits_finish(c.waits, &totals));
+	error_free(waits_finish(c.waits, NULL, &totals));
 	drain(buf_str(&c.binary), (struct sink){ append_text, &again });
 	if (!str_eq(buf_str(&again), buf_str(&c.text)))
 		abort();

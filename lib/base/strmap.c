@@ -2,20 +2,16 @@
 
 #include "base/hash.h"
 
-/* Open addressing with linear probing, at most half full. */
-struct strmap_slot {
-	uint32_t hash;
-	uint32_t ordinal; /* the entry's index plus one; 0 in a free slot */
-};
-
-/* The slot that holds @key, or the free one where it belongs. */
-static struct strmap_slot *probe(const struct strmap *t, struct str key, uint32_t hash)
+/*
+ * Open addressing with linear probing, at most half full. A key lies next to its entry, so a
+ * lookup waits for memory twice. Returns the slot of @key, or the free one where it belongs.
+ */
+static inline struct strmap_entry **probe(const struct strmap *t, struct str key, uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
-		struct strmap_slot *slot = &t->slots[i & t->mask];
+		struct strmap_entry **slot = &t->slots[i & t->mask];
 
-		if (!slot->ordinal ||
-		    (slot->hash == hash && str_eq(strmap_at(t, slot->ordinal - 1)->key, key)))
+		if (!*slot || ((*slot)->hash == hash && str_eq((*slot)->key, key)))
 			return slot;
 	}
 }
@@ -23,18 +19,16 @@ static struct strmap_slot *probe(const struct strmap *t, struct str key, uint32_
 static bool grow(struct strmap *t)
 {
 	size_t mask = t->slots ? 2 * t->mask + 1 : 15;
-	struct strmap_slot *slots = mask < UINT32_MAX ? calloc(mask + 1, sizeof(*slots)) : NULL;
+	struct strmap_entry **slots = mask < UINT32_MAX ? calloc(mask + 1, sizeof(void *)) : NULL;
 
 	if (!slots)
 		return false;
-	for (size_t old = 0; t->slots && old <= t->mask; old++) {
-		size_t i = t->slots[old].hash;
+	vec_for_each(entry, &t->entries) {
+		size_t i = (*entry)->hash;
 
-		if (!t->slots[old].ordinal)
-			continue;
-		while (slots[i & mask].ordinal)
+		while (slots[i & mask])
 			i++;
-		slots[i & mask] = t->slots[old];
+		slots[i & mask] = *entry;
 	}
 	free(t->slots);
 	t->slots = slots;
@@ -44,15 +38,10 @@ static bool grow(struct strmap *t)
 
 struct strmap_entry *strmap_find(const struct strmap *t, struct str key)
 {
-	const struct strmap_slot *slot;
-
-	if (!t->slots)
-		return NULL;
-	slot = probe(t, key, (uint32_t)hash_bytes(key.ptr, key.len));
-	return slot->ordinal ? strmap_at(t, slot->ordinal - 1) : NULL;
+	return t->slots ? *probe(t, key, (uint32_t)hash_bytes(key.ptr, key.len)) : NULL;
 }
 
-static struct strmap_entry *add_entry(struct strmap *t, struct str key)
+static struct strmap_entry *add_entry(struct strmap *t, struct str key, uint32_t hash)
 {
 	struct strmap_entry *entry = arena_alloc(&t->arena, sizeof(*entry));
 
@@ -60,6 +49,7 @@ static struct strmap_entry *add_entry(struct strmap *t, struct str key)
 		return NULL;
 	*entry = (struct strmap_entry){ .key = arena_str(&t->arena, key),
 					.index = (uint32_t)strmap_len(t),
+					.hash = hash,
 					.number = 0 };
 	return entry->key.ptr && vec_push(&t->entries, entry) ? entry : NULL;
 }
@@ -67,20 +57,16 @@ static struct strmap_entry *add_entry(struct strmap *t, struct str key)
 struct strmap_entry *strmap_intern(struct strmap *t, struct str key, bool *added)
 {
 	uint32_t hash = (uint32_t)hash_bytes(key.ptr, key.len);
-	struct strmap_entry *entry;
-	struct strmap_slot *slot;
+	struct strmap_entry **slot;
 
 	if (2 * strmap_len(t) >= t->mask && !grow(t))
 		return NULL;
 	slot = probe(t, key, hash);
 	if (added)
-		*added = !slot->ordinal;
-	if (slot->ordinal)
-		return strmap_at(t, slot->ordinal - 1);
-	entry = add_entry(t, key);
-	if (entry)
-		*slot = (struct strmap_slot){ hash, entry->index + 1 };
-	return entry;
+		*added = !*slot;
+	if (!*slot)
+		*slot = add_entry(t, key, hash);
+	return *slot;
 }
 
 void *strmap_value(struct strmap *t, struct str key, size_t size)
@@ -95,7 +81,7 @@ void *strmap_value(struct strmap *t, struct str key, size_t size)
 void strmap_clear(struct strmap *t)
 {
 	if (t->slots && strmap_len(t))
-		memset(t->slots, 0, (t->mask + 1) * sizeof(*t->slots));
+		memset(t->slots, 0, (t->mask + 1) * sizeof(void *));
 	t->entries.len = 0;
 	arena_clear(&t->arena);
 }

@@ -10,7 +10,7 @@
 
 struct strmap_entry {
 	struct str key; /* aligned to 8, with a NUL after it */
-	uint32_t index;
+	uint32_t index, hash;
 	union { /* the caller's; zero at first */
 		void *ptr;
 		uint64_t number;
@@ -19,7 +19,7 @@ struct strmap_entry {
 
 struct strmap {
 	VEC(struct strmap_entry *) entries;
-	struct strmap_slot *slots;
+	struct strmap_entry **slots;
 	size_t mask;
 	struct arena arena; /* holds the entries; values of equal lifetime may live here too */
 };

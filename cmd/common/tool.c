@@ -152,6 +152,15 @@ static bool is_pipe(const char *path)
 	return S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode);
 }
 
+bool tool_reads_pipe(char *const *paths)
+{
+	bool piped = !*paths && is_pipe("-");
+
+	for (; *paths; paths++)
+		piped |= is_pipe(*paths);
+	return piped;
+}
+
 static void ignore_once(int signal UNUSED)
 {
 }
@@ -159,11 +168,8 @@ static void ignore_once(int signal UNUSED)
 void tool_survive_interrupt(char *const *paths)
 {
 	struct sigaction once = { .sa_handler = ignore_once }, old;
-	bool piped = !*paths && is_pipe("-");
 
-	for (; *paths; paths++)
-		piped |= is_pipe(*paths);
 	once.sa_flags = (int)(SA_RESETHAND | SA_RESTART);
-	if (piped && !sigaction(SIGINT, NULL, &old) && old.sa_handler == SIG_DFL)
+	if (tool_reads_pipe(paths) && !sigaction(SIGINT, NULL, &old) && old.sa_handler == SIG_DFL)
 		sigaction(SIGINT, &once, NULL);
 }

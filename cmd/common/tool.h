@@ -40,8 +40,8 @@ const struct diag *tool_diag(void);
  */
 int tool_status(struct error *err);
 
-/*
- * If one of @paths (none, or "-": standard input) is a pipe, outlives the first
- * Ctrl-C, so that the capture at its other end can finish.
- */
+/* Is one of @paths (none, or "-": standard input) a pipe? */
+bool tool_reads_pipe(char *const *paths);
+
+/* If so, outlives the first Ctrl-C, so that the capture at its other end can finish. */
 void tool_survive_interrupt(char *const *paths);

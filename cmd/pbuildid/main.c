@@ -84,7 +84,7 @@ int main(int argc UNUSED, char **argv)
 	if (modes > 1)
 		tool_misuse(&usage, "give only one of --list, --add, --pack and --gc");
 	if (modes && (opts.names.lines || opts.names.no_inline || opts.names.group_unnamed ||
-		      opts.io.chosen))
+		      opts.io.encoding != ENCODING_AUTO))
 		tool_misuse(
 			&usage,
 			"--lines, --no-inline, --group-unnamed, --binary and --text are for naming");

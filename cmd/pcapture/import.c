@@ -24,18 +24,17 @@ int capture_import(const char *path, const struct capture_options *opts,
 {
 	char *paths[] = { (char *)path, NULL };
 	struct capture_output file = { 0 };
-	struct error *err = capture_output_open(&file, io->output, io->encoding, io->chosen);
+	struct error *err =
+		capture_output_open(&file, io->output, io->encoding, output_kind_for(paths));
 	const struct import_options import = { diag, writer_flush_hook(file.writer) };
 	struct relabel to = { .opts = opts, .writer = file.writer };
 	int status;
 
 	tool_survive_interrupt(paths);
 	if (!err)
-		err = refuse_overwrite(writer_output(file.writer), paths);
-	if (!err)
 		err = import_file(path, &import, (struct sink){ put_record, &to });
-	if (!err || (file.writer && !output_is_empty(writer_output(file.writer))))
-		err = error_worst(err, writer_close(file.writer));
+	if (file.writer)
+		err = output_finish(writer_output(file.writer), err);
 	arena_release(&to.arena);
 	status = tool_status(err);
 	capture_output_close(&file, opts, tool_diag());

@@ -78,7 +78,7 @@ int capture_live(const struct capture_options *opts, const struct filter_options
 	if (opts->command)
 		err = launcher_start(&launcher, capture_output_is_stdout(io->output));
 	if (!err)
-		err = capture_output_open(&setup.output, io->output, io->encoding, io->chosen);
+		err = capture_output_open(&setup.output, io->output, io->encoding, OUTPUT_LIVE);
 	if (!err)
 		err = run_and_close(opts, &setup, &status);
 	launcher_stop(&launcher);

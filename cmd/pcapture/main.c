@@ -89,10 +89,14 @@ static const char *find_conflict(const struct request *request)
 static int carry_out(struct request *request)
 {
 	const struct diag *diag = request->quiet ? NULL : tool_diag();
-	int status = request->input ?
-			     capture_import(request->input, &request->opts, &request->io, diag) :
-			     capture_live(&request->opts, &request->io, diag);
+	int status;
 
+	/* Counts are a few lines, which people read. */
+	if (request->io.encoding == ENCODING_AUTO && !request->opts.count_only)
+		request->io.encoding = ENCODING_COMPACT;
+	status = request->input ?
+			 capture_import(request->input, &request->opts, &request->io, diag) :
+			 capture_live(&request->opts, &request->io, diag);
 	vec_release(&request->opts.pids);
 	vec_release(&request->opts.events);
 	vec_release(&request->opts.settings);

@@ -112,7 +112,7 @@ static struct error *decode(struct filter *f, const struct settings *s)
 
 static void check_settings(const struct usage *usage, const struct settings *s)
 {
-	bool annotating = s->annotate.symbol, encoded = s->io.encoding != ENCODING_TEXT;
+	bool annotating = s->annotate.symbol, encoded = s->io.encoding > ENCODING_TEXT;
 
 	if (s->calls + s->branches + (s->insns || s->disassemble) + !!s->period + s->summary +
 		    annotating >
@@ -129,7 +129,7 @@ static void check_settings(const struct usage *usage, const struct settings *s)
 
 int main(int argc UNUSED, char **argv)
 {
-	struct settings s = { .io = { .chosen = true, .encoding = ENCODING_TEXT }, .tid = NO_TID };
+	struct settings s = { .tid = NO_TID };
 	const struct option_spec options[] = {
 		OPT_HEADING("What an Intel PT trace becomes"),
 		OPT_FLAG(0, "calls", &s.calls, "calls and returns (the default)"),

@@ -2,14 +2,10 @@
 #include "presult/commands.h"
 #include "source/source.h"
 
-static struct error *flush(void *writer)
-{
-	return writer_flush(writer);
-}
-
 static struct error *print_sources(char **specs, struct writer *writer)
 {
-	const struct source_options opts = { .diag = tool_diag(), .pause = { flush, writer } };
+	const struct source_options opts = { .diag = tool_diag(),
+					     .pause = writer_flush_hook(writer) };
 	struct error *cut = NULL;
 
 	do {
@@ -25,7 +21,7 @@ static struct error *print_sources(char **specs, struct writer *writer)
 
 int cmd_cat(char **args)
 {
-	struct filter_options io = { .encoding = ENCODING_TEXT };
+	struct filter_options io = { 0 };
 	const struct option_spec options[] = {
 		FILTER_OPTIONS(&io),
 		OPT_CALL(0, "json", NULL, option_encoding, &io, "write JSON Lines"),
@@ -38,12 +34,9 @@ int cmd_cat(char **args)
 		.options = options,
 	};
 	char **specs = tool_parse(&usage, args);
-	struct filter f = { 0 };
-	struct error *err = writer_open(io.output, io.encoding, &f.writer);
+	struct filter f;
+	struct error *err = filter_open_output(&f, &io, specs);
 
-	tool_survive_interrupt(specs);
-	if (!err)
-		err = refuse_overwrite(writer_output(f.writer), specs);
 	if (!err)
 		err = print_sources(specs, f.writer);
 	return tool_status(filter_close(&f, err));

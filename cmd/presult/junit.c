@@ -58,11 +58,10 @@ static struct error *convert(struct conversion *c, const struct diag *diag)
 	const struct junit_attacher attacher = { save_log, c };
 
 	TRY(choose_paths(c));
+	TRY(output_open(c->path, OUTPUT_SHARED, &c->out));
 	TRY(source_read(c->source, &opts, (struct sink){ measured_put, &c->results }));
 	if (!c->results.tested.len)
 		return error_new("%s: there are no tests in these results", c->source);
-	TRY(output_open(c->path, OUTPUT_SHARED, &c->out));
-	TRY(refuse_overwrite(c->out, (char *[]){ (char *)c->source, NULL }));
 	TRY(render_junit(output_buf(c->out), &c->results, c->attach ? &attacher : NULL));
 	TRY(output_close(c->out));
 	if (c->path && strcmp(c->path, "-") != 0)

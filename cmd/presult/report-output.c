@@ -1,6 +1,6 @@
 #include "presult/report-output.h"
 
-#include "common/filter.h"
+#include "formats/sniff.h"
 
 void destination_settle(struct destination *d, const struct usage *usage)
 {
@@ -18,7 +18,7 @@ struct error *destination_open(struct destination *d, char **sources)
 	if (d->format->is_binary && output_is_terminal(d->out))
 		return error_new("%s is binary, and not for a terminal; use -o FILE",
 				 d->format->name);
-	return refuse_overwrite(d->out, sources);
+	return NULL;
 }
 
 const struct diag *destination_diag(const struct destination *d)
@@ -26,12 +26,27 @@ const struct diag *destination_diag(const struct destination *d)
 	return d->quiet ? NULL : tool_diag();
 }
 
+/* The files of a directory are all opened to see what they are, the last report among them. */
+static bool is_no_source(const char *path)
+{
+	enum result_format format = RESULT_STREAM;
+	struct input *in = NULL;
+	struct error *err = input_open(path, &in);
+
+	if (!err)
+		err = result_sniff(in, &format);
+	input_free(in);
+	error_free(err);
+	return !err && format == RESULT_UNKNOWN;
+}
+
 struct error *destination_close(struct destination *d, struct error *err)
 {
-	struct output *out = d->out;
-
-	if (out && (!err || (err->kind >= ERROR_CUT && !output_is_empty(out))))
-		err = error_worst(err, output_close(out));
-	output_free(out);
+	if (!d->out)
+		return err;
+	if (output_would_replace(d->out) && is_no_source(d->path))
+		output_excuse_reads(d->out);
+	err = output_finish(d->out, err);
+	output_free(d->out);
 	return err;
 }

@@ -60,9 +60,9 @@ struct pp_error *pp_writer_open(const char *path, enum pp_encoding encoding,
 				struct pp_writer **out);
 
 /*
- * Makes @w the output of a filter on @r: it answers in the encoding that @r finds,
- * and is flushed whenever @r has to wait. Call it before reading, and do not
- * read after freeing @w.
+ * Makes @w the output of a filter on @r. It is flushed whenever @r has to wait, and
+ * like the tools it turns from text to binary if a perfpipe reader is next in the
+ * pipeline. Do not read after freeing @w.
  */
 void pp_writer_follow(struct pp_writer *w, struct pp_reader *r);
 

@@ -22,9 +22,7 @@ static struct error *claim_name(char **out)
 	for (unsigned number = 1;; number++) {
 		char *path =
 			number > 1 ? str_printf("capture-%u.pp", number) : strdup("capture.pp");
-		int fd =
-			path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OUTPUT_PRIVATE) :
-			       -1;
+		int fd = path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
 		int errnum = errno;
 
 		if (fd >= 0) {
@@ -40,21 +38,18 @@ static struct error *claim_name(char **out)
 }
 
 struct error *capture_output_open(struct capture_output *o, const char *path,
-				  enum encoding encoding, bool chosen)
+				  enum encoding encoding, enum output_kind kind)
 {
-	struct stat st;
+	struct output *out;
 
 	if (!path && !capture_output_is_stdout(path)) {
 		TRY(claim_name(&o->chosen_path));
 		path = o->chosen_path;
-		encoding = chosen ? encoding : ENCODING_BINARY;
 	}
-	TRY(writer_open(path, encoding, &o->writer));
-	if (!capture_output_is_stdout(path) && !fstat(output_fd(writer_output(o->writer)), &st)) {
-		o->is_file = S_ISREG(st.st_mode);
-		o->has_contents = o->is_file && (st.st_size || o->chosen_path);
-	}
-	return NULL;
+	TRY(output_open(path, kind, &out));
+	o->is_file = !capture_output_is_stdout(path) && output_is_file(out);
+	o->has_contents = o->is_file && (output_would_replace(out) || o->chosen_path);
+	return writer_on(out, encoding, &o->writer);
 }
 
 static void tell_next_step(const char *path, const struct capture_options *opts,

@@ -17,10 +17,10 @@ bool capture_output_is_stdout(const char *path);
 
 /*
  * Opens @path. Without one it is standard output, unless that is a terminal: then
- * it is a new file in the current directory, in binary unless @encoding was @chosen.
+ * it is a new file in the current directory.
  */
 struct error *capture_output_open(struct capture_output *o, const char *path,
-				  enum encoding encoding, bool chosen);
+				  enum encoding encoding, enum output_kind kind);
 
 /* Frees the writer. If we have named a file that has got something, says how to go on with it. */
 void capture_output_close(struct capture_output *o, const struct capture_options *opts,

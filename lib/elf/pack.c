@@ -68,7 +68,7 @@ static struct error *put_pax_header(struct buf *out, struct str name, uint64_t s
 
 	put_pax_record(&body, "path", name);
 	put_pax_record(&body, "size", str_span(digits, format_u64(digits, size)));
-	put_header(out, PAX_TYPE, STR("PaxHeader"), body.len, OUTPUT_PRIVATE);
+	put_header(out, PAX_TYPE, STR("PaxHeader"), body.len, 0600);
 	buf_put_str(out, buf_str(&body));
 	pad(out, body.len);
 	err = buf_error(&body);
@@ -113,7 +113,7 @@ static struct error *pack_elf(void *ctx, const struct image *image, const struct
 static struct error *pack_text(void *ctx, const struct image *image, const char *name,
 			       struct str text)
 {
-	return pack_add(ctx, image, name, text, OUTPUT_PRIVATE);
+	return pack_add(ctx, image, name, text, 0600);
 }
 
 struct keeper pack_keeper(struct pack *p)

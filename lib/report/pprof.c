@@ -202,18 +202,6 @@ static struct error *encode(struct encoder *e, const struct quality *q)
 	return buf_error(&e->profile);
 }
 
-static struct error *put_gzipped(struct buf *out, struct str bytes)
-{
-	struct compressor *c = compressor_new(WRAPPER_GZIP);
-	struct error *err;
-
-	if (!c)
-		return error_nomem();
-	err = compressor_run(c, bytes, SQUEEZE_END, out);
-	compressor_free(c);
-	return err;
-}
-
 static struct error *render_pprof(struct buf *out, const struct view *v, const struct quality *q,
 				  bool gzip)
 {
@@ -221,7 +209,7 @@ static struct error *render_pprof(struct buf *out, const struct view *v, const s
 	struct error *err = encode(&e, q);
 
 	if (!err && gzip)
-		err = put_gzipped(out, buf_str(&e.profile));
+		err = wrapper_compress(WRAPPER_GZIP, buf_str(&e.profile), out);
 	else if (!err)
 		buf_put_str(out, buf_str(&e.profile));
 	buf_release(&e.profile);

@@ -4,15 +4,8 @@
 
 #include "stream/wrapper.h"
 
-#define STEP (128 * KIB)
-
 /* A capture must keep up with the kernel, so speed comes before size. */
 enum { GZIP_LEVEL = 1, ZSTD_LEVEL = 1 };
-
-struct compressor {
-	ZSTD_CStream *zstd; /* NULL for gzip */
-	z_stream gzip;
-};
 
 enum wrapper wrapper_by_suffix(const char *path)
 {
@@ -21,76 +14,45 @@ enum wrapper wrapper_by_suffix(const char *path)
 	return str_ends(str_from(path), ".zst") ? WRAPPER_ZSTD : WRAPPER_NONE;
 }
 
-struct compressor *compressor_new(enum wrapper wrapper)
+static bool put_gzip_member(struct str in, struct buf *out)
 {
-	struct compressor *c = calloc(1, sizeof(*c));
+	z_stream z = { .next_in = (const Bytef *)in.ptr, .avail_in = (uInt)in.len };
+	bool done;
 
-	if (!c)
-		return NULL;
-	if (wrapper == WRAPPER_GZIP) {
-		if (deflateInit2(&c->gzip, GZIP_LEVEL, Z_DEFLATED, 16 + MAX_WBITS, 8,
-				 Z_DEFAULT_STRATEGY) == Z_OK)
-			return c;
-	} else if ((c->zstd = ZSTD_createCStream())) {
-		ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-		ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_checksumFlag, 1);
-		return c;
-	}
-	free(c);
-	return NULL;
+	if (deflateInit2(&z, GZIP_LEVEL, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+		return false;
+	z.avail_out = (uInt)deflateBound(&z, in.len);
+	z.next_out = (Bytef *)buf_reserve(out, z.avail_out);
+	done = deflate(&z, Z_FINISH) == Z_STREAM_END;
+	out->len += z.total_out;
+	deflateEnd(&z);
+	return done;
 }
 
-static struct error *run_gzip(z_stream *z, struct str in, enum squeeze how, struct buf *out)
+static bool put_zstd_frame(struct str in, struct buf *out)
 {
-	static const int flushes[] = { Z_NO_FLUSH, Z_SYNC_FLUSH, Z_FINISH };
-	const char *end = in.ptr + in.len;
+	size_t len = ZSTD_compressBound(in.len);
+	char *at = buf_reserve(out, len);
+	ZSTD_CCtx *z = at ? ZSTD_createCCtx() : NULL;
 
-	z->next_in = (const Bytef *)in.ptr;
+	if (!z)
+		return false;
+	ZSTD_CCtx_setParameter(z, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	ZSTD_CCtx_setParameter(z, ZSTD_c_checksumFlag, 1);
+	len = ZSTD_compress2(z, at, len, in.ptr, in.len);
+	ZSTD_freeCCtx(z);
+	out->len += ZSTD_isError(len) ? 0 : len;
+	return !ZSTD_isError(len);
+}
+
+struct error *wrapper_compress(enum wrapper wrapper, struct str in, struct buf *out)
+{
 	do {
-		size_t left = (size_t)(end - (const char *)z->next_in);
+		struct str piece = { in.ptr, MIN(in.len, GIB) }; /* zlib counts in 32 bits */
 
-		z->next_out = (Bytef *)buf_reserve(out, STEP);
-		if (!z->next_out)
+		if (!(wrapper == WRAPPER_GZIP ? put_gzip_member : put_zstd_frame)(piece, out))
 			return error_nomem();
-		z->avail_out = STEP;
-		z->avail_in = (uInt)MIN(left, GIB);
-		deflate(z, left > GIB ? Z_NO_FLUSH : flushes[how]);
-		buf_advance_to(out, (const char *)z->next_out);
-	} while (!z->avail_out || (const char *)z->next_in < end);
+		in = str_skip(in, piece.len);
+	} while (in.len);
 	return NULL;
-}
-
-static struct error *run_zstd(ZSTD_CStream *z, struct str in, enum squeeze how, struct buf *out)
-{
-	static const ZSTD_EndDirective flushes[] = { ZSTD_e_continue, ZSTD_e_flush, ZSTD_e_end };
-	ZSTD_inBuffer from = { in.ptr, in.len, 0 };
-	size_t pending;
-
-	do {
-		ZSTD_outBuffer to = { buf_reserve(out, STEP), STEP, 0 };
-
-		if (!to.dst)
-			return error_nomem();
-		pending = ZSTD_compressStream2(z, &to, &from, flushes[how]);
-		if (ZSTD_isError(pending))
-			return error_new("cannot compress: %s", ZSTD_getErrorName(pending));
-		out->len += to.pos;
-	} while (from.pos < from.size || (pending && how != SQUEEZE_MORE));
-	return NULL;
-}
-
-struct error *compressor_run(struct compressor *c, struct str in, enum squeeze how, struct buf *out)
-{
-	return c->zstd ? run_zstd(c->zstd, in, how, out) : run_gzip(&c->gzip, in, how, out);
-}
-
-void compressor_free(struct compressor *c)
-{
-	if (!c)
-		return;
-	if (c->zstd)
-		ZSTD_freeCStream(c->zstd);
-	else
-		deflateEnd(&c->gzip);
-	free(c);
 }

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "stream/handshake.h"
 #include "stream/wrapper.h"
 
 /* Small enough to stay in the second-level cache while it is parsed. */
@@ -51,9 +53,12 @@ struct error *input_open(const char *path, struct input **out)
 	bool standard = !path || !strcmp(path, "-");
 	int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct error *err;
+	struct stat st;
 
 	if (fd < 0)
 		return error_os(errno, "%s", path);
+	if (!fstat(fd, &st) && S_ISFIFO(st.st_mode))
+		handshake_offer(fd);
 	err = input_new(standard ? "standard input" : path, out);
 	if (!err) {
 		(*out)->fd = fd;

@@ -16,7 +16,7 @@ struct pause_hook {
 	void *ctx;
 };
 
-/* NULL or "-" is standard input. */
+/* NULL or "-" is standard input. If one of our tools writes to that pipe, it may send binary. */
 struct error *input_open(const char *path, struct input **out);
 
 /* @bytes must outlive the input. */

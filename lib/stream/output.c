@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stream/handshake.h"
+#include "stream/outfile.h"
 #include "stream/wrapper.h"
 
 #define WRITE_SIZE (64 * KIB)
@@ -16,82 +18,76 @@
 
 struct output {
 	struct buf buf, packed;
-	struct compressor *compressor;
-	bool unflushed; /* the compressor holds bytes back */
+	struct outfile file;
+	enum output_kind kind;
+	enum wrapper wrapper;
 	size_t batch;
 	size_t backlog; /* of `buf`, what a full pipe has kept waiting */
-	int fd;
-	int pipe_size; /* positive if it is one that we have enlarged */
-	mode_t mode;
-	bool is_file, created, begun;
+	int pipe_size;	/* positive if it is one that we have enlarged */
+	int pipe;	/* or -1; a copy, as a capture may put a process of its own in between */
+	bool begun;
 	struct error *(*write)(void *ctx, struct str bytes);
 	void *ctx;
 	char name[];
 };
 
-static struct error *write_failure(const struct output *out, int errnum)
-{
-	struct error *err;
-
-	if (errnum == EPIPE)
-		return error_of(ERROR_CLOSED, "%s: closed by its reader", out->name);
-	err = error_os(errnum, "%s: cannot write", out->name);
-	if (errnum == ENOSPC || errnum == EDQUOT)
-		return error_remedy(err, "free some space, or write elsewhere");
-	return err;
-}
-
 struct error *output_write(const struct output *out, struct str bytes)
 {
 	while (bytes.len) {
-		ssize_t done = write(out->fd, bytes.ptr, bytes.len);
+		ssize_t done = write(out->file.fd, bytes.ptr, bytes.len);
 
 		if (done >= 0)
 			bytes = str_skip(bytes, (size_t)done);
 		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ out->fd, POLLOUT, 0 }, 1, -1);
+			poll(&(struct pollfd){ out->file.fd, POLLOUT, 0 }, 1, -1);
 		else if (errno != EINTR)
-			return write_failure(out, errno);
+			return outfile_failure(out->name, errno);
 	}
 	return NULL;
 }
 
-static struct error *open_file(struct output *out)
-{
-	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
-	enum wrapper wrapper = wrapper_by_suffix(out->name);
-
-	out->fd = open(out->name, flags | O_EXCL, out->mode);
-	out->created = out->fd >= 0;
-	if (out->fd < 0 && errno == EEXIST)
-		out->fd = open(out->name, flags, out->mode);
-	if (out->fd < 0)
-		return error_os(errno, "%s: cannot write", out->name);
-	out->is_file = true;
-	out->compressor = wrapper ? compressor_new(wrapper) : NULL;
-	return wrapper && !out->compressor ? error_nomem() : NULL;
-}
-
-struct error *output_open(const char *path, mode_t mode, struct output **result)
+struct error *output_open(const char *path, enum output_kind kind, struct output **result)
 {
 	bool standard = !path || !strcmp(path, "-");
 	const char *name = standard ? "standard output" : path;
 	size_t size = strlen(name) + 1;
 	struct output *out = calloc(1, sizeof(*out) + size);
 	struct error *err;
+	struct stat st;
 
 	if (!out)
 		return error_nomem();
 	memcpy(out->name, name, size);
-	out->fd = STDOUT_FILENO;
-	out->mode = mode;
-	out->batch = WRITE_SIZE;
-	err = standard ? NULL : open_file(out);
-	if (err)
+	out->pipe = -1;
+	err = outfile_open(&out->file, standard ? NULL : path, out->name, kind != OUTPUT_SHARED);
+	if (err) {
 		output_free(out);
-	else
-		*result = out;
-	return err;
+		return err;
+	}
+	out->kind = kind;
+	out->wrapper = wrapper_by_suffix(name);
+	if (!fstat(out->file.fd, &st) && S_ISFIFO(st.st_mode))
+		out->pipe = fcntl(out->file.fd, F_DUPFD_CLOEXEC, 0);
+	output_set_dense(out, false);
+	*result = out;
+	return NULL;
+}
+
+bool output_compress_file(struct output *out)
+{
+	if (output_is_file(out) && !out->wrapper)
+		out->wrapper = WRAPPER_ZSTD;
+	return output_is_file(out);
+}
+
+struct error *output_check_input(const struct output *out, const char *path)
+{
+	return outfile_check_input(&out->file, path);
+}
+
+void output_excuse_reads(struct output *out)
+{
+	outfile_watch(&out->file);
 }
 
 struct buf *output_buf(struct output *out)
@@ -101,30 +97,23 @@ struct buf *output_buf(struct output *out)
 
 void output_set_dense(struct output *out, bool dense)
 {
-	out->batch = dense ? DENSE_WRITE_SIZE : WRITE_SIZE;
+	out->batch = dense || out->wrapper ? DENSE_WRITE_SIZE : WRITE_SIZE;
 }
 
-/* The point of no return for what the file held. */
 static struct error *begin(struct output *out)
 {
-	struct stat st;
-
-	out->begun = true;
-	if (fstat(out->fd, &st))
-		return write_failure(out, errno);
+	if (out->kind == OUTPUT_LIVE || !out->file.is_regular)
+		TRY(outfile_publish(&out->file));
 
 	/* A larger pipe means fewer switches between the two ends; it is no loss if refused. */
-	if (S_ISFIFO(st.st_mode))
-		out->pipe_size = fcntl(out->fd, F_SETPIPE_SZ, (int)PIPE_SIZE);
-	if (!out->is_file || out->created || !S_ISREG(st.st_mode))
-		return NULL;
-	if (out->mode == OUTPUT_PRIVATE && (st.st_mode & 077) && fchmod(out->fd, out->mode))
-		return error_remedy(error_os(errno, "%s: cannot make it private", out->name),
-				    "remove it, or choose another name");
-	return ftruncate(out->fd, 0) ? write_failure(out, errno) : NULL;
+	if (out->pipe >= 0)
+		out->pipe_size = fcntl(out->file.fd, F_SETPIPE_SZ, (int)PIPE_SIZE);
+	out->begun = true;
+	return NULL;
 }
 
-static struct error *drain(struct output *out, enum squeeze how)
+/* Each write is compressed by itself, so that the file of a killed tool is whole to its end. */
+static struct error *drain(struct output *out)
 {
 	struct str bytes = buf_str(&out->buf);
 
@@ -133,10 +122,9 @@ static struct error *drain(struct output *out, enum squeeze how)
 		TRY(begin(out));
 	buf_clear(&out->buf);
 	out->backlog = 0;
-	if (out->compressor) {
+	if (out->wrapper) {
 		buf_clear(&out->packed);
-		TRY(compressor_run(out->compressor, bytes, how, &out->packed));
-		out->unflushed = how == SQUEEZE_MORE;
+		TRY(wrapper_compress(out->wrapper, bytes, &out->packed));
 		bytes = buf_str(&out->packed);
 	}
 	return out->write && bytes.len ? out->write(out->ctx, bytes) : output_write(out, bytes);
@@ -146,7 +134,7 @@ static bool pipe_is_full(const struct output *out)
 {
 	int queued;
 
-	return out->pipe_size > 0 && !out->write && !ioctl(out->fd, FIONREAD, &queued) &&
+	return out->pipe_size > 0 && !out->write && !ioctl(out->file.fd, FIONREAD, &queued) &&
 	       queued + 2 * (int)out->batch > out->pipe_size;
 }
 
@@ -157,36 +145,58 @@ struct error *output_commit(struct output *out)
 
 	/* While the next tool is held up, as by loading debug files, we can work ahead. */
 	if (out->buf.len >= BACKLOG_MAX || !pipe_is_full(out))
-		return drain(out, SQUEEZE_MORE);
+		return drain(out);
 	out->backlog = out->buf.len;
 	return buf_error(&out->buf);
 }
 
 struct error *output_flush(struct output *out)
 {
-	return out->buf.len || out->unflushed ? drain(out, SQUEEZE_FLUSH) : buf_error(&out->buf);
+	return out->buf.len ? drain(out) : buf_error(&out->buf);
 }
 
 struct error *output_close(struct output *out)
 {
 	int fd;
 
-	TRY(drain(out, SQUEEZE_END));
+	TRY(out->begun ? output_flush(out) : drain(out));
 
 	/* Some file systems report errors only on close, and a diversion may still need the fd. */
-	fd = dup(out->fd);
-	return fd >= 0 && close(fd) ? write_failure(out, errno) : NULL;
+	fd = dup(out->file.fd);
+	if (fd >= 0 && close(fd))
+		return outfile_failure(out->name, errno);
+	return outfile_publish(&out->file);
+}
+
+static bool is_worth_keeping(const struct output *out, const struct error *err)
+{
+	if (!err)
+		return true;
+	if (output_is_empty(out))
+		return err->kind == ERROR_NEGATIVE && out->kind != OUTPUT_SHARED;
+	if (err->kind == ERROR_NEGATIVE)
+		return true;
+	if (out->kind == OUTPUT_SHARED)
+		return err->kind == ERROR_CUT && !output_would_replace(out);
+	return err->kind == ERROR_CUT || !output_would_replace(out);
+}
+
+struct error *output_finish(struct output *out, struct error *err)
+{
+	if (is_worth_keeping(out, err))
+		return error_worst(err, output_close(out));
+	if (!output_would_replace(out) || output_is_empty(out))
+		return err;
+	return error_remedy(err, "%s is left as it was", out->name);
 }
 
 void output_free(struct output *out)
 {
 	if (!out)
 		return;
-	if (out->created && !out->begun)
-		unlink(out->name);
-	if (out->is_file)
-		close(out->fd);
-	compressor_free(out->compressor);
+	if (out->pipe >= 0)
+		close(out->pipe);
+	outfile_release(&out->file);
 	buf_release(&out->buf);
 	buf_release(&out->packed);
 	free(out);
@@ -199,7 +209,24 @@ const char *output_name(const struct output *out)
 
 int output_fd(const struct output *out)
 {
-	return out->fd;
+	return out->file.fd;
+}
+
+bool output_is_file(const struct output *out)
+{
+	return out->file.is_regular;
+}
+
+bool output_would_replace(const struct output *out)
+{
+	struct stat old;
+
+	return output_is_file(out) && !fstat(out->file.old_fd, &old) && old.st_size;
+}
+
+bool output_takes_binary(const struct output *out)
+{
+	return out->pipe >= 0 && handshake_is_offered(out->pipe);
 }
 
 bool output_is_empty(const struct output *out)
@@ -209,14 +236,14 @@ bool output_is_empty(const struct output *out)
 
 bool output_is_terminal(const struct output *out)
 {
-	return isatty(out->fd);
+	return isatty(out->file.fd);
 }
 
 size_t output_columns(const struct output *out)
 {
 	struct winsize size;
 
-	return ioctl(out->fd, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+	return ioctl(out->file.fd, TIOCGWINSZ, &size) ? 0 : size.ws_col;
 }
 
 bool output_wants_colour(const struct output *out)

@@ -2,22 +2,32 @@
  * Buffered bytes to a file or to standard output, compressed if the name ends
  * in .gz or .zst. Append to output_buf(), and call output_commit() between items.
  *
- * A file that exists is not touched until the first bytes are written, so a
- * tool that fails before then leaves it as it was.
+ * An output never overwrites a file that the process reads while it is open, so open it first.
+ * A file takes the place of the old one only in output_close(), unless it is OUTPUT_LIVE.
  */
 #pragma once
-
-#include <sys/types.h>
 
 #include "base/buf.h"
 
 struct output;
 
-/* Streams may hold stack memory, so their files are private. Reports follow the umask. */
-enum { OUTPUT_PRIVATE = 0600, OUTPUT_SHARED = 0666 };
+enum output_kind {
+	OUTPUT_SHARED,	/* a report, whose mode follows the umask */
+	OUTPUT_PRIVATE, /* what may hold a program's memory */
+	OUTPUT_LIVE,	/* the same, and it cannot be had again: in place from the first write */
+};
 
 /* NULL or "-" is standard output. */
-struct error *output_open(const char *path, mode_t mode, struct output **out);
+struct error *output_open(const char *path, enum output_kind kind, struct output **out);
+
+/* Before the first write, has a regular file compressed whatever its name. False for others. */
+bool output_compress_file(struct output *out);
+
+/* An error if @path, which is yet to be read, is the old file. Live output cannot wait to see. */
+struct error *output_check_input(const struct output *out, const char *path);
+
+/* The old file has been opened only to see that it is no input. */
+void output_excuse_reads(struct output *out);
 
 struct buf *output_buf(struct output *out);
 
@@ -33,16 +43,27 @@ struct error *output_flush(struct output *out);
 /* Writes all and ends the file. Only output_free() may follow. */
 struct error *output_close(struct output *out);
 
-/* Drops what is unwritten, and removes a new file that never got any. Accepts NULL. */
+/*
+ * Closes @out as far as the work's outcome @err allows, and returns the graver error. What came
+ * before a failure is kept, unless it would replace a file: only a cut stream does that.
+ */
+struct error *output_finish(struct output *out, struct error *err);
+
+/* Drops what is unwritten, and a file that is not yet in place. Accepts NULL. */
 void output_free(struct output *out);
 
 const char *output_name(const struct output *out);
 int output_fd(const struct output *out);
+bool output_is_file(const struct output *out); /* a regular one, and not standard output */
+bool output_would_replace(const struct output *out);
 bool output_is_empty(const struct output *out);
 bool output_is_terminal(const struct output *out);
 
 /* The width of the terminal; 0 if it is none, or does not say. */
 size_t output_columns(const struct output *out);
+
+/* Is it a pipe, whose reader has said that it takes the binary encoding? */
+bool output_takes_binary(const struct output *out);
 
 /* A terminal, and NO_COLOR is not set. */
 bool output_wants_colour(const struct output *out);

@@ -6,7 +6,6 @@
 
 struct pp_reader {
 	struct reader *reader;
-	struct writer *follower; /* until its encoding is settled */
 	struct pp_record current;
 };
 
@@ -51,9 +50,6 @@ struct pp_error *pp_reader_next(struct pp_reader *r, struct pp_record **out)
 
 	arena_clear(&r->current.arena);
 	*out = r->current.rec ? &r->current : NULL;
-	if (r->follower)
-		writer_answer(r->follower, reader_was_binary(r->reader));
-	r->follower = NULL;
 	return publish(err);
 }
 
@@ -85,8 +81,8 @@ struct pp_error *pp_writer_open(const char *path, enum pp_encoding encoding, str
 
 void pp_writer_follow(struct pp_writer *w, struct pp_reader *r)
 {
-	r->follower = writer_of(w);
-	reader_on_pause(r->reader, writer_flush_hook(r->follower));
+	writer_allow_binary(writer_of(w));
+	reader_on_pause(r->reader, writer_flush_hook(writer_of(w)));
 }
 
 struct pp_error *pp_writer_put(struct pp_writer *w, const struct pp_record *rec)

@@ -76,11 +76,6 @@ void reader_on_pause(struct reader *r, struct pause_hook hook)
 		input_on_pause(r->in, hook);
 }
 
-bool reader_was_binary(const struct reader *r)
-{
-	return r->was_binary;
-}
-
 struct error *reader_locate(const struct reader *r, struct error *err)
 {
 	if (likely(!err) || !r->in)

@@ -36,8 +36,5 @@ struct error *reader_give(const struct reader *r, struct record *rec, struct sin
 /* The same for every record. */
 struct error *reader_drain(struct reader *r, struct sink sink);
 
-/* Was the last record in the binary encoding? */
-bool reader_was_binary(const struct reader *r);
-
 /* Consumes @err, and puts the file and line or offset of the last record before it. */
 struct error *reader_locate(const struct reader *r, struct error *err);

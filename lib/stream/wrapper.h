@@ -27,14 +27,5 @@ bool unwrapper_may_stop(const struct unwrapper *u);
 
 void unwrapper_free(struct unwrapper *u);
 
-enum squeeze {
-	SQUEEZE_MORE,
-	SQUEEZE_FLUSH, /* all so far can be decoded from what is out */
-	SQUEEZE_END,
-};
-
-/* Compresses with gzip or zstd. NULL when memory runs out. */
-struct compressor *compressor_new(enum wrapper wrapper);
-struct error *compressor_run(struct compressor *c, struct str in, enum squeeze how,
-			     struct buf *out);
-void compressor_free(struct compressor *c);
+/* Appends @in as whole gzip members or zstd frames, so that anything may follow them. */
+struct error *wrapper_compress(enum wrapper wrapper, struct str in, struct buf *out);

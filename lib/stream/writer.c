@@ -4,40 +4,65 @@
 #include "stream/jsonl.h"
 #include "stream/text.h"
 
+#define HANDSHAKE_INTERVAL (32 * KIB)
+
 struct writer {
 	struct output *out;
 	struct buf *buf;
 	enum encoding encoding;
 	bool started;
+	uint64_t written, next_handshake;
 	struct binary_encoder binary;
 	struct text_memory text;
 };
 
-struct error *writer_open(const char *path, enum encoding encoding, struct writer **out)
+static void set_encoding(struct writer *w, enum encoding encoding)
 {
-	struct writer *w = calloc(1, sizeof(*w));
-	struct error *err;
-
-	if (!w)
-		return error_nomem();
-	err = output_open(path, OUTPUT_PRIVATE, &w->out);
-	if (!err && encoding == ENCODING_BINARY && output_is_terminal(w->out))
-		err = error_new("will not write binary to a terminal; use -o FILE or a pipe");
-	if (err) {
-		writer_free(w);
-		return err;
-	}
-	w->buf = output_buf(w->out);
 	w->encoding = encoding;
+	output_set_dense(w->out, encoding == ENCODING_BINARY);
+}
+
+struct error *writer_on(struct output *to, enum encoding encoding, struct writer **out)
+{
+	bool refused = encoding == ENCODING_BINARY && output_is_terminal(to);
+	struct writer *w = refused ? NULL : calloc(1, sizeof(*w));
+
+	if (!w) {
+		output_free(to);
+		return refused ?
+			       error_new(
+				       "will not write binary to a terminal; use -o FILE or a pipe") :
+			       error_nomem();
+	}
+	if (encoding == ENCODING_COMPACT)
+		encoding = output_compress_file(to) ? ENCODING_BINARY : ENCODING_AUTO;
+	w->out = to;
+	w->buf = output_buf(to);
+	set_encoding(w, encoding);
 	*out = w;
 	return NULL;
 }
 
-void writer_answer(struct writer *w, bool binary)
+struct error *writer_open(const char *path, enum encoding encoding, struct writer **out)
 {
-	if (!w->started)
-		w->encoding =
-			binary && !output_is_terminal(w->out) ? ENCODING_BINARY : ENCODING_TEXT;
+	struct output *to;
+
+	TRY(output_open(path, OUTPUT_LIVE, &to));
+	return writer_on(to, encoding, out);
+}
+
+void writer_allow_binary(struct writer *w)
+{
+	if (w->encoding == ENCODING_TEXT)
+		set_encoding(w, ENCODING_AUTO);
+}
+
+/* The next tool may start later than we do. */
+static void try_handshake(struct writer *w)
+{
+	w->next_handshake = w->written + HANDSHAKE_INTERVAL;
+	if (output_takes_binary(w->out))
+		set_encoding(w, ENCODING_BINARY);
 }
 
 static struct error *encode(struct writer *w, const struct record *rec)
@@ -63,15 +88,15 @@ struct error *writer_put(struct writer *w, const struct record *rec)
 	struct error *err;
 	size_t before;
 
-	if (unlikely(!w->started)) {
-		output_set_dense(w->out, w->encoding == ENCODING_BINARY);
-		if (rec->type != REC_PSTREAM)
-			TRY(put_header(w));
-	}
+	if (w->encoding == ENCODING_AUTO && w->written >= w->next_handshake)
+		try_handshake(w);
+	if (unlikely(!w->started) && rec->type != REC_PSTREAM)
+		TRY(put_header(w));
 	w->started = true;
 
 	before = w->buf->len;
 	err = encode(w, rec);
+	w->written += w->buf->len - before;
 	if (unlikely(w->buf->len - before > RECORD_MAX) && !err)
 		err = error_new("%s: a %.*s record is larger than the limit of %zu MiB",
 				output_name(w->out), STR_ARG(rec->type_name), RECORD_MAX / MIB);

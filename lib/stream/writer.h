@@ -6,6 +6,8 @@
 #include "stream/record.h"
 
 enum encoding {
+	ENCODING_AUTO,	  /* text, but binary into a pipe that one of our tools reads */
+	ENCODING_COMPACT, /* the same, but compressed binary into a file */
 	ENCODING_TEXT,
 	ENCODING_BINARY,
 	ENCODING_JSON, /* JSON Lines, for other programs: we do not read it */
@@ -13,11 +15,14 @@ enum encoding {
 
 struct writer;
 
-/* Writes to @path, as for output_open(). The file is private. Binary to a terminal is refused. */
+/* Takes over @to, even on failure. Binary to a terminal is refused. */
+struct error *writer_on(struct output *to, enum encoding encoding, struct writer **out);
+
+/* The same on an OUTPUT_LIVE. */
 struct error *writer_open(const char *path, enum encoding encoding, struct writer **out);
 
-/* Before the first record, takes on the encoding of a filter's input. A terminal gets text. */
-void writer_answer(struct writer *w, bool binary);
+/* Turns ENCODING_TEXT into ENCODING_AUTO. */
+void writer_allow_binary(struct writer *w);
 
 struct error *writer_put(struct writer *w, const struct record *rec);
 

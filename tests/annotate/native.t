@@ -44,7 +44,7 @@ objdump_of() { objdump -d --no-show-raw-insn "$@" | sed -nE 's/^ +([0-9a-f]+):\t
 test_capture_raw_and_named() {
 	need_perf_events
 	build -pie -fPIE
-	pcapture -o stream -- ./app
+	pcapture --text -o stream -- ./app
 	expect_status 0 pdecode --annotate sum stream
 	expect_eq "$(<err)" ''
 	sed -n '/^Hottest lines/{n;p}' out >top

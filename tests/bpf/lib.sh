@@ -34,7 +34,7 @@ keep_loaded() {
 # start_capture [WRAPPER]...: of a shell that waits for stop_capture, into `stream`.
 start_capture() {
 	mkfifo stop
-	"$@" pcapture -o stream -- sh -c 'touch started; read -r _ <stop' 2>remarks &
+	"$@" pcapture --text -o stream -- sh -c 'touch started; read -r _ <stop' 2>remarks &
 	capture=$!
 	wait_for test -e started
 }

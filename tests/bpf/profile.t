@@ -30,7 +30,7 @@ expect_hot_on_top() {
 
 test_program_that_comes_and_goes() {
 	compile_own_copy
-	pcapture -o stream -- "$LOAD" load two.o run 400 unload sleep 20 >id
+	pcapture --text -o stream -- "$LOAD" load two.o run 400 unload sleep 20 >id
 	expect_grep "^bpfprog	.*op=unload	id=$(<id)	" stream
 	expect_hot_on_top stream
 }
@@ -39,7 +39,7 @@ test_program_loaded_before() {
 	compile_own_copy
 	"$LOAD" load two.o wait go run 400 >id &
 	wait_for test -s id
-	pcapture -o stream -p $! &
+	pcapture --text -o stream -p $! &
 	wait_for grep -qs ^run stream
 	touch go
 	wait
@@ -57,12 +57,12 @@ test_recording_by_perf() {
 		skip 'perf cannot record here'
 	touch stop
 	wait
-	pcapture -i perf.data -o stream
+	pcapture -i perf.data --text -o stream
 	expect_hot_on_top stream
 }
 
 test_calls_are_named() {
-	pcapture -o stream -- "$LOAD" load "$FIXTURE/two.o" run 50 >id
+	pcapture --text -o stream -- "$LOAD" load "$FIXTURE/two.o" run 50 >id
 	expect_status 0 pdecode --annotate "entry@$(about "$(<id)" addrs | cut -d';' -f1)" stream
 	expect_grep 'call +0x[0-9a-f]+ <cold>$' out
 	expect_grep 'call +0x[0-9a-f]+ <hot>$' out
@@ -73,7 +73,7 @@ test_one_address_used_in_turn() {
 	local status=0 name switch
 
 	# The first load in a process is crowded by libbpf's probes, and lands elsewhere.
-	pcapture -o stream -- "$LOAD" load "$FIXTURE/two.o" unload sleep 200 \
+	pcapture --text -o stream -- "$LOAD" load "$FIXTURE/two.o" unload sleep 200 \
 		load "$FIXTURE/first.o" run 300 replace "$FIXTURE/second.o" run 150 >ids || status=$?
 	[[ $status != 77 ]] || skip 'the kernel did not reuse the address'
 	expect_eq $status 0
@@ -95,7 +95,7 @@ test_code_and_lines_agree_with_bpftool() {
 	need bpftool jq
 	keep_loaded "$FIXTURE/two.o"
 	id=$(<id)
-	pcapture -o stream -- true
+	pcapture --text -o stream -- true
 
 	bpftool -j prog show id "$id" >show.json
 	expect_eq "$(about "$id" name) $(about "$id" tag) $(about "$id" btf)" \
@@ -123,7 +123,7 @@ test_listing_agrees_with_objdump() {
 	local start
 	need objdump
 	keep_loaded "$FIXTURE/first.o"
-	pcapture -o stream -- true
+	pcapture --text -o stream -- true
 	start=$(about "$(<id)" addrs)
 	about "$(<id)" code | base64 -d >bytes
 	objdump -D -b binary -m i386:x86-64 --no-show-raw-insn --adjust-vma="$start" bytes |

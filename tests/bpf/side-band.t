@@ -40,7 +40,7 @@ test_each_btf_is_written_once_and_before_its_use() {
 	echo '__attribute__((section("socket"))) int other(void *p) { return 1; }' >>pair.bpf.c
 	compile pair.bpf.c pair.o -DNAME=first
 	keep_loaded pair.o
-	pcapture -o stream -- "$LOAD" load pair.o sleep 50 >ids
+	pcapture --text -o stream -- "$LOAD" load pair.o sleep 50 >ids
 	cat id >>ids
 	own_loads | field bpfprog btf >btfs
 	expect_eq "$(wc -l <btfs)" 2
@@ -53,7 +53,7 @@ test_each_btf_is_written_once_and_before_its_use() {
 test_synthesized_symbols_are_the_kernels() {
 	local addr
 	keep_loaded "$FIXTURE/two.o"
-	pcapture -o stream -- true
+	pcapture --text -o stream -- true
 	expect_eq "$(about "$(<id)" funcs | tr ';' '\n' | sort | xargs)" 'cold entry hot'
 	grep -F '[bpf]' /proc/kallsyms >symbols || skip 'kallsyms hides BPF programs'
 	for addr in $(about "$(<id)" addrs | tr ';' ' '); do
@@ -90,15 +90,15 @@ test_program_is_found_after_announcements_were_lost() {
 
 test_no_bpf() {
 	keep_loaded "$FIXTURE/first.o"
-	pcapture --no-bpf -o stream -- "$LOAD" load "$FIXTURE/two.o" run 50 >/dev/null
+	pcapture --no-bpf --text -o stream -- "$LOAD" load "$FIXTURE/two.o" run 50 >/dev/null
 	expect_grep '^sample' stream
 	refute_grep '^(ksym|bpfprog|btf)' stream
 }
 
 test_ordinary_user() {
 	keep_loaded "$FIXTURE/first.o"
-	as_nobody pcapture --no-bpf -o plain -- true || skip 'an ordinary user may not sample'
-	expect_status 0 as_nobody pcapture -o stream -- true
+	as_nobody pcapture --no-bpf --text -o plain -- true || skip 'an ordinary user may not sample'
+	expect_status 0 as_nobody pcapture --text -o stream -- true
 	expect_grep '^end	status=0' stream
 	refute_grep 'code=' stream
 	refute_grep BPF err
@@ -117,7 +117,7 @@ test_names_without_the_right_to_read_programs() {
 
 test_trampolines() {
 	"$LOAD" load "$FIXTURE/fentry.o" attach || skip 'the kernel refuses fentry programs'
-	pcapture -o later -- "$LOAD" load "$FIXTURE/fentry.o" attach unload >/dev/null
+	pcapture --text -o later -- "$LOAD" load "$FIXTURE/fentry.o" attach unload >/dev/null
 	expect_grep '^ksym	time=.*name=bpf_trampoline_' later
 
 	keep_loaded "$FIXTURE/fentry.o" attach

@@ -6,7 +6,7 @@
 test_process_until_it_ends() {
 	"$FIXTURE/workload" announce ready await go burn 200 &
 	wait_for test -e ready
-	pcapture -p $! -o raw -- sh -c "touch go; while kill -0 $! 2>/dev/null; do sleep 0.05; done" &
+	pcapture -p $! --text -o raw -- sh -c "touch go; while kill -0 $! 2>/dev/null; do sleep 0.05; done" &
 	wait
 	expect_eq "$(field run name raw) $(field run scope raw)" 'workload pid'
 	expect_between 85 "$(share hot raw)" 100
@@ -17,7 +17,7 @@ test_process_until_it_ends() {
 test_capture_ends_with_its_process() {
 	"$FIXTURE/workload" announce ready await go &
 	wait_for test -e ready
-	pcapture -p $! -o raw &
+	pcapture -p $! --text -o raw &
 	wait_for test -s raw
 	touch go
 	wait $!
@@ -43,7 +43,7 @@ test_threads_born_while_attaching() {
 	"$FIXTURE/workload" announce ready births 400 &
 	local pid=$!
 	wait_for test -e ready
-	pcapture -p $pid -g fp -o raw &
+	pcapture -p $pid -g fp --text -o raw &
 	wait_for test -s raw -a -e born
 	touch go
 	wait
@@ -61,7 +61,7 @@ test_all_cpus() {
 	need_root
 	"$FIXTURE/workload" announce ready burn 60000 &
 	wait_for test -e ready
-	pcapture -a -o raw -- "$FIXTURE/workload" split 100
+	pcapture -a --text -o raw -- "$FIXTURE/workload" split 100
 	expect_eq "$(field run scope raw) $(field event callgraph raw)" 'cpus fp'
 	expect_own_process_named raw $!
 	expect_between 20 "$(pbuildid raw 2>/dev/null | grep -c sym=seventy)" 1e6
@@ -75,7 +75,7 @@ test_one_cpu() {
 	cpu=$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)
 	taskset -c "$cpu" "$FIXTURE/workload" announce ready burn 60000 &
 	wait_for test -e ready
-	pcapture -C "$cpu" -d 0.5 -o raw
+	pcapture -C "$cpu" -d 0.5 --text -o raw
 	expect_eq "$(field sample cpu raw | sort -u)" "$cpu"
 	expect_own_process_named raw $!
 	expect_status 125 pcapture -C 16000 -d 0.1
@@ -88,7 +88,7 @@ test_cgroup() {
 	mount=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/self/mounts)
 	! grep -q ' cgroup .*perf_event' /proc/self/mounts || skip 'perf_event is on cgroup v1'
 	mkdir "${mount:-/nonexistent}/$name" || skip 'cannot make a cgroup'
-	pcapture -G "$name" -o raw -- sh -c "$FIXTURE/workload split 100 &
+	pcapture -G "$name" --text -o raw -- sh -c "$FIXTURE/workload split 100 &
 		sh -c 'echo \$\$ >$mount/$name/cgroup.procs; exec $FIXTURE/workload burn 200'; wait" || true
 	rmdir "$mount/$name"
 	expect_eq "$(field run scope raw) $(field end status raw)" 'cgroup 0'

@@ -27,14 +27,14 @@ test_seventy_thirty_as_nobody() {
 
 test_ordinary_user_gets_no_kernel_addresses() {
 	need_paranoid_2
-	as_nobody pcapture -o raw -- workload memory 64 burn 50
+	as_nobody pcapture --text -o raw -- workload memory 64 burn 50
 	expect_eq "$(field event modifiers raw)" u
 	refute_grep 'mode=kernel|kdepth=|pid=-1' raw
 	has_samples 20 raw
 }
 
 test_records_describe_the_run() {
-	pcapture -o raw -n 'my name' --set a=1 --set b='x y' --set a=2 -- "$FIXTURE/workload" burn 50 "it's"
+	pcapture --text -o raw -n 'my name' --set a=1 --set b='x y' --set a=2 -- "$FIXTURE/workload" burn 50 "it's"
 	expect_eq "$(field run name raw)" 'my name'
 	expect_eq "$(field run cmd raw)" "$FIXTURE/workload burn 50 'it'\\\\''s'"
 	expect_eq "$(field run config.a raw),$(field run config.b raw)" '2,x y'
@@ -54,7 +54,7 @@ test_the_environment_may_choose_the_event() {
 
 test_fallback_to_the_clock_is_told() {
 	unset PCAPTURE_EVENT
-	pcapture -o raw -- true 2>err
+	pcapture --text -o raw -- true 2>err
 	[[ $(field event name raw) == cpu-clock ]] || skip 'this machine counts cycles'
 	expect_grep 'cannot sample cycles; using cpu-clock' err
 	expect_status 0 pcapture -q -- true
@@ -73,7 +73,7 @@ test_workload_output_stays_out_of_the_stream() {
 	pdecode out >/dev/null
 	expect_status 0 pcapture -q -o /dev/stdout -- echo hello
 	expect_eq "$(<err)" hello
-	expect_status 0 pcapture -q -o raw -- cat <<<hello
+	expect_status 0 pcapture -q --text -o raw -- cat <<<hello
 	expect_eq "$(<out)" hello
 }
 
@@ -81,7 +81,7 @@ test_workload_inherits_nothing_of_ours() {
 	local probe='ls /proc/self/fd; grep "^Sig[BI]" /proc/self/status; ulimit -Sn; ulimit -Sl; nice'
 	ulimit -Sn 200
 	ulimit -Sl 0
-	expect_eq "$(pcapture -q -o raw -- bash -c "$probe")" "$(bash -c "$probe")"
+	expect_eq "$(pcapture -q --text -o raw -- bash -c "$probe")" "$(bash -c "$probe")"
 }
 
 test_workload_that_fails() {
@@ -107,11 +107,11 @@ test_workload_that_cannot_be_run() {
 
 test_old_file_survives_a_failed_start() {
 	echo precious >raw
-	expect_status 127 pcapture -o raw -- ./missing
-	expect_status 125 pcapture -o raw -e no-such-event -- true
-	expect_status 125 pcapture -o raw --prepare false -- true
+	expect_status 127 pcapture --text -o raw -- ./missing
+	expect_status 125 pcapture --text -o raw -e no-such-event -- true
+	expect_status 125 pcapture --text -o raw --prepare false -- true
 	expect_eq "$(<raw)" precious
-	pcapture -o raw -- true
+	pcapture --text -o raw -- true
 	expect_eq "$(field end status raw) $(stat -c %a raw)" '0 600'
 }
 
@@ -129,7 +129,7 @@ test_signal_ends_the_capture_and_the_workload() {
 	local signal
 	for signal in INT TERM; do
 		rm -f ready
-		pcapture -o raw -- sh -c "$FIXTURE/workload burn 50 announce ready burn 60000; :" &
+		pcapture --text -o raw -- sh -c "$FIXTURE/workload burn 50 announce ready burn 60000; :" &
 		wait_for test -e ready
 		kill -$signal $!
 		wait $!
@@ -153,13 +153,13 @@ test_closed_pipe_is_silent() {
 }
 
 test_children_are_followed() {
-	pcapture -o raw -- sh -c "$FIXTURE/workload burn 100 & $FIXTURE/workload burn 100; wait"
+	pcapture --text -o raw -- sh -c "$FIXTURE/workload burn 100 & $FIXTURE/workload burn 100; wait"
 	expect_eq "$(pbuildid raw | grep -w sym=hot | field sample pid | sort -u | wc -l)" 2
 	expect_between 180e6 $(($(count_of user-time raw) + $(count_of system-time raw))) 600e6
 }
 
 test_several_events_and_a_fixed_period() {
-	pcapture -o raw -g none -e page-faults/period=100/,task-clock -- \
+	pcapture --text -o raw -g none -e page-faults/period=100/,task-clock -- \
 		"$FIXTURE/workload" memory 40 burn 50
 	expect_between 98 "$(grep ^sample raw | grep -c event=page-faults)" 108
 	expect_between 30 "$(grep ^sample raw | grep -c event=task-clock)" 2000
@@ -183,10 +183,10 @@ test_events_from_standard_input() {
 }
 
 test_delay_leaves_the_start_out() {
-	pcapture --delay 600 -o raw -- "$FIXTURE/workload" burn 50 2>err
+	pcapture --delay 600 --text -o raw -- "$FIXTURE/workload" burn 50 2>err
 	expect_eq "$(samples raw)" 0
 	expect_grep 'nothing was measured' err
-	pcapture --delay 0.4 -o raw -- "$FIXTURE/workload" naps 10 burn 300
+	pcapture --delay 0.4 --text -o raw -- "$FIXTURE/workload" naps 10 burn 300
 	expect_between 80 "$(share hot raw)" 100
 	expect_between 200e6 $(($(field sample time raw | sed 1q) - $(field comm time raw))) 30e9
 }
@@ -199,7 +199,7 @@ test_control_fifo() {
 		$FIXTURE/workload burn 100; echo nonsense >fifo; order disable
 		$FIXTURE/workload split 50
 	EOF
-	pcapture --control fifo -o raw -- sh script 2>err
+	pcapture --control fifo --text -o raw -- sh script 2>err
 	pbuildid raw >named
 	expect_grep sym=hot named
 	refute_grep 'sym=(seventy|thirty)' named
@@ -216,7 +216,7 @@ test_deep_recursion_reaches_main() {
 }
 
 test_largest_records_wrap_whole() {
-	pcapture -o raw --stack-size 60K --buffer 512K -- "$FIXTURE/workload" recurse 400
+	pcapture --text -o raw --stack-size 60K --buffer 512K -- "$FIXTURE/workload" recurse 400
 	pbuildid raw | grep -w sym=hot >named
 	expect_between 20 "$(wc -l <named)" 1000
 	expect_eq "$(grep -vc ';main;recurse;' named)" 0
@@ -232,7 +232,7 @@ test_environment_is_not_copied() {
 
 test_switches_and_their_stacks() {
 	need_root
-	pcapture --switch -o raw -- "$FIXTURE/workload" naps 5
+	pcapture --switch --text -o raw -- "$FIXTURE/workload" naps 5
 	expect_between 5 "$(grep -c 'dir=out' raw)" 500
 	expect_eq "$(grep ^sample raw | grep -c event=context-switches)" "$(grep -c 'dir=out' raw)"
 	expect_between 5 "$(pbuildid raw | grep event=context-switches | grep -c ';main;naps;')" 500
@@ -241,7 +241,7 @@ test_switches_and_their_stacks() {
 
 test_switches_without_privilege_say_what_is_missing() {
 	need_paranoid_2
-	as_nobody pcapture --switch -o raw -- workload naps 5 2>err
+	as_nobody pcapture --switch --text -o raw -- workload naps 5 2>err
 	expect_between 5 "$(grep -c 'dir=out' raw)" 500
 	expect_grep 'switches will have no stacks.*perf_event_paranoid=1' err
 	refute_grep context-switches raw

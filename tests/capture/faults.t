@@ -56,7 +56,7 @@ test_past_the_spool_cap_losses_are_told() {
 }
 
 test_losses_in_the_kernel_are_told() {
-	pcapture --buffer 16K -g fp -o raw -- "$FIXTURE/workload" announce ready await go burn 500 \
+	pcapture --buffer 16K -g fp --text -o raw -- "$FIXTURE/workload" announce ready await go burn 500 \
 		announce finished 2>err &
 	wait_for test -e ready
 	kill -STOP $!
@@ -72,7 +72,7 @@ test_full_disk() {
 	need_namespaces
 	mkdir small
 	expect_status 125 unshare -m sh -c "mount -t tmpfs -o size=256k none small
-		pcapture -o small/raw -- $FIXTURE/workload burn 60000; status=\$?
+		pcapture --text -o small/raw -- $FIXTURE/workload burn 60000; status=\$?
 		cp small/raw .; exit \$status"
 	expect_eq "$(grep -c 'small/raw: cannot write: No space left on device; free some' err)" 1
 	expect_status 2 pdecode raw
@@ -86,7 +86,7 @@ test_failed_last_write_is_trouble() {
 
 test_thousand_short_processes() {
 	# shellcheck disable=SC2016
-	pcapture -o raw -- bash -c 'for ((i = 0; i < 1000; i++)); do "$0"; done' "$FIXTURE/workload"
+	pcapture --text -o raw -- bash -c 'for ((i = 0; i < 1000; i++)); do "$0"; done' "$FIXTURE/workload"
 	expect_eq "$(field end lost raw)" 0
 	expect_eq "$(grep -c ^fork raw) $(grep -c ^exit raw)" '1000 1001'
 	expect_eq "$(grep -c "path=$FIXTURE/workload.buildid=" raw)" 1000
@@ -96,7 +96,7 @@ test_thousand_short_processes() {
 attach_to_600_threads() {
 	"$FIXTURE/workload" threads 600 &
 	wait_for test -e born
-	(ulimit -n 64 && exec pcapture -p $! -o raw "$@") &
+	(ulimit -n 64 && exec pcapture -p $! --text -o raw "$@") &
 	wait_for test -s raw
 	touch go
 	wait $!
@@ -119,7 +119,7 @@ test_two_unprivileged_captures_without_locked_memory() {
 	chmod a+rwx .
 	for name in one two; do
 		(ulimit -l 0 && XDG_CACHE_HOME=$PWD/cache exec setpriv --reuid=$user --regid=$user \
-			--clear-groups "$FIXTURE/bin/pcapture" -o $name -- \
+			--clear-groups "$FIXTURE/bin/pcapture" --text -o $name -- \
 			"$FIXTURE/workload" announce $name-ready await go burn 200) &
 		wait_for test -e $name-ready
 	done

@@ -11,14 +11,14 @@ test_build_ids_have_their_true_length() {
 	local style
 	for style in 0x0123456789abcdef md5 sha1 "0x$(printf '%064d' 7)"; do
 		build_workload app "-Wl,--build-id=$style"
-		pcapture -o raw -- ./app burn 30
+		pcapture --text -o raw -- ./app burn 30
 		expect_eq "$(buildid_of "$PWD/app" raw)" "$(readelf -n app | awk '/Build ID/ { print $3 }')"
 	done
 }
 
 test_file_without_build_id() {
 	build_workload app -Wl,--build-id=none
-	pcapture -o raw -- ./app burn 100
+	pcapture --text -o raw -- ./app burn 100
 	grep -F "path=$PWD/app" raw >map
 	expect_eq "$(field map ino map) $(field map size map) $(field map mtime map)" \
 		"$(stat -c '%i %s %.9Y' app | tr -d .)"
@@ -28,7 +28,7 @@ test_file_without_build_id() {
 
 test_file_deleted_while_it_runs() {
 	cp "$FIXTURE/workload" app
-	pcapture -o raw -- ./app unlink app burn 300
+	pcapture --text -o raw -- ./app unlink app burn 300
 	expect_between 80 "$(share hot raw)" 100
 }
 
@@ -45,7 +45,7 @@ test_file_deleted_before_attaching() {
 test_file_rebuilt_between_runs() {
 	build_workload one -DHOT=first
 	build_workload two -DHOT=second
-	pcapture -o raw -- sh -c 'cp one app; ./app burn 200; rm app; cp two app; ./app burn 200; rm app'
+	pcapture --text -o raw -- sh -c 'cp one app; ./app burn 200; rm app; cp two app; ./app burn 200; rm app'
 	rm one two
 	expect_between 35 "$(share first raw)" 55
 	expect_between 35 "$(share second raw)" 55
@@ -56,22 +56,22 @@ test_process_in_another_namespace_gets_its_own_file() {
 	mkdir dir
 	build_workload dir/app -DHOT=outside -Wl,--build-id=none
 	build_workload inner -DHOT=inside -Wl,--build-id=none
-	pcapture -o raw -- unshare -mpf sh -c \
+	pcapture --text -o raw -- unshare -mpf sh -c \
 		'mount -t tmpfs none dir; mv inner dir/app; exec dir/app burn 300'
 	expect_between 80 "$(share inside raw)" 100
 }
 
 test_only_sampled_files_are_saved() {
-	pcapture -o raw -e page-faults -c 1000000 -- "$FIXTURE/workload"
+	pcapture --text -o raw -e page-faults -c 1000000 -- "$FIXTURE/workload"
 	! cached '*/executable' || fail 'the cache is not empty'
-	pcapture -o raw -- "$FIXTURE/workload" burn 50
+	pcapture --text -o raw -- "$FIXTURE/workload" burn 50
 	cmp "$FIXTURE/workload" "$XDG_CACHE_HOME/perfpipe/$(buildid_of "$FIXTURE/workload" raw)/executable"
 	cached "$(buildid_of '[vdso]' raw)/executable"
 }
 
 test_kernel_symbols_are_saved() {
 	need_root
-	pcapture -o raw -- "$FIXTURE/workload" memory 200
+	pcapture --text -o raw -- "$FIXTURE/workload" memory 200
 	grep -q 'pid=-1' raw || skip 'the kernel hides its addresses'
 	cached "$(buildid_of '[kernel.kallsyms]' raw)/kallsyms-$(field run boot raw)"
 }
@@ -98,7 +98,7 @@ expect_both_jit_names() {
 
 test_jit_address_used_twice() {
 	need_x86
-	pcapture -o raw -- "$FIXTURE/workload" jit 150
+	pcapture --text -o raw -- "$FIXTURE/workload" jit 150
 	rm "/tmp/perf-$(field comm pid raw).map"
 	expect_both_jit_names raw
 	expect_time_order raw
@@ -107,7 +107,7 @@ test_jit_address_used_twice() {
 test_jit_in_a_container() {
 	need_x86
 	need_namespaces
-	pcapture -o raw -- unshare -mpf sh -c \
+	pcapture --text -o raw -- unshare -mpf sh -c \
 		'mount -t tmpfs none /tmp; exec /proc/self/fd/3 jit 150' 3<"$FIXTURE/workload"
 	expect_both_jit_names raw
 }

@@ -142,9 +142,9 @@ test_interrupted_repetition_is_not_counted() {
 
 test_peak_memory_is_the_workloads_own() {
 	[[ ! $SANITIZED ]] || skip 'ASan makes the launcher large'
-	pcapture -o raw -r 2 -F 10000 -- "$FIXTURE/workload" memory 64
+	pcapture --text -o raw -r 2 -F 10000 -- "$FIXTURE/workload" memory 64
 	expect_between $((64 << 20)) "$(count_of max-rss raw | tail -n 1)" $((68 << 20))
-	pcapture -o raw -r 2 -F 10000 -- true
+	pcapture --text -o raw -r 2 -F 10000 -- true
 	expect_between 1 "$(count_of max-rss raw | tail -n 1)" $((3 << 20))
 }
 

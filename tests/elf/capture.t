@@ -17,7 +17,7 @@ test_rebuilt_or_deleted_with_ids_of_each_length() {
 	local id
 	for id in "0x$(hex 8)" md5 sha1 "0x$(hex 32)" none; do
 		build app right "$id"
-		pcapture -o stream -- ./app
+		pcapture --text -o stream -- ./app
 		expect_eq "$(grep "path=$PWD/app	" stream | field map buildid | uniq)" "$(id_of app)"
 		build rebuilt wrong
 		cat rebuilt >app
@@ -33,7 +33,7 @@ test_debug_file_beside_the_program_is_kept_too() {
 		build app right $id
 		split_debug app app.debug
 		objcopy --add-gnu-debuglink=app.debug app
-		pcapture -o stream -- ./app
+		pcapture --text -o stream -- ./app
 		rm app app.debug
 		expect_only_right stream
 	done
@@ -41,7 +41,7 @@ test_debug_file_beside_the_program_is_kept_too() {
 
 test_deleted_before_the_capture_ends() {
 	build app right
-	pcapture -o stream -- sh -c './app; rm app'
+	pcapture --text -o stream -- sh -c './app; rm app'
 	expect_only_right stream
 }
 
@@ -53,7 +53,7 @@ test_process_in_other_namespaces_gets_its_own_file() {
 	for id in sha1 none; do
 		build box/app wrong $id
 		build inner right $id
-		pcapture -o stream -- unshare -mpf sh -c \
+		pcapture --text -o stream -- unshare -mpf sh -c \
 			'mount -t tmpfs none box && cp inner box/app && box/app'
 		rm inner
 		expect_only_right stream
@@ -68,7 +68,7 @@ test_parallel_captures_share_a_cold_cache() {
 	local i pids=()
 	build app right
 	for i in 1 2 3 4; do
-		pcapture -o "stream$i" -- ./app 2>"log$i" &
+		pcapture --text -o "stream$i" -- ./app 2>"log$i" &
 		pids+=($!)
 	done
 	for i in 1 2 3 4; do
@@ -85,17 +85,17 @@ test_parallel_captures_share_a_cold_cache() {
 test_capture_goes_on_without_a_cache() {
 	build app right
 	touch blocked
-	XDG_CACHE_HOME=$PWD/blocked expect_status 0 pcapture -o stream -- ./app
+	XDG_CACHE_HOME=$PWD/blocked expect_status 0 pcapture --text -o stream -- ./app
 	expect_grep blocked err
 	expect_only_right stream
 	rm -rf "$(cache)"
-	PERFPIPE_CACHE_SIZE=0 pcapture -o stream -- ./app
+	PERFPIPE_CACHE_SIZE=0 pcapture --text -o stream -- ./app
 	[[ ! -e $(cache) ]]
 }
 
 capture_kernel() {
 	need_root
-	pcapture -g fp -o stream -- dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none
+	pcapture -g fp --text -o stream -- dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none
 	pbuildid stream >before
 	grep -qP 'sym=\w+\tdso=\[kernel.kallsyms\]' before || skip 'the kernel hides its symbols'
 }

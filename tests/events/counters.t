@@ -3,7 +3,7 @@
 . tests/events/stand-in.sh
 
 test_an_old_kernel_costs_neither_precision_nor_the_group() {
-	on plain QUIRKS='linux5 precise2' pcapture -e cycles:P -o raw -- true
+	on plain QUIRKS='linux5 precise2' pcapture -e cycles:P --text -o raw -- true
 	expect_eq "$(grep -o 'precise=.' opened | sort -u)" precise=2
 	on plain QUIRKS=linux5 pcapture --count -e '{cycles,instructions}:W' -o raw2 -- true
 	expect_grep 'config=0x1 .*member=1' opened
@@ -79,7 +79,7 @@ test_trace_buffers_share_what_may_be_locked() {
 	cpus=$(getconf _NPROCESSORS_ONLN)
 	ulimit -l 8192 || skip 'cannot set the limit on locked memory'
 	on traced LOCKABLE=$((8192 + 516 * cpus)) setpriv --bounding-set -ipc_lock \
-		pcapture --pt -e cpu-clock -o raw -- true
+		pcapture --pt -e cpu-clock --text -o raw -- true
 	expect_eq "$(grep -c ^trace opened) $(grep ^trace opened | sort -u | wc -l)" "$cpus 1"
 }
 

@@ -79,7 +79,7 @@ test_benchmarks_compare_by_branch_commit_count_and_tag() {
 test_a_capture_is_stored_without_stack_memory() {
 	need_perf_events
 	# shellcheck disable=SC2016
-	pcapture -r 2 -n loop -o raw -- bash -c 'for ((i = 0; i < 30000; i++)); do :; done'
+	pcapture -r 2 -n loop --text -o raw -- bash -c 'for ((i = 0; i < 30000; i++)); do :; done'
 	expect_grep ustack= raw
 	expect_status 0 presult store --commit abc1234 -B raw raw store
 	expect_grep 'pipe a capture through pbuildid' err

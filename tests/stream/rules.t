@@ -23,10 +23,39 @@ test_unknown_types_and_fields_pass_through() {
 	done
 }
 
-test_a_filter_answers_in_kind_and_pdecode_in_text() {
-	pctxsw "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole.bin"
-	pbuildid "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole.bin"
-	pdecode "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole"
+test_other_programs_get_text_whatever_came_in() {
+	for filter in $filters; do
+		$filter "$FIXTURE/whole.bin" | cmp - "$FIXTURE/whole"
+		pdecode "$FIXTURE/whole" | $filter | pdecode | tee copy | pdecode | cmp - "$FIXTURE/whole"
+		cmp copy "$FIXTURE/whole"
+	done
+}
+
+# An error is placed by its line in text, and by its offset in binary.
+# shellcheck disable=SC2094
+place_of_an_error() {
+	rm -f pipe && mkfifo pipe
+	pdecode <pipe 2>&1 >/dev/null | grep -Eo 'line|offset' &
+	{ wait_for grep -q "POSIX.*:$(stat -c %i pipe) " /proc/locks && "$@" <<<run; } >pipe 2>/dev/null || true
+	wait
+}
+
+test_our_tools_agree_on_binary() {
+	for filter in $filters 'presult cat'; do
+		# shellcheck disable=SC2086
+		expect_eq "$(place_of_an_error $filter)" offset
+	done
+	expect_eq "$(place_of_an_error pdecode --text)" line
+}
+
+test_an_offer_of_binary_ends_with_its_reader() {
+	{ wait_for test -e gone && pdecode "$FIXTURE/whole"; } |
+		{ pdecode - absent --fields '' 2>/dev/null || touch gone && cat; } | cmp - "$FIXTURE/whole"
+}
+
+test_the_encoding_may_change_in_mid_stream() {
+	seq 100000 | awk '{ printf "mark\tname=%0100d\n", $1 }' >in
+	pdecode in | { read -r _ && pdecode; } | tail -n +2 | cmp - in
 }
 
 test_no_binary_on_a_terminal() {
@@ -102,15 +131,6 @@ test_a_failed_write_is_trouble_and_a_closed_pipe_is_silent() {
 		(trap "$disposition" PIPE && { pdecode many 2>err || true; }) | head -n 1 >/dev/null
 		expect_eq "$(<err)" ''
 	done
-}
-
-test_an_output_file_outlives_a_mistake() {
-	cp "$FIXTURE/whole" mine
-	expect_status 2 pdecode -o mine absent
-	expect_status 2 pdecode -o mine "$ROOT/LICENSE"
-	expect_status 2 pdecode -o mine mine
-	expect_grep 'also the input' err
-	cmp mine "$FIXTURE/whole"
 }
 
 test_output_is_flushed_in_a_pause_and_one_interrupt_is_survived() {

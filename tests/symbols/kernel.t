@@ -134,7 +134,7 @@ test_module_file_is_relocated() {
 test_running_kernel_agrees_with_proc() {
 	need_root
 	need_perf_events
-	pcapture -q -g fp -o raw -- dd if=/dev/zero of=/dev/null bs=1M count=500 status=none
+	pcapture -q -g fp --text -o raw -- dd if=/dev/zero of=/dev/null bs=1M count=500 status=none
 	grep -E '^run|path=\[kernel.kallsyms' raw >in
 	grep -q anchor in || skip 'the kernel hides its addresses'
 	sed -n '/ _stext$/,/ _etext$/p' /proc/kallsyms | uniq -u -w 16 |

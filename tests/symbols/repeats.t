@@ -51,7 +51,7 @@ test_more_stacks_than_any_table_keeps() {
 
 test_a_stack_is_sent_once() {
 	generate 1 50 5000
-	pbuildid -q 1.in >named
+	pbuildid -q -b 1.in >named
 	expect_between 1 "$(wc -c <named)" $(($(pdecode named | pdecode -b | wc -c) * 102 / 100))
 }
 

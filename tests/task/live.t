@@ -5,7 +5,7 @@
 setup() {
 	need_perf_events
 	cc -O1 -g -o sleeper "$HERE/programs/sleeper.c"
-	pcapture --switch -o raw -- ./sleeper >slept
+	pcapture --switch --text -o raw -- ./sleeper >slept
 }
 
 # The periods of the samples that have the frame $1, added up.

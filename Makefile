@@ -1,4 +1,5 @@
-# perfpipe. Targets: all check lint format bench fuzz check-vm install uninstall dist deb clean
+# perfpipe. Targets: all check lint format bench fuzz install uninstall dist deb clean,
+# and for other machines check-vm, check-arm64 and check-distro.
 #
 # Settings may stand on the command line, in the environment, or in config.mk.
 #   O=DIR        build there, not in build/
@@ -19,7 +20,11 @@ CFLAGS ?= $(if $(SANITIZE),-Og -g1,-O2 -g)
 PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libzstd ncursesw yajl zlib
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
-LIBS := $(PACKAGE_LIBS) -lZydis -liberty -lipt -lm
+# Distributions have libipt for x86 only. LIBIPT= does without it there too.
+LIBIPT := $(filter /%,$(shell $(CC) $(CFLAGS) $(LDFLAGS) -print-file-name=libipt.so))
+LEFT_OUT := $(if $(LIBIPT),lib/pt/absent.c,\
+	$(filter-out %/absent.c,$(wildcard lib/pt/*.c)) tests/pt/%)
+LIBS := $(PACKAGE_LIBS) -lZydis -liberty $(if $(LIBIPT),-lipt) -lm
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZERS := -fsanitize=$(if $(TSAN),thread,address,undefined) -fno-sanitize-recover=all \
@@ -36,13 +41,14 @@ Q := @
 say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-7s %s\n' '$1' '$2')
 endif
 
+sources = $(filter-out $(LEFT_OUT),$(wildcard $1))
 objects = $(patsubst %.c,$O/%.o,$(sort $1))
 link = $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LIBS) $(LDLIBS)
 
 TOOLS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 PROGRAMS := $(TOOLS:%=$O/bin/%)
 ARCHIVE := $O/internal.a
-ARCHIVE_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c cmd/common/*.c)
+ARCHIVE_SOURCES := $(call sources,lib/*/*.c lib/*/*/*.c cmd/common/*.c)
 
 all: $(PROGRAMS)
 

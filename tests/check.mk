@@ -6,9 +6,9 @@
 # tests/AREA/support/*.c    linked into that area's unit tests and tools
 # tests/fuzz/NAME.c         a libFuzzer target; its seeds in tests/fuzz/NAME/ are replayed here
 
-UNIT_TESTS := $(patsubst %.c,$O/%,$(wildcard tests/*/*-test.c))
-TEST_TOOLS := $(patsubst %.c,$O/%,$(wildcard tests/*/*-tool.c))
-FUZZ_TARGETS := $(patsubst %.c,$O/%,$(wildcard tests/fuzz/*.c))
+UNIT_TESTS := $(patsubst %.c,$O/%,$(call sources,tests/*/*-test.c))
+TEST_TOOLS := $(patsubst %.c,$O/%,$(call sources,tests/*/*-tool.c))
+FUZZ_TARGETS := $(patsubst %.c,$O/%,$(call sources,tests/fuzz/*.c))
 
 support = $(call objects,$(wildcard $(dir $1)support/*.c))
 

@@ -138,6 +138,7 @@ int main(int argc UNUSED, char **argv)
 		OPT_FLAG(0, "switch", &o->switches, "add context switches and their stacks"),
 		OPT_FLAG(0, "pt", &o->pt, "add an Intel PT trace"),
 		OPT_FLAG(0, "no-bpf", &o->no_bpf, "leave out the names and code of BPF programs"),
+		OPT_FLAG(0, "no-runtimes", &o->no_runtimes, "leave Python, Java and Node alone"),
 
 		OPT_HEADING("When"),
 		OPT_CALL('d', "duration", "SECONDS", set_duration, &o->duration,

@@ -156,7 +156,7 @@ static struct error *open_probe(struct attachment *a, struct probe *p, struct op
 	target->gone = fd == -ESRCH;
 	if (fd < 0)
 		return target->gone ? NULL : refused(p, target, -fd, group_fd < 0);
-	TRY(event_fds_add(&a->fds, (struct event_fd){ fd, p, group_fd < 0 }));
+	TRY(event_fds_add(&a->fds, (struct event_fd){ fd, p, group_fd < 0, target->cpu }));
 	if (p->event.group != target->group) {
 		target->group = p->event.group;
 		target->group_fd = fd;

@@ -139,6 +139,8 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 	};
 	if (!c->decoder)
 		return error_nomem();
+	TRY(runtimes_init(&c->recorder.runtimes, s->opts, &c->rings, &c->attachment.fds,
+			  writer_sink(s->writer), s->setup_diag));
 	if (s->opts->simulate)
 		return add_simulation(c);
 	TRY(probes_plan(&c->probes, &s->choice, s->opts, s->setup_diag));
@@ -165,12 +167,12 @@ void collector_release(struct collector *c)
 	vec_for_each(addon, &c->addons)
 		(*addon)->free(*addon);
 	vec_release(&c->addons);
+	recorder_release(&c->recorder); /* its runtimes use the events and rings */
 	attach_release(&c->attachment);
 	rings_release(&c->rings);
 	probes_release(&c->probes);
 	abi_decoder_free(c->decoder);
 	duplicate_filter_release(&c->duplicates);
-	recorder_release(&c->recorder);
 }
 
 static struct error *describe_kernel(struct collector *c)
@@ -284,7 +286,7 @@ static struct error *drain(struct collector *c, uint64_t until)
 		if ((*addon)->poll)
 			TRY((*addon)->poll(*addon));
 	TRY(follow_modules(c));
-	jit_tail_next_turn(&c->recorder.jit);
+	TRY(runtimes_next_turn(&c->recorder.runtimes));
 	return rings_drain(&c->rings, until, take, c);
 }
 

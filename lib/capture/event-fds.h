@@ -14,6 +14,7 @@ struct event_fd {
 	int fd;
 	struct probe *probe;
 	bool leader; /* of a group, or alone */
+	int cpu;     /* or -1 */
 };
 
 /* All zeroes is an empty one. */

@@ -15,8 +15,8 @@
 /*
  * The capture sends the launcher one end of a socket, the gate, with the workload's
  * input and output. It gets back a pid, and later a final reading. On the gate the
- * workload gets its arguments, a packet each and with their NULs, and then GO. It
- * sends its first reading, then an errno unless exec closes the gate.
+ * workload gets its settings, a packet each and with their NULs, and then GO; then its
+ * arguments likewise. It sends its first reading, then an errno unless exec closes the gate.
  */
 #define GO '!'
 
@@ -135,13 +135,15 @@ static _Noreturn void be_workload(const int passed[PASSED_MAX], const sigset_t *
 	int gate = passed[PASSED_GATE];
 	struct usage_reading first = { 0 };
 	struct rusage usage;
-	strvec argv = { 0 };
+	strvec settings = { 0 }, argv = { 0 };
 
 	if (passed[PASSED_INPUT] >= 0)
 		dup2(passed[PASSED_INPUT], STDIN_FILENO);
 	if (passed[PASSED_OUTPUT] >= 0)
 		dup2(passed[PASSED_OUTPUT], STDOUT_FILENO);
-	if (receive_arguments(gate, &argv)) {
+	if (receive_arguments(gate, &settings) && receive_arguments(gate, &argv)) {
+		for (const char **setting = settings.items; *setting; setting++)
+			putenv((char *)*setting);
 		sigprocmask(SIG_SETMASK, mask, NULL);
 		first.queued = time_queued(getpid());
 		getrusage(RUSAGE_SELF, &usage);
@@ -244,9 +246,18 @@ static struct error *launcher_gone(void)
 	return error_new("the process that starts the workload has been killed");
 }
 
+static bool send_words(int gate, const char *const *words)
+{
+	for (; words && *words; words++)
+		if (!send_all(gate, *words, strlen(*words) + 1))
+			return false;
+	return true;
+}
+
 struct error *workload_spawn(struct workload *w, const struct launcher *l,
 			     const struct workload_spec *spec)
 {
+	struct error *err;
 	pid_t pid = 0;
 	int ends[2];
 
@@ -260,14 +271,11 @@ struct error *workload_spawn(struct workload *w, const struct launcher *l,
 		return pid ? error_os(-pid, "cannot start a process") : launcher_gone();
 	}
 	*w = (struct workload){ .launcher = l, .pid = pid, .gate = ends[0] };
-	for (const char *const *word = spec->argv; *word; word++) {
-		if (!send_all(w->gate, *word, strlen(*word) + 1)) {
-			struct error *err = error_os(errno, "cannot run %s", *spec->argv);
-
-			return error_worst(err, workload_wait(w, &(struct workload_exit){ 0 }));
-		}
-	}
-	return NULL;
+	if (send_words(w->gate, spec->settings) && send_all(w->gate, &(char){ GO }, 1) &&
+	    send_words(w->gate, spec->argv))
+		return NULL;
+	err = error_os(errno, "cannot run %s", *spec->argv);
+	return error_worst(err, workload_wait(w, &(struct workload_exit){ 0 }));
 }
 
 struct error *workload_release(struct workload *w)

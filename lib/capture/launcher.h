@@ -23,7 +23,8 @@ struct workload_exit {
 
 struct workload_spec {
 	const char *const *argv;
-	int input, output; /* or -1 for the launcher's */
+	const char *const *settings; /* NAME=VALUE, for its environment; may be NULL */
+	int input, output;	     /* or -1 for the launcher's */
 };
 
 /* One at a time. */

@@ -32,7 +32,7 @@ bool capture_options_are_live(const struct capture_options *o)
 {
 	return o->command || uses_perf_events(o) || shapes_series(o) || shapes_stopping(o) ||
 	       o->callgraph != CALLGRAPH_DEFAULT || o->stack_size || o->ring_size ||
-	       o->spool_size || o->count_only || o->no_bpf;
+	       o->spool_size || o->count_only || o->no_bpf || o->no_runtimes;
 }
 
 static const char *find_series_conflict(const struct capture_options *o)

@@ -31,7 +31,7 @@ struct capture_options {
 	uint64_t freq, period;
 	enum callgraph callgraph;
 	uint64_t stack_size, ring_size, spool_size;
-	bool count_only, simulate, switches, pt, no_bpf;
+	bool count_only, simulate, switches, pt, no_bpf, no_runtimes;
 
 	/* When. */
 	uint64_t duration, delay;

@@ -7,7 +7,7 @@ void recorder_release(struct recorder *r)
 	vec_for_each(rec, &r->early)
 		free(*rec);
 	vec_release(&r->early);
-	jit_tail_release(&r->jit);
+	runtimes_release(&r->runtimes);
 }
 
 static struct error *tell_dropped(struct recorder *r)
@@ -50,7 +50,7 @@ static struct error *put_filtered(void *ctx, struct record *rec)
 		stack_copy_trim(rec);
 	}
 	TRY(mapped_files_apply(r->mapped, rec));
-	TRY(jit_tail_apply(&r->jit, rec));
+	TRY(runtimes_apply(&r->runtimes, rec));
 	return writer_put(r->writer, rec);
 }
 
@@ -62,7 +62,6 @@ void recorder_init(struct recorder *r, struct writer *writer, struct spool *spoo
 		.spool = spool,
 		.mapped = mapped,
 		.filters = { put_filtered, r },
-		.jit.out = writer_sink(writer),
 	};
 }
 

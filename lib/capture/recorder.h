@@ -1,11 +1,11 @@
 /*
  * The way from a run's sources to the stream. It merges them by time, and lets
- * the files, JIT symbols and spool have their say on each record.
+ * the files, runtimes and spool have their say on each record.
  */
 #pragma once
 
-#include "capture/jit-tail.h"
 #include "capture/mapped-files.h"
+#include "capture/runtime/runtimes.h"
 #include "capture/spool.h"
 #include "stream/writer.h"
 
@@ -13,8 +13,8 @@ struct recorder {
 	struct writer *writer;
 	struct spool *spool;
 	struct mapped_files *mapped;
-	struct jit_tail jit;
-	struct sink filters; /* gets the merged records; a stage may be put in front of it */
+	struct runtimes runtimes; /* the caller initialises them */
+	struct sink filters;	  /* gets the merged records; a stage may be put in front of it */
 
 	VEC(struct record *) early; /* those whose time has not come, the latest last */
 	uint64_t time;		    /* that the stream has reached */

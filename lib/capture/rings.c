@@ -14,8 +14,7 @@
 
 enum { DEFAULT_MLOCK_KB = 516, WAKEUPS_PER_RING = 4 };
 
-/* Where RINGS_SAMPLE_TYPE puts things: from the start of a sample, from the end of the rest. */
-enum { SAMPLE_ID = 8, SAMPLE_TID = 24, SAMPLE_TIME = 32 };
+/* Where RINGS_SAMPLE_TYPE puts things in other records than samples, from the end. */
 enum { TRAILER_TID = 32, TRAILER_TIME = 24, TRAILER_ID = 8 };
 
 struct ring_entry {
@@ -150,7 +149,7 @@ static bool look_ahead(struct ring_entry *entry, uint64_t until)
 {
 	if (!ring_front(entry->ring))
 		return false;
-	entry->time = front_word(entry->ring, SAMPLE_TIME, TRAILER_TIME);
+	entry->time = front_word(entry->ring, RINGS_SAMPLE_TIME, TRAILER_TIME);
 	return entry->time <= until;
 }
 
@@ -185,8 +184,8 @@ struct error *rings_drain(struct rings *r, uint64_t until,
 			.header = ring_peek(ring, r->scratch),
 			.ring = ring,
 			.time = top->time,
-			.id = front_word(ring, SAMPLE_ID, TRAILER_ID),
-			.tid = (uint32_t)(front_word(ring, SAMPLE_TID, TRAILER_TID) >> 32),
+			.id = front_word(ring, RINGS_SAMPLE_ID, TRAILER_ID),
+			.tid = (uint32_t)(front_word(ring, RINGS_SAMPLE_TID, TRAILER_TID) >> 32),
 		};
 
 		TRY(take(ctx, &raw));

@@ -10,6 +10,9 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU)
 
+/* Those places, from the start of a sample. */
+enum { RINGS_SAMPLE_ID = 8, RINGS_SAMPLE_TID = 24, RINGS_SAMPLE_TIME = 32 };
+
 /* All zeroes is an empty set. */
 struct rings {
 	VEC(struct ring) all;

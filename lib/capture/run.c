@@ -194,12 +194,12 @@ static struct error *follow(struct live_run *r)
 	return collector_finish(&r->collector, r->status);
 }
 
-static struct error *spawn(struct session *s, const struct run_status *run, const char *const *argv,
-			   struct workload *w)
+static struct error *spawn(struct session *s, const struct run_status *run,
+			   struct workload_spec spec, struct workload *w)
 {
-	struct workload_spec spec = { .argv = argv, .output = run->output };
 	struct error *err;
 
+	spec.output = run->output;
 	TRY(input_replay_begin(&s->input, &spec.input));
 	err = workload_spawn(w, s->launcher, &spec);
 	if (spec.input >= 0)
@@ -237,11 +237,17 @@ static struct error *end_workload(struct live_run *r, struct error *err)
 
 static struct error *spawn_measured(struct live_run *r)
 {
-	const char *const *argv = r->status->argv;
+	struct workload_spec spec = { .argv = r->status->argv };
+	struct arena arena = { 0 };
+	struct error *err;
 
 	if (r->session->simulation)
-		TRY(simulation_wrap(r->session->simulation, &argv));
-	return spawn(r->session, r->status, argv, &r->workload);
+		TRY(simulation_wrap(r->session->simulation, &spec.argv));
+	err = runtimes_settings(r->session->opts, &arena, &spec.settings);
+	if (!err)
+		err = spawn(r->session, r->status, spec, &r->workload);
+	arena_release(&arena);
+	return err;
 }
 
 struct error *run_measured(struct session *s, struct run_status *run)
@@ -288,6 +294,6 @@ struct error *run_unmeasured(struct session *s, struct run_status *run)
 {
 	struct workload w;
 
-	TRY(spawn(s, run, run->argv, &w));
+	TRY(spawn(s, run, (struct workload_spec){ .argv = run->argv }, &w));
 	return reap(s, &w, run, await_unmeasured(s, &w, run));
 }

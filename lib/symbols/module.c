@@ -168,6 +168,8 @@ struct error *module_inlined_at(struct module *m, uint64_t addr, struct buf *nam
 	struct debuginfo *debuginfo;
 
 	TRY(debuginfo_of(m, &debuginfo));
+	if (!debuginfo && m->object)
+		go_inlined_at(object_go_table(m->object), addr, names);
 	return debuginfo ? debuginfo_inlined(debuginfo, addr, names) : NULL;
 }
 
@@ -197,10 +199,13 @@ struct error *module_line_at(struct module *m, uint64_t addr, struct source_line
 
 	*out = row ? row->source : (struct source_line){ .file = STR(""), .text = STR("") };
 	TRY(debuginfo_of(m, &debuginfo));
-	if (!debuginfo)
+	if (!m->object)
 		return NULL;
 	buf_clear(&m->scratch);
-	TRY(debuginfo_line(debuginfo, addr, &m->scratch, &out->line));
+	if (debuginfo)
+		TRY(debuginfo_line(debuginfo, addr, &m->scratch, &out->line));
+	else
+		out->line = go_line_at(object_go_table(m->object), addr, &m->scratch);
 	return module_keep_scratch(m, &out->file);
 }
 

@@ -4,6 +4,7 @@
 
 #include "symbols/kernel.h"
 #include "symbols/link-register.h"
+#include "symbols/splice.h"
 #include "symbols/stacks.h"
 #include "symbols/wait-names.h"
 #include "unwind/unwind.h"
@@ -33,6 +34,7 @@ struct namer {
 	struct subject subject;
 	struct stack_namer stacks;
 	struct wait_namer waits;
+	struct splice splice;
 	VEC(uint64_t) stack;
 	struct module *lacking; /* a name for the record in hand */
 
@@ -74,6 +76,7 @@ void namer_free(struct namer *n)
 	vec_release(&n->stack);
 	stack_namer_release(&n->stacks);
 	wait_namer_release(&n->waits);
+	splice_release(&n->splice);
 	symbolizer_free(n->symbolizer);
 	free(n);
 }
@@ -209,6 +212,7 @@ static struct error *unwind_sample(struct namer *n, struct record *rec)
 	/* A precise sample's registers may be those of the interrupt, some instructions on. */
 	if (!kdepth && record_has(rec, F_IP) && str_is(record_str(rec, F_MODE), "user"))
 		n->backtrace.addrs[0] = record_u64(rec, F_IP);
+	TRY(splice_frames(&n->splice, &n->subject.view, rec, &n->backtrace));
 	if (n->backtrace.len)
 		return set_stack(n, rec, old, kdepth);
 	record_set_u64(rec, F_TRUNCATED, 1);
@@ -308,7 +312,8 @@ static void name_guest_sample(struct record *rec)
 
 static struct error *unwind_copy(struct namer *n, struct record *rec)
 {
-	static const enum field raw[] = { F_ABI, F_REGMASK, F_REGS, F_USTACK };
+	static const enum field raw[] = { F_ABI,     F_REGMASK, F_REGS,	    F_USTACK,
+					  F_RUNTIME, F_RTSTACK, F_RTANCHORS };
 
 	/* Registers without a stack were asked for by someone who wants to see them. */
 	if (!record_has(rec, F_USTACK))
@@ -353,6 +358,7 @@ static struct error *name_record(struct namer *n, struct record *rec)
 {
 	n->lacking = NULL;
 	find_subject(n, rec);
+	TRY(view_advance(&n->subject.view, record_u64(rec, F_TIME)));
 	if (rec->type == REC_SAMPLE) {
 		TRY(name_sample(n, rec));
 	} else if (rec->type == REC_WAKEUP) {

@@ -2,6 +2,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/plt.h"
+#include "symbols/runtime/go-rules.h"
 #include "symbols/sections.h"
 #include "unwind/eh-frame.h"
 
@@ -19,6 +20,7 @@ struct object {
 
 	struct symtab symtab;
 	struct plt plt;
+	struct go_table go;
 	struct debuginfo *debuginfo;
 	struct cfi eh_frame, debug_frame;
 	struct {
@@ -47,6 +49,8 @@ struct error *object_open(const struct locator *locator, const struct image *ima
 	o->symtab.weak_is_alias = str_is(image->path, "[vdso]");
 	if (!err)
 		o->arch = arch_of_elf(o->executable->machine, o->executable->bits);
+	if (!err)
+		o->go = go_table_find(o->executable);
 	if (o->arch) {
 		o->eh_frame = cfi_of_eh_frame(o->executable);
 		o->plt = plt_of(o->executable, o->arch);
@@ -78,6 +82,11 @@ const struct elf_file *object_executable(const struct object *o)
 	return o->executable;
 }
 
+const struct go_table *object_go_table(const struct object *o)
+{
+	return &o->go;
+}
+
 const char *object_trouble(const struct object *o)
 {
 	return o->trouble ? o->trouble->message : NULL;
@@ -107,7 +116,7 @@ static const struct elf_file *file_that(const struct object *o,
 
 bool object_has_symtab(const struct object *o)
 {
-	return o->mini || file_that(o, elf_file_has_symtab);
+	return o->mini || o->go.count || file_that(o, elf_file_has_symtab);
 }
 
 const char *object_missing_dwo(const struct object *o)
@@ -162,6 +171,8 @@ static struct error *read_symbols(struct object *o)
 		TRY(sections_read_mini(o->executable, &o->mini));
 	if (full || o->mini)
 		TRY(elf_symbols_read(full ? full : o->mini, SHT_SYMTAB, &o->symtab));
+	if (!full && !go_table_symbols(&o->go, &o->symtab))
+		return error_nomem();
 	if (o->executable)
 		TRY(elf_symbols_read(o->executable, SHT_DYNSYM, &o->symtab));
 	return symtab_sort(&o->symtab) ? NULL : error_nomem();
@@ -337,6 +348,9 @@ struct error *object_rules(struct object *o, uint64_t addr, const struct frame_r
 {
 	struct fde fde;
 
+	TRY(go_rules_at(&o->go, addr, &o->arena, out));
+	if (*out)
+		return NULL;
 	TRY(find_fde(o, addr, &fde));
 	if (!fde.end && precedes_sigreturn(o, addr))
 		TRY(find_fde(o, ++addr, &fde));

@@ -4,6 +4,7 @@
 #include "elf/locate.h"
 #include "symbols/dwarf/debuginfo.h"
 #include "symbols/elf-symbols.h"
+#include "symbols/runtime/go-table.h"
 #include "task/space.h"
 #include "unwind/rules.h"
 
@@ -19,6 +20,9 @@ void object_free(struct object *o);
 /* One of the two is NULL. The second tells the user why the first was not found. */
 const struct elf_file *object_executable(const struct object *o);
 const char *object_trouble(const struct object *o);
+
+/* It is empty unless the executable is written in Go. */
+const struct go_table *object_go_table(const struct object *o);
 
 /* Is there more than the exported symbols to go by? Ask after object_symbols(). */
 bool object_has_symtab(const struct object *o);

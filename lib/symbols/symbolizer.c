@@ -27,7 +27,6 @@ struct symbolizer {
 	struct bpf_code bpf;
 	uint32_t kernel_version; /* from 1, so that no version is that of an empty slot */
 	struct jit jit;
-	struct module *jit_module;
 
 	bool group_unnamed;
 	uint64_t records; /* that have been named */
@@ -47,8 +46,8 @@ struct symbolizer *symbolizer_new(const struct locator *locator)
 	s->nowhere.unnamed = true;
 	location_preset(&s->nowhere, STR(UNKNOWN_NAME), STR(UNKNOWN_NAME));
 	s->machine = machine_new();
-	s->jit_module = module_new(&s->modules, MODULE_ANONYMOUS, STR("[jit]"));
-	if (s->machine && s->jit_module)
+	s->jit.codes.modules = &s->modules;
+	if (s->machine)
 		return s;
 	symbolizer_free(s);
 	return NULL;
@@ -258,32 +257,24 @@ static struct error *location_in_ksym(struct module *m, uint64_t addr, struct ad
 	return *out ? NULL : remember_location(&loc, out);
 }
 
-/* There are no lines for generated code, so one location serves a whole function. */
-static struct error *location_in_jit(struct module *m, struct strmap_entry *name,
-				     struct addr_location **out)
+static enum backing backing_of(const struct mapping *map)
 {
-	if (!name->ptr) {
-		TRY(new_location(m, &(struct addr_location){ m, .executable = true }, out));
-		location_preset(*out, name->key, m->name);
-		name->ptr = *out;
-	}
-	*out = name->ptr;
-	return NULL;
+	if (!map)
+		return BACKED_BY_NOTHING;
+	return map->executable && kind_of(map->image) == MODULE_ANONYMOUS ? BACKED_BY_MEMORY :
+									    BACKED_BY_FILE;
 }
 
 static struct error *resolve(struct process_view *v, uint64_t addr, struct addr_location **out)
 {
 	const struct mapping *map = space_find(v->space, addr);
 	struct symbolizer *s = v->symbolizer;
-	struct strmap_entry *generated = NULL;
 	struct module *ksym;
 
-	if (!map || (map->executable && kind_of(map->image) == MODULE_ANONYMOUS)) {
-		TRY(jit_find(&s->jit, v->pid, addr, map, &generated));
-		v->version.jit = jit_version(&s->jit, v->pid);
-	}
-	if (generated)
-		return location_in_jit(s->jit_module, generated, out);
+	TRY(jit_find(&s->jit, v->pid, addr, backing_of(map), out));
+	v->version.jit = jit_version(&s->jit, v->pid);
+	if (*out)
+		return NULL;
 	if (!map) {
 		ksym = bpf_code_find(&s->bpf, addr);
 		if (ksym)
@@ -303,6 +294,17 @@ struct process_view symbolizer_view(struct symbolizer *s, int64_t pid)
 					jit_version(&s->jit, pid) };
 
 	return (struct process_view){ s, pid, space, version };
+}
+
+struct error *view_advance(struct process_view *v, uint64_t time)
+{
+	struct jit *jit = &v->symbolizer->jit;
+
+	if (likely(!jit->dumps))
+		return NULL;
+	TRY(jit_advance(jit, v->pid, time));
+	v->version.jit = jit_version(jit, v->pid);
+	return NULL;
 }
 
 struct error *view_locate(struct process_view *v, uint64_t addr, struct addr_location **out)

@@ -38,6 +38,9 @@ struct process_view {
 
 struct process_view symbolizer_view(struct symbolizer *s, int64_t pid);
 
+/* Takes in the code that the process has generated up to @time, as far as its own files tell. */
+struct error *view_advance(struct process_view *v, uint64_t time);
+
 /* @addr is exact. The location lasts as long as the symbolizer. */
 struct error *view_locate(struct process_view *v, uint64_t addr, struct addr_location **out);
 

@@ -25,6 +25,9 @@ struct rule {
 	struct str expression;
 };
 
+/* Whose frame the frame pointer is at, where a runtime's tables tell that and the CFA does not. */
+enum frame_pointer { FP_UNTOLD, FP_OWN, FP_CALLERS };
+
 struct frame_rules {
 	struct rule cfa;
 	const struct rule *saved; /* one for each register that has changed */
@@ -33,6 +36,8 @@ struct frame_rules {
 	bool outermost;	 /* there is no caller */
 	bool signal;	 /* the caller was interrupted, and made no call */
 	bool guessed;	 /* nothing says that this code keeps a frame pointer */
+	enum frame_pointer fp;
+	int32_t callee; /* if a direct call ends here: its target, less its end; or 0 */
 };
 
 /* NULL if @reg is unchanged. */

@@ -109,13 +109,15 @@ static inline bool find_cfa(const struct arch *arch, const struct frame_rules *r
 }
 
 /* Makes @f its caller's frame, or returns false and leaves it alone. */
-static inline bool step(const struct arch *arch, const struct frame_rules *rules, struct frame *f)
+static inline bool step(const struct arch *arch, const struct frame_rules *rules, struct frame *f,
+			uint64_t *end)
 {
 	uint64_t known = rules->guessed ? 0 : f->known & arch->preserved;
 	uint64_t cfa, sp;
 
 	if (!find_cfa(arch, rules, f, &cfa) || !frame_get(f, arch->sp, &sp))
 		return false;
+	*end = cfa;
 	/* A handler may run on a stack of its own, and vfork() keeps nothing on the stack. */
 	if (!rules->signal &&
 	    (cfa < sp || (cfa == sp && sp != f->stack_addr && !(f->known & arch->link))))
@@ -136,6 +138,8 @@ static bool keeps_frame_pointer(const struct arch *arch, const struct frame_rule
 {
 	const struct rule *usual = &arch->by_frame_pointer->cfa;
 
+	if (rules->fp)
+		return rules->fp == FP_OWN;
 	if (arch->link)
 		return frame_record_of(arch, rules);
 	return rules->cfa.kind == usual->kind && rules->cfa.from == usual->from &&
@@ -167,9 +171,16 @@ static size_t chain_beyond(const struct unwind_input *in, uint64_t fp)
 	return 0;
 }
 
+static void add_frame(struct backtrace *out, uint64_t addr)
+{
+	out->cfas[out->len] = 0;
+	out->addrs[out->len++] = addr;
+}
+
 /*
  * Goes on past the end of the copy with the kernel's chain, for as long as each
- * function keeps a frame pointer. One that does not would hide its caller.
+ * function keeps a frame pointer. One that does not would hide its caller, unless
+ * it surely leaves the register alone: then the call before names that caller.
  */
 static struct error *splice_chain(const struct unwind_input *in, const struct frame *f,
 				  const struct frame_rules *rules, struct backtrace *out)
@@ -177,13 +188,18 @@ static struct error *splice_chain(const struct unwind_input *in, const struct fr
 	uint64_t fp;
 	size_t left = frame_get(f, in->arch->fp, &fp) ? chain_beyond(in, fp) : 0;
 
-	while (left && keeps_frame_pointer(in->arch, rules) && out->len < UNWIND_DEPTH_MAX) {
+	while (left && out->len + 1 < UNWIND_DEPTH_MAX) {
+		bool hides_caller = rules->fp == FP_CALLERS;
 		uint64_t addr = in->chain.at[--left];
 
-		TRY(in->rules_at(in->ctx, addr - 1, &rules));
-		if (!rules)
+		if (!hides_caller && !keeps_frame_pointer(in->arch, rules))
 			break;
-		out->addrs[out->len++] = addr;
+		TRY(in->rules_at(in->ctx, addr - 1, &rules));
+		if (!rules || (hides_caller && !rules->callee))
+			break;
+		if (hides_caller)
+			add_frame(out, addr + (uint64_t)rules->callee + 1);
+		add_frame(out, addr);
 		out->complete = rules->outermost;
 		if (out->complete)
 			break;
@@ -213,11 +229,11 @@ struct error *unwind(const struct unwind_input *in, struct backtrace *out)
 	load_frame(in, &f);
 	if (!frame_get(&f, arch->pc, &addr))
 		return NULL;
-	out->addrs[out->len++] = addr;
+	add_frame(out, addr);
 	TRY(in->rules_at(in->ctx, addr, &rules));
 
 	while (rules && !rules->outermost && out->len < UNWIND_DEPTH_MAX) {
-		if (!step(arch, rules, &f))
+		if (!step(arch, rules, &f, &out->cfas[out->len - 1]))
 			return splice_chain(in, &f, rules, out);
 		if (!f.regs[arch->pc]) {
 			out->complete = !rules->guessed;
@@ -227,7 +243,7 @@ struct error *unwind(const struct unwind_input *in, struct backtrace *out)
 		addr = f.regs[arch->pc] + callee->signal;
 		TRY(in->rules_at(in->ctx, addr - 1, &rules));
 		if (rules || !callee->guessed)
-			out->addrs[out->len++] = addr;
+			add_frame(out, addr);
 		if (rules && ends_chain(arch, callee, rules, &f)) {
 			out->complete = true;
 			return NULL;

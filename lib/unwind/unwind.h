@@ -27,6 +27,7 @@ struct backtrace {
 	size_t len;    /* 0 if the registers lack the instruction pointer */
 	bool complete; /* the root was reached */
 	uint64_t addrs[UNWIND_DEPTH_MAX];
+	uint64_t cfas[UNWIND_DEPTH_MAX]; /* where on the stack each frame ends; 0 if unknown */
 };
 
 struct error *unwind(const struct unwind_input *in, struct backtrace *out);

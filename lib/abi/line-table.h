@@ -1,0 +1,32 @@
+/* The lines of a `jit` record in the making. All zeroes is an empty table. */
+#pragma once
+
+#include "base/vec.h"
+#include "stream/record.h"
+
+struct line_table {
+	VEC(uint64_t) addrs, lines;
+};
+
+/* Says that @line starts at @addr, which is beyond the last. False when memory runs out. */
+static inline bool line_table_add(struct line_table *t, uint64_t addr, uint64_t line)
+{
+	if (t->lines.len && vec_last(&t->lines) == line)
+		return true;
+	return vec_push(&t->addrs, addr) && vec_push(&t->lines, line);
+}
+
+/* @rec borrows it. */
+static inline void line_table_lend(const struct line_table *t, struct record *rec)
+{
+	if (!t->lines.len)
+		return;
+	record_set_addrs(rec, F_LINEADDRS, t->addrs.items, t->addrs.len);
+	record_set_addrs(rec, F_LINES, t->lines.items, t->lines.len);
+}
+
+static inline void line_table_release(struct line_table *t)
+{
+	vec_release(&t->addrs);
+	vec_release(&t->lines);
+}

@@ -1,0 +1,117 @@
+#include "capture/runtime/python-source.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "abi/line-table.h"
+#include "base/cursor.h"
+#include "capture/runtime/runtime.h"
+
+enum { CODE_UNIT = 2 };
+
+/* The forms of an entry of co_linetable. Those below the first stay on their line. */
+enum { FORM_ONE_LINE = 10, FORM_NO_COLUMNS = 13, FORM_LONG = 14, ENTRY_START = 0x80 };
+
+/* Six bits a byte, the lowest first, and the sign in the lowest of all. */
+static int64_t read_signed(struct cursor *c)
+{
+	enum { BITS = 6, MORE = 1 << BITS, SHIFT_MAX = 36 };
+	uint64_t value = 0, byte = MORE;
+
+	for (unsigned shift = 0; byte & MORE && shift < SHIFT_MAX; shift += BITS) {
+		byte = cursor_u8(c);
+		value |= byte % MORE << shift;
+	}
+	return value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
+}
+
+/* Instructions without a place of their own count for the line before. */
+static bool read_lines(const struct record *code, struct line_table *out)
+{
+	struct str table = record_str(code, F_LINEINFO);
+	struct cursor c = cursor_on(table.ptr, table.len);
+	uint64_t addr = record_u64(code, F_ADDR), end = addr + record_u64(code, F_LEN);
+	int64_t line = record_i64(code, F_LINE);
+
+	while (cursor_left(&c) && addr < end) {
+		unsigned head = cursor_u8(&c), form = head >> 3 & 15;
+
+		if (!(head & ENTRY_START))
+			continue;
+		if (form == FORM_NO_COLUMNS || form == FORM_LONG)
+			line += read_signed(&c);
+		else if (form >= FORM_ONE_LINE && form < FORM_NO_COLUMNS)
+			line += form - FORM_ONE_LINE;
+		if (!line_table_add(out, addr, (uint64_t)MAX(line, 1)))
+			return false;
+		addr += (uint64_t)((head & 7) + 1) * CODE_UNIT;
+	}
+	return line_table_add(out, end, 0);
+}
+
+static struct str folder_of(struct str path)
+{
+	return str_span(path.ptr, MAX(str_basename(path).ptr - 1, path.ptr));
+}
+
+static bool is_package(struct str folder, struct buf *scratch)
+{
+	buf_clear(scratch);
+	buf_printf(scratch, "%.*s/__init__.py", STR_ARG(folder));
+	return !access(buf_cstr(scratch), F_OK);
+}
+
+/* The end of @path by which it is imported: that is short, and the same in any checkout. */
+static struct str module_of(struct str path, struct buf *scratch)
+{
+	struct str top = path;
+
+	for (struct str folder = folder_of(path); folder.len; folder = folder_of(folder)) {
+		struct str name = str_basename(folder);
+
+		if (str_ends(name, "-packages") ||
+		    (str_starts(name, "python3.") && str_ends(folder_of(folder), "lib")))
+			return str_skip(path, folder.len + 1);
+	}
+	while (folder_of(top).len && is_package(folder_of(top), scratch))
+		top = folder_of(top);
+	return str_span(str_basename(top).ptr, path.ptr + path.len);
+}
+
+/* What has no name of its own is known by its place. */
+static void spell_name(const struct record *code, struct str module, struct buf *out)
+{
+	struct str name = record_str(code, F_NAME);
+
+	buf_clear(out);
+	buf_put_str(out, name);
+	if (str_is(name, "<module>"))
+		buf_printf(out, " (%.*s)", STR_ARG(module));
+	else if (str_starts(name, "<") && str_ends(name, ">"))
+		buf_printf(out, " (%.*s:%" PRIu64 ")", STR_ARG(module), record_u64(code, F_LINE));
+}
+
+struct error *python_source_describe(const struct record *code, const struct record *sample,
+				     struct sink out)
+{
+	struct line_table lines = { 0 };
+	struct buf name = { 0 };
+	struct str module = module_of(record_str(code, F_FILE), &name);
+	struct error *err;
+	struct record rec;
+
+	spell_name(code, module, &name);
+	err = read_lines(code, &lines) ? buf_error(&name) : error_nomem();
+	if (!err) {
+		jit_record_init(&rec, sample, record_u64(code, F_ADDR),
+				record_u64(code, F_LEN) + CODE_UNIT, buf_str(&name));
+		record_set_str(&rec, F_DSO, module);
+		record_copy_field(&rec, code, F_FILE);
+		record_copy_field(&rec, code, F_LINE);
+		line_table_lend(&lines, &rec);
+		err = sink_put(out, &rec);
+	}
+	line_table_release(&lines);
+	buf_release(&name);
+	return err;
+}

@@ -7,7 +7,6 @@
 #include "presult/report-output.h"
 #include "report/comparison.h"
 #include "source/source.h"
-#include "stats/stopping.h"
 #include "store/revs.h"
 
 struct reading {
@@ -45,12 +44,12 @@ static struct error *compare_roles(struct regression *r)
 
 	read_source(both);
 	TRY(both->err);
-	if (!of[SIDE_BASE].runs.all.len)
+	if (!of[SIDE_BASE].runs.all.len && !r->gate.ceilings.len)
 		return error_new("no baseline: no run has role=base; give BASE and TARGET, or "
 				 "capture with pcapture --base");
 	if (!of[SIDE_TARGET].runs.all.len)
 		return error_new("every run has role=base, so there is nothing to compare");
-	return compare(&r->comparison, &r->gate, &of[SIDE_BASE], &of[SIDE_TARGET]);
+	return compare(&r->comparison, &of[SIDE_BASE], &of[SIDE_TARGET]);
 }
 
 static struct error *compare_sources(struct regression *r)
@@ -65,8 +64,7 @@ static struct error *compare_sources(struct regression *r)
 	else
 		read_source(base);
 	TRY(error_worst(base->err, target->err));
-	return compare(&r->comparison, &r->gate, roles_whole(&base->roles),
-		       roles_whole(&target->roles));
+	return compare(&r->comparison, roles_whole(&base->roles), roles_whole(&target->roles));
 }
 
 /* What the user would not see otherwise goes to standard error. */
@@ -79,7 +77,7 @@ static struct error *conclude(const struct regression *r)
 	if (r->to.path || r->to.format->sheet == FORMAT_TSV)
 		vec_for_each(remark, &c->remarks)
 			diag_say(diag, "%s", *remark);
-	if (!comparison_fails(c))
+	if (c->outcome != GATE_FAILED)
 		return NULL;
 	render_outcome(&outcome, c);
 	if (r->to.path)
@@ -149,11 +147,15 @@ static void check_usage(struct regression *r, const struct usage *usage, char **
 static int finish(struct regression *r, struct error *err)
 {
 	err = destination_close(&r->to, err);
+	if (!err && !r->comparison.could_fail && !r->exit_zero)
+		err = error_new(
+			"there is no test or metric to judge, so the gate could not have failed; "
+			"--exit-zero only shows the comparison");
 	comparison_release(&r->comparison);
 	roles_release(&r->readings[SIDE_BASE].roles);
 	roles_release(&r->readings[SIDE_TARGET].roles);
 	selection_release(&r->selection);
-	vec_release(&r->gate.globs);
+	gate_release(&r->gate);
 	return tool_status(err);
 }
 
@@ -161,14 +163,19 @@ static int regression(char **args, struct usage usage, bool of_store)
 {
 	struct regression r = {
 		.to = DESTINATION_INIT,
-		.gate = { DEFAULT_THRESHOLD, DEFAULT_CONFIDENCE, .fail_on = FAIL_ON_DEFAULT },
+		.gate = GATE_INIT,
+		.comparison.gate = &r.gate,
 	};
 	const struct option_spec options[] = {
 		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown, html or svg"),
 		TREE_OPTIONS(&r.to, "a call tree of what the target adds"),
 		OPT_HEADING("The gate"),
-		OPT_PERCENT(0, "threshold", "PERCENT", &r.gate.threshold,
-			    "the change that matters (2)"),
+		OPT_CALL(0, "threshold", "[GLOB=]PERCENT", option_threshold, &r.gate,
+			 "the change that matters (2); may be repeated"),
+		OPT_CALL(0, "max", "GLOB=AMOUNT", option_ceiling, &r.gate,
+			 "fail above this, such as size=2MiB; may be repeated"),
+		OPT_PERCENT(0, "noise", "PERCENT", &r.gate.noise,
+			    "by which times differ between batches, if unmeasured (25)"),
 		OPT_PERCENT(0, "confidence", "PERCENT", &r.gate.confidence,
 			    "for all the metrics together (99)"),
 		OPT_LIST(0, "gate", "GLOB", &r.gate.globs,

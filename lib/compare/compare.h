@@ -3,6 +3,5 @@
 
 #include "compare/finding.h"
 
-/* Fills @c, which borrows from the other three. Release it whatever the outcome. */
-struct error *compare(struct comparison *c, const struct gate *gate, struct measured *base,
-		      struct measured *target);
+/* Fills @c, which borrows from the other two. Release it whatever the outcome. */
+struct error *compare(struct comparison *c, struct measured *base, struct measured *target);

@@ -1,16 +1,12 @@
 #include "compare/finding.h"
 
-#include <math.h>
+#include <stdio.h>
 
-const char *const verdict_names[VERDICTS] = {
-	[VERDICT_REGRESSION] = "regression",	 [VERDICT_MISSING] = "missing",
-	[VERDICT_SKIPPED] = "skipped",		 [VERDICT_CONFIG_MISSING] = "config-missing",
-	[VERDICT_INCONCLUSIVE] = "inconclusive", [VERDICT_NEW] = "new",
-	[VERDICT_CONFIG_NEW] = "config-new",	 [VERDICT_IMPROVEMENT] = "improvement",
-	[VERDICT_UNCHANGED] = "unchanged",
-};
+/* Revisions of history: enough to know the noise, and few enough to read in a moment. */
+enum { REVISIONS_MOST = 30, REVISIONS_LEAST = 5, RESULTS_MOST = 1000000 };
 
-const char *const finding_kind_names[FINDING_KINDS] = { "test", "metric", "function", "subtree" };
+const char *const finding_kind_names[FINDING_KINDS] = { "test", "ceiling", "metric", "function",
+							"subtree" };
 
 struct finding *finding_add(struct comparison *c, enum finding_kind kind, struct str config,
 			    struct str name)
@@ -21,7 +17,7 @@ struct finding *finding_add(struct comparison *c, enum finding_kind kind, struct
 		.name = name,
 		.dso = STR(""),
 		.status = { STR(""), STR("") },
-		.gated = kind == FINDING_TEST || kind == FINDING_METRIC,
+		.gated = kind <= FINDING_METRIC,
 	};
 
 	if (kind != FINDING_TEST) {
@@ -33,9 +29,45 @@ struct finding *finding_add(struct comparison *c, enum finding_kind kind, struct
 					       .value = { NAN, NAN },
 					       .change = NAN,
 					       .low = NAN,
-					       .high = NAN };
+					       .high = NAN,
+					       .threshold = NAN,
+					       .detectable = NAN };
 	}
 	return vec_push(&c->findings, f) ? &vec_last(&c->findings) : NULL;
+}
+
+struct error *finding_note(struct comparison *c, struct finding *f, const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+	int len;
+
+	va_start(args, fmt);
+	len = vasprintf(&text, fmt, args);
+	va_end(args);
+	if (len < 0)
+		return error_nomem();
+	f->note = arena_printf(&c->arena, "%s%s%s", f->note ? f->note : "", f->note ? "; " : "",
+			       text);
+	free(text);
+	return f->note ? NULL : error_nomem();
+}
+
+struct error *comparison_read_history(struct comparison *c, const struct measured *base)
+{
+	size_t results = 1 + metrics_len(&base->metrics), count;
+
+	if (c->history_is_read || !c->earlier.read)
+		return NULL;
+	c->history_is_read = true;
+	vec_for_each(run, &base->tested)
+		results += (*run)->tests.kept.len;
+	count = RESULTS_MOST / results;
+	TRY(c->earlier.read(c->earlier.ctx, MIN(MAX(count, REVISIONS_LEAST), REVISIONS_MOST),
+			    &c->history));
+	if (c->history.revisions.len)
+		TRY(history_add(&c->history, (struct history_revision){ STR(""), 0 }, base));
+	return history_close(&c->history);
 }
 
 struct error *comparison_remark(struct comparison *c, const char *text)
@@ -61,48 +93,34 @@ int finding_compare(const void *pa, const void *pb)
 	const struct finding *a = pa, *b = pb;
 	int order;
 
-	if ((order = COMPARE(a->kind, b->kind)) || (order = COMPARE(a->verdict, b->verdict)) ||
+	if ((order = COMPARE(a->kind, b->kind)) || (order = COMPARE(b->gated, a->gated)) ||
+	    (order = COMPARE(a->verdict, b->verdict)) ||
+	    (order = COMPARE(b->is_suspect, a->is_suspect)) ||
 	    (order = COMPARE(b->badness, a->badness)) || (order = compare_sizes(a, b)) ||
 	    (order = str_compare(a->config, b->config)) || (order = str_compare(a->name, b->name)))
 		return order;
 	return str_compare(a->dso, b->dso);
 }
 
-bool comparison_fails(const struct comparison *c)
+static double floored(double percent)
 {
-	vec_for_each(f, &c->findings)
-		if (finding_fails(c, f))
-			return true;
-	return false;
+	return isfinite(percent) ? fmax(percent, -100) : percent;
+}
+
+void figures_floor(struct figures *f)
+{
+	figures_set_change(
+		f, (struct interval){ floored(f->change), floored(f->low), floored(f->high) });
 }
 
 void comparison_release(struct comparison *c)
 {
 	vec_release(&c->findings);
+	vec_release(&c->geomeans);
 	vec_release(&c->remarks);
+	history_release(&c->history);
 	view_release(&c->views[SIDE_BASE]);
 	view_release(&c->views[SIDE_TARGET]);
 	callpaths_release(&c->paths);
 	arena_release(&c->arena);
-}
-
-struct error *option_verdicts(const struct option_spec *spec, const char *text)
-{
-	struct str rest = str_from(text), word;
-	unsigned *set = spec->target;
-
-	*set = 0;
-	if (!*text || !strcmp(text, "none"))
-		return NULL;
-	while (str_split(&rest, ',', &word)) {
-		enum verdict v = 0;
-
-		while (v < VERDICTS && !str_is(str_trim(word), verdict_names[v]))
-			v++;
-		if (v == VERDICTS)
-			return error_new("'%.*s' is not a verdict, such as regression or missing",
-					 STR_ARG(word));
-		*set |= 1U << v;
-	}
-	return NULL;
 }

@@ -1,183 +1,306 @@
 #include "compare/functions.h"
 
-#include <math.h>
-
+#include "base/idmap.h"
 #include "compare/joint.h"
-#include "compare/judge.h"
 #include "model/quality.h"
+#include "stats/difference.h"
+#include "stats/student.h"
 
-#define LEAST_SHARE 0.005 /* of both profiles together; a smaller function is not compared */
+/* Of both profiles together; a smaller function is not compared. */
+#define LEAST_SHARE 0.005
+#define LEAST_EXACT_SHARE 0.00005
+
 #define NEARLY_ALL 0.95
 
 /* In percent. Both sides leave the same time unsampled, so that matters least. */
 enum { FLAW_WORTH_SAYING = 5, UNCOVERED_WORTH_SAYING = 20 };
 
-enum scope { SCOPE_SELF, SCOPE_SUBTREE, SCOPES };
+enum { FEW_RUNS_FREEDOM = 8, PAIRS_TO_SHOW_NOISE = 3 };
 
-/* One function in one scope. */
-struct suspect {
-	double weight;	  /* in an average run of each side, added */
-	double noise;	  /* the variance that sampling gives to the change in its mean */
-	double *values;	  /* for each run, the base's first; NULL if it is too small to compare */
+/* What is anchored at a function is its self, and that of calls which only one side has. */
+enum scope { SCOPE_ANCHORED, SCOPE_SELF, SCOPE_SUBTREE, SCOPES };
+
+/* One function in one scope. Weights are those of an average run. */
+struct function_cost {
+	double weight[SIDES];
+	double samples;
+	double variance; /* that sampling gives to the change in its weight */
+	double *values;	 /* for each column, the base's first; NULL if it is too small to compare */
 	const void *last; /* recursion counts once */
-	int trend;	  /* 1 if it regressed, -1 if it improved */
+	double centre[SIDES], added;
+	struct interval change; /* in percent */
+	enum trend trend;
+	double confirmed;    /* the part of its change that is more than a move */
+	double moved[SIDES]; /* of an anchor: in calls that only that side has */
 };
 
-struct inquiry {
+/* The functions of one match. A column is a pair, or else a run. */
+struct function_costs {
 	struct comparison *c;
 	const struct match *match;
 	struct joint joint;
-	struct suspect (*suspects)[SCOPES]; /* by joint function */
-	size_t compared[SCOPES];
-	struct rank_test test;
+	struct function_cost (*of)[SCOPES]; /* by joint function, and one for no anchor */
+	size_t columns[SIDES], compared[SCOPES];
+	double allowance;    /* the share by which the machine may have changed all of them */
+	struct idmap shares; /* by stack_key() */
+	double *scratch;
 	struct arena arena;
 	struct buf path;
 };
 
-/* The next suspect that @stack counts towards, from *@step = 0; @token stands for this visit. */
-static struct suspect *next_suspect(struct inquiry *q, enum side side, const struct stack *stack,
-				    const void *token, size_t *step)
+static uint64_t stack_key(enum side side, uint32_t stack)
 {
-	while (*step <= stack->depth) {
-		size_t level = *step == stack->depth ? stack->self : *step;
-		enum scope scope = (*step)++ == stack->depth ? SCOPE_SELF : SCOPE_SUBTREE;
-		struct suspect *s = &q->suspects[joint_frame(&q->joint, side, stack, level)][scope];
+	return (uint64_t)stack * SIDES + side;
+}
 
-		if (s->last != token) {
-			s->last = token;
-			return s;
+static double change_of(const struct function_cost *cost)
+{
+	return cost->weight[SIDE_TARGET] - cost->weight[SIDE_BASE];
+}
+
+static double both_sides(const double weight[SIDES])
+{
+	return weight[SIDE_BASE] + weight[SIDE_TARGET];
+}
+
+/* The next cost that @share counts towards, from *@step = 0; @token stands for this visit. */
+static struct function_cost *next_cost(struct function_costs *q, const struct share *share,
+				       const void *token, size_t *step)
+{
+	const struct stack *stack = share->stack;
+
+	while (*step < SCOPE_SUBTREE + stack->depth) {
+		size_t at = (*step)++;
+		size_t level = at < SCOPE_SUBTREE ? stack->self : at - SCOPE_SUBTREE;
+		uint32_t id = at == SCOPE_ANCHORED ?
+				      share->anchor :
+				      joint_frame(&q->joint, share->side, stack, level);
+		struct function_cost *cost = &q->of[id][MIN(at, SCOPE_SUBTREE)];
+
+		if (cost->last != token) {
+			cost->last = token;
+			return cost;
 		}
 	}
 	return NULL;
 }
 
-static size_t run_count(const struct inquiry *q, enum side side)
+static struct error *add_up_shares(struct function_costs *q)
 {
-	return q->match->runs[side].len;
+	vec_for_each(share, &q->joint.shares) {
+		struct function_cost *cost;
+
+		for (size_t step = 0; (cost = next_cost(q, share, share, &step));) {
+			cost->weight[share->side] += share->weight;
+			cost->samples += (double)share->samples;
+			cost->variance += share_variance(share);
+		}
+		if (share->anchor !=
+		    joint_frame(&q->joint, share->side, share->stack, share->stack->self))
+			q->of[share->anchor][SCOPE_ANCHORED].moved[share->side] += share->weight;
+		if (!idmap_put(&q->shares, stack_key(share->side, share->stack->index), share))
+			return error_nomem();
+	}
+	return NULL;
 }
 
-static struct error *choose_suspects(struct inquiry *q)
+static size_t column_end(const struct match *match, enum side side, size_t start)
 {
-	double least = LEAST_SHARE * (q->joint.total[SIDE_BASE] + q->joint.total[SIDE_TARGET]);
-	struct suspect *s;
+	return match->paired ? repetition_end(&match->runs[side], start) : start + 1;
+}
 
-	vec_for_each(share, &q->joint.shares) {
-		for (size_t step = 0;
-		     (s = next_suspect(q, share->side, share->stack, share, &step));) {
-			s->weight += share->weight;
-			s->noise += share_variance(share);
-		}
-	}
-	for (size_t i = 0; i < q->joint.functions.len * SCOPES; i++) {
-		s = &q->suspects[i / SCOPES][i % SCOPES];
-		if (s->weight <= 0 || s->weight < least)
+static struct error *choose_functions(struct function_costs *q)
+{
+	bool exact = q->c->views[SIDE_TARGET].event->exact;
+	double least = (exact ? LEAST_EXACT_SHARE : LEAST_SHARE) * both_sides(q->joint.total);
+	size_t columns = 0;
+
+	for (enum side s = 0; s < SIDES; columns += q->columns[s++])
+		for (size_t i = 0; i < q->match->runs[s].len; i = column_end(q->match, s, i))
+			q->columns[s]++;
+	for (size_t i = 0; i < (q->joint.functions.len + 1) * SCOPES; i++) {
+		struct function_cost *cost = &q->of[i / SCOPES][i % SCOPES];
+
+		if (both_sides(cost->weight) <= 0 || both_sides(cost->weight) < least)
 			continue;
-		s->values =
-			arena_calloc(&q->arena, run_count(q, SIDE_BASE) + run_count(q, SIDE_TARGET),
-				     sizeof(double));
-		if (!s->values)
+		cost->values = arena_calloc(&q->arena, columns, sizeof(double));
+		if (!cost->values)
 			return error_nomem();
 		q->compared[i % SCOPES]++;
 	}
-	return NULL;
+	q->scratch = arena_calloc(&q->arena, columns, sizeof(double));
+	return q->scratch ? NULL : error_nomem();
 }
 
-static void weigh_run(struct inquiry *q, enum side side, const struct run *run, size_t column)
+static void fill_column(struct function_costs *q, enum side side, const struct run *run,
+			size_t column)
 {
-	const struct view *v = &q->c->views[side];
-
 	vec_for_each(t, &run->tallies) {
-		const struct stack *stack = profile_stack(v->profile, t->stack);
-		struct suspect *s;
+		const struct share *share = idmap_get(&q->shares, stack_key(side, t->stack));
+		struct function_cost *cost;
 
-		if (!view_admits(v, stack))
-			continue;
-		for (size_t step = 0; (s = next_suspect(q, side, stack, t, &step));)
-			if (s->values)
-				s->values[column] += (double)t->period;
+		for (size_t step = 0; share && (cost = next_cost(q, share, t, &step));)
+			if (cost->values)
+				cost->values[column] += (double)t->period;
 	}
 }
 
-/* For too few runs to rank: the change in the mean, against sampling or the spread that shows. */
-static struct shift shift_of_means(const struct suspect *s, const struct evidence *e, double alpha)
+static void fill_columns(struct function_costs *q)
 {
-	double change = 0, spread = 0, freedom = 0, z = critical_z(alpha), margin;
+	size_t column = 0;
 
-	for (enum side side = 0; side < SIDES; side++) {
-		size_t n = e->count[side];
+	for (enum side s = 0; s < SIDES; s++)
+		for (size_t i = 0; i < q->match->runs[s].len; column++)
+			for (size_t end = column_end(q->match, s, i); i < end; i++)
+				fill_column(q, s, q->match->runs[s].items[i], column);
+}
 
-		change += (side == SIDE_BASE ? -1 : 1) * stats_mean(e->values[side], n);
-		spread += n > 1 ? stats_variance(e->values[side], n) / (double)n : 0;
-		freedom += (double)n - 1;
-	}
-	margin = z * sqrt(s->noise);
-	if (freedom > 0) /* the first terms of Student's t */
-		margin = fmax(margin, z * (1 + (z * z + 1) / (4 * freedom)) * sqrt(spread));
-	return (struct shift){ change, change - margin, change + margin };
+static struct estimate centre_of(double *values, size_t n)
+{
+	stats_sort(values, n);
+	return estimate_centre(values, n);
+}
+
+/* Sets the values of the two sides, and returns their difference. */
+static struct estimate estimate_change(struct function_costs *q, struct function_cost *cost)
+{
+	size_t n = q->columns[SIDE_BASE], m = q->columns[SIDE_TARGET];
+	struct estimate base, target;
+
+	for (size_t i = 0; q->match->paired && i < n; i++)
+		q->scratch[i] = cost->values[n + i] - cost->values[i];
+	base = centre_of(cost->values, n);
+	target = centre_of(cost->values + n, m);
+	cost->centre[SIDE_BASE] = base.value;
+	cost->centre[SIDE_TARGET] = target.value;
+	return q->match->paired ? centre_of(q->scratch, n) : difference_of_centres(base, target);
 }
 
 /*
- * A function has few samples in a run, so its median moves in coarse steps. Ranks
- * give only the interval, and trimmed means the change.
+ * Many runs show the noise themselves, though never less than that of rounding to
+ * whole samples. With few, it is at least the luck of sampling.
  */
-static struct error *estimate(struct inquiry *q, struct suspect *s, double alpha, struct finding *f)
+static double margin_of(const struct function_costs *q, const struct function_cost *cost,
+			struct estimate e, double alpha)
 {
-	size_t n = run_count(q, SIDE_BASE);
-	struct evidence e = { { s->values, s->values + n },
-			      { n, run_count(q, SIDE_TARGET) },
-			      q->match->paired };
-	struct shift by_means = shift_of_means(s, &e, alpha), shift;
-	double mean = stats_mean(s->values, n), *value = f->figures->value, change;
+	double runs = (double)(q->columns[SIDE_BASE] + q->columns[SIDE_TARGET]) / 2, margin;
+	double period = both_sides(cost->weight) * runs / cost->samples;
 
-	TRY(evidence_describe(&e, stats_trimmed_mean, f->figures));
-	TRY(evidence_shift(&e, &q->test, alpha, &shift));
-	if (isinf(shift.high))
-		shift = by_means;
-	change = value[SIDE_TARGET] - value[SIDE_BASE];
-	shift = (struct shift){ change, fmin(shift.low, change), fmax(shift.high, change) };
-	figures_set_shift(f->figures, shift, value[SIDE_BASE] > 0 ? value[SIDE_BASE] : mean);
-	figures_floor(f->figures);
-	f->badness = change;
-	return NULL;
+	if (cost->variance > 0)
+		e.error = fmax(e.error, period / sqrt(6 * runs));
+	margin = fmax(critical_z(alpha) * sqrt(cost->variance),
+		      critical_t(alpha, FEW_RUNS_FREEDOM) * e.error);
+	if (e.freedom > 0)
+		margin = fmin(margin, critical_t(alpha, e.freedom) * e.error);
+	return fmax(margin, q->allowance * cost->weight[SIDE_BASE]);
+}
+
+static void weigh_cost(struct function_costs *q, struct function_cost *cost, enum scope scope)
+{
+	struct estimate e = estimate_change(q, cost);
+	double margin =
+		margin_of(q, cost, e, 2 * alpha_among(q->c->gate->confidence, q->compared[scope]));
+	double base =
+		cost->centre[SIDE_BASE] > 0 ? cost->centre[SIDE_BASE] : cost->weight[SIDE_BASE];
+	struct interval change = { percent_of(e.value, base), percent_of(e.value - margin, base),
+				   percent_of(e.value + margin, base) };
+
+	cost->added = e.value;
+	cost->change = change;
+	cost->trend = interval_trend(change, q->c->threshold);
+
+	/* A small function is never known to a few percent, but soon known not to matter. */
+	if (cost->trend == TREND_UNKNOWN && change.low <= 0 && change.high >= 0 &&
+	    percent_of(e.value + margin, q->joint.total[SIDE_BASE]) <= q->c->threshold)
+		cost->trend = TREND_SAME;
+}
+
+/* Did the time at @anchor rise, or fall, and not just move between it and its callees? */
+static bool has_changed(const struct function_cost *anchor, enum trend way, bool if_by_little)
+{
+	double traffic = fmax(anchor->moved[SIDE_BASE], anchor->moved[SIDE_TARGET]);
+	double change = way == TREND_WORSE ? change_of(anchor) : -change_of(anchor);
+
+	return anchor->trend == way || (change > traffic / 2 && (traffic > 0 || if_by_little));
+}
+
+static void confirm_changes(struct function_costs *q)
+{
+	vec_for_each(share, &q->joint.shares) {
+		const struct function_cost *anchor = &q->of[share->anchor][SCOPE_ANCHORED];
+		struct function_cost *cost;
+
+		for (size_t step = SCOPE_SELF; (cost = next_cost(q, share, &share->anchor, &step));)
+			if (has_changed(anchor, cost->trend, step == SCOPE_SELF + 1))
+				cost->confirmed +=
+					share->side == SIDE_TARGET ? share->weight : -share->weight;
+	}
+}
+
+static bool is_only_a_move(const struct function_cost *cost, enum scope scope)
+{
+	if (cost->trend != TREND_WORSE && cost->trend != TREND_BETTER)
+		return false;
+	if (scope == SCOPE_SUBTREE && cost->weight[SIDE_BASE] > 0 && cost->weight[SIDE_TARGET] > 0)
+		return false;
+	return cost->confirmed / change_of(cost) < 0.5;
 }
 
 /* Everything is under main, and a leaf's subtree is itself. */
-static bool subtree_repeats(const struct inquiry *q, const struct suspect s[SCOPES])
+static bool subtree_repeats(const struct function_costs *q, const struct function_cost of[SCOPES])
 {
-	double all = q->joint.total[SIDE_BASE] + q->joint.total[SIDE_TARGET];
+	double subtree = both_sides(of[SCOPE_SUBTREE].weight);
 
-	return s[SCOPE_SUBTREE].weight >= NEARLY_ALL * all ||
-	       s[SCOPE_SELF].weight >= NEARLY_ALL * s[SCOPE_SUBTREE].weight;
+	return subtree >= NEARLY_ALL * both_sides(q->joint.total) ||
+	       both_sides(of[SCOPE_SELF].weight) >= NEARLY_ALL * subtree;
 }
 
-static struct error *judge(struct inquiry *q, uint32_t id, enum scope scope)
+static void describe(const struct function_costs *q, const struct function_cost *cost,
+		     struct figures *fig)
+{
+	const struct sampled_event *event = q->c->views[SIDE_TARGET].event;
+
+	if (event->timed) {
+		fig->given_unit = STR("ns");
+		fig->unit = unit_parse(STR("ns"));
+	}
+	memcpy(fig->value, cost->centre, sizeof(fig->value));
+	memcpy(fig->runs, q->columns, sizeof(fig->runs));
+	fig->paired = q->match->paired;
+	fig->basis = event->exact && cost->change.low == cost->change.high ? BASIS_EXACT :
+		     fig->paired					   ? BASIS_PAIRS :
+									     BASIS_ALLOWANCE;
+	figures_set_change(fig, cost->change);
+	figures_floor(fig);
+}
+
+static struct error *add_function(struct function_costs *q, uint32_t id, enum scope scope)
 {
 	const struct function *function = &q->joint.functions.items[id];
-	struct comparison *c = q->c;
-	struct finding *f = finding_add(c, scope == SCOPE_SELF ? FINDING_FUNCTION : FINDING_SUBTREE,
-					match_label(q->match), function->name);
+	struct function_cost *cost = &q->of[id][scope];
+	struct finding *f =
+		finding_add(q->c, scope == SCOPE_SELF ? FINDING_FUNCTION : FINDING_SUBTREE,
+			    q->match->label, function->name);
 
 	if (!f)
 		return error_nomem();
-	f->dso = function->dso;
-	f->repeats = scope == SCOPE_SUBTREE && subtree_repeats(q, q->suspects[id]);
-	if (c->views[SIDE_TARGET].event->timed) {
-		f->figures->given_unit = STR("ns");
-		f->figures->unit = unit_parse(STR("ns"));
+	if (is_only_a_move(cost, scope)) {
+		cost->trend = TREND_SAME;
+		f->note = "renamed or inlined; the time under its caller is the same";
 	}
-	TRY(estimate(q, &q->suspects[id][scope], alpha_among(c->gate, q->compared[scope]), f));
-	f->verdict = judge_figures(f->figures, false, c->gate->threshold);
-	TRY(doubt_cpus(c, f, q->match));
-	q->suspects[id][scope].trend =
-		(f->verdict == VERDICT_REGRESSION) - (f->verdict == VERDICT_IMPROVEMENT);
+	describe(q, cost, f->figures);
+	f->dso = function->dso;
+	f->repeats = scope == SCOPE_SUBTREE && subtree_repeats(q, q->of[id]);
+	f->verdict = verdict_of_trend(cost->trend);
+	f->badness = cost->added;
 	if (scope != SCOPE_SELF || f->verdict != VERDICT_REGRESSION)
 		return NULL;
 	TRY(joint_blame_path(&q->joint, id, &q->path));
-	f->path = arena_str(&c->arena, buf_str(&q->path)).ptr;
+	f->path = arena_str(&q->c->arena, buf_str(&q->path)).ptr;
 	return f->path ? NULL : error_nomem();
 }
 
-static struct error *plant(struct inquiry *q, struct str label)
+static struct error *plant(struct function_costs *q, struct str label)
 {
 	struct callpaths *paths = &q->c->paths;
 
@@ -186,30 +309,56 @@ static struct error *plant(struct inquiry *q, struct str label)
 		uint32_t id;
 
 		if (!f->trend && joint_find(&q->joint, &f->function, &id))
-			f->trend = q->suspects[id][SCOPE_SUBTREE].trend;
+			f->trend = (q->of[id][SCOPE_SUBTREE].trend == TREND_WORSE) -
+				   (q->of[id][SCOPE_SUBTREE].trend == TREND_BETTER);
 	}
 	return buf_error(&q->joint.key);
 }
 
-static struct error *inquire(struct inquiry *q, bool is_alone)
+/* Where the times of a benchmark may all be the machine's doing, so may those of its functions. */
+static double allowance_for(const struct comparison *c, const struct match *match)
 {
-	size_t column = 0;
+	double allowance = 0;
+
+	if (c->views[SIDE_TARGET].event->exact)
+		return 0;
+	if (match->cpus[SIDE_BASE].len)
+		return NOISE_MOST - 1;
+	if (match->paired && match->runs[SIDE_BASE].len >= PAIRS_TO_SHOW_NOISE)
+		return 0;
+	vec_for_each(f, &c->findings) {
+		if (f->kind != FINDING_METRIC || !f->figures->unit.timed ||
+		    !str_eq(f->config, match->label))
+			continue;
+		if (f->verdict == VERDICT_REGRESSION || f->verdict == VERDICT_IMPROVEMENT)
+			return 0;
+		allowance = c->gate->noise / 100;
+	}
+	return allowance;
+}
+
+static struct error *compare_costs(struct function_costs *q, bool is_alone)
+{
+	size_t functions;
 
 	TRY(joint_build(&q->joint, q->match, q->c->views));
-	q->suspects = arena_calloc(&q->arena, q->joint.functions.len + 1, sizeof(*q->suspects));
-	if (!q->suspects)
+	TRY(joint_anchor(&q->joint));
+	functions = q->joint.functions.len;
+	q->of = arena_calloc(&q->arena, functions + 1, sizeof(*q->of));
+	if (!q->of)
 		return error_nomem();
-	TRY(choose_suspects(q));
-	for (enum side s = 0; s < SIDES; s++)
-		vec_for_each(run, &q->match->runs[s])
-			weigh_run(q, s, *run, column++);
-	for (enum scope scope = 0; scope < SCOPES; scope++)
-		for (uint32_t id = 0; id < q->joint.functions.len; id++)
-			if (q->suspects[id][scope].values)
-				TRY(judge(q, id, scope));
-	if (!q->c->gate->wants_tree)
-		return NULL;
-	return plant(q, is_alone ? STR("") : match_label(q->match));
+	TRY(add_up_shares(q));
+	TRY(choose_functions(q));
+	fill_columns(q);
+	for (size_t i = 0; i < (functions + 1) * SCOPES; i++)
+		if (q->of[i / SCOPES][i % SCOPES].values)
+			weigh_cost(q, &q->of[i / SCOPES][i % SCOPES], i % SCOPES);
+	confirm_changes(q);
+	for (enum scope scope = SCOPE_SELF; scope < SCOPES; scope++)
+		for (uint32_t id = 0; id < functions; id++)
+			if (q->of[id][scope].values)
+				TRY(add_function(q, id, scope));
+	return q->c->gate->wants_tree ? plant(q, is_alone ? STR("") : q->match->label) : NULL;
 }
 
 static bool was_sampled(const runvec *runs)
@@ -223,13 +372,14 @@ static bool was_sampled(const runvec *runs)
 static struct error *compare_match(struct comparison *c, const struct matches *m,
 				   const struct match *match)
 {
-	struct inquiry q = { .c = c, .match = match };
+	struct function_costs q = { .c = c, .match = match, .allowance = allowance_for(c, match) };
 	struct error *err;
 
 	if (!was_sampled(&match->runs[SIDE_BASE]) || !was_sampled(&match->runs[SIDE_TARGET]))
 		return NULL;
-	err = inquire(&q, m->all.len == 1);
+	err = compare_costs(&q, m->all.len == 1);
 	joint_release(&q.joint);
+	idmap_release(&q.shares);
 	arena_release(&q.arena);
 	buf_release(&q.path);
 	return err;

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/idmap.h"
+
 #define UNNAMED "[unnamed]"
 
 enum { PATH_MAX_DEPTH = 24, BOTH_SIDES = 1 << SIDE_BASE | 1 << SIDE_TARGET };
@@ -14,7 +16,7 @@ static struct error *add_shares(struct joint *j, const runvec *runs, const struc
 
 	vec_for_each(run, runs) {
 		vec_for_each(t, &(*run)->tallies) {
-			struct share fresh = { profile_stack(v->profile, t->stack), side, 0, 0 };
+			struct share fresh = { profile_stack(v->profile, t->stack), side, 0, 0, 0 };
 
 			if (!places[t->stack]) {
 				if (!view_admits(v, fresh.stack))
@@ -134,6 +136,43 @@ struct error *joint_build(struct joint *j, const struct match *match,
 		TRY(survey(j, share, views[share->side].profile));
 	TRY(join_functions(j, SIDE_TARGET, views[SIDE_TARGET].profile));
 	return join_functions(j, SIDE_BASE, views[SIDE_BASE].profile);
+}
+
+static uint64_t call_at(const struct joint *j, const struct share *share, size_t level)
+{
+	uint64_t caller =
+		level ? joint_frame(j, share->side, share->stack, level - 1) : j->functions.len;
+
+	return caller << 32 | joint_frame(j, share->side, share->stack, level);
+}
+
+static struct error *anchor_by(struct joint *j, struct idmap calls[SIDES])
+{
+	vec_for_each(share, &j->shares)
+		for (size_t level = 0; level <= share->stack->self; level++)
+			if (!idmap_put(&calls[share->side], call_at(j, share, level), share))
+				return error_nomem();
+	vec_for_each(share, &j->shares) {
+		const struct idmap *others =
+			&calls[share->side == SIDE_BASE ? SIDE_TARGET : SIDE_BASE];
+		size_t depth = share->stack->self + 1;
+
+		while (depth && !idmap_get(others, call_at(j, share, depth - 1)))
+			depth--;
+		share->anchor = depth ? joint_frame(j, share->side, share->stack, depth - 1) :
+					(uint32_t)j->functions.len;
+	}
+	return NULL;
+}
+
+struct error *joint_anchor(struct joint *j)
+{
+	struct idmap calls[SIDES] = { 0 };
+	struct error *err = anchor_by(j, calls);
+
+	for (enum side s = 0; s < SIDES; s++)
+		idmap_release(&calls[s]);
+	return err;
 }
 
 /* Is the stack of @share one that ends in the @len calls of @chain, which is leaf first? */

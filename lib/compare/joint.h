@@ -13,6 +13,7 @@ struct share {
 	enum side side;
 	double weight;
 	uint64_t samples; /* in all the runs */
+	uint32_t anchor;  /* see joint_anchor() */
 };
 
 /* What the luck of sampling gives to its weight. */
@@ -43,6 +44,13 @@ static inline uint32_t joint_frame(const struct joint *j, enum side side, const 
 {
 	return j->ids[side][stack->frames[level]] - 1;
 }
+
+/*
+ * A rename, or inlining, moves time without adding any. So that this shows, a share
+ * is anchored at its last function whose call both sides have. That is a joint
+ * function, or their number if there is none.
+ */
+struct error *joint_anchor(struct joint *j);
 
 /* Sets *@index to that of @f among the joint functions, if it is one. */
 bool joint_find(struct joint *j, const struct function *f, uint32_t *index);

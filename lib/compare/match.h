@@ -1,45 +1,39 @@
-/* Which runs of the base go with which of the target. */
+/* The runs of the base and of the target that are compared with each other. */
 #pragma once
 
 #include "model/callpaths.h"
 
-/* One configuration. */
+/* One benchmark, or one configuration of tests. */
 struct match {
 	const struct config *config[SIDES]; /* NULL on a side that lacks it */
-	runvec runs[SIDES];		    /* cut and failed ones only if there are no better */
-	runvec tested[SIDES];		    /* all that have tests, however they ended */
-	bool paired;			    /* the runs at equal places were made as a pair */
-	struct str cpus[SIDES];		    /* two that differ; else empty */
+	struct str label;
+	runvec tested[SIDES]; /* all that have tests, however they ended */
+
+	/*
+	 * Batch by batch. Cut and failed ones only if there are no better, and if they
+	 * are paired, only those that have a partner.
+	 */
+	runvec runs[SIDES];
+	bool paired;		/* the nth repetitions of the two sides were made together */
+	struct str cpus[SIDES]; /* two that differ; else empty */
 };
 
-#define NO_PLACE SIZE_MAX
+/* Gives @match its @runs, or NULL, for each side. Without @by_role, any runs of one batch may pair.
+ */
+struct error *match_take(struct match *match, const runvec *const runs[SIDES], bool by_role);
 
-/* All zeroes is empty. */
-struct matches {
-	struct measured *side[SIDES];
-	VEC(struct match) all;
-	size_t *of_config[SIDES]; /* by a configuration's index, that of its match */
-	size_t *place[SIDES];	  /* by a run's index, where its match has it, or NO_PLACE */
-};
-
-/* With @any_config, runs of one name match even if their config.* differs. */
-struct error *matches_find(struct matches *m, struct measured *base, struct measured *target,
-			   bool any_config);
-
-static inline struct match *match_of(const struct matches *m, enum side side,
-				     const struct config *config)
-{
-	return &m->all.items[m->of_config[side][config->index]];
-}
+void match_release(struct match *match);
 
 static inline bool match_is_whole(const struct match *match)
 {
 	return match->config[SIDE_BASE] && match->config[SIDE_TARGET];
 }
 
-static inline struct str match_label(const struct match *match)
-{
-	return match->config[match->config[SIDE_TARGET] ? SIDE_TARGET : SIDE_BASE]->label;
-}
+/* The threshold of the rule that stopped its pairs, or NAN. */
+double match_until(const struct match *match);
 
-void matches_release(struct matches *m);
+/* A harness may give several runs in one repetition. This is the index after that at @start. */
+size_t repetition_end(const runvec *runs, size_t start);
+
+/* What to call the @benchmark of @config. NULL as its ptr when memory runs out. */
+struct str benchmark_label(struct arena *arena, const struct config *config, struct str benchmark);

@@ -1,364 +1,421 @@
 #include "compare/metrics.h"
 
-#include <fnmatch.h>
-#include <math.h>
+#include "stats/summary.h"
+#include "stream/event-name.h"
 
-#include "compare/judge.h"
+/* A change must be this much more than the margin to be caught nine times in ten, not five. */
+#define SURELY 1.3
 
-/*
- * A build takes too long to repeat ten times, and noise does not add half to
- * it. So much slower, and by so much, is a verdict even with too few runs.
- */
-#define GROSS_RATIO 1.5
-#define GROSS_NANOSECONDS 10e9
+/* Work that takes a fifth of the time has more likely been left out than made faster. */
+#define IMPLAUSIBLE_GAIN 5
 
-#define TICK_NANOSECONDS 4e6
+enum {
+	PAIRS_TO_JUDGE_NOISE = 5,
+	PAIRS_WORTH_ASKING = 1000,
+	REVISIONS_TO_LEARN_FROM = 3, /* in fewer, a step cannot be told from noise */
+};
 
-/* A metric of a configuration that both sides have. */
-struct contest {
+/* A metric of a benchmark that both sides have. */
+struct metric_pair {
 	const struct match *match;
-	struct series *series[SIDES]; /* NULL on a side that lacks it */
+	const struct series *series[SIDES]; /* NULL on a side that lacks it */
 	struct evidence evidence;
-	bool gated, exact;
+	double until;	       /* that of its match */
+	const uint64_t *among; /* how many share its chance of error; NULL if it takes none */
+	bool gated, is_aside;
 };
 
-struct yardstick {
-	double base;	  /* what a change is a percentage of */
-	double threshold; /* the percentage that matters */
-};
-
-struct judging {
+struct metric_pairs {
 	struct comparison *c;
 	const struct matches *m;
-	VEC(struct contest) contests;
-	size_t tested[2]; /* how many need a test, among all and among the gated */
-	struct rank_test test;
-	struct arena arena;
+	VEC(struct metric_pair) all;
+	struct strmap families; /* of metrics that share a chance of error, with their numbers */
+	struct buf key;
+	VEC(double) scratch;
 };
 
-static const struct series *either(const struct contest *k)
+static const struct series *either(const struct metric_pair *p)
 {
-	return k->series[k->series[SIDE_BASE] ? SIDE_BASE : SIDE_TARGET];
+	return p->series[p->series[SIDE_BASE] ? SIDE_BASE : SIDE_TARGET];
 }
 
-/* Paired values stand at the places of their runs, with NAN for none, unless a run has several. */
-static bool put_values(struct contest *k, const struct matches *m, enum side side)
-{
-	struct evidence *e = &k->evidence;
-
-	e->count[side] = e->paired ? k->match->runs[side].len : 0;
-	for (size_t i = 0; i < e->count[side]; i++)
-		e->values[side][i] = NAN;
-	vec_for_each(o, &k->series[side]->seen) {
-		size_t place = m->place[side][o->run->index];
-
-		if (place == NO_PLACE)
-			continue;
-		if (e->paired && !isnan(e->values[side][place]))
-			return false;
-		e->values[side][e->paired ? place : e->count[side]++] = o->value;
-	}
-	return true;
-}
-
-static bool keep_whole_pairs(struct evidence *e)
-{
-	double *base = e->values[SIDE_BASE], *target = e->values[SIDE_TARGET];
-	size_t kept = 0;
-
-	for (size_t i = 0; i < e->count[SIDE_BASE]; i++) {
-		if (isnan(base[i]) || isnan(target[i]))
-			continue;
-		base[kept] = base[i];
-		target[kept++] = target[i];
-	}
-	e->count[SIDE_BASE] = e->count[SIDE_TARGET] = kept;
-	return kept;
-}
-
-static struct error *gather(struct judging *j, struct contest *k)
-{
-	struct evidence *e = &k->evidence;
-
-	for (enum side s = 0; s < SIDES; s++) {
-		e->values[s] = arena_calloc(
-			&j->arena, k->series[s]->seen.len + k->match->runs[s].len, sizeof(double));
-		if (!e->values[s])
-			return error_nomem();
-	}
-	e->paired = k->match->paired;
-	if (e->paired && put_values(k, j->m, SIDE_BASE) && put_values(k, j->m, SIDE_TARGET) &&
-	    keep_whole_pairs(e))
-		return NULL;
-	e->paired = false;
-	put_values(k, j->m, SIDE_BASE);
-	put_values(k, j->m, SIDE_TARGET);
-	return NULL;
-}
-
-static bool has_values(const struct contest *k)
-{
-	return k->series[SIDE_BASE] && k->series[SIDE_TARGET] && k->evidence.count[SIDE_BASE] &&
-	       k->evidence.count[SIDE_TARGET];
-}
-
-struct value_range {
-	double least, most;
-};
-
-static struct value_range range_of(const struct evidence *e, enum side side)
-{
-	struct value_range r = { INFINITY, -INFINITY };
-
-	for (size_t i = 0; i < e->count[side]; i++)
-		r = (struct value_range){ fmin(r.least, e->values[side][i]),
-					  fmax(r.most, e->values[side][i]) };
-	return r;
-}
-
-static bool is_exact(const struct contest *k)
+static bool is_exact(const struct metric_pair *p)
 {
 	for (enum side s = 0; s < SIDES; s++) {
-		struct value_range r = range_of(&k->evidence, s);
+		const struct side_values *v = &p->evidence.of[s];
 
-		if (k->series[s]->noisy || r.least != r.most)
+		for (size_t i = 1; i < v->count; i++)
+			if (v->values[i] != v->values[0])
+				return false;
+		if (metric_was_measured(p->series[s]))
 			return false;
 	}
 	return true;
 }
 
-static struct error *is_gated(struct judging *j, const struct series *s, bool *gated)
+static bool is_gated(const struct gate *gate, const struct series *s)
 {
-	const char *full = arena_printf(&j->arena, "%s/%s", s->config->name.ptr, s->name.ptr);
+	return gate->globs.len ? gate_admits(gate, s->config->name, s->name) :
+				 !metric_is_about_machine(s);
+}
 
-	if (!full)
+static bool is_wall_time(const struct series *s)
+{
+	return event_kind(s->name) == EVENT_WALL_TIME;
+}
+
+/* A capture that ran until it knew has spent the whole chance of error on its own metrics. */
+static struct error *join_family(struct metric_pairs *j, struct metric_pair *p)
+{
+	struct strmap_entry *family;
+
+	buf_clear(&j->key);
+	buf_putc(&j->key, p->gated && !p->is_aside ? 'm' : p->gated ? 's' : 'u');
+	if (!isnan(p->until))
+		buf_put_str(&j->key, p->match->runs[SIDE_TARGET].items[0]->batch);
+	family = j->key.failed ? NULL : strmap_intern(&j->families, buf_str(&j->key), NULL);
+	if (!family)
 		return error_nomem();
-	*gated = !j->c->gate->globs.len;
-	vec_for_each(glob, &j->c->gate->globs)
-		*gated |= !fnmatch(*glob, s->name.ptr, 0) || !fnmatch(*glob, full, 0);
+	family->number++;
+	p->among = &family->number;
 	return NULL;
 }
 
-static struct error *add_contest(struct judging *j, enum side side, struct series *series)
+static struct error *add_pair(struct metric_pairs *j, struct metric_pair p, enum side side,
+			      const struct series *series)
 {
 	enum side other = side == SIDE_BASE ? SIDE_TARGET : SIDE_BASE;
-	struct contest k = { .match = match_of(j->m, side, series->config) };
+	const struct side_values *of = p.evidence.of;
+	struct series *partner;
 
-	if (!match_is_whole(k.match))
+	TRY(metrics_find(&j->m->side[other]->metrics, p.match->config[other], series->name,
+			 &partner));
+	if (side == SIDE_TARGET && partner)
 		return NULL;
-	k.series[side] = series;
-	TRY(metrics_find(&j->m->side[other]->metrics, k.match->config[other], series->name,
-			 &k.series[other]));
-	if (side == SIDE_TARGET && k.series[SIDE_BASE])
+	p.series[side] = series;
+	p.series[other] = partner;
+	p.gated = is_gated(j->c->gate, series);
+	p.is_aside &= !is_wall_time(series);
+	TRY(evidence_gather(&p.evidence, p.match, p.series, &j->c->arena));
+
+	/* It belongs to another command of that name. */
+	if (!of[SIDE_BASE].count && !of[SIDE_TARGET].count && series->seen.len)
 		return NULL;
-	TRY(is_gated(j, series, &k.gated));
-	if (k.series[other])
-		TRY(gather(j, &k));
-	k.exact = has_values(&k) && is_exact(&k);
-	if (has_values(&k) && !k.exact) {
-		j->tested[false]++;
-		j->tested[true] += k.gated;
-	}
-	return vec_push(&j->contests, k) ? NULL : error_nomem();
+	if (partner && evidence_is_whole(&p.evidence) && !is_exact(&p))
+		TRY(join_family(j, &p));
+	return vec_push(&j->all, p) ? NULL : error_nomem();
 }
 
-/* Noise multiplies, so ratios are compared wherever they exist. */
-static struct error *estimate(struct judging *j, struct contest *k, double alpha, double base,
-			      struct figures *f)
+static struct error *add_pairs(struct metric_pairs *j, const struct match *match)
 {
-	struct evidence *e = &k->evidence;
-	double least = fmin(range_of(e, SIDE_BASE).least, range_of(e, SIDE_TARGET).least);
-	bool positive = least > 0;
-	struct shift shift;
+	struct metric_pair p = { .match = match, .until = match_until(match) };
 
-	if (base == 0)
-		base = stats_mean(e->values[SIDE_BASE], e->count[SIDE_BASE]);
-	for (enum side s = 0; positive && s < SIDES; s++)
-		for (size_t i = 0; i < e->count[s]; i++)
-			e->values[s][i] = log(e->values[s][i]);
-	TRY(evidence_shift(e, &j->test, alpha, &shift));
-	if (positive && isfinite(shift.low))
-		shift.low = expm1(shift.low);
-	if (positive)
-		shift = (struct shift){ expm1(shift.estimate), shift.low, expm1(shift.high) };
-	figures_set_shift(f, shift, positive ? 1 : base);
-	if (least == 0)
-		figures_floor(f);
+	vec_for_each(s, &match->config[SIDE_BASE]->series)
+		p.is_aside |= is_wall_time(*s) && is_gated(j->c->gate, *s);
+	for (enum side side = 0; side < SIDES; side++)
+		vec_for_each(s, &match->config[side]->series)
+			TRY(add_pair(j, p, side, *s));
 	return NULL;
 }
 
-static bool is_grossly_above(struct value_range a, struct value_range b)
+static struct error *find_median(struct metric_pairs *j, const struct side_values *v,
+				 double *median)
 {
-	return a.least >= GROSS_RATIO * b.most && a.least - b.most >= GROSS_NANOSECONDS;
-}
-
-static enum verdict judge_grossly(const struct contest *k, bool higher_is_better)
-{
-	struct value_range base = range_of(&k->evidence, SIDE_BASE);
-	struct value_range target = range_of(&k->evidence, SIDE_TARGET);
-	bool rose = is_grossly_above(target, base);
-
-	if (either(k)->unit.dimension != DIMENSION_TIME ||
-	    !(rose || is_grossly_above(base, target)))
-		return VERDICT_INCONCLUSIVE;
-	return rose != higher_is_better ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT;
+	if (!vec_reserve(&j->scratch, v->count + 1))
+		return error_nomem();
+	memcpy(j->scratch.items, v->values, v->count * sizeof(*v->values));
+	*median = stats_median(j->scratch.items, v->count);
+	return NULL;
 }
 
 /*
  * The kernel splits CPU time into user and system by its ticks, so the smaller
- * part is mostly noise, and often nothing. The threshold of either is a share of
- * their sum, and that of the smaller is at least a tick.
+ * part is mostly noise, and often nothing. Each is judged as a share of their sum.
  */
-static struct error *fit_to_cpu_time(struct judging *j, const struct contest *k,
-				     struct yardstick *y)
+static struct error *find_offset(struct metric_pairs *j, const struct metric_pair *p,
+				 double *offset)
 {
-	const struct series *part = k->series[SIDE_BASE];
-	bool is_user = str_is(part->name, "user-time");
-	double own = y->base;
-	struct summary rest;
-	struct series *other;
+	const struct series *part = p->series[SIDE_BASE];
+	enum event_kind kind = event_kind(part->name);
+	struct series *rest;
+	struct evidence e;
 
-	if ((!is_user && !str_is(part->name, "system-time")) ||
-	    part->unit.dimension != DIMENSION_TIME)
+	if (kind != EVENT_USER_TIME && kind != EVENT_SYSTEM_TIME)
 		return NULL;
 	TRY(metrics_find(&j->m->side[SIDE_BASE]->metrics, part->config,
-			 is_user ? STR("system-time") : STR("user-time"), &other));
-	if (!other)
+			 kind == EVENT_USER_TIME ? STR("system-time") : STR("user-time"), &rest));
+	if (!rest)
 		return NULL;
-	TRY(series_summarize(other, &rest));
-	if (!(rest.median > 0 && own >= 0))
-		return NULL;
-	if (own == 0)
-		y->base = rest.median;
-	y->threshold *= (own + rest.median) / y->base;
-	if (own < rest.median)
-		y->threshold = fmax(y->threshold, 100 * TICK_NANOSECONDS / y->base);
+	TRY(evidence_gather(&e, p->match, (const struct series *[]){ rest, NULL }, &j->c->arena));
+	TRY(find_median(j, &e.of[SIDE_BASE], offset));
+	*offset = fmax(*offset, 0);
 	return NULL;
 }
 
-static struct error *judge_noisy(struct judging *j, struct contest *k, struct finding *f,
-				 bool higher_is_better)
+/* Only revisions on the base's own model of CPU tell what it does. */
+static struct error *find_earlier(struct metric_pairs *j, const struct metric_pair *p,
+				  struct weighing *w)
+{
+	const struct run *run = p->match->runs[SIDE_BASE].items[0];
+	struct history *h = &j->c->history;
+	const struct metric_history *past;
+	double batches = 0;
+
+	TRY(comparison_read_history(j->c, j->m->side[SIDE_BASE]));
+	past = history_find_metric(h, run, either(p)->name);
+	if (!past)
+		return NULL;
+	j->scratch.len = 0;
+	vec_for_each(point, &past->points) {
+		if (point->revision == h->revisions.len - 1 ||
+		    (w->noise.follows_cpu &&
+		     !str_eq(point->platform->part[PLATFORM_CPU], run->cpu)))
+			continue;
+		if (!vec_push(&j->scratch, point->value))
+			return error_nomem();
+		batches += point->batches;
+	}
+	if (j->scratch.len >= REVISIONS_TO_LEARN_FROM) {
+		w->earlier = j->scratch.items;
+		w->revisions = j->scratch.len;
+		w->batches_each = batches / (double)w->revisions;
+	}
+	j->scratch.len = 0;
+	return NULL;
+}
+
+static struct interval harm_of(const struct figures *f)
+{
+	struct interval change = { f->change, f->low, f->high };
+
+	return f->higher_is_better ? interval_negate(change) : change;
+}
+
+/* An interval shrinks with the root of the pairs. This one must clear zero, or the threshold. */
+static double pairs_needed(const struct figures *f, double threshold)
+{
+	struct interval harm = harm_of(f);
+	double room = fabs(harm.value) > threshold ? fabs(harm.value) :
+						     fmax(threshold - harm.value, threshold / 2);
+	double excess = (harm.high - harm.low) / 2 / room;
+
+	return 10 * ceil((double)f->runs[SIDE_BASE] * fmax(1.5, excess * excess) / 10);
+}
+
+static struct error *advise_on_pairs(struct comparison *c, struct finding *f, double threshold)
+{
+	double needed = pairs_needed(f->figures, threshold);
+
+	if (f->figures->runs[SIDE_BASE] < PAIRS_TO_JUDGE_NOISE)
+		return finding_note(c, f, "too few pairs for a change of this size");
+	if (needed <= PAIRS_WORTH_ASKING)
+		return finding_note(c, f, "about %.0f pairs would settle it", needed);
+	return finding_note(c, f, "too noisy; try a quieter machine, or pcapture --simulate");
+}
+
+/* Says what would settle an inconclusive finding. */
+static struct error *advise(struct comparison *c, struct finding *f, const struct weighing *w,
+			    const struct weighed *found, double threshold)
+{
+	const size_t *runs = f->figures->runs;
+
+	if (w->other_cpu)
+		return finding_note(c, f, "different CPUs; measure both on one machine");
+	if (found->basis == BASIS_PAIRS)
+		return advise_on_pairs(c, f, threshold);
+	if (found->is_clear) {
+		f->is_suspect = harm_of(f->figures).value > 0;
+		TRY(comparison_remark(
+			c, "one batch a side cannot tell a change from the noise between batches; "
+			   "make pairs with pcapture --base, or state that noise with --noise"));
+		return finding_note(c, f, "clearly %s, but batches can differ so much",
+				    f->is_suspect ? "worse" : "better");
+	}
+	if (found->basis == BASIS_BATCHES)
+		return finding_note(c, f,
+				    "within the noise between batches; pairs would settle it");
+	if (MIN(runs[SIDE_BASE], runs[SIDE_TARGET]) < PAIRS_TO_JUDGE_NOISE)
+		return finding_note(c, f, "too few runs for a change of this size");
+	return finding_note(c, f, "within the noise of the runs; pairs would settle it");
+}
+
+/* Without pairs, harm of a few percent can never be ruled out. It is enough that none shows. */
+static bool shows_no_harm(const struct figures *f, const struct weighing *w,
+			  const struct weighed *found, double threshold)
+{
+	if (f->change == 0 && !w->noise.follows_cpu)
+		return true;
+	return found->is_calm && harm_of(f).value <= threshold &&
+	       (!found->is_clear || fabs(f->change) <= threshold);
+}
+
+static struct error *conclude(struct comparison *c, struct finding *f, const struct weighing *w,
+			      const struct weighed *found)
+{
+	struct figures *fig = f->figures;
+	double level = found->base + w->offset;
+	double stretch = w->offset > 0 && found->base > 0 ? level / found->base : 1;
+	double threshold =
+		stretch *
+		(level > 0 ? fmax(fig->threshold, 100 * w->noise.grain / level) : fig->threshold);
+	double needed = fmax(SURELY * found->margin,
+			     log1p(threshold / stretch / 100) + (SURELY - 1) * found->margin);
+
+	fig->value[SIDE_BASE] = found->base;
+	fig->basis = found->basis;
+	fig->revisions = found->revisions;
+	fig->detectable = stretch * 100 * expm1(needed);
+	figures_set_change(fig, (struct interval){ stretch * found->change.value,
+						   stretch * found->change.low,
+						   stretch * found->change.high });
+	if (fig->value[SIDE_BASE] >= 0 && fig->value[SIDE_TARGET] >= 0)
+		figures_floor(fig);
+	f->verdict = verdict_of_trend(interval_trend(harm_of(fig), threshold));
+	if (f->verdict == VERDICT_INCONCLUSIVE && shows_no_harm(fig, w, found, threshold))
+		f->verdict = VERDICT_UNCHANGED;
+	if (f->verdict == VERDICT_INCONCLUSIVE)
+		return advise(c, f, w, found, threshold);
+	if (w->offset > 0 && found->base == 0 && fig->change != 0)
+		return finding_note(c, f, "in percent of all CPU time");
+	if (f->verdict == VERDICT_UNCHANGED && harm_of(fig).value > fig->threshold + 0.05)
+		return finding_note(c, f, "too little to measure");
+	return NULL;
+}
+
+static struct error *judge_measured(struct metric_pairs *j, const struct metric_pair *p,
+				    struct finding *f)
+{
+	const struct str *cpus = p->match->cpus;
+	struct weighing w = { .evidence = &p->evidence,
+			      .confidence = j->c->gate->confidence,
+			      .among = *p->among,
+			      .base = f->figures->value[SIDE_BASE],
+			      .sequential = !isnan(p->until),
+			      .higher_is_better = f->figures->higher_is_better };
+	struct weighed found;
+
+	TRY(find_offset(j, p, &w.offset));
+	w.noise = noise_of(either(p), w.base + w.offset, j->c->gate->noise);
+	w.other_cpu = w.noise.follows_cpu && cpus[SIDE_BASE].len;
+	if (w.other_cpu)
+		TRY(comparison_remark(
+			j->c, arena_printf(&j->c->arena, "the base ran on %s, the target on %s",
+					   cpus[SIDE_BASE].ptr, cpus[SIDE_TARGET].ptr)));
+	if (!p->evidence.paired)
+		TRY(find_earlier(j, p, &w));
+	TRY(weigh(&w, &found));
+	return conclude(j->c, f, &w, &found);
+}
+
+static void judge_exact(struct finding *f)
+{
+	struct figures *fig = f->figures;
+	double change =
+		percent_of(fig->value[SIDE_TARGET] - fig->value[SIDE_BASE], fig->value[SIDE_BASE]);
+
+	figures_set_change(fig, (struct interval){ change, change, change });
+	fig->detectable = fig->threshold;
+	f->verdict = verdict_of_trend(interval_trend(harm_of(fig), fig->threshold));
+}
+
+static struct error *add_caveats(struct comparison *c, const struct metric_pair *p,
+				 struct finding *f)
 {
 	const struct figures *fig = f->figures;
-	const struct gate *gate = j->c->gate;
-	struct yardstick y = { fig->value[SIDE_BASE], gate->threshold };
-	double alpha = alpha_among(gate, j->tested[k->gated]);
-	enum verdict gross = judge_grossly(k, higher_is_better);
+	double counted = fmin(p->series[SIDE_BASE]->counted, p->series[SIDE_TARGET]->counted);
+	double gain = pow(1 + fig->change / 100, fig->higher_is_better ? 1 : -1);
 
-	TRY(fit_to_cpu_time(j, k, &y));
-	TRY(estimate(j, k, alpha, y.base, f->figures));
-	f->verdict = judge_figures(fig, higher_is_better, y.threshold);
-	if (gross != VERDICT_INCONCLUSIVE && isinf(fig->high) && fabs(fig->change) > y.threshold) {
-		f->verdict = gross;
-		f->note = "too few runs to test, but beyond any noise";
-	} else if (f->verdict == VERDICT_INCONCLUSIVE) {
-		TRY(advise(j->c, f, higher_is_better, y.threshold, alpha));
-	} else if (f->verdict != VERDICT_UNCHANGED && !fig->paired && either(k)->noisy) {
-		TRY(comparison_remark(j->c,
-				      "the runs were not made in pairs, so a machine that "
-				      "drifted looks like a change; pcapture --base pairs them"));
-	}
-	if (!f->note && y.base != fig->value[SIDE_BASE] && fig->change != 0)
-		f->note = "in percent of all CPU time";
-	else if (f->verdict == VERDICT_UNCHANGED && fabs(fig->change) > gate->threshold + 0.05)
-		f->note = "small beside all CPU time";
-	return doubt_cpus(j->c, f, k->match);
+	if (counted < 0.999)
+		TRY(finding_note(c, f, "scaled up from %.1f%% of the time", 100 * counted));
+	if (f->verdict != VERDICT_IMPROVEMENT || f->is_aside || !(gain >= IMPLAUSIBLE_GAIN) ||
+	    !(fig->unit.timed || str_ends(f->name, "instructions")))
+		return NULL;
+	TRY(finding_note(c, f, "suspiciously fast"));
+	return comparison_remark(c, "a gain of five times or more is suspicious; check that the "
+				    "target still does all its work");
 }
 
-static struct error *judge_values(struct judging *j, struct contest *k, struct finding *f)
+static struct error *judge_change(struct metric_pairs *j, const struct metric_pair *p,
+				  struct finding *f)
 {
-	const struct series *base = k->series[SIDE_BASE], *target = k->series[SIDE_TARGET];
-	bool higher_is_better = base->higher_is_better || target->higher_is_better;
+	const struct series *base = p->series[SIDE_BASE], *target = p->series[SIDE_TARGET];
+	const struct metric_limit *own =
+		limit_for(&j->c->gate->thresholds, base->config->name, base->name);
 	struct figures *fig = f->figures;
-	double change;
 
-	TRY(evidence_describe(&k->evidence, stats_median, fig));
-	if (strcmp(base->unit.name, target->unit.name)) {
+	if (strcmp(base->unit.name, target->unit.name) != 0) {
 		fig->value[SIDE_TARGET] = NAN;
 		f->verdict = VERDICT_INCONCLUSIVE;
-		f->note = arena_printf(&j->c->arena, "'%s' does not convert to '%s'; use one unit",
-				       target->given_unit.ptr, base->given_unit.ptr);
-		return f->note ? NULL : error_nomem();
+		return finding_note(j->c, f, "'%s' does not convert to '%s'; use one unit",
+				    target->given_unit.ptr, base->given_unit.ptr);
 	}
-	if (k->exact) {
-		fig->exact = true;
-		change = fig->value[SIDE_TARGET] - fig->value[SIDE_BASE];
-		figures_set_shift(fig, (struct shift){ change, change, change },
-				  fig->value[SIDE_BASE]);
-		f->verdict = judge_figures(fig, higher_is_better, j->c->gate->threshold);
-	} else {
-		TRY(judge_noisy(j, k, f, higher_is_better));
-	}
-	if (!isnan(fig->change))
-		f->badness = higher_is_better ? -fig->change : fig->change;
-	return NULL;
-}
-
-static struct error *judge_absence(const struct contest *k, struct finding *f)
-{
-	bool has[SIDES] = { false, false };
-
 	for (enum side s = 0; s < SIDES; s++) {
-		const struct series *series = k->series[s];
-		struct summary sum;
-
-		if (series && series->absent.len)
-			f->note = series->absent.ptr;
-		if (!series || !series->seen.len ||
-		    (k->evidence.values[s] && !k->evidence.count[s]))
-			continue;
-		TRY(series_summarize(series, &sum));
-		has[s] = true;
-		f->figures->unit = series->unit;
-		f->figures->given_unit = series->given_unit;
-		f->figures->value[s] = sum.median;
-		f->figures->runs[s] = series->seen.len;
+		fig->values[s] = p->evidence.of[s].values;
+		fig->batches[s] = p->evidence.of[s].batches;
 	}
-	f->verdict = has[SIDE_BASE]   ? VERDICT_MISSING :
-		     has[SIDE_TARGET] ? VERDICT_NEW :
-					VERDICT_INCONCLUSIVE;
-	return NULL;
+	fig->paired = p->evidence.paired;
+	fig->higher_is_better = base->higher_is_better || target->higher_is_better;
+	fig->threshold = own ? own->value : gate_threshold(j->c->gate, p->until);
+	if (p->among)
+		TRY(judge_measured(j, p, f));
+	else
+		judge_exact(f);
+	if (!isnan(fig->change))
+		f->badness = harm_of(fig).value;
+	return add_caveats(j->c, p, f);
 }
 
-static struct error *judge(struct judging *j, struct contest *k)
+static void judge_absence(const struct metric_pair *p, struct finding *f)
 {
-	struct finding *f =
-		finding_add(j->c, FINDING_METRIC, match_label(k->match), either(k)->name);
+	for (enum side s = 0; s < SIDES; s++)
+		if (p->series[s] && p->series[s]->absent.len)
+			f->note = p->series[s]->absent.ptr;
+	f->verdict = f->figures->runs[SIDE_BASE]   ? VERDICT_MISSING :
+		     f->figures->runs[SIDE_TARGET] ? VERDICT_NEW :
+						     VERDICT_INCONCLUSIVE;
+}
+
+static struct error *judge(struct metric_pairs *j, const struct metric_pair *p)
+{
+	const struct series *shown = p->evidence.of[SIDE_BASE].count || !p->series[SIDE_TARGET] ?
+					     either(p) :
+					     p->series[SIDE_TARGET];
+	struct finding *f = finding_add(j->c, FINDING_METRIC, p->match->label, shown->name);
 
 	if (!f)
 		return error_nomem();
-	f->gated = k->gated;
-	f->figures->unit = either(k)->unit;
-	f->figures->given_unit = either(k)->given_unit;
-	return has_values(k) ? judge_values(j, k, f) : judge_absence(k, f);
+	f->gated = p->gated;
+	f->is_aside = p->is_aside;
+	f->figures->unit = shown->unit;
+	f->figures->given_unit = shown->given_unit;
+	for (enum side s = 0; s < SIDES; s++) {
+		f->figures->runs[s] = p->evidence.of[s].count;
+		TRY(find_median(j, &p->evidence.of[s], &f->figures->value[s]));
+	}
+	if (evidence_is_whole(&p->evidence))
+		return judge_change(j, p, f);
+	judge_absence(p, f);
+	return NULL;
 }
 
-static struct error *judge_all(struct judging *j)
+static struct error *judge_all(struct metric_pairs *j)
 {
-	bool any_gated = false;
-
-	for (enum side s = 0; s < SIDES; s++) {
-		const struct metrics *metrics = &j->m->side[s]->metrics;
-
-		for (size_t i = 0; i < metrics_len(metrics); i++)
-			TRY(add_contest(j, s, metrics_at(metrics, i)));
-	}
-	vec_for_each(k, &j->contests) {
-		any_gated |= k->gated;
-		TRY(judge(j, k));
-	}
-	if (j->contests.len && !any_gated)
-		return error_new("--gate matches no metric; there is '%s', for one",
-				 either(j->contests.items)->name.ptr);
+	vec_for_each(match, &j->m->all)
+		if (match_is_whole(match))
+			TRY(add_pairs(j, match));
+	vec_for_each(p, &j->all)
+		TRY(judge(j, p));
 	return NULL;
 }
 
 struct error *compare_metrics(struct comparison *c, const struct matches *m)
 {
-	struct judging j = { .c = c, .m = m };
+	struct metric_pairs j = { .c = c, .m = m };
 	struct error *err = judge_all(&j);
 
-	vec_release(&j.contests);
-	arena_release(&j.arena);
+	vec_release(&j.all);
+	vec_release(&j.scratch);
+	strmap_release(&j.families);
+	buf_release(&j.key);
 	return err;
 }

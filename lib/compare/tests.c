@@ -11,7 +11,7 @@ struct test_walk {
 /* All the results of one name: those of reruns, or of files that use the same name. */
 struct reruns {
 	const struct test *last[OUTCOMES];
-	size_t count[OUTCOMES];
+	size_t count[OUTCOMES], retries;
 };
 
 static int compare_names(const void *a, const void *b)
@@ -74,6 +74,7 @@ static void take(struct test_walk *w, struct reruns *r)
 
 		r->last[outcome] = t;
 		r->count[outcome]++;
+		r->retries += t->retries;
 	} while (!is_over(w) && str_eq(w->tests.items[w->next]->name, name));
 }
 
@@ -104,7 +105,7 @@ static enum verdict judge(const struct test *base, const struct test *target)
 		return is_suite(base) ? VERDICT_IMPROVEMENT : VERDICT_MISSING;
 	after = outcome_of(target->status);
 	if (!base)
-		return after == OUTCOME_FAILED ? VERDICT_REGRESSION : VERDICT_NEW;
+		return is_suite(target) ? VERDICT_REGRESSION : VERDICT_NEW;
 	before = outcome_of(base->status);
 	if (before == after)
 		return VERDICT_UNCHANGED;
@@ -115,8 +116,26 @@ static enum verdict judge(const struct test *base, const struct test *target)
 	return VERDICT_IMPROVEMENT;
 }
 
-static struct error *add_test(struct comparison *c, const struct match *match,
-			      const struct reruns r[SIDES])
+/* A single failure of a flaky test says nothing, but several attempts without a pass do. */
+static struct error *excuse_if_flaky(struct comparison *c, const struct match *match,
+				     struct finding *f, bool is_a_suite,
+				     const struct reruns *target)
+{
+	const struct test_history *past = history_find_test(
+		&c->history, match->runs[SIDE_BASE].items[0], f->name, is_a_suite);
+	size_t failures = target->count[OUTCOME_FAILED] + target->retries;
+
+	if (!past || !test_is_flaky(past))
+		return NULL;
+	if (!target->count[OUTCOME_PASSED] && failures > 1)
+		return finding_note(c, f, "was flaky, but now failed all %zu attempts", failures);
+	f->verdict = VERDICT_FLAKY;
+	return finding_note(c, f, "failed %u of %u earlier attempts", past->failures,
+			    past->attempts);
+}
+
+static struct error *add_test(struct comparison *c, const struct matches *m,
+			      const struct match *match, const struct reruns r[SIDES])
 {
 	const struct test *t[SIDES] = { telling(&r[SIDE_BASE]), telling(&r[SIDE_TARGET]) };
 	enum verdict verdict;
@@ -126,9 +145,12 @@ static struct error *add_test(struct comparison *c, const struct match *match,
 		t[SIDE_BASE] = r[SIDE_BASE].last[OUTCOME_PASSED];
 	verdict = judge(t[SIDE_BASE], t[SIDE_TARGET]);
 	c->tests_compared++;
+	if (verdict == VERDICT_UNCHANGED && r[SIDE_TARGET].retries &&
+	    !r[SIDE_TARGET].count[OUTCOME_FAILED])
+		verdict = VERDICT_FLAKY;
 	if (verdict == VERDICT_UNCHANGED)
 		return NULL;
-	f = finding_add(c, FINDING_TEST, match_label(match), STR(""));
+	f = finding_add(c, FINDING_TEST, match->label, STR(""));
 	if (!f)
 		return error_nomem();
 	f->verdict = verdict;
@@ -138,12 +160,21 @@ static struct error *add_test(struct comparison *c, const struct match *match,
 		f->name = t[s]->name;
 		f->status[s] = t[s]->status;
 	}
-	if (verdict == VERDICT_REGRESSION && !t[SIDE_BASE] && !is_suite(t[SIDE_TARGET]))
-		f->note = "new, and fails from the start";
-	return NULL;
+	if (verdict == VERDICT_FLAKY)
+		f->note = "passed only when run again";
+	if (!r[SIDE_TARGET].count[OUTCOME_FAILED])
+		return NULL;
+	if (verdict == VERDICT_NEW) {
+		f->note = "fails from the start";
+		f->born_failing = true;
+		f->badness = 1;
+		return NULL;
+	}
+	TRY(comparison_read_history(c, m->side[SIDE_BASE]));
+	return excuse_if_flaky(c, match, f, is_suite(t[SIDE_TARGET]), &r[SIDE_TARGET]);
 }
 
-static struct error *walk(struct comparison *c, const struct match *match,
+static struct error *walk(struct comparison *c, const struct matches *m, const struct match *match,
 			  struct test_walk w[SIDES])
 {
 	struct test_walk *base = &w[SIDE_BASE], *target = &w[SIDE_TARGET];
@@ -161,7 +192,7 @@ static struct error *walk(struct comparison *c, const struct match *match,
 			take(base, &r[SIDE_BASE]);
 		if (order >= 0)
 			take(target, &r[SIDE_TARGET]);
-		TRY(add_test(c, match, r));
+		TRY(add_test(c, m, match, r));
 	}
 	return NULL;
 }
@@ -170,7 +201,7 @@ struct error *compare_tests(struct comparison *c, const struct matches *m)
 {
 	vec_for_each(match, &m->all) {
 		struct test_walk w[SIDES] = { 0 };
-		struct error *err = match_is_whole(match) ? walk(c, match, w) : NULL;
+		struct error *err = match_is_whole(match) ? walk(c, m, match, w) : NULL;
 
 		for (enum side s = 0; s < SIDES; s++) {
 			vec_release(&w[s].tests);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/finding.h"
-#include "compare/match.h"
+#include "compare/matches.h"
 
 /* Adds its findings to @c. */
 struct error *compare_tests(struct comparison *c, const struct matches *m);

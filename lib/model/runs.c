@@ -95,7 +95,7 @@ struct batch_count {
  */
 static bool guess_batch(struct runs *runs, struct run *run, const struct record *rec)
 {
-	static const enum field places[] = { F_HOST, F_BOOT, F_COMMIT };
+	static const enum field places[] = { F_HOST, F_BOOT };
 	const uint32_t owner[] = { run->config->index, run->role };
 	struct buf *key = &runs->scratch;
 	struct batch_count *b;

@@ -36,6 +36,7 @@ struct test {
 	struct str status, log;
 	const struct test_suite *suite; /* or NULL */
 	uint64_t duration;
+	uint32_t retries; /* the attempts that failed before this one */
 };
 
 /* Which tests to keep. All zeroes keeps those that failed. */

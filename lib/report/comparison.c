@@ -1,32 +1,26 @@
 #include "report/comparison.h"
 
-#include <math.h>
+#include <stdio.h>
 
 enum { FUNCTIONS_SHOWN = 10, SUBTREES_SHOWN = 5, PATHS_SHOWN = 3 };
 
 typedef VEC(const struct finding *) findingvec;
 
-/* The gate is open either way, but nobody should read that as good news. */
-static bool is_decided(const struct comparison *c)
-{
-	vec_for_each(f, &c->findings)
-		if (f->gated && f->verdict != VERDICT_INCONCLUSIVE)
-			return true;
-	return c->tests_compared;
-}
-
 void render_outcome(struct buf *out, const struct comparison *c)
 {
+	static const char *const words[] = { "Passed", "Failed", "Undecided" };
 	size_t counts[VERDICTS] = { [VERDICT_UNCHANGED] = c->tests_compared };
 	const char *separator = ": ";
+	size_t born_failing = 0;
 
 	vec_for_each(f, &c->findings) {
 		counts[f->verdict] += f->gated;
+		born_failing += f->born_failing;
 		if (f->kind == FINDING_TEST && f->verdict != VERDICT_CONFIG_MISSING &&
 		    f->verdict != VERDICT_CONFIG_NEW)
 			counts[VERDICT_UNCHANGED]--;
 	}
-	buf_puts(out, comparison_fails(c) ? "Failed" : is_decided(c) ? "Passed" : "Undecided");
+	buf_puts(out, words[c->outcome]);
 	for (enum verdict v = 0; v < VERDICTS; v++) {
 		bool is_noun = v == VERDICT_REGRESSION || v == VERDICT_IMPROVEMENT;
 
@@ -34,20 +28,23 @@ void render_outcome(struct buf *out, const struct comparison *c)
 			continue;
 		buf_printf(out, "%s%zu %s%s", separator, counts[v], verdict_names[v],
 			   is_noun && counts[v] > 1 ? "s" : "");
+		if (v == VERDICT_NEW && born_failing)
+			buf_printf(out, " (%zu failing)", born_failing);
 		separator = ", ";
 	}
 }
 
-static void put_verdict(struct sheet *s, const struct finding *f)
+void render_verdict_cell(struct sheet *s, enum verdict verdict)
 {
 	static const enum tone tones[VERDICTS] = {
 		[VERDICT_REGRESSION] = TONE_BAD,	[VERDICT_MISSING] = TONE_BAD,
 		[VERDICT_SKIPPED] = TONE_BAD,		[VERDICT_CONFIG_MISSING] = TONE_BAD,
-		[VERDICT_INCONCLUSIVE] = TONE_DOUBTFUL, [VERDICT_IMPROVEMENT] = TONE_GOOD,
+		[VERDICT_INCONCLUSIVE] = TONE_DOUBTFUL, [VERDICT_FLAKY] = TONE_DOUBTFUL,
+		[VERDICT_DRIFT] = TONE_DOUBTFUL,	[VERDICT_IMPROVEMENT] = TONE_GOOD,
 	};
 
-	sheet_tone(s, tones[f->verdict]);
-	sheet_text(s, str_from(verdict_names[f->verdict]));
+	sheet_tone(s, tones[verdict]);
+	sheet_text(s, str_from(verdict_names[verdict]));
 }
 
 static void put_sides(struct sheet *s, const struct finding *f)
@@ -67,10 +64,12 @@ static void put_sides(struct sheet *s, const struct finding *f)
 
 static void put_row(struct sheet *s, const struct comparison *c, const struct finding *f)
 {
-	static const struct figures none = { .change = NAN, .low = NAN, .high = NAN };
+	static const struct figures none = {
+		.change = NAN, .low = NAN, .high = NAN, .threshold = NAN, .detectable = NAN
+	};
 	const struct figures *fig = f->figures ? f->figures : &none;
 
-	put_verdict(s, f);
+	render_verdict_cell(s, f->verdict);
 	sheet_text(s, str_from(finding_kind_names[f->kind]));
 	sheet_text(s, f->config);
 	sheet_text(s, f->name);
@@ -88,25 +87,62 @@ static void put_row(struct sheet *s, const struct comparison *c, const struct fi
 	sheet_text(s, f->dso);
 	sheet_text(s, str_from(f->path));
 	sheet_text(s, str_from(f->note));
+	sheet_percent(s, fig->threshold);
+	sheet_percent(s, fig->detectable);
+}
+
+static void put_geomeans(struct sheet *s, const struct comparison *c)
+{
+	static const struct column columns[] = {
+		{ "name", "Metric", false },
+		{ "benchmarks", "Benchmarks", true },
+		{ "base", "Base", true },
+		{ "target", "Target", true },
+		{ "change", "Change", true },
+		{ "unit", NULL, false },
+		{ 0 },
+	};
+
+	if (sheet_is_for_people(s) && !c->geomeans.len)
+		return;
+	sheet_heading(s, "Geometric means");
+	sheet_table(s, "geomeans", columns);
+	vec_for_each(g, &c->geomeans) {
+		const struct unit *unit = &g->like->unit;
+		double change = percent_of(g->value[SIDE_TARGET] - g->value[SIDE_BASE],
+					   g->value[SIDE_BASE]);
+
+		sheet_text(s, g->name.len ? g->name : STR("*"));
+		sheet_count(s, g->count);
+		for (enum side side = 0; side < SIDES; side++)
+			sheet_real(s, g->value[side] / unit->factor, "%s",
+				   unit_show(unit, g->value[side]).text);
+		sheet_real(s, round(100 * change) / 100, "%+.1f%%", change);
+		sheet_text(s, g->like->given_unit);
+	}
+	sheet_end_table(s);
 }
 
 static void write_for_programs(struct sheet *s, const struct comparison *c)
 {
 	enum { TSV_COLUMNS = 9 };
+	static const char *const outcomes[] = { "passed", "failed", "undecided" };
 	static const char *const keys[] = {
-		"verdict", "kind",  "config", "name", "base",	   "target",
-		"change",  "low",   "high",   "unit", "base_runs", "target_runs",
-		"paired",  "fails", "dso",    "path", "note",
+		"verdict", "kind", "config", "name",	  "base",	 "target", "change",
+		"low",	   "high", "unit",   "base_runs", "target_runs", "paired", "fails",
+		"dso",	   "path", "note",   "threshold", "detectable",
 	};
 	struct column columns[ARRAY_SIZE(keys) + 1] = { 0 };
 
 	for (size_t i = 0; i < (s->format == FORMAT_TSV ? TSV_COLUMNS : ARRAY_SIZE(keys)); i++)
 		columns[i].key = keys[i];
-	sheet_fact(s, "gate", comparison_fails(c) ? STR("failed") : STR("passed"));
+	sheet_fact(s, "gate", str_from(outcomes[c->outcome]));
+	sheet_fact_percent(s, "detectable", c->sensitivity.most);
 	sheet_fact_count(s, "tests", c->tests_compared);
 	sheet_table(s, "rows", columns);
 	vec_for_each(f, &c->findings)
 		put_row(s, c, f);
+	put_geomeans(s, c);
 	sheet_remarks(s, &c->remarks);
 }
 
@@ -141,7 +177,7 @@ static void put_tests(struct sheet *s, const struct finding *const *tests, size_
 	}
 	sheet_table(s, NULL, columns);
 	for (size_t i = 0; i < shown; i++) {
-		put_verdict(s, tests[i]);
+		render_verdict_cell(s, tests[i]->verdict);
 		put_sides(s, tests[i]);
 		sheet_text(s, tests[i]->name);
 		sheet_text(s, str_from(tests[i]->note));
@@ -172,20 +208,21 @@ static void put_figures(struct sheet *s, const struct finding *f)
 {
 	const struct figures *fig = f->figures;
 
-	put_verdict(s, f);
+	render_verdict_cell(s, f->verdict);
 	sheet_text(s, f->config);
 	sheet_name(s, f->name);
 	put_sides(s, f);
 	if (isinf(fig->change))
 		sheet_text(s, STR("from 0"));
 	else
-		sheet_real(s, fig->change, "%+.1f%%", fig->change);
-	if (fig->exact)
+		sheet_real(s, fig->change, "%+.*f%%",
+			   fig->basis == BASIS_EXACT && fabs(fig->change) < 1 ? 2 : 1, fig->change);
+	if (fig->basis == BASIS_EXACT && !isnan(fig->low))
 		sheet_text(s, STR("exact"));
 	else
 		sheet_real(s, fig->high - fig->low, "%+.1f%% to %+.1f%%", fig->low, fig->high);
 	sheet_tone(s, TONE_FAINT);
-	if (f->kind != FINDING_METRIC)
+	if (f->kind > FINDING_METRIC)
 		sheet_text(s, f->dso);
 	else if (f->gated)
 		sheet_text(s, str_from(f->note));
@@ -193,42 +230,56 @@ static void put_figures(struct sheet *s, const struct finding *f)
 		sheet_text(s, STR("outside --gate"));
 }
 
+static void put_metrics_heading(struct sheet *s, const struct figures *fig, struct str config,
+				bool alike)
+{
+	const size_t *runs = fig->runs, *batches = fig->batches;
+	struct buf text = { 0 };
+
+	buf_printf(&text, "Metrics%s%.*s", config.len ? " of " : "", STR_ARG(config));
+	if (alike && runs[SIDE_BASE] > 1 && fig->paired)
+		buf_printf(&text, ": medians of %zu pairs", runs[SIDE_BASE]);
+	else if (alike && runs[SIDE_BASE] > 1)
+		buf_printf(&text, ": medians of %zu and %zu runs", runs[SIDE_BASE],
+			   runs[SIDE_TARGET]);
+	if (alike && batches[SIDE_BASE] + batches[SIDE_TARGET] > SIDES)
+		buf_printf(&text, " in %zu and %zu batches", batches[SIDE_BASE],
+			   batches[SIDE_TARGET]);
+	if (fig->revisions)
+		buf_printf(&text, ", the base with %zu earlier revisions", fig->revisions);
+	sheet_heading(s, "%s", buf_cstr(&text));
+	buf_release(&text);
+}
+
 static void put_figures_heading(struct sheet *s, const struct comparison *c,
 				const struct finding *f, bool alike)
 {
-	const struct figures *fig = f->figures;
-	struct str config = alike && f->config.len ? f->config : STR("");
-	const char *of = config.len ? " of " : "";
+	const struct sampled_event *event = c->views[SIDE_TARGET].event;
 
-	if (f->kind != FINDING_METRIC)
+	if (f->kind == FINDING_CEILING)
+		sheet_heading(s, "Ceilings");
+	else if (f->kind == FINDING_METRIC)
+		put_metrics_heading(s, f->figures, alike ? f->config : STR(""), alike);
+	else
 		sheet_heading(s, "%s %s per run",
 			      f->kind == FINDING_FUNCTION ? "Functions that changed: self" :
 							    "With their callees: total",
-			      c->views[SIDE_TARGET].event->name.len ?
-				      c->views[SIDE_TARGET].event->name.ptr :
-				      "samples");
-	else if (alike && fig->paired && fig->runs[SIDE_BASE] > 1)
-		sheet_heading(s, "Metrics%s%.*s: medians of %zu pairs", of, STR_ARG(config),
-			      fig->runs[SIDE_BASE]);
-	else if (alike && fig->runs[SIDE_BASE] > 1)
-		sheet_heading(s, "Metrics%s%.*s: medians of %zu and %zu runs", of, STR_ARG(config),
-			      fig->runs[SIDE_BASE], fig->runs[SIDE_TARGET]);
-	else
-		sheet_heading(s, "Metrics%s%.*s", of, STR_ARG(config));
+			      event->name.len ? event->name.ptr : "samples");
 }
 
 static void put_figures_table(struct sheet *s, const struct comparison *c, const findingvec *rows,
 			      size_t limit, bool one_config)
 {
-	bool is_metric = rows->items[0]->kind == FINDING_METRIC;
+	bool is_metric = rows->items[0]->kind <= FINDING_METRIC;
+	bool is_ceiling = rows->items[0]->kind == FINDING_CEILING;
 	struct column columns[] = {
 		{ .title = "Verdict" },
 		{ "config", one_config ? NULL : "Run", false },
 		{ .title = is_metric ? "Metric" : "Function" },
-		{ .title = "Base", .right = true },
+		{ .title = is_ceiling ? "Ceiling" : "Base", .right = true },
 		{ .title = "Target", .right = true },
-		{ .title = "Change", .right = true },
-		{ .title = "Interval", .right = true },
+		{ .title = is_ceiling ? "Excess" : "Change", .right = true },
+		{ "interval", is_ceiling ? NULL : "Interval", true },
 		{ "note", is_metric ? NULL : "Library", false },
 		{ 0 },
 	};
@@ -255,9 +306,8 @@ static void put_paths(struct sheet *s, const findingvec *rows)
 
 static bool is_news(const struct finding *f)
 {
-	return f->kind == FINDING_TEST || f->kind == FINDING_METRIC ||
-	       (!f->repeats &&
-		(f->verdict == VERDICT_REGRESSION || f->verdict == VERDICT_IMPROVEMENT));
+	return f->kind <= FINDING_METRIC || (!f->repeats && (f->verdict == VERDICT_REGRESSION ||
+							     f->verdict == VERDICT_IMPROVEMENT));
 }
 
 static bool has_one_config(const struct comparison *c)
@@ -300,6 +350,8 @@ static struct error *put_kind(struct sheet *s, const struct comparison *c, enum 
 		put_test_groups(s, rows, limit ? limit : SIZE_MAX);
 	else if (rows->len)
 		put_figures_table(s, c, rows, limit ? limit : SIZE_MAX, has_one_config(c));
+	if (kind == FINDING_METRIC)
+		put_geomeans(s, c);
 	if (kind == FINDING_FUNCTION) {
 		put_paths(s, rows);
 		put_best_guess(s, c);
@@ -309,27 +361,59 @@ static struct error *put_kind(struct sheet *s, const struct comparison *c, enum 
 
 static enum tone tone_of_outcome(const struct comparison *c)
 {
-	if (comparison_fails(c))
-		return TONE_BAD;
+	if (c->outcome != GATE_PASSED)
+		return c->outcome == GATE_FAILED ? TONE_BAD : TONE_DOUBTFUL;
 	vec_for_each(f, &c->findings)
-		if (f->gated && f->verdict <= VERDICT_INCONCLUSIVE)
+		if (f->gated && f->verdict < VERDICT_INCONCLUSIVE)
 			return TONE_DOUBTFUL;
-	return is_decided(c) ? TONE_GOOD : TONE_DOUBTFUL;
+	return TONE_GOOD;
+}
+
+/* "4.2%", or "2.8 times". */
+static struct amount show_slowdown(double percent)
+{
+	struct amount a;
+
+	if (percent < 100)
+		snprintf(a.text, sizeof(a.text), "%.2g%%", fmin(percent, 99));
+	else
+		snprintf(a.text, sizeof(a.text), "%.3g times", ceil(10 + percent / 10) / 10);
+	return a;
+}
+
+static void put_sensitivity(struct sheet *s, const struct sensitivity *could)
+{
+	struct amount median = show_slowdown(could->median), most = show_slowdown(could->most);
+
+	if (could->metrics == 1)
+		sheet_line(s, "It would have caught a slowdown of %s in %s.", most.text,
+			   could->name.ptr);
+	else if (!strcmp(median.text, most.text))
+		sheet_line(s, "It would have caught a slowdown of %s in any of %zu metrics.",
+			   most.text, could->metrics);
+	else
+		sheet_line(
+			s,
+			"It would have caught a slowdown of %s in half of %zu metrics, and of %s in any.",
+			median.text, could->metrics, most.text);
 }
 
 struct error *render_verdict(struct sheet *s, const struct comparison *c)
 {
-	bool has_figures = c->findings.len && vec_last(&c->findings).figures;
 	struct buf text = { 0 };
 	struct error *err;
 
 	render_outcome(&text, c);
-	if (has_figures)
-		buf_printf(&text, " (threshold %g%%, confidence %g%%)", c->gate->threshold,
+	if (c->sensitivity.metrics)
+		buf_printf(&text, " (threshold %g%%, confidence %g%%)", c->threshold,
 			   c->gate->confidence);
 	sheet_tone(s, tone_of_outcome(c));
 	sheet_heading(s, "%s", buf_cstr(&text));
 	sheet_remarks(s, &c->remarks);
+	if (c->sensitivity.metrics) {
+		sheet_paragraph(s);
+		put_sensitivity(s, &c->sensitivity);
+	}
 	err = buf_error(&text);
 	buf_release(&text);
 	return err;

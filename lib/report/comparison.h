@@ -4,6 +4,9 @@
 #include "compare/finding.h"
 #include "table/sheet.h"
 
+/* A cell, in the tone that goes with it. */
+void render_verdict_cell(struct sheet *s, enum verdict verdict);
+
 /* "Failed: 2 regressions, 1 missing, 3 unchanged". */
 void render_outcome(struct buf *out, const struct comparison *c);
 

@@ -33,6 +33,11 @@ struct interval estimate_interval(struct estimate e, double alpha, bool sequenti
 	return (struct interval){ e.value, e.value - margin, e.value + margin };
 }
 
+double percent_of(double change, double base)
+{
+	return change == 0 ? 0 : 100 * change / fabs(base);
+}
+
 struct interval interval_in_percent(struct interval log_ratio)
 {
 	return (struct interval){ 100 * expm1(log_ratio.value),

@@ -24,6 +24,9 @@ struct estimate estimate_centre(const double *sorted, size_t n);
 /* The interval that misses with the chance @alpha; if @sequential, that ever does. */
 struct interval estimate_interval(struct estimate e, double alpha, bool sequential);
 
+/* A @change from a @base of nothing is infinite. */
+double percent_of(double change, double base);
+
 /* From the logarithm of a ratio to a change in percent. */
 struct interval interval_in_percent(struct interval log_ratio);
 

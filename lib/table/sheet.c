@@ -254,6 +254,16 @@ void sheet_fact(struct sheet *s, const char *key, struct str value)
 		escape_json(s->out, value);
 }
 
+void sheet_fact_percent(struct sheet *s, const char *key, double percent)
+{
+	if (!start_member(s, key))
+		return;
+	if (isfinite(percent))
+		buf_printf(s->out, "%.2f", percent);
+	else
+		buf_puts(s->out, "null");
+}
+
 void sheet_fact_count(struct sheet *s, const char *key, uint64_t value)
 {
 	if (start_member(s, key))

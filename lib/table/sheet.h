@@ -69,6 +69,7 @@ static inline void sheet_paragraph(struct sheet *s)
 /* Members of the JSON object, and nothing in the other formats. */
 void sheet_fact(struct sheet *s, const char *key, struct str value);
 void sheet_fact_count(struct sheet *s, const char *key, uint64_t value);
+void sheet_fact_percent(struct sheet *s, const char *key, double percent); /* null unless finite */
 
 /* Starts a table, which JSON calls @key. @columns must last until it ends. */
 void sheet_table(struct sheet *s, const char *key, const struct column *columns);

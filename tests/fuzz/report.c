@@ -54,14 +54,14 @@ static void report(struct str bytes, struct report r)
 
 static void regress(struct str bytes, const struct destination *to)
 {
-	const struct gate gate = { 2, 50, .fail_on = FAIL_ON_DEFAULT, .wants_tree = true };
+	const struct gate gate = { 2, 50, 30, .fail_on = 1, .wants_tree = true };
 	const struct selection everything = { 0 };
-	struct comparison c = { 0 };
+	struct comparison c = { .gate = &gate };
 	struct roles e;
 
 	roles_init(&e, &everything);
 	if (drain(bytes, (struct sink){ roles_put, &e }) && succeeds(roles_finish(&e)) &&
-	    succeeds(compare(&c, &gate, &e.of[SIDE_BASE], &e.of[SIDE_TARGET])))
+	    succeeds(compare(&c, &e.of[SIDE_BASE], &e.of[SIDE_TARGET])))
 		error_free(to->format->write_comparison(to, &c));
 	comparison_release(&c);
 	roles_release(&e);

@@ -40,14 +40,12 @@ test_a_change_below_the_threshold_passes_however_sure() {
 	expect_eq "$failures" 0
 }
 
-# Each of five intervals gets 90%: of 300 that is 270, give or take 5. The larger
-# sizes use the normal approximation.
+# Five main metrics share half of what is left, so each gets 95%: of 300 that is 285, give or take 4.
 test_intervals_hold_the_truth_as_often_as_they_claim() {
 	local design
-	for design in pairs=20 'pairs=12 paired=0' pairs=210 'pairs=60 paired=0'; do
-		# shellcheck disable=SC2086
-		simulate trials=60 count=5 change=5 confidence=50 $design
-		expect_between 256 "$covered" 285
+	for design in pairs=5 pairs=20 pairs=100; do
+		simulate trials=60 count=5 change=5 confidence=50 "$design"
+		expect_between 274 "$covered" 295
 	done
 }
 

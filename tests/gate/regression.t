@@ -1,19 +1,7 @@
 #!/usr/bin/env bash
 # presult regression on metrics and profiles: verdicts, options, formats and exit statuses.
 . tests/harness/test.sh
-. tests/report/lib.sh
-
-# timings COUNT VALUE [METRIC-FIELDS [RUN-FIELDS]]: runs that spread by a percent around VALUE.
-timings() {
-	awk -v n="$1" -v value="$2" -v fields="${3:-name=time  unit=ms}" -v run="${4:-name=app}" 'BEGIN {
-		for (i = 1; i <= n; i++)
-			printf "run  rep=%d  %s\nmetric  %s  value=%.9g\nend\n", i, run, fields,
-				value * (1 + (i * 7 % n / n - 0.5) / 100)
-	}' | records
-}
-
-# size VALUE [FIELD]...
-size() { echo "metric  name=size  value=$1  ${*:2}" | records; }
+. tests/gate/lib.sh
 
 # profiles ROLE PROGRAM CHECKSUM: a dozen runs, with about that many samples in that function.
 profiles() {
@@ -34,12 +22,6 @@ setup() {
 	cat base target >both
 }
 
-# judged STATUS ARGUMENT...: the verdicts and changes.
-judged() {
-	expect_status "$1" presult regression -f tsv "${@:2}"
-	columns verdict change <out
-}
-
 test_the_report_for_people() {
 	expect_status 1 presult regression "$FIXTURE/both"
 	diff - out <<-'EOF'
@@ -51,16 +33,18 @@ test_the_report_for_people() {
 		Functions that changed: self cpu-clock per run
 
 		Verdict     Function      Base    Target  Change          Interval  Library
-		regression  checksum  20.50 ms  30.50 ms  +48.8%  +48.8% to +48.8%  new
+		regression  checksum  20.50 ms  30.50 ms  +48.8%  +46.3% to +51.3%  new
 
 		10 ms more per run in main > process > checksum
 
 		With their callees: total cpu-clock per run
 
 		Verdict     Function      Base    Target  Change          Interval  Library
-		regression  process   20.50 ms  30.50 ms  +48.8%  +48.8% to +48.8%  new
+		regression  process   20.50 ms  30.50 ms  +48.8%  +46.0% to +51.5%  new
 
 		Failed: 1 regression (threshold 2%, confidence 99%)
+
+		It would have caught a slowdown of 2% in wall-time.
 	EOF
 	expect_eq "$(<err)" ''
 }
@@ -101,20 +85,18 @@ test_differential_flame_graph() {
 }
 
 test_regression_improvement_and_unchanged() {
-	timings 10 100 >base
-	expect_eq "$(judged 1 base <(timings 10 110))" 'regression 10.00'
-	expect_grep 'not made in pairs' err
-	expect_eq "$(judged 0 base <(timings 10 90))" 'improvement -10.00'
-	expect_eq "$(judged 0 base <(timings 10 101))" 'unchanged 1.00'
-	expect_eq "$(judged 0 base - <./base)" 'unchanged 0.00'
-	expect_eq "$(judged 0 --threshold 15% base <(timings 10 110))" 'unchanged 10.00'
-	expect_eq "$(judged 0 --exit-zero base <(timings 10 110))" 'regression 10.00'
+	expect_eq "$(judged 1 <(pairs 10 100 110))" 'regression 10.00'
+	expect_eq "$(judged 0 <(pairs 10 100 90))" 'improvement -10.00'
+	expect_eq "$(judged 0 <(pairs 10 100 101))" 'unchanged 1.00'
+	expect_eq "$(judged 0 - < <(pairs 10 100 100))" 'unchanged 0.00'
+	expect_eq "$(judged 0 --threshold 15% <(pairs 10 100 110))" 'unchanged 10.00'
+	expect_eq "$(judged 0 --exit-zero <(pairs 10 100 110))" 'regression 10.00'
 }
 
 test_higher_is_better() {
 	local rate='name=rate  unit=MB/s  better=higher'
-	expect_eq "$(judged 1 <(timings 10 100 "$rate") <(timings 10 90 "$rate"))" 'regression -10.00'
-	expect_eq "$(judged 0 <(timings 10 100 "$rate") <(timings 10 110 "$rate"))" 'improvement 10.00'
+	expect_eq "$(judged 1 <(pairs 10 100 90 "$rate"))" 'regression -10.00'
+	expect_eq "$(judged 0 <(pairs 10 100 110 "$rate"))" 'improvement 10.00'
 	expect_eq "$(judged 1 <(size 100 better=higher) <(size 90 better=higher))" 'regression -10.00'
 }
 
@@ -125,7 +107,7 @@ test_units_are_converted() {
 		'unchanged 0.00'
 	expect_eq "$(judged 0 <(size 1 unit=MiB) <(size 1024 unit=KiB))" 'unchanged 0.00'
 	expect_eq "$(columns base target <out)" '1 1'
-	expect_status 0 presult regression <(size 1 unit=MiB) <(size 9 unit=pages)
+	expect_status 2 presult regression <(size 1 unit=MiB) <(size 9 unit=pages)
 	expect_grep "^inconclusive .*'pages' does not convert to 'MiB'" out
 }
 
@@ -138,36 +120,55 @@ test_a_single_exact_value_needs_only_the_threshold() {
 	expect_eq "$(judged 1 <(size -100) <(size -50))" 'regression 50.00'
 }
 
-test_too_few_runs() {
-	expect_status 0 presult regression <(timings 1 100) <(timings 1 200)
-	expect_grep '^inconclusive .*too few runs; make at least 5 runs a side' out
-	expect_grep '^Undecided: 1 inconclusive' out
-	expect_eq "$(judged 0 <(timings 4 100) <(timings 4 200))" 'inconclusive 100.00'
-	expect_eq "$(judged 1 <(timings 5 100) <(timings 5 200))" 'regression 100.00'
-	expect_eq "$(judged 1 --confidence 95 <(timings 4 100) <(timings 4 200))" 'regression 100.00'
-	expect_eq "$(judged 1 --fail-on inconclusive <(timings 1 100) <(timings 1 200))" 'inconclusive 100.00'
-	expect_status 0 presult regression <(timings 3 100 '' role=base && timings 3 200 '' role=target)
-	expect_grep 'make at least 8 pairs' out
+test_a_threshold_for_each_metric() {
+	printf 'metric\tname=%s\tvalue=%s\n' text 100 n=10 100 >base
+	printf 'metric\tname=%s\tvalue=%s\n' text 101 n=10 108 >target
+	expect_status 0 presult regression --threshold 'n=10=10%' base target
+	expect_eq "$(judged 1 --threshold 10 --threshold 't*=0.5' base target)" 'regression 1.00|unchanged 8.00'
+	expect_status 0 presult regression --threshold '*=0' --threshold '*=9' base target
+	expect_status 2 presult regression --threshold txet=1 base target
+	expect_grep "'txet' matches no metric" err
 }
 
-test_a_long_build_that_takes_half_again_needs_no_repetition() {
-	expect_eq "$(judged 1 <(size 600 unit=s) <(size 900 unit=s))" 'regression 50.00'
-	expect_eq "$(judged 0 <(size 600 unit=s) <(size 700 unit=s))" 'inconclusive 16.67'
+test_ceilings() {
+	size 2100 unit=KiB >big
+	expect_eq "$(judged 1 --max size=2MiB big big)" 'regression 2.54|unchanged 0.00'
+	expect_eq "$(judged 1 --max size=2MiB big)" 'regression 2.54'
+	expect_eq "$(judged 0 --max size=2100 big)" 'unchanged 0.00'
+	expect_eq "$(judged 1 --max size=1KiB <(size 2048))" 'regression 100.00'
+	expect_status 1 presult regression --max 'app/time=0.1s' <(pairs 9 50 101)
+	expect_grep '^regression +time +100 ms +100.9 ms +\+0.94%$' out
+	for mistake in size=2s szie=2MiB size size=MiB; do
+		expect_status 2 presult regression --max $mistake big big
+	done
 }
 
-test_too_much_noise_says_how_many_runs_would_do() {
-	printf 'metric\tname=t\tunit=s\tvalue=%s\n' {90..110..2} >base
-	printf 'metric\tname=t\tunit=s\tvalue=%s\n' {94..114..2} >target
-	expect_status 0 presult regression base target
-	expect_grep '^inconclusive .*about [1-9]0 runs a side would settle it' out
+test_many_benchmarks_have_a_geometric_mean() {
+	need jq
+	{ pairs 5 1 4 '' name=a && pairs 5 100 100 '' name=b; } >in
+	expect_status 1 presult regression -f json in
+	expect_eq "$(jq -c '.geomeans[] | [.name, .benchmarks, .change]' out)" '["time",2,100]'
+	expect_status 1 presult regression in
+	expect_grep '^time +2 .* \+100.0%$' out
 }
 
-test_different_cpus() {
-	expect_status 0 presult regression <(timings 10 100 '' cpuid=Old-1) <(timings 10 200 '' cpuid=New-2)
-	expect_grep '^inconclusive .*different CPUs; measure both on one machine' out
-	expect_grep 'the base ran on Old-1, the target on New-2' out
-	expect_eq "$(judged 1 <(printf 'run\tcpuid=A\n%s\nend\n' "$(size 1)") \
-		<(printf 'run\tcpuid=B\n%s\nend\n' "$(size 2)"))" 'regression 100.00'
+test_a_scaled_count_and_a_gain_too_good_to_be_true_are_pointed_out() {
+	counted() { printf 'count\tevent=cycles\tvalue=%d\tenabled=100\trunning=%d\n' "$@"; }
+	expect_status 0 presult regression <(counted 1000 100) <(counted 250 25)
+	expect_grep 'scaled up from 25.0% of the time' out
+	expect_status 0 presult regression <(pairs 5 100 1)
+	expect_grep '^improvement .* suspiciously fast' out
+}
+
+test_different_commands_under_one_default_name_are_kept_apart() {
+	spin() { timings 10 "$2" '' "name=spin  cmd=$1"; }
+	{ spin './spin small' 10 && spin './spin large' 600; } >base
+	{ spin '/new/spin large' 600 && spin '/new/spin small' 20; } >target
+	expect_status 1 presult regression -f tsv base target
+	expect_eq "$(columns verdict config <out)" 'regression spin (/new/spin small)|unchanged spin (/new/spin large)'
+	expect_eq "$(judged 1 base <(spin './spin large' 600))" 'config-missing -|unchanged 0.00'
+	expect_eq "$(judged 0 <(spin /1/spin 10 && spin /2/spin 10) <(spin /3/spin 10))" 'unchanged 0.00'
+	expect_eq "$(judged 0 <(sed s/=spin/=mine/ base) <(sed s/=spin/=mine/ base))" 'inconclusive 0.00'
 }
 
 test_runs_pair_on_name_and_configuration_alone() {
@@ -179,7 +180,7 @@ test_runs_pair_on_name_and_configuration_alone() {
 	{
 		timings 10 100 '' name=fresh
 		timings 10 500 '' 'name=a  config.x=2  config.y=2'
-		timings 10 120 '' 'name=a  config.y=2  config.x=1  host=two  commit=bb  cmd=/b'
+		timings 10 150 '' 'name=a  config.y=2  config.x=1  host=two  commit=bb  cmd=/b'
 	} >target
 	expect_status 1 presult regression -f tsv base target
 	expect_eq "$(columns verdict config <out)" \
@@ -224,16 +225,41 @@ blamed() {
 
 test_functions_explain_and_never_fail_the_gate() {
 	grep -v ^count "$FIXTURE/both" >in
-	expect_status 0 presult regression in
-	expect_grep '^regression +checksum' out
-	expect_grep 'nothing can fail' out
+	expect_status 2 presult regression -o r.txt in
+	expect_grep '^regression +checksum' r.txt
+	expect_grep 'the gate could not have failed' err
+	expect_status 0 presult regression --exit-zero in
 }
 
 test_functions_pair_on_library_and_name() {
 	sed 's/libc.so.6/libc.so.7/; s/parse/parse.constprop.3/' "$FIXTURE/target" >rebuilt
 	expect_eq "$(blamed "$FIXTURE/base" rebuilt)" checksum
 	sed 's/libc.so.6/libfast.so.1/' "$FIXTURE/target" >moved
-	expect_eq "$(blamed "$FIXTURE/base" moved | xargs -n 1 | sort | xargs)" 'checksum memcpy'
+	expect_eq "$(presult regression -f tsv "$FIXTURE/base" moved | grep -c 'function.*memcpy')" 2
+}
+
+test_a_rename_or_an_inlining_is_no_regression() {
+	local edit
+	for edit in s/memcpy/copy/ s/parse/read/ 's/process;memcpy/process/' 's/main;parse\t/main;parse;lex\t/'; do
+		expect_status 1 presult regression -f tsv "$FIXTURE/base" <(sed -E "$edit; /libc/! s/dsos=[^\t]*/dso=new/" "$FIXTURE/target")
+		expect_eq "$(grep '^regression\|^improvement' out | cut -f 4 | xargs)" 'wall-time checksum checksum process main'
+	done
+}
+
+test_a_function_that_is_renamed_and_slower_is_named() {
+	expect_eq "$(blamed "$FIXTURE/base" <(sed 's/process;checksum/process;crc/' "$FIXTURE/target"))" crc
+}
+
+test_one_simulated_pair_names_the_function() {
+	simulated() {
+		printf 'run\tname=app\trep=1\trole=%s\n' "$1"
+		samples 1 'main;large' event=sim-instructions period=997000
+		samples 1 'main;small' event=sim-instructions "period=$2"
+		printf 'count\tevent=sim-instructions\tvalue=%d\nend\n' $((997000 + $2))
+	}
+	expect_status 1 presult regression --threshold 0.2% <(simulated base 3000 && simulated target 8000)
+	expect_grep '^regression +sim-instructions .* \+0.50% +exact$' out
+	expect_grep '^5000 more per run in main > small$' out
 }
 
 test_filters_narrow_the_functions() {
@@ -257,7 +283,6 @@ test_each_configuration_has_its_own_functions() {
 test_flaws_of_a_profile_are_passed_on() {
 	sed 's/;memcpy/;libc.so.6+0x10/' "$FIXTURE/target" >stripped
 	expect_status 1 presult regression "$FIXTURE/base" stripped
-	expect_grep '^regression +\[unnamed\] .* from 0 ' out
 	expect_grep 'in the target, 16.3% unnamed; mostly in libc.so.6' out
 }
 

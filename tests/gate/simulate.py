@@ -60,7 +60,7 @@ def functions(trials=1, pairs=20, change=0):
                 hits = sum(random.random() < share / 200 for _ in range(200))
                 lines += [f"sample\tevent=cpu-clock\tperiod=1000000\tframes=main;{name}"] * hits
             lines.append("end")
-        rows = [row for row in gate(lines)[1] if row[1] == "function"]
+        rows = [row for row in gate(lines, "--exit-zero")[1] if row[1] == "function"]
         blamed += any(row[0] == "regression" for row in rows)
         first += rows[0][3] == "checksum"
     print(blamed, first)

@@ -8,10 +8,10 @@ test_every_change_of_status() {
 	expect_lines verdicts base target <<-'EOF'
 		regression  a  PASSED  FAILED
 		regression  g  SKIPPED  FAILED
-		regression  z  -  FAILED
 		missing  c  PASSED  -
 		skipped  b  PASSED  SKIPPED
 		skipped  i  FAILED  SKIPPED
+		new  z  -  FAILED
 		new  y  -  PASSED
 		improvement  d  FAILED  PASSED
 		improvement  f  FAILED  XFAIL

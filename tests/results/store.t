@@ -57,7 +57,7 @@ timings() {
 
 test_benchmarks_compare_by_branch_commit_count_and_tag() {
 	project
-	timings 1200 | presult store - ../store
+	timings 1500 | presult store - ../store
 	timings 1000 | presult store --commit main - ../store
 	expect_eq "$(git -C ../store tag | xargs)" \
 		"main/2-g$(git rev-parse main)/0 topic/3-g$(git rev-parse topic)/0"

@@ -1,0 +1,93 @@
+/* What each metric and each test did, revision after revision. */
+#pragma once
+
+#include "compare/noise.h"
+#include "model/measured.h"
+
+/* Where a revision ran, as far as its runs say. */
+enum platform_part { PLATFORM_CPU, PLATFORM_HOST, PLATFORM_KERNEL, PLATFORM_PARTS };
+
+struct platform {
+	struct str part[PLATFORM_PARTS];
+};
+
+/* One metric in one revision. */
+struct history_point {
+	uint32_t revision, batches;
+	const struct platform *platform;
+	double value;	  /* the median of its batches' medians, in the common unit */
+	double low, high; /* the 95% interval of its runs; NAN for a single one */
+};
+
+/* The strings of both kinds of history end in NUL. */
+struct metric_history {
+	struct str label, run_name, name, given_unit;
+	struct unit unit;
+	struct noise noise;
+	bool higher_is_better, about_machine;
+	VEC(struct history_point) points;
+};
+
+enum test_state { TEST_PASSING, TEST_FAILING, TEST_BOTH };
+
+/* Revisions in a row, leaving out those that did not run the test, in which it did the same. */
+struct test_spell {
+	uint32_t first, last, length;
+	enum test_state state;
+};
+
+struct test_history {
+	struct str label, name;
+	VEC(struct test_spell) past;
+	struct test_spell now;
+	uint32_t attempts, failures;
+
+	uint32_t revision, passed, failed; /* private: the attempts that are not yet in a spell */
+};
+
+struct history_revision {
+	struct str commit;
+	uint64_t number; /* its commit count */
+};
+
+/* The caller sets the first member, and zeroes the rest. */
+struct history {
+	double noise;				/* between batches, in percent */
+	VEC(struct history_revision) revisions; /* the oldest first */
+	struct strmap metrics, tests;
+	bool has_samples;
+
+	/* Private. */
+	struct strmap benchmarks, platforms;
+	struct buf key;
+	VEC(double) values, medians;
+	double freedom, critical;
+};
+
+/* Adds the next revision. @m has kept all its tests, and need not outlive the call. */
+struct error *history_add(struct history *h, struct history_revision revision,
+			  const struct measured *m);
+
+/* Call it after the last. */
+struct error *history_close(struct history *h);
+
+static inline const struct metric_history *history_metric(const struct history *h, size_t index)
+{
+	return strmap_at(&h->metrics, index)->ptr;
+}
+
+static inline const struct test_history *history_test(const struct history *h, size_t index)
+{
+	return strmap_at(&h->tests, index)->ptr;
+}
+
+/* These take a run of any source, and return NULL for what the history does not have. */
+const struct metric_history *history_find_metric(struct history *h, const struct run *run,
+						 struct str name);
+const struct test_history *history_find_test(struct history *h, const struct run *run,
+					     struct str name, bool is_suite);
+
+/* Has it both passed and failed in one revision, or flipped again and again without staying? */
+bool test_is_flaky(const struct test_history *t);
+
+void history_release(struct history *h);

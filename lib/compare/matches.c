@@ -1,0 +1,199 @@
+#include "compare/matches.h"
+
+/* The runs of a configuration that have one command. */
+struct command_runs {
+	struct str command;
+	runvec runs;
+	bool matched;
+};
+
+/* A configuration whose name was not chosen, and covers several commands. */
+struct namesakes {
+	struct strmap commands[SIDES]; /* of struct command_runs */
+};
+
+static struct error *add_match(struct matches *m, const runvec *base, const runvec *target,
+			       struct str benchmark, struct arena *arena)
+{
+	struct match *match = vec_add(&m->all);
+
+	if (!match)
+		return error_nomem();
+	match->label =
+		benchmark_label(arena, (target ? target : base)->items[0]->config, benchmark);
+	if (!match->label.ptr)
+		return error_nomem();
+	return match_take(match, (const runvec *[]){ base, target }, true);
+}
+
+static struct command_runs *command_at(const struct namesakes *n, enum side side, size_t index)
+{
+	return strmap_at(&n->commands[side], index)->ptr;
+}
+
+static struct error *sort_by_command(struct namesakes *n, enum side side, const runvec *runs)
+{
+	vec_for_each(run, runs) {
+		struct command_runs *c =
+			strmap_value(&n->commands[side], (*run)->command, sizeof(*c));
+
+		if (!c || !vec_push(&c->runs, *run))
+			return error_nomem();
+		c->command = (*run)->command;
+	}
+	return NULL;
+}
+
+static struct str arguments_of(struct str command)
+{
+	struct str program;
+
+	str_word(&command, &program);
+	return str_trim(command);
+}
+
+/* Ways in which the commands of one benchmark may be alike, the surest first. */
+enum likeness { SAME_COMMAND, SAME_BATCH, SAME_ARGUMENTS, LIKENESSES };
+
+static bool are_alike(const struct command_runs *a, const struct command_runs *b, enum likeness how)
+{
+	const struct run *base = a->runs.items[0], *target = b->runs.items[0];
+
+	if (how == SAME_BATCH)
+		return base->role == ROLE_BASE && str_eq(base->batch, target->batch);
+	if (how == SAME_ARGUMENTS)
+		return str_eq(arguments_of(a->command), arguments_of(b->command));
+	return str_eq(a->command, b->command);
+}
+
+static struct command_runs *find_alike(const struct namesakes *n, const struct command_runs *target,
+				       enum likeness how)
+{
+	for (size_t i = 0; i < strmap_len(&n->commands[SIDE_BASE]); i++) {
+		struct command_runs *base = command_at(n, SIDE_BASE, i);
+
+		if (!base->matched && are_alike(base, target, how))
+			return base;
+	}
+	return NULL;
+}
+
+static struct error *match_alike(struct matches *m, struct namesakes *n, enum likeness how,
+				 struct arena *arena)
+{
+	for (size_t i = 0; i < strmap_len(&n->commands[SIDE_TARGET]); i++) {
+		struct command_runs *target = command_at(n, SIDE_TARGET, i);
+		struct command_runs *base = target->matched ? NULL : find_alike(n, target, how);
+
+		if (!base)
+			continue;
+		base->matched = target->matched = true;
+		TRY(add_match(m, &base->runs, &target->runs, target->command, arena));
+	}
+	return NULL;
+}
+
+/* As when each batch of a baseline was built in a temporary folder of its own. */
+static bool only_paths_differ(const struct namesakes *n)
+{
+	const struct command_runs *first = command_at(n, SIDE_TARGET, 0);
+
+	if (MIN(strmap_len(&n->commands[SIDE_BASE]), strmap_len(&n->commands[SIDE_TARGET])) > 1)
+		return false;
+	for (enum side s = 0; s < SIDES; s++)
+		for (size_t i = 0; i < strmap_len(&n->commands[s]); i++)
+			if (!are_alike(first, command_at(n, s, i), SAME_ARGUMENTS) ||
+			    (s == SIDE_TARGET && find_alike(n, command_at(n, s, i), SAME_COMMAND)))
+				return false;
+	return true;
+}
+
+static struct error *match_commands(struct matches *m, struct namesakes *n,
+				    const struct config *const config[SIDES], struct arena *arena)
+{
+	for (enum side s = 0; s < SIDES; s++)
+		TRY(sort_by_command(n, s, &config[s]->runs));
+	if (only_paths_differ(n))
+		return add_match(m, &config[SIDE_BASE]->runs, &config[SIDE_TARGET]->runs, STR(""),
+				 arena);
+	for (enum likeness how = 0; how < LIKENESSES; how++)
+		TRY(match_alike(m, n, how, arena));
+	for (enum side s = 0; s < SIDES; s++) {
+		for (size_t i = 0; i < strmap_len(&n->commands[s]); i++) {
+			const struct command_runs *c = command_at(n, s, i);
+
+			if (!c->matched)
+				TRY(add_match(m, s == SIDE_BASE ? &c->runs : NULL,
+					      s == SIDE_TARGET ? &c->runs : NULL, c->command,
+					      arena));
+		}
+	}
+	return NULL;
+}
+
+static struct error *match_configs(struct matches *m, const struct config *base,
+				   const struct config *target, struct arena *arena)
+{
+	struct namesakes n = { 0 };
+	struct error *err;
+
+	if (!base || !target || !(base->commands_differ || target->commands_differ) ||
+	    !(base->named_after_command || target->named_after_command))
+		return add_match(m, base ? &base->runs : NULL, target ? &target->runs : NULL,
+				 STR(""), arena);
+	err = match_commands(m, &n, (const struct config *[]){ base, target }, arena);
+	for (enum side s = 0; s < SIDES; s++) {
+		for (size_t i = 0; i < strmap_len(&n.commands[s]); i++)
+			if (command_at(&n, s, i))
+				vec_release(&command_at(&n, s, i)->runs);
+		strmap_release(&n.commands[s]);
+	}
+	return err;
+}
+
+/* The configuration of the base that @config goes with, unless that is @taken; or NULL. */
+static const struct config *find_partner(const struct matches *m, const struct config *config,
+					 const bool *taken, bool any_config)
+{
+	const struct runs *base = &m->side[SIDE_BASE]->runs;
+	const struct config *same = runs_find_config(base, config->key);
+	bool lone =
+		runs_config_count(base) == 1 && runs_config_count(&m->side[SIDE_TARGET]->runs) == 1;
+
+	if (same && !taken[same->index])
+		return same;
+	for (size_t i = 0; any_config && i < runs_config_count(base); i++)
+		if (!taken[i] && (lone || str_eq(runs_config(base, i)->name, config->name)))
+			return runs_config(base, i);
+	return NULL;
+}
+
+struct error *matches_find(struct matches *m, struct measured *const side[SIDES], bool any_config,
+			   struct arena *arena)
+{
+	const struct runs *base = &side[SIDE_BASE]->runs, *target = &side[SIDE_TARGET]->runs;
+	bool *taken = arena_calloc(arena, runs_config_count(base) + 1, sizeof(*taken));
+
+	if (!taken)
+		return error_nomem();
+	memcpy(m->side, side, sizeof(m->side));
+	for (size_t i = 0; i < runs_config_count(target); i++) {
+		const struct config *partner =
+			find_partner(m, runs_config(target, i), taken, any_config);
+
+		if (partner)
+			taken[partner->index] = true;
+		TRY(match_configs(m, partner, runs_config(target, i), arena));
+	}
+	for (size_t i = 0; i < runs_config_count(base); i++)
+		if (!taken[i])
+			TRY(match_configs(m, runs_config(base, i), NULL, arena));
+	return NULL;
+}
+
+void matches_release(struct matches *m)
+{
+	vec_for_each(match, &m->all)
+		match_release(match);
+	vec_release(&m->all);
+}

@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/version.h"
 
 #define CLEAR_LINE "\r\033[K"
@@ -53,6 +54,7 @@ int tool_status(struct error *err)
 {
 	int status;
 
+	err = error_worst(map_check(), err);
 	if (!err)
 		return EXIT_SUCCESS;
 	status = err->kind == ERROR_NEGATIVE ? EXIT_NEGATIVE : EXIT_TROUBLE;

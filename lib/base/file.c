@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,45 +72,6 @@ struct error *fd_write_all(int fd, const char *name, struct str data)
 		data = str_skip(data, (size_t)done);
 	}
 	return NULL;
-}
-
-struct error *fd_map(int fd, const char *name, struct str *out)
-{
-	struct stat st;
-	void *map;
-
-	if (fstat(fd, &st))
-		return error_os(errno, "%s", name);
-	if (!S_ISREG(st.st_mode))
-		return error_new("%s: not a regular file", name);
-	if (!st.st_size) {
-		*out = STR("");
-		return NULL;
-	}
-	map = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (map == MAP_FAILED)
-		return error_os(errno, "%s: cannot map", name);
-	*out = (struct str){ map, (size_t)st.st_size };
-	return NULL;
-}
-
-struct error *file_map(const char *path, struct str *out)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct error *err;
-
-	if (fd < 0)
-		return error_os(errno, "%s", path);
-	err = fd_map(fd, path, out);
-	close(fd);
-	return err;
-}
-
-void file_unmap(struct str *map)
-{
-	if (map->len)
-		munmap((void *)map->ptr, map->len);
-	*map = (struct str){ 0 };
 }
 
 struct error *file_scratch(int *fd)

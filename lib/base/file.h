@@ -1,4 +1,4 @@
-/* Whole files: read, mapped, or replaced atomically. Errors name the path and keep errno. */
+/* Whole files: read, locked, or replaced atomically. Errors name the path and keep errno. */
 #pragma once
 
 #include <sys/types.h>
@@ -13,11 +13,6 @@ struct error *fd_read_all(int fd, const char *name, size_t limit, struct buf *ou
 PRINTF(3, 4) bool file_read_value(char *text, size_t size, const char *path_fmt, ...);
 
 struct error *fd_write_all(int fd, const char *name, struct str data);
-
-/* Maps a regular file read-only. Anything else, a FIFO too, is refused without waiting. */
-struct error *file_map(const char *path, struct str *out);
-struct error *fd_map(int fd, const char *name, struct str *out);
-void file_unmap(struct str *map);
 
 /* Opens a file without a name in $TMPDIR or /tmp, for reading and writing. */
 struct error *file_scratch(int *fd);

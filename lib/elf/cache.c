@@ -13,6 +13,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "elf/checksum.h"
 #include "elf/identity.h"
 #include "elf/kallsyms.h"
 #include "elf/locate.h"
@@ -91,7 +92,7 @@ static struct error *create(struct atomic_file *file, const char *path)
 	}
 }
 
-/* Has the kernel copy @fd, since a mapping faults if its file shrinks meanwhile. */
+/* Has the kernel copy @fd, which may then share its blocks. */
 static struct error *copy_file(int fd, const struct elf_file *f, const struct atomic_file *to)
 {
 	off_t done = ioctl(to->fd, FICLONE, fd) ? 0 : f->st.st_size;
@@ -106,13 +107,15 @@ static struct error *copy_file(int fd, const struct elf_file *f, const struct at
 	return fd_write_all(to->fd, to->path, str_skip(f->bytes, (size_t)done));
 }
 
-/* There is no fsync(): what a crash spoils fails its checks, and is added again. */
-static struct error *settle(struct atomic_file *file, struct error *err)
+/* There is no fsync(): what a crash spoils fails its checksum, and is added again. */
+static struct error *settle(struct atomic_file *file, struct str bytes, struct error *err)
 {
-	if (!err)
-		return atomic_commit(file, false);
-	atomic_abort(file);
-	return err;
+	if (err) {
+		atomic_abort(file);
+		return err;
+	}
+	checksum_attach(file->fd, bytes);
+	return atomic_commit(file, false);
 }
 
 static struct error *put_bytes(const char *path, struct str bytes)
@@ -120,7 +123,7 @@ static struct error *put_bytes(const char *path, struct str bytes)
 	struct atomic_file file;
 
 	TRY(create(&file, path));
-	return settle(&file, fd_write_all(file.fd, path, bytes));
+	return settle(&file, bytes, fd_write_all(file.fd, path, bytes));
 }
 
 static struct error *check_version(const struct cache *c, bool *exists)
@@ -171,7 +174,12 @@ static bool choose_directory(struct cache *c, const struct image *image)
 
 static bool touch_entry(struct cache *c)
 {
-	return !utimensat(AT_FDCWD, buf_cstr(&c->entry), NULL, 0);
+	return trim_mark_used(buf_cstr(&c->entry));
+}
+
+static bool is_usable(struct cache *c)
+{
+	return checksum_verify_file(buf_cstr(&c->entry)) != ENTRY_DAMAGED;
 }
 
 /* A stripped file and the original share their ID: keep the one that tells more. */
@@ -182,6 +190,7 @@ static bool entry_is_as_good(struct cache *c, const struct elf_file *f)
 
 	error_free(elf_file_open(buf_cstr(&c->entry), &old));
 	good = old && str_eq(old->buildid, f->buildid) &&
+	       checksum_verify(old->path, old->bytes) != ENTRY_DAMAGED &&
 	       (old->bytes.len == f->bytes.len || elf_file_detail(old) > elf_file_detail(f));
 	elf_file_free(old);
 	return good;
@@ -207,7 +216,7 @@ static struct error *add(struct cache *c, const struct image *image, const struc
 	if (fd < 0)
 		return put_bytes(buf_cstr(&c->entry), f->bytes);
 	TRY(create(&file, buf_cstr(&c->entry)));
-	return settle(&file, copy_file(fd, f, &file));
+	return settle(&file, f->bytes, copy_file(fd, f, &file));
 }
 
 struct error *cache_add(struct cache *c, const struct elf_file *f, int fd)
@@ -274,7 +283,7 @@ struct error *cache_add_fd(struct cache *c, int fd, const char *path, struct str
 	struct elf_file *f;
 	struct error *err;
 
-	if (!c->limit || (has_same_size(c, fd, buildid) && touch_entry(c)))
+	if (!c->limit || (has_same_size(c, fd, buildid) && is_usable(c) && touch_entry(c)))
 		return NULL;
 	TRY(elf_file_from_fd(fd, path, &f));
 	err = cache_add(c, f, fd);
@@ -297,13 +306,6 @@ static bool lists_modules(const char *path, struct str modules)
 		all = memmem(buf_cstr(&saved), saved.len, line.ptr, line.len);
 	buf_release(&saved);
 	return all;
-}
-
-static bool has_contents(struct cache *c)
-{
-	struct stat st;
-
-	return !stat(buf_cstr(&c->entry), &st) && st.st_size;
 }
 
 static struct error *save_kallsyms(struct cache *c, const char *proc, const char *list,
@@ -337,8 +339,8 @@ struct error *cache_add_kallsyms(struct cache *c, const char *proc, struct str b
 	kallsyms_name(&list, boot);
 	kallsyms_name(&c->entry, boot);
 	err = c->entry.failed || list.failed ? error_nomem() : kallsyms_modules(proc, &modules);
-	if (!err && !(has_contents(c) && touch_entry(c) &&
-		      lists_modules(buf_cstr(&list), buf_str(&modules))))
+	if (!err &&
+	    !(is_usable(c) && touch_entry(c) && lists_modules(buf_cstr(&list), buf_str(&modules))))
 		err = save_kallsyms(c, proc, buf_cstr(&list), buf_str(&modules));
 	buf_release(&modules);
 	buf_release(&list);

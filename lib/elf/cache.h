@@ -2,8 +2,6 @@
  * Adding to the user's build-ID cache, and keeping it small; see
  * perfpipe-cache(5). Any number of processes may do so at once. Reading it is
  * the job of locate.h.
- *
- * Adding what is there already costs a few system calls.
  */
 #pragma once
 

@@ -7,6 +7,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
+#include "base/map.h"
 #include "elf/build-id.h"
 
 #define VDSO_MAX (32 * KIB)
@@ -53,11 +55,27 @@ static void find_build_id(const struct elf_file *f, struct buf *hex)
 			return;
 }
 
+/* A supplementary file of DWARF 5 has a checksum instead, by which others refer to it. */
+static void find_supplement_id(const struct elf_file *f, struct buf *hex)
+{
+	struct str section = elf_file_section_bytes(f, ".debug_sup"), id;
+	struct cursor c = cursor_on(section.ptr, section.len);
+
+	cursor_u16(&c); /* the version */
+	if (!cursor_u8(&c))
+		return;
+	cursor_cstring(&c);
+	id = cursor_bytes(&c, cursor_varint(&c));
+	buf_put_hex_bytes(hex, id.ptr, id.len);
+}
+
 static struct error *read_build_id(struct elf_file *f)
 {
 	struct buf hex = { 0 };
 
 	find_build_id(f, &hex);
+	if (!hex.len)
+		find_supplement_id(f, &hex);
 	if (!hex.failed)
 		f->buildid = (struct str){ str_dup(buf_str(&hex)), hex.len };
 	buf_release(&hex);
@@ -82,6 +100,8 @@ static struct error *read_headers(struct elf_file *f, const char *name)
 {
 	GElf_Ehdr header;
 
+	elf_version(EV_CURRENT);
+	f->elf = elf_memory((char *)f->bytes.ptr, f->bytes.len);
 	if (!f->elf || !gelf_getehdr(f->elf, &header))
 		return not_elf(name, "not an ELF file");
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -89,9 +109,6 @@ static struct error *read_headers(struct elf_file *f, const char *name)
 	f->path = strdup(name);
 	if (!f->path)
 		return error_nomem();
-	f->bytes.ptr = elf_rawfile(f->elf, &f->bytes.len);
-	if (!f->bytes.ptr)
-		return error_new("%s: cannot read: %s", name, elf_errmsg(-1));
 	f->machine = header.e_machine;
 	f->type = header.e_type;
 	f->bits = header.e_ident[EI_CLASS] == ELFCLASS32 ? 32 : 64;
@@ -99,7 +116,7 @@ static struct error *read_headers(struct elf_file *f, const char *name)
 	return read_build_id(f);
 }
 
-/* Completes @f, whose `elf` has been begun, or frees it. */
+/* Completes @f, which has its `bytes`, or frees it. */
 static struct error *finish(struct elf_file *f, const char *name, struct elf_file **out)
 {
 	struct error *err = read_headers(f, name);
@@ -111,28 +128,24 @@ static struct error *finish(struct elf_file *f, const char *name, struct elf_fil
 	return err;
 }
 
-static struct elf_file *elf_file_new(void)
-{
-	elf_version(EV_CURRENT);
-	return calloc(1, sizeof(struct elf_file));
-}
-
 struct error *elf_file_from_fd(int fd, const char *name, struct elf_file **out)
 {
 	struct elf_file *f;
+	struct error *err;
 	struct stat st;
 
 	if (fstat(fd, &st))
 		return error_os(errno, "%s", name);
 	if (!S_ISREG(st.st_mode))
 		return not_elf(name, "not a regular file");
-	f = elf_file_new();
-	if (!f)
-		return error_nomem();
+	f = calloc(1, sizeof(*f));
+	err = f ? fd_map(fd, name, &f->bytes) : error_nomem();
+	if (err) {
+		free(f);
+		return err;
+	}
 	f->st = st;
-	f->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf_kind(f->elf) == ELF_K_ELF)
-		elf_cntl(f->elf, ELF_C_FDREAD);
+	f->mapped = true;
 	return finish(f, name, out);
 }
 
@@ -153,16 +166,27 @@ struct error *elf_file_open(const char *path, struct elf_file **out)
 	return err;
 }
 
+struct error *elf_file_borrow(struct str bytes, const char *name, struct elf_file **out)
+{
+	struct elf_file *f = calloc(1, sizeof(*f));
+
+	if (!f)
+		return error_nomem();
+	f->bytes = bytes;
+	return finish(f, name, out);
+}
+
 struct error *elf_file_from_memory(struct str bytes, const char *name, struct elf_file **out)
 {
-	struct elf_file *f = elf_file_new();
+	char *copy = str_dup(bytes);
+	struct error *err =
+		copy ? elf_file_borrow((struct str){ copy, bytes.len }, name, out) : error_nomem();
 
-	if (!f || !(f->copy = str_dup(bytes))) {
-		free(f);
-		return error_nomem();
-	}
-	f->elf = elf_memory(f->copy, bytes.len);
-	return finish(f, name, out);
+	if (err)
+		free(copy);
+	else
+		(*out)->copy = copy;
+	return err;
 }
 
 #if UINTPTR_MAX == UINT64_MAX
@@ -208,6 +232,8 @@ void elf_file_free(struct elf_file *f)
 	if (!f)
 		return;
 	elf_end(f->elf);
+	if (f->mapped)
+		file_unmap(&f->bytes);
 	vec_release(&f->segments);
 	free((char *)f->buildid.ptr);
 	free(f->path);

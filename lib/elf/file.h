@@ -14,7 +14,7 @@ struct segment {
 	bool executable;
 };
 
-/* Read-only. It holds no descriptor, so thousands may be open. */
+/* Read-only, and safe from writers as base/map.h tells. Thousands may be open. */
 struct elf_file {
 	Elf *elf;	    /* for libelf and libdw; not safe for threads, unlike the rest */
 	char *path;	    /* where it was found */
@@ -25,7 +25,10 @@ struct elf_file {
 	unsigned bits;	    /* 32 or 64 */
 	struct stat st;	    /* zero if it came from memory */
 	VEC(struct segment) segments;
-	void *copy; /* private */
+
+	/* Private. */
+	void *copy;
+	bool mapped;
 };
 
 /* What is not ELF gives an error with ENOEXEC. A FIFO is refused without waiting. */
@@ -34,7 +37,8 @@ struct error *elf_file_open(const char *path, struct elf_file **out);
 /* @fd stays the caller's, and may be closed at once. */
 struct error *elf_file_from_fd(int fd, const char *name, struct elf_file **out);
 
-/* Copies @bytes. */
+/* The first borrows @bytes, which are aligned to 8; the second copies them. */
+struct error *elf_file_borrow(struct str bytes, const char *name, struct elf_file **out);
 struct error *elf_file_from_memory(struct str bytes, const char *name, struct elf_file **out);
 
 /* The vDSO of this process, which is that of every process of its word size. */

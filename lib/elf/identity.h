@@ -8,9 +8,14 @@
 #include "elf/file.h"
 #include "stream/image.h"
 
+static inline uint64_t nanoseconds_of(struct timespec t)
+{
+	return (uint64_t)t.tv_sec * NSEC_PER_SEC + (uint64_t)t.tv_nsec;
+}
+
 static inline uint64_t stat_mtime(const struct stat *st)
 {
-	return (uint64_t)st->st_mtim.tv_sec * NSEC_PER_SEC + (uint64_t)st->st_mtim.tv_nsec;
+	return nanoseconds_of(st->st_mtim);
 }
 
 /* Room for a `dev` and its NUL. */

@@ -2,9 +2,11 @@
 #include <inttypes.h>
 
 #include "base/dir.h"
+#include "elf/checksum.h"
 #include "elf/kallsyms.h"
 #include "elf/keeper.h"
 #include "elf/locate.h"
+#include "elf/trim.h"
 
 static bool is_regular(const char *path)
 {
@@ -16,14 +18,14 @@ static bool is_regular(const char *path)
 static struct error *give_path(const struct locator *l, const char *found, char **path)
 {
 	*path = found ? strdup(found) : NULL;
-	if (found)
-		mark_used(l, found);
+	if (found && is_in_cache(l, found))
+		trim_mark_used(found);
 	return found && !*path ? error_nomem() : NULL;
 }
 
 /* Sets *@found to the first file in @dirs that is called @name, or else that starts so. */
-static struct error *find_name(const strvec *dirs, const char *name, bool whole,
-			       struct arena *arena, const char **found)
+static struct error *find_name(const struct locator *l, const strvec *dirs, const char *name,
+			       bool whole, struct arena *arena, const char **found)
 {
 	strvec names = { 0 };
 	bool ok = true;
@@ -38,6 +40,9 @@ static struct error *find_name(const strvec *dirs, const char *name, bool whole,
 				continue;
 			*found = arena_printf(arena, "%s/%s", dirs->items[d], entry.ptr);
 			ok = *found != NULL;
+			if (ok && is_in_cache(l, *found) &&
+			    checksum_verify_file(*found) == ENTRY_DAMAGED)
+				*found = NULL;
 		}
 	}
 	vec_release(&names);
@@ -61,12 +66,12 @@ struct error *locate_kallsyms(const struct locator *l, struct str buildid, struc
 	if (!err)
 		err = keyed_places(l, &image, &arena, &dirs);
 	if (!err && boot.len)
-		err = find_name(&dirs, buf_cstr(&name), true, &arena, &found);
+		err = find_name(l, &dirs, buf_cstr(&name), true, &arena, &found);
 	*same_boot = found;
 	if (!err && !found && buildid.len)
 		err = split_places(l, &image, &arena, &dirs);
 	if (!err && !found && buildid.len)
-		err = find_name(&dirs, CACHE_KALLSYMS, false, &arena, &found);
+		err = find_name(l, &dirs, CACHE_KALLSYMS, false, &arena, &found);
 	if (!err)
 		err = give_path(l, found, path);
 	vec_release(&dirs);

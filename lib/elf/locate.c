@@ -7,8 +7,10 @@
 #include <zlib.h>
 
 #include "base/cursor.h"
+#include "elf/checksum.h"
 #include "elf/identity.h"
 #include "elf/keeper.h"
+#include "elf/trim.h"
 
 #define DELETED " (deleted)"
 
@@ -77,6 +79,13 @@ static void consider(struct search *s, struct elf_file *f, enum proof proof)
 {
 	bool useful = is_useful(s, f);
 
+	if (useful && is_in_cache(s->locator, f->path) &&
+	    checksum_verify(f->path, f->bytes) == ENTRY_DAMAGED) {
+		error_free(s->why);
+		s->why = error_new("%s: this copy of %.*s was damaged, and has been removed",
+				   f->path, STR_ARG(s->image.path));
+		useful = false;
+	}
 	if (useful && is_proven(s, f, proof)) {
 		elf_file_free(s->found);
 		s->found = f;
@@ -271,8 +280,8 @@ static struct error *search_end(struct search *s, struct elf_file **out)
 		elf_file_free(s->found);
 		return s->fatal;
 	}
-	if (s->found && s->locator)
-		mark_used(s->locator, s->found->path);
+	if (s->found && is_in_cache(s->locator, s->found->path))
+		trim_mark_used(s->found->path);
 	*out = s->found;
 	return NULL;
 }
@@ -341,24 +350,70 @@ static void try_relative_altlink(struct search *s, const struct elf_file *debug)
 			 STR_ARG(s->image.path));
 }
 
+struct str read_altlink(const struct elf_file *debug, struct buf *id)
+{
+	struct str link = elf_file_section_bytes(debug, ".gnu_debugaltlink"), path, bytes;
+	struct cursor c = cursor_on(link.ptr, link.len);
+
+	if (link.len) {
+		path = cursor_cstring(&c);
+		bytes = cursor_bytes(&c, cursor_left(&c));
+	} else {
+		bool is_supplement;
+
+		link = elf_file_section_bytes(debug, ".debug_sup");
+		c = cursor_on(link.ptr, link.len);
+		cursor_u16(&c); /* the version */
+		is_supplement = cursor_u8(&c);
+		path = cursor_cstring(&c);
+		bytes = cursor_bytes(&c, is_supplement ? 0 : cursor_varint(&c));
+	}
+	buf_put_hex_bytes(id, bytes.ptr, bytes.len);
+	return bytes.len ? path : STR("");
+}
+
 struct error *locate_alt(const struct locator *l, const struct elf_file *debug,
 			 struct elf_file **out)
 {
-	struct str link = elf_file_section_bytes(debug, ".gnu_debugaltlink");
-	struct cursor c = cursor_on(link.ptr, link.len);
-	struct search s = { .locator = l, .image.path = cursor_cstring(&c), .goal = FOR_ALT };
 	struct buf id = { 0 };
+	struct search s = { .locator = l, .image.path = read_altlink(debug, &id), .goal = FOR_ALT };
 	struct error *err;
 
-	buf_put_hex_bytes(&id, c.pos, cursor_left(&c));
 	s.image.buildid = buf_str(&id);
 	s.fatal = buf_error(&id);
 	if (s.image.buildid.len) {
 		if (!str_starts(s.image.path, "/"))
 			try_relative_altlink(&s, debug);
 		try_everywhere(&s);
+		if (!search_is_over(&s))
+			s.fatal = not_found(&s);
 	}
 	err = search_end(&s, out);
 	buf_release(&id);
 	return err;
+}
+
+static bool add_companion(struct arena *arena, strvec *paths, struct str dir, const char *name)
+{
+	const char *path = arena_printf(arena, "%.*s%s%s", STR_ARG(dir),
+					!dir.len || str_ends(dir, "/") ? "" : "/", name);
+
+	return path && vec_push(paths, path);
+}
+
+struct error *locate_companions(const struct locator *l, const struct image *image,
+				const char *debug, const char *name, struct arena *arena,
+				strvec *paths)
+{
+	strvec keyed = { 0 };
+	struct error *err = keyed_places(l, image, arena, &keyed);
+	bool ok = add_companion(arena, paths, directory_of(str_from(debug)), name) &&
+		  add_companion(arena, paths, directory_of(real_path(image)), name);
+
+	vec_for_each(dir, &keyed)
+		ok = ok && add_companion(arena, paths, str_from(*dir), name);
+	vec_for_each(dir, &l->given)
+		ok = ok && add_companion(arena, paths, str_from(*dir), name);
+	vec_release(&keyed);
+	return error_worst(err, ok ? NULL : error_nomem());
 }

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 
+#include "base/buf.h"
 #include "elf/file.h"
 #include "elf/places.h"
 
@@ -29,9 +30,20 @@ struct error *locate_debug(const struct locator *l, const struct image *image,
 /* The same, but only by its debuglink in its own directory: where the next build will go too. */
 struct error *locate_debug_beside(const struct elf_file *executable, struct elf_file **out);
 
-/* What dwz moved out of @debug, for dwarf_setalt(). *@out is NULL if there is none. */
+/* The path of what dwz moved out of @debug, or none. Appends that file's build ID to @id. */
+struct str read_altlink(const struct elf_file *debug, struct buf *id);
+
+/* That file, or NULL if nothing was moved. One that is missing gives an ERROR_NEGATIVE. */
 struct error *locate_alt(const struct locator *l, const struct elf_file *debug,
 			 struct elf_file **out);
+
+/*
+ * Appends the paths, in @arena, where a file called @name may be kept with @image, whose DWARF
+ * is in the file at @debug. They need not exist, and the caller checks what does.
+ */
+struct error *locate_companions(const struct locator *l, const struct image *image,
+				const char *debug, const char *name, struct arena *arena,
+				strvec *paths);
 
 /*
  * The path, to free(), of a saved /proc/kallsyms for the kernel @buildid; NULL if

@@ -1,7 +1,6 @@
 #include "elf/places.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "base/dir.h"
 #include "elf/build-id.h"
@@ -183,10 +182,9 @@ struct error *split_places(const struct locator *l, const struct image *image, s
 	return image->buildid.len ? places_in(&l->split, SPLIT_DIGITS, image, arena, stems) : NULL;
 }
 
-void mark_used(const struct locator *l, const char *path)
+bool is_in_cache(const struct locator *l, const char *path)
 {
 	struct str rest = str_from(path);
 
-	if (l->cache && str_eat(&rest, l->cache) && str_starts(rest, "/"))
-		utimensat(AT_FDCWD, path, NULL, 0);
+	return l && l->cache && str_eat(&rest, l->cache) && str_starts(rest, "/");
 }

@@ -43,5 +43,5 @@ struct error *keyed_places(const struct locator *l, const struct image *image, s
 struct error *split_places(const struct locator *l, const struct image *image, struct arena *arena,
 			   strvec *stems);
 
-/* If @path is in our cache, marks it as used, which keeps it there. */
-void mark_used(const struct locator *l, const char *path);
+/* Is @path in our own? @l may be NULL. */
+bool is_in_cache(const struct locator *l, const char *path);

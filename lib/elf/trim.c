@@ -6,6 +6,7 @@
 #include "elf/trim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
@@ -44,6 +45,14 @@ static int oldest_first(const void *a, const void *b)
 	return order ? order : strcmp(x->path, y->path);
 }
 
+/* The time of access tells, since a new time of change would alarm those who have it mapped. */
+bool trim_mark_used(const char *path)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { .tv_nsec = UTIME_OMIT } };
+
+	return !utimensat(AT_FDCWD, path, times, 0);
+}
+
 /* Counts a file of the last entry. */
 static struct error *survey_file(void *ctx, const char *path, const struct stat *st)
 {
@@ -61,7 +70,7 @@ static struct error *survey_file(void *ctx, const char *path, const struct stat 
 		return error_nomem();
 	e->count++;
 	e->bytes += (uint64_t)st->st_size;
-	e->used = MAX(e->used, stat_mtime(st));
+	e->used = MAX(e->used, nanoseconds_of(st->st_atim));
 	s->bytes += (uint64_t)st->st_size;
 	return NULL;
 }

@@ -50,22 +50,17 @@ static struct error *get(struct debuginfo *d, const struct image *image, enum do
 	return NULL;
 }
 
-/* What dwz moved out of @debug is a file of its own, named by a path and then a build ID. */
 static struct error *get_alt(struct debuginfo *d, const struct elf_file *debug)
 {
-	struct str section = elf_file_section_bytes(debug, ".gnu_debugaltlink");
-	struct cursor link = cursor_on(section.ptr, section.len);
-	struct image alt = { .path = cursor_cstring(&link) };
-	struct elf_file *file = NULL;
 	struct buf hex = { 0 };
-	struct error *err;
+	struct image alt = { .path = read_altlink(debug, &hex) };
+	struct elf_file *file = NULL;
+	struct error *err = buf_error(&hex) ?: locate_alt(d->locator, debug, &file);
 
-	if (!cursor_left(&link))
-		return NULL;
-	buf_put_hex_bytes(&hex, link.pos, cursor_left(&link));
-	err = buf_error(&hex) ?: locate_alt(d->locator, debug, &file);
-	if (!err && !file)
+	if (err && err->kind == ERROR_NEGATIVE) {
+		error_free(err);
 		err = get(d, &alt, DOWNLOAD_DEBUGINFO, buf_str(&hex), &file);
+	}
 	elf_file_free(file);
 	buf_release(&hex);
 	return err;

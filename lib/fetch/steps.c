@@ -10,6 +10,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/utf8.h"
 
 enum { PROGRESS_WIDTH = 56, LINES_SHOWN = 12, POLL_MS = 200 };

@@ -6,6 +6,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/utf8.h"
 #include "import/bundle/bundle.h"
 #include "import/perf/file.h"

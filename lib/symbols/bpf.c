@@ -153,7 +153,7 @@ static struct error *copy_string(struct module *m, struct str strings, uint32_t 
 }
 
 /* Of the rows for one address, the last counts: the others made no code. */
-static struct error *add_row(struct module *m, struct line_row row)
+static struct error *add_row(struct module *m, struct code_line row)
 {
 	if (m->lines.len && vec_last(&m->lines).start == row.start)
 		m->lines.len--;
@@ -162,7 +162,7 @@ static struct error *add_row(struct module *m, struct line_row row)
 
 static int by_start(const void *a, const void *b)
 {
-	return COMPARE(((const struct line_row *)a)->start, ((const struct line_row *)b)->start);
+	return COMPARE(((const struct code_line *)a)->start, ((const struct code_line *)b)->start);
 }
 
 static struct error *add_lines(struct module *m, struct str strings, const struct record *rec)
@@ -172,7 +172,7 @@ static struct error *add_lines(struct module *m, struct str strings, const struc
 	struct bpf_line_info info;
 
 	for (size_t i = 0; i < MIN(starts.len, infos.len / sizeof(info)); i++) {
-		struct line_row row = { .start = starts.at[i] };
+		struct code_line row = { .start = starts.at[i] };
 
 		memcpy(&info, infos.ptr + i * sizeof(info), sizeof(info));
 		row.source.line = BPF_LINE_INFO_LINE_NUM(info.line_col);

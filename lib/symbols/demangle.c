@@ -19,20 +19,19 @@ static void collect(const char *text, size_t len, void *ctx)
 		buf_add(e->out, text, len);
 }
 
-static bool expand(struct buf *out, const char *mangled,
+static bool expand(struct buf *out, const char *mangled, int options,
 		   int (*demangler)(const char *, int, demangle_callbackref, void *))
 {
 	struct expansion e = { .out = out };
 	size_t before = out->len;
 
-	if (demangler(mangled, DMGL_ANSI, collect, &e) && e.len <= DEMANGLED_MAX)
+	if (demangler(mangled, options, collect, &e) && e.len <= DEMANGLED_MAX)
 		return true;
 	out->len = before;
 	return false;
 }
 
-/* LLVM makes local names unique with a hash, which differs from build to build. */
-static struct str without_hash(struct str name)
+struct str without_llvm_hash(struct str name)
 {
 	static const char *const marks[] = { ".llvm.", ".__uniq." };
 
@@ -45,21 +44,35 @@ static struct str without_hash(struct str name)
 	return name;
 }
 
-void demangle(struct buf *out, struct str name)
+static void demangle_with(struct buf *out, struct str name, int options)
 {
 	char *mangled;
 
-	name = without_hash(name);
-	if (!str_starts(name, "_Z") && !str_starts(name, "_R")) {
+	name = without_llvm_hash(name);
+	if (!is_mangled(name)) {
 		buf_put_str(out, name);
 		return;
 	}
 	mangled = str_dup(name);
-	if (!mangled)
+	if (!mangled) {
 		out->failed = true;
+		return;
+	}
 	/* Rust's older names are valid C++ too, with the hash as the last component. */
-	else if (!expand(out, mangled, rust_demangle_callback) &&
-		 !expand(out, mangled, cplus_demangle_v3_callback))
-		buf_put_str(out, name);
+	if (!expand(out, mangled, DMGL_ANSI, rust_demangle_callback)) {
+		*strchrnul(mangled, '.') = '\0'; /* a clone is part of its function */
+		if (!expand(out, mangled, options, cplus_demangle_v3_callback))
+			buf_put_str(out, name);
+	}
 	free(mangled);
+}
+
+void demangle(struct buf *out, struct str name)
+{
+	demangle_with(out, name, DMGL_ANSI);
+}
+
+void demangle_signature(struct buf *out, struct str name)
+{
+	demangle_with(out, name, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
 }

@@ -68,6 +68,7 @@ static uint16_t flags_of(const struct symbol_section *s, int index, const GElf_S
 
 static struct error *read_source(const struct symbol_section *s, struct symtab *t)
 {
+	uint32_t file = 0;
 	GElf_Sym sym;
 
 	for (int i = 0; gelf_getsym(s->symbols, i, &sym); i++) {
@@ -75,6 +76,11 @@ static struct error *read_source(const struct symbol_section *s, struct symtab *
 		const struct section *section;
 		uint64_t size = sym.st_size;
 
+		if (GELF_ST_TYPE(sym.st_info) == STT_FILE && sym.st_name < s->names.len) {
+			if (!vec_push(&t->files, s->names.ptr + sym.st_name))
+				return error_nomem();
+			file = *vec_last(&t->files) ? (uint32_t)t->files.len : 0;
+		}
 		/* Among the exported alone, the next symbol says nothing of where one ends. */
 		if (!is_code(s, &sym) || (!size && !s->complete))
 			continue;
@@ -89,6 +95,7 @@ static struct error *read_source(const struct symbol_section *s, struct symtab *
 		symbol.name = s->names.ptr + sym.st_name;
 		symbol.size = (uint32_t)MIN(size, UINT32_MAX);
 		symbol.flags = flags_of(s, i, &sym);
+		symbol.file = symbol.flags & SYMBOL_LOCAL ? file : 0;
 		if (size && !vec_push(&t->symbols, symbol))
 			return error_nomem();
 	}

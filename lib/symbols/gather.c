@@ -1,10 +1,9 @@
 #include "symbols/gather.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include "base/file.h"
+#include "base/map.h"
 #include "elf/identity.h"
+#include "symbols/dwarf/split.h"
 
 /* Files @f under its own build ID if it has one, since that of @image may be inexact. */
 static struct image filing_of(const struct image *image, const struct elf_file *f)
@@ -23,101 +22,91 @@ static struct error *keep(const struct gatherer *g, const struct image *image,
 static struct error *gather_alt(const struct gatherer *g, const struct image *image,
 				const struct elf_file *debug)
 {
-	struct elf_file *alt;
-	struct error *err;
+	struct elf_file *alt = NULL;
+	struct error *err = locate_alt(g->locator, debug, &alt);
 
-	TRY(locate_alt(g->locator, debug, &alt));
-	err = alt ? keep(g, image, alt, CACHE_DEBUGINFO) : NULL;
+	if (alt)
+		err = keep(g, image, alt, CACHE_DEBUGINFO);
 	elf_file_free(alt);
 	return err;
 }
 
-/* Would libdw look for @name beside the debug file, and no further up? */
-static bool stays_beside(const char *name)
+struct split_gatherer {
+	const struct gatherer *gatherer;
+	struct split_source source;
+	bool has_package;
+	size_t left_out;
+};
+
+static struct error *keep_split_file(const struct gatherer *g, const struct image *image,
+				     const struct split_unit *unit)
 {
-	struct str rest = str_from(name), part;
-
-	while (str_split(&rest, '/', &part))
-		if (!part.len || str_is(part, ".."))
-			return false;
-	return str_ends(str_from(name), ".dwo");
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attr;
-
-	return dwarf_formstring(dwarf_attr(die, name, &attr));
-}
-
-/* Looks where libdw does: beside @debug, then where it was compiled. */
-static struct elf_file *open_dwo(const struct elf_file *debug, const char *dir, const char *name)
-{
-	struct str beside = str_span(debug->path, str_basename(str_from(debug->path)).ptr);
-	struct elf_file *dwo = NULL;
-	struct buf path = { 0 };
-
-	buf_printf(&path, "%.*s%s", STR_ARG(beside), name);
-	error_free(elf_file_open(buf_cstr(&path), &dwo));
-	if (!dwo && dir) {
-		buf_clear(&path);
-		buf_printf(&path, "%s/%s", dir, name);
-		error_free(elf_file_open(buf_cstr(&path), &dwo));
-	}
-	buf_release(&path);
-	return dwo;
-}
-
-/* Whoever reads a .dwo checks that it belongs to its skeleton. */
-static struct error *gather_dwo(const struct gatherer *g, const struct image *filing,
-				const struct elf_file *debug, Dwarf_Die *skeleton, size_t *left_out)
-{
-	const char *name = string_of(skeleton, DW_AT_dwo_name);
-	struct elf_file *dwo = NULL;
+	struct str bytes;
 	struct error *err;
 
-	if (!name)
-		name = string_of(skeleton, DW_AT_GNU_dwo_name);
-	if (!name)
-		return NULL;
-	if (stays_beside(name))
-		dwo = open_dwo(debug, string_of(skeleton, DW_AT_comp_dir), name);
-	*left_out += !dwo;
-	err = dwo ? g->keeper.text(g->keeper.ctx, filing, name, dwo->bytes) : NULL;
-	elf_file_free(dwo);
+	TRY(file_map(unit->path, &bytes));
+	err = g->keeper.text(g->keeper.ctx, image, unit->kept_name, bytes);
+	file_unmap(&bytes);
 	return err;
 }
 
-static struct error *gather_dwos(const struct gatherer *g, const struct image *image,
-				 const struct elf_file *debug)
+static struct error *gather_split_unit(struct split_gatherer *s, Dwarf_Die *skeleton)
 {
-	const struct image filing = filing_of(image, debug);
-	struct error *err = NULL;
-	size_t left_out = 0;
+	struct split_unit unit = { 0 };
+	struct error *err = split_unit_open(&unit, &s->source, skeleton);
+	bool packaged = !err && str_ends(str_from(unit.kept_name), ".dwp");
+
+	if (!err && !(packaged && s->has_package))
+		err = keep_split_file(s->gatherer, s->source.image, &unit);
+	s->has_package |= packaged;
+	split_unit_close(&unit);
+	if (!err || err->kind != ERROR_NEGATIVE)
+		return err;
+	s->left_out++;
+	error_free(err);
+	return NULL;
+}
+
+static struct error *gather_split(const struct gatherer *g, const struct image *image,
+				  const struct elf_file *debug)
+{
+	struct image filing = filing_of(image, debug);
+	struct dwarf_session session = { 0 };
+	struct split_gatherer s = { g, .source = { g->locator, &filing, .skeletons = &session } };
 	Dwarf_CU *unit = NULL;
+	struct error *err;
 	Dwarf_Die die;
-	Dwarf *dwarf;
 
 	/* All split DWARF has this section, and without it nothing need be inflated. */
 	if (!elf_file_section(debug, ".debug_addr", NULL))
 		return NULL;
-	dwarf = dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL);
-	while (!err && dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
-		err = gather_dwo(g, &filing, debug, &die, &left_out);
-	dwarf_end(dwarf);
-	if (left_out)
+	filing.path = image->path;
+	err = session_open(&session, debug);
+	while (!err && !dwarf_get_units(session.dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		err = unit_is_skeleton(&die) ? gather_split_unit(&s, &die) : NULL;
+	split_source_release(&s.source);
+	session_close(&session);
+	if (s.left_out)
 		diag_say(g->diag,
-			 "%s: left out %zu of its .dwo files, which are missing or have no "
-			 "relative name; inlined functions may go unnamed",
-			 debug->path, left_out);
+			 "%s: %zu of its .dwo files are missing; inlined functions may go unnamed",
+			 debug->path, s.left_out);
 	return err;
+}
+
+/* What is missing or damaged is only a remark. */
+static struct error *excuse(const struct gatherer *g, struct error *err)
+{
+	if (err && err->kind != ERROR_NEGATIVE)
+		return err;
+	diag_error(g->diag, err);
+	return NULL;
 }
 
 static struct error *gather_moved(const struct gatherer *g, const struct image *image,
 				  const struct elf_file *debug)
 {
-	TRY(gather_alt(g, image, debug));
-	return gather_dwos(g, image, debug);
+	TRY(excuse(g, gather_alt(g, image, debug)));
+	return excuse(g, gather_split(g, image, debug));
 }
 
 struct error *gather_image_files(const struct gatherer *g, const struct image *image,

@@ -1,6 +1,5 @@
 #include "symbols/inflate.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <pthread.h>
@@ -8,14 +7,16 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-#include "base/file.h"
 #include "base/hash.h"
+#include "base/map.h"
+#include "elf/assemble.h"
 #include "elf/cache.h"
+#include "elf/checksum.h"
 
 /* No deflate stream expands more, and no real debug section does. */
 enum { EXPANSION_MAX = 1032 };
 
-/* A section must not crowd out executables, which may be the last copies. */
+/* These must not crowd out executables, which may be the last copies. */
 #define CACHED_MIN (128 * KIB)
 enum { CACHE_SHARE = 32 };
 
@@ -25,7 +26,9 @@ enum { CACHE_SHARE = 32 };
 #define SAVER_STACK (256 * KIB)
 
 struct inflated {
-	struct str bytes; /* a map */
+	struct elf_file *file;
+	struct str bytes; /* a map, of memory or else of the cache's copy */
+	bool cached;
 
 	/* What a thread needs to save it, since the first names need not wait for that. */
 	struct cache *cache;
@@ -34,56 +37,71 @@ struct inflated {
 	bool saving;
 };
 
-static struct error *unpack(struct compressed in, char *out, bool *whole)
+struct inflation {
+	const struct elf_file *from;
+	const struct stored_section *stored;
+	struct planned_section planned[INFLATE_SECTIONS_MAX];
+	size_t count, size;
+};
+
+static struct error *damaged(const struct elf_file *f, const struct stored_section *in)
+{
+	return error_of(ERROR_NEGATIVE, "%s: .debug_%s is damaged, or compressed in an unknown way",
+			f->path, in->name);
+}
+
+static struct error *unpack(const struct elf_file *f, const struct stored_section *in, char *out)
 {
 	struct libdeflate_decompressor *zlib;
+	bool whole = false;
 
-	if (in.method == COMPRESS_ZSTD) {
-		*whole = ZSTD_decompress(out, in.size, in.bytes.ptr, in.bytes.len) == in.size;
-		return NULL;
+	if (in->method == COMPRESS_NONE) {
+		whole = memcpy(out, in->bytes.ptr, in->size);
+	} else if (in->method == COMPRESS_ZSTD) {
+		whole = ZSTD_decompress(out, in->size, in->bytes.ptr, in->bytes.len) == in->size;
+	} else if (in->method == COMPRESS_ZLIB) {
+		zlib = libdeflate_alloc_decompressor();
+		if (!zlib)
+			return error_nomem();
+		whole = !libdeflate_zlib_decompress(zlib, in->bytes.ptr, in->bytes.len, out,
+						    in->size, NULL);
+		libdeflate_free_decompressor(zlib);
 	}
-	zlib = libdeflate_alloc_decompressor();
-	if (!zlib)
-		return error_nomem();
-	*whole = !libdeflate_zlib_decompress(zlib, in.bytes.ptr, in.bytes.len, out, in.size, NULL);
-	libdeflate_free_decompressor(zlib);
-	return NULL;
+	return whole ? NULL : damaged(f, in);
 }
 
 /*
- * Leaves @out empty if @in is damaged. The pages are small ones: a virtual machine gives free huge
- * pages back to its host, and getting them again takes longer than the inflating.
+ * The pages are small ones: a virtual machine gives free huge pages back to its host, and
+ * getting them again takes longer than the inflating.
  */
-static struct error *inflate_afresh(struct compressed in, struct str *out)
+static struct error *inflate_afresh(const struct inflation *job, struct inflated *s)
 {
-	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (in.size <= POPULATED_MAX ? MAP_POPULATE : 0);
-	char *bytes = mmap(NULL, in.size, PROT_READ | PROT_WRITE, flags, -1, 0);
-	bool whole = false;
-	struct error *err;
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (job->size <= POPULATED_MAX ? MAP_POPULATE : 0);
+	char *bytes = mmap(NULL, job->size, PROT_READ | PROT_WRITE, flags, -1, 0);
 
 	if (bytes == MAP_FAILED)
 		return error_nomem();
-	*out = (struct str){ bytes, in.size };
-	err = unpack(in, bytes, &whole);
-	if (!whole)
-		file_unmap(out);
-	return err;
+	s->bytes = (struct str){ bytes, job->size };
+	assemble_headers(bytes, job->from->machine, job->planned, job->count);
+	for (size_t i = 0; i < job->count; i++)
+		TRY(unpack(job->from, &job->stored[i], bytes + job->planned[i].offset));
+	return NULL;
 }
 
 static bool map_cached(uint64_t size, struct inflated *s)
 {
 	error_free(file_map(s->path, &s->bytes));
-	if (s->bytes.len != size) {
+	s->cached = s->bytes.len == size && checksum_verify(s->path, s->bytes) == ENTRY_SOUND;
+	if (s->cached)
+		trim_mark_used(s->path);
+	else
 		file_unmap(&s->bytes);
-		return false;
-	}
-	utimensat(AT_FDCWD, s->path, NULL, 0); /* which keeps it in the cache */
-	return true;
+	return s->cached;
 }
 
-static void *save(void *section)
+static void *save(void *inflated)
 {
-	struct inflated *s = section;
+	struct inflated *s = inflated;
 	const struct image image = { .buildid = str_from(s->buildid) };
 	struct keeper keeper = cache_keeper(s->cache);
 
@@ -107,62 +125,81 @@ static void start_saving(struct inflated *s)
 }
 
 /* The copy is named after the compressed bytes, since dwz changes those but not the build ID. */
-static struct error *inflate_through_cache(const struct elf_file *f, struct compressed in,
-					   struct inflated *s)
+static struct error *inflate_through_cache(const struct inflation *job, struct inflated *s)
 {
-	s->buildid = strdup(f->buildid.ptr);
-	s->path = str_printf("%s/%s/inflated-%016" PRIx64, cache_path(s->cache), f->buildid.ptr,
-			     hash_bytes(in.bytes.ptr, in.bytes.len));
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < job->count; i++)
+		hash = hash_u64(hash) ^
+		       hash_bytes(job->stored[i].bytes.ptr, job->stored[i].bytes.len);
+	s->buildid = strdup(job->from->buildid.ptr);
+	s->path = str_printf("%s/%s/inflated-%016" PRIx64, cache_path(s->cache),
+			     job->from->buildid.ptr, hash);
 	if (!s->buildid || !s->path)
 		return error_nomem();
-	if (map_cached(in.size, s))
+	if (map_cached(job->size, s))
 		return NULL;
-	TRY(inflate_afresh(in, &s->bytes));
-	if (s->bytes.len)
-		start_saving(s);
+	TRY(inflate_afresh(job, s));
+	start_saving(s);
 	return NULL;
 }
 
-struct error *inflate_section(const struct elf_file *f, struct compressed in, struct inflated **out)
+static struct error *inflate(struct inflation *job, struct inflated *s)
 {
-	struct inflated *s;
-	struct error *err;
+	const struct elf_file *f = job->from;
 
-	*out = NULL;
-	if ((in.method != COMPRESS_ZLIB && in.method != COMPRESS_ZSTD) || !in.size ||
-	    in.size / EXPANSION_MAX > in.bytes.len)
-		return NULL;
-	s = calloc(1, sizeof(*s));
-	if (!s)
-		return error_nomem();
+	for (size_t i = 0; i < job->count; i++) {
+		const struct stored_section *in = &job->stored[i];
+
+		if (in->size / EXPANSION_MAX > in->bytes.len)
+			return damaged(f, in);
+		snprintf(job->planned[i].name, sizeof(job->planned[i].name), ".debug_%s", in->name);
+		job->planned[i].size = in->size;
+	}
+	job->size = assemble_plan(job->planned, job->count);
+
 	/* A cache that cannot be used only costs time. */
-	if (in.size >= CACHED_MIN && f->buildid.len)
+	if (job->size >= CACHED_MIN && f->buildid.len && f->type != ET_REL)
 		error_free(cache_open(&s->cache));
-	if (s->cache && in.size <= cache_limit(s->cache) / CACHE_SHARE)
-		err = inflate_through_cache(f, in, s);
+	if (s->cache && job->size <= cache_limit(s->cache) / CACHE_SHARE)
+		TRY(inflate_through_cache(job, s));
 	else
-		err = inflate_afresh(in, &s->bytes);
-	if (s->bytes.len)
-		*out = s;
-	else
+		TRY(inflate_afresh(job, s));
+	return elf_file_borrow(s->bytes, f->path, &s->file);
+}
+
+struct error *inflate_sections(const struct elf_file *f, const struct stored_section *sections,
+			       size_t count, struct inflated **out)
+{
+	struct inflation job = { .from = f, .stored = sections, .count = count };
+	struct inflated *s = calloc(1, sizeof(*s));
+	struct error *err = s ? inflate(&job, s) : error_nomem();
+
+	if (err)
 		inflated_free(s);
+	else
+		*out = s;
 	return err;
 }
 
-struct str inflated_bytes(const struct inflated *section)
+const struct elf_file *inflated_file(const struct inflated *s)
 {
-	return section->bytes;
+	return s->file;
 }
 
-void inflated_free(struct inflated *section)
+void inflated_free(struct inflated *s)
 {
-	if (!section)
+	if (!s)
 		return;
-	if (section->saving)
-		pthread_join(section->saver, NULL);
-	error_free(cache_close(section->cache));
-	file_unmap(&section->bytes);
-	free(section->buildid);
-	free(section->path);
-	free(section);
+	if (s->saving)
+		pthread_join(s->saver, NULL);
+	error_free(cache_close(s->cache));
+	elf_file_free(s->file);
+	if (s->cached)
+		file_unmap(&s->bytes);
+	else if (s->bytes.len)
+		munmap((void *)s->bytes.ptr, s->bytes.len);
+	free(s->buildid);
+	free(s->path);
+	free(s);
 }

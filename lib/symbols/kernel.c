@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/map.h"
 #include "elf/build-id.h"
 #include "elf/cache.h"
 #include "elf/kallsyms.h"

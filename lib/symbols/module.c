@@ -174,7 +174,7 @@ struct error *module_inlined_at(struct module *m, uint64_t addr, struct buf *nam
 }
 
 /* A row of another function does not count. */
-static const struct line_row *find_row(const struct module *m, uint64_t addr)
+static const struct code_line *find_row(const struct module *m, uint64_t addr)
 {
 	const struct symbol *symbol = symtab_find(&m->symtab, addr);
 	size_t low = 0, high = m->lines.len;
@@ -194,7 +194,7 @@ static const struct line_row *find_row(const struct module *m, uint64_t addr)
 
 struct error *module_line_at(struct module *m, uint64_t addr, struct source_line *out)
 {
-	const struct line_row *row = find_row(m, addr);
+	const struct code_line *row = find_row(m, addr);
 	struct debuginfo *debuginfo;
 
 	*out = row ? row->source : (struct source_line){ .file = STR(""), .text = STR("") };

@@ -44,7 +44,7 @@ struct code_piece {
 };
 
 /* It holds from `start` up to the next. */
-struct line_row {
+struct code_line {
 	uint64_t start;
 	struct source_line source;
 };
@@ -55,7 +55,7 @@ struct module {
 	struct object *object; /* if NULL, the three after it are all that is known */
 	struct symtab symtab;
 	VEC(struct code_piece) code;
-	VEC(struct line_row) lines; /* sorted */
+	VEC(struct code_line) lines; /* sorted */
 
 	struct str kallsyms; /* if not empty, `symtab` has only the part of it last searched */
 	unsigned searches;

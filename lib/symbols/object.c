@@ -14,11 +14,12 @@ enum { PAGE = 4096 };
 struct object {
 	const struct locator *locator;
 	const struct image *image;
-	struct error *trouble;
-	struct elf_file *executable, *debug, *mini, *alt; /* any may be NULL */
-	const struct arch *arch;			  /* of the executable, or NULL */
+	struct error *trouble, *frame_trouble;
+	struct elf_file *executable, *debug, *mini; /* any may be NULL */
+	const struct arch *arch;		    /* of the executable, or NULL */
 
 	struct symtab symtab;
+	struct namesakes namesakes;
 	struct plt plt;
 	struct go_table go;
 	struct debuginfo *debuginfo;
@@ -46,6 +47,7 @@ struct error *object_open(const struct locator *locator, const struct image *ima
 	o->locator = locator;
 	o->image = image;
 	o->trouble = err;
+	o->namesakes.symtab = &o->symtab;
 	o->symtab.weak_is_alias = str_is(image->path, "[vdso]");
 	if (!err)
 		o->arch = arch_of_elf(o->executable->machine, o->executable->bits);
@@ -66,14 +68,15 @@ void object_free(struct object *o)
 	cfi_release(&o->eh_frame);
 	cfi_release(&o->debug_frame);
 	debuginfo_free(o->debuginfo);
+	namesakes_release(&o->namesakes);
 	symtab_release(&o->symtab);
 	section_store_release(&o->sections);
 	arena_release(&o->arena);
-	elf_file_free(o->alt);
 	elf_file_free(o->mini);
 	elf_file_free(o->debug);
 	elf_file_free(o->executable);
 	error_free(o->trouble);
+	error_free(o->frame_trouble);
 	free(o);
 }
 
@@ -119,9 +122,11 @@ bool object_has_symtab(const struct object *o)
 	return o->mini || o->go.count || file_that(o, elf_file_has_symtab);
 }
 
-const char *object_missing_dwo(const struct object *o)
+const char *object_dwarf_trouble(const struct object *o)
 {
-	return o->debuginfo ? debuginfo_missing_dwo(o->debuginfo) : NULL;
+	if (o->frame_trouble)
+		return o->frame_trouble->message;
+	return o->debuginfo ? debuginfo_trouble(o->debuginfo) : NULL;
 }
 
 /* A debug file has lost its offsets, but a map of the very size of its code can only be that. */
@@ -186,14 +191,12 @@ struct error *object_symbols(struct object *o, const struct symtab **out)
 
 static struct error *read_debuginfo(struct object *o)
 {
+	const struct symtab *symtab;
 	const struct elf_file *f;
 
-	TRY(find_debug(o));
+	TRY(object_symbols(o, &symtab));
 	f = file_that(o, elf_file_has_dwarf);
-	if (!f)
-		return NULL;
-	TRY(locate_alt(o->locator, f, &o->alt));
-	return debuginfo_open(f, o->alt, &o->debuginfo);
+	return f ? debuginfo_open(o->locator, o->image, f, &o->namesakes, &o->debuginfo) : NULL;
 }
 
 struct error *object_debuginfo(struct object *o, struct debuginfo **out)
@@ -239,6 +242,20 @@ static bool precedes_sigreturn(const struct object *o, uint64_t addr)
 	return o->arch && o->arch->is_sigreturn(object_code(o, addr + 1));
 }
 
+/* The closures of a Rust function have numbers in DWARF, which its inlined ones go by too. */
+static struct error *put_symbol_name(struct object *o, const struct symbol *symbol,
+				     struct buf *name)
+{
+	struct debuginfo *debuginfo = NULL;
+	uint64_t start, end;
+
+	if (strstr(symbol->name, "closure$u7d$$u7d$17h"))
+		TRY(object_debuginfo(o, &debuginfo));
+	if (debuginfo)
+		TRY(debuginfo_function(debuginfo, symbol->start, name, &start, &end));
+	return name->len ? NULL : namesakes_put_name(&o->namesakes, symbol, name);
+}
+
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end)
 {
@@ -252,8 +269,7 @@ struct error *object_function(struct object *o, uint64_t addr, struct buf *name,
 	if (symbol) {
 		*start = symbol->start;
 		*end = symtab_end_of(&o->symtab, symbol);
-		demangle(name, symbol_name(symbol));
-		return buf_error(name);
+		return put_symbol_name(o, symbol, name);
 	}
 	stub = plt_stub_at(&o->plt, addr);
 	if (stub.end) {
@@ -297,13 +313,18 @@ static bool has_debug_frame(const struct elf_file *f)
 static struct error *read_debug_frame(struct object *o)
 {
 	const struct elf_file *f;
+	struct error *err;
 
 	TRY(find_debug(o));
 	f = file_that(o, has_debug_frame);
 	if (!f || !arch_of_elf(f->machine, f->bits))
 		return NULL;
 	o->debug_frame = (struct cfi){ .frames.word = f->bits / 8, .debug_frame = true };
-	return sections_read_debug(f, "frame", &o->sections, &o->debug_frame.frames.bytes);
+	err = sections_read_debug(f, "frame", &o->sections, &o->debug_frame.frames.bytes);
+	if (!err || err->kind != ERROR_NEGATIVE)
+		return err;
+	o->frame_trouble = err;
+	return NULL;
 }
 
 static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)

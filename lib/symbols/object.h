@@ -27,8 +27,8 @@ const struct go_table *object_go_table(const struct object *o);
 /* Is there more than the exported symbols to go by? Ask after object_symbols(). */
 bool object_has_symtab(const struct object *o);
 
-/* The name of a .dwo file that was needed and not found, or NULL. */
-const char *object_missing_dwo(const struct object *o);
+/* Tells the user what of its DWARF was needed and could not be read; or NULL. */
+const char *object_dwarf_trouble(const struct object *o);
 
 /* What to add to an address in @map to get the file's own. *@known is false if no file tells. */
 struct error *object_bias(struct object *o, const struct mapping *map, uint64_t addr,
@@ -41,7 +41,8 @@ struct str object_code(const struct object *o, uint64_t addr);
 struct error *object_symbols(struct object *o, const struct symtab **out);
 struct error *object_debuginfo(struct object *o, struct debuginfo **out);
 
-/* Appends the name of the function that holds @addr, if any, and gives its range. */
+/* Puts the name of the function that holds @addr, if any, in the empty @name, and gives its range.
+ */
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end);
 

@@ -58,18 +58,16 @@ static double percent(uint64_t part, uint64_t whole)
 	return 100.0 * (double)part / (double)whole;
 }
 
-static void remark_on_dwo(const module_list *modules, const struct diag *diag)
+static void remark_on_dwarf(const module_list *modules, const struct diag *diag)
 {
-	vec_for_each(m, modules) {
-		const char *dwo = (*m)->object ? object_missing_dwo((*m)->object) : NULL;
+	size_t said = 0;
 
-		if (!dwo)
-			continue;
-		diag_say(diag,
-			 "%s: %s is missing or from another build, so inlined functions are left "
-			 "out; put the .dwo files where they were compiled, or beside the program",
-			 (*m)->name.ptr, dwo);
-		return;
+	vec_for_each(m, modules) {
+		const char *trouble = (*m)->object ? object_dwarf_trouble((*m)->object) : NULL;
+
+		if (trouble && said++ < REMARKS_MAX)
+			diag_say(diag, "%s may lack inlined functions and lines: %s",
+				 (*m)->name.ptr, trouble);
 	}
 }
 
@@ -99,5 +97,5 @@ void remark_on_modules(const module_list *modules, uint64_t records, const struc
 		diag_say(diag, "another %.0f%% have one in other files",
 			 percent(other_misses, records));
 	strmap_release(&causes);
-	remark_on_dwo(modules, diag);
+	remark_on_dwarf(modules, diag);
 }

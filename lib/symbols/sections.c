@@ -10,12 +10,15 @@
 
 #define MINI_MAX (256 * MIB)
 
-static bool is_init_section(const struct elf_file *f, const GElf_Shdr *header)
+enum { NAME_SIZE = 32 };
+
+static struct str section_name(const struct elf_file *f, const GElf_Shdr *header)
 {
 	size_t names;
 
-	return !elf_getshdrstrndx(f->elf, &names) &&
-	       str_starts(str_from(elf_strptr(f->elf, names, header->sh_name)), ".init");
+	if (elf_getshdrstrndx(f->elf, &names))
+		return STR("");
+	return str_from(elf_strptr(f->elf, names, header->sh_name));
 }
 
 struct error *sections_place(const struct elf_file *f, struct arena *arena,
@@ -39,7 +42,7 @@ struct error *sections_place(const struct elf_file *f, struct arena *arena,
 			continue;
 
 		/* The kernel packs a module's code in order, and frees that for starting up. */
-		all[i].code = all[i].code && !is_init_section(f, &header);
+		all[i].code = all[i].code && !str_starts(section_name(f, &header), ".init");
 		all[i].addr = all[i].code ? align_up(next, MAX(header.sh_addralign, 1)) : 0;
 		if (all[i].code)
 			next = all[i].addr + all[i].size;
@@ -49,44 +52,50 @@ struct error *sections_place(const struct elf_file *f, struct arena *arena,
 
 void section_store_release(struct section_store *store)
 {
-	vec_for_each(section, &store->inflated)
-		inflated_free(*section);
+	vec_for_each(inflated, &store->inflated)
+		inflated_free(*inflated);
 	vec_release(&store->inflated);
 	arena_release(&store->arena);
 }
 
-/* A section with SHF_COMPRESSED starts with an Elf32_Chdr or an Elf64_Chdr. */
-static struct compressed read_standard_header(const struct elf_file *f, struct str section)
+/* The section .debug_@name or .zdebug_@name, whose whole name is left in @full; or NULL. */
+static Elf_Scn *find_debug(const struct elf_file *f, const char *name, char full[NAME_SIZE],
+			   GElf_Shdr *header)
 {
-	struct cursor c = cursor_on(section.ptr, section.len);
+	Elf_Scn *scn;
+
+	snprintf(full, NAME_SIZE, ".debug_%s", name);
+	scn = elf_file_section(f, full, header);
+	if (scn)
+		return scn;
+	snprintf(full, NAME_SIZE, ".zdebug_%s", name);
+	return elf_file_section(f, full, header);
+}
+
+/* False if @f has no such section. */
+static bool find_stored(const struct elf_file *f, const char *name, struct stored_section *out)
+{
 	size_t word = f->bits / 8;
-	uint32_t method = (uint32_t)cursor_uint(&c, word);
-	uint64_t size = cursor_uint(&c, word);
+	char full[NAME_SIZE];
+	GElf_Shdr header;
+	struct cursor c;
 
-	cursor_skip(&c, word);
-	return (struct compressed){ method, str_span(c.pos, c.end), size };
-}
-
-/* One that is called .zdebug_NAME starts with "ZLIB" and a big-endian size. */
-static struct compressed read_gnu_header(struct str section)
-{
-	struct cursor c = cursor_on(section.ptr, section.len);
-	uint32_t method = str_is(cursor_bytes(&c, 4), "ZLIB") ? COMPRESS_ZLIB : 0;
-	uint64_t size = __builtin_bswap64(cursor_u64(&c));
-
-	return (struct compressed){ method, str_span(c.pos, c.end), size };
-}
-
-static struct error *inflate(const struct elf_file *f, struct compressed in,
-			     struct section_store *store, struct str *out)
-{
-	struct inflated **section = vec_add(&store->inflated);
-
-	if (!section)
-		return error_nomem();
-	TRY(inflate_section(f, in, section));
-	*out = *section ? inflated_bytes(*section) : STR("");
-	return NULL;
+	if (!find_debug(f, name, full, &header))
+		return false;
+	*out = (struct stored_section){ name, COMPRESS_NONE, elf_file_section_bytes(f, full), 0 };
+	c = cursor_on(out->bytes.ptr, out->bytes.len);
+	if (full[1] == 'z') { /* "ZLIB" and a big-endian size */
+		out->method = str_is(cursor_bytes(&c, 4), "ZLIB") ? COMPRESS_ZLIB : 0;
+		out->size = __builtin_bswap64(cursor_u64(&c));
+	} else if (header.sh_flags & SHF_COMPRESSED) { /* an Elf32_Chdr or an Elf64_Chdr */
+		out->method = (uint32_t)cursor_uint(&c, word);
+		out->size = cursor_uint(&c, word);
+		cursor_skip(&c, word);
+	} else {
+		out->size = out->bytes.len;
+	}
+	out->bytes = str_span(c.pos, c.end);
+	return true;
 }
 
 static Elf_Scn *relocations_for(const struct elf_file *f, Elf_Scn *target, GElf_Shdr *header)
@@ -99,67 +108,95 @@ static Elf_Scn *relocations_for(const struct elf_file *f, Elf_Scn *target, GElf_
 	return NULL;
 }
 
-static struct error *relocate(const struct elf_file *f, Elf_Scn *target, struct arena *arena,
-			      struct str *s)
+/* Applies the relocations for the section .debug_@name of @f to the copy of it in @plain. */
+static struct error *relocate(const struct elf_file *f, const char *name, struct arena *arena,
+			      const struct elf_file *plain)
 {
 	const struct arch *arch = arch_of_elf(f->machine, f->bits);
+	struct str copy = sections_debug(plain, name);
 	const struct section *sections;
 	Elf_Data *relocations, *symbols;
 	GElf_Shdr header = { 0 };
+	char full[NAME_SIZE];
 	GElf_Rela rela;
 	size_t count;
-	char *bytes;
 
-	if (!arch || !arch->relocation_size) {
-		*s = STR("");
-		return NULL;
-	}
-	relocations = elf_getdata(relocations_for(f, target, &header), NULL);
+	relocations =
+		elf_getdata(relocations_for(f, find_debug(f, name, full, NULL), &header), NULL);
 	if (!relocations)
 		return NULL;
+	if (!arch || !arch->relocation_size)
+		return error_of(ERROR_NEGATIVE, "%s: cannot relocate for this processor", f->path);
 	symbols = elf_getdata(elf_getscn(f->elf, header.sh_link), NULL);
 	TRY(sections_place(f, arena, &sections, &count));
-	bytes = arena_copy(arena, s->ptr, s->len);
-	if (!bytes)
-		return error_nomem();
-	s->ptr = bytes;
 
 	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
 		size_t size = arch->relocation_size(GELF_R_TYPE(rela.r_info));
 		uint64_t value;
 		GElf_Sym sym;
 
-		if (s->len < size || rela.r_offset > s->len - size ||
+		if (copy.len < size || rela.r_offset > copy.len - size ||
 		    !gelf_getsym(symbols, (int)GELF_R_SYM(rela.r_info), &sym) ||
 		    sym.st_shndx >= count)
 			continue;
 		value = sections[sym.st_shndx].addr + sym.st_value + (uint64_t)rela.r_addend;
-		memcpy(bytes + rela.r_offset, &value, size);
+		memcpy((char *)copy.ptr + rela.r_offset, &value, size);
 	}
 	return NULL;
+}
+
+/* Given any other file, libdw would inflate every section, needed or not, and not zstd. */
+static bool is_plain(const struct elf_file *f)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(f->elf, scn));) {
+		if (!gelf_getshdr(scn, &header) || header.sh_flags & SHF_COMPRESSED ||
+		    str_starts(section_name(f, &header), ".zdebug"))
+			return false;
+	}
+	/* Split DWARF is called relocatable, but needs no relocating. */
+	return f->type != ET_REL || elf_file_section(f, ".debug_info.dwo", NULL);
+}
+
+struct error *sections_unpack(const struct elf_file *f, const char *const *names,
+			      struct section_store *store, const struct elf_file **out)
+{
+	struct stored_section stored[INFLATE_SECTIONS_MAX];
+	struct inflated **inflated;
+	size_t count = 0;
+
+	if (is_plain(f)) {
+		*out = f;
+		return NULL;
+	}
+	for (; *names && count < INFLATE_SECTIONS_MAX; names++)
+		count += find_stored(f, *names, &stored[count]);
+	inflated = vec_add(&store->inflated);
+	if (!inflated)
+		return error_nomem();
+	TRY(inflate_sections(f, stored, count, inflated));
+	for (size_t i = 0; f->type == ET_REL && i < count; i++)
+		TRY(relocate(f, stored[i].name, &store->arena, inflated_file(*inflated)));
+	*out = inflated_file(*inflated);
+	return NULL;
+}
+
+struct str sections_debug(const struct elf_file *plain, const char *name)
+{
+	char full[NAME_SIZE];
+
+	snprintf(full, sizeof(full), ".debug_%s", name);
+	return elf_file_section_bytes(plain, full);
 }
 
 struct error *sections_read_debug(const struct elf_file *f, const char *name,
 				  struct section_store *store, struct str *out)
 {
-	GElf_Shdr header;
-	char full[32];
-	Elf_Scn *scn;
-
-	snprintf(full, sizeof(full), ".debug_%s", name);
-	scn = elf_file_section(f, full, &header);
-	if (!scn) {
-		snprintf(full, sizeof(full), ".zdebug_%s", name);
-		scn = elf_file_section(f, full, &header);
-	}
-	*out = elf_file_section_bytes(f, full);
-	if (!scn)
-		return NULL;
-	if (str_starts(str_from(full), ".z"))
-		TRY(inflate(f, read_gnu_header(*out), store, out));
-	else if (header.sh_flags & SHF_COMPRESSED)
-		TRY(inflate(f, read_standard_header(f, *out), store, out));
-	return f->type == ET_REL ? relocate(f, scn, &store->arena, out) : NULL;
+	*out = STR("");
+	TRY(sections_unpack(f, (const char *const[]){ name, NULL }, store, &f));
+	*out = sections_debug(f, name);
+	return NULL;
 }
 
 static bool unxz(struct str in, struct buf *out)

@@ -1,5 +1,4 @@
-/* An ELF file's sections as they are meant: inflated, and in a kernel module placed and relocated.
- */
+/* An ELF file's sections as they are meant: inflated, and in a kernel module relocated. */
 #pragma once
 
 #include "base/arena.h"
@@ -25,7 +24,17 @@ struct section_store {
 
 void section_store_release(struct section_store *store);
 
-/* The section .debug_@name, in @f or else in @store; empty if it is absent or damaged. */
+/*
+ * Lends a file that has the sections .debug_NAME of @f, for each of @names up to a NULL, ready
+ * to be read: @f itself, or one in @store. Damage gives an ERROR_NEGATIVE.
+ */
+struct error *sections_unpack(const struct elf_file *f, const char *const *names,
+			      struct section_store *store, const struct elf_file **out);
+
+/* The section .debug_@name of such a file; empty if it is absent. */
+struct str sections_debug(const struct elf_file *plain, const char *name);
+
+/* Both, for a single section. */
 struct error *sections_read_debug(const struct elf_file *f, const char *name,
 				  struct section_store *store, struct str *out);
 

@@ -18,10 +18,12 @@ struct symbol {
 	uint32_t size;
 	uint16_t name_len; /* 0 if it ends in NUL, and may have an @VERSION */
 	uint16_t flags;
+	uint32_t file; /* for a local one, 1 + its place in `files`; or 0 */
 };
 
 struct symtab {
 	VEC(struct symbol) symbols;
+	strvec files;	    /* the sources that were linked, in order; borrowed */
 	bool weak_is_alias; /* a weak name is never the public one */
 };
 
@@ -39,4 +41,5 @@ struct str symbol_name(const struct symbol *symbol);
 static inline void symtab_release(struct symtab *t)
 {
 	vec_release(&t->symbols);
+	vec_release(&t->files);
 }

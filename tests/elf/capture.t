@@ -39,6 +39,34 @@ test_debug_file_beside_the_program_is_kept_too() {
 	done
 }
 
+# shellcheck disable=SC2094 # it waits for the first name
+test_overwritten_while_it_is_being_named() {
+	build app right
+	build rebuilt wrong md5
+	{
+		sample_in app main "$PWD/app" "buildid=$(id_of app)"
+		wait_for grep -qs sym=main named
+		cp rebuilt app
+		printf 'sample\tpid=1\tip=0x%s\n' "$(address_of rebuilt wrong)"
+	} | pbuildid --text >named
+	expect_eq "$(field sample sym named | xargs)" 'main right'
+}
+
+test_damaged_copy_is_not_used_and_is_made_anew() {
+	local copy
+	build app right
+	pcapture -o stream -- ./app
+	copy=$(cache)/$(id_of app)/executable
+	spoil() { printf wrong | dd of="$copy" bs=1 conv=notrunc status=none seek="$1"; }
+	spoil "$(grep -abo right "$copy" | tail -1 | cut -d : -f 1)"
+	pcapture -o stream -- ./app
+	cmp app "$copy" || skip 'this file system keeps no checksums'
+	spoil "$(grep -abo right "$copy" | tail -1 | cut -d : -f 1)"
+	rm app
+	expect_unnamed stream
+	expect_grep 'was damaged' err
+}
+
 test_deleted_before_the_capture_ends() {
 	build app right
 	pcapture --text -o stream -- sh -c './app; rm app'

@@ -170,9 +170,25 @@ test_dwz_file_of_another_build_is_not_used() {
 	build other -Dinnermost=wrongmost
 	cp other twin
 	dwz -m common.debug -M "$PWD/common.debug" other twin
-	answers app >ours
+	answers app >ours 2>err
 	expect_grep '^local' ours
 	refute_grep wrongmost ours
+	expect_grep 'app may lack inlined.*common.debug: its build ID is' err
+	rm common.debug
+	answers app >ours 2>err
+	expect_grep 'app may lack inlined.*common.debug: no such file' err
+}
+
+test_supplementary_file_of_dwarf_5() {
+	need dwz
+	build app
+	learn app
+	cp app twin
+	dwz -5 -m common.debug -M "$PWD/common.debug" app twin || skip 'this dwz has no -5'
+	expect_as_learnt app
+	pbuildid --add app
+	rm common.debug
+	expect_as_learnt app
 }
 
 test_split_dwarf() {
@@ -196,8 +212,68 @@ test_split_dwarf_of_clang() {
 	expect_as_learnt app
 }
 
+test_packages_of_split_dwarf() {
+	need clang llvm-addr2line llvm-dwp dwp
+	build app -gdwarf-4
+	learn app
+	build app -gdwarf-4 -gsplit-dwarf
+	dwp -o app.dwp ./*.dwo
+	rm ./*.dwo
+	expect_as_learnt app
+
+	COMPILER=clang build app -ffunction-sections
+	ADDR2LINE=llvm-addr2line learn app
+	COMPILER=clang build app -ffunction-sections -gsplit-dwarf
+	llvm-dwp -o app.dwp ./*.dwo
+	rm ./*.dwo
+	expect_as_learnt app
+	pbuildid --add app
+	rm app.dwp
+	expect_as_learnt app
+}
+
+test_split_dwarf_is_kept_whatever_its_name() {
+	build app
+	learn app
+	mkdir objects
+	gcc -O2 -g -gsplit-dwarf -c -o "$PWD/objects/a.o" "$PROGRAMS/inlined.c"
+	gcc -O2 -g -gsplit-dwarf -c -o "../work/objects/b.o" "$PROGRAMS/inlined-more.c"
+	gcc -o app objects/[ab].o
+	pbuildid --add app
+	rm -r objects
+	expect_as_learnt app
+}
+
+test_lines_of_discarded_code_are_nobodys() {
+	local linker
+	{
+		echo 'volatile int total;'
+		echo "void unused(void) { $(printf 'total += %d; ' {1..1500}) }"
+		echo 'int main(void) { return total++; }'
+	} >app.c
+	for linker in bfd gold lld; do
+		command -v ld.$linker >/dev/null || continue
+		gcc -O1 -g -ffunction-sections -Wl,--gc-sections -fuse-ld=$linker -o app app.c
+		instructions app --disassemble=main >addresses
+		expect_eq "$(answers app | sort -u)" "main $PWD/app.c:3"
+	done
+}
+
+test_damage_is_reported() {
+	local section
+	build whole
+	learn whole
+	for section in info abbrev line; do
+		printf '\377%.0s' {1..200} >junk
+		objcopy --update-section .debug_$section=junk whole app
+		answers app >ours 2>err
+		expect_grep '^local' ours
+		expect_grep 'app may lack inlined functions and lines' err
+	done
+}
+
 test_c_library() {
-	local libc id debug
+	local libc id debug entry
 	need llvm-addr2line
 	libc=$(gcc -print-file-name=libc.so.6) id=$(id_of "$libc")
 	debug=/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug
@@ -212,6 +288,13 @@ test_c_library() {
 	answers "$libc" | simplify | diff - theirs
 	compgen -G "$XDG_CACHE_HOME/perfpipe/$id/inflated-*" >/dev/null
 	answers "$libc" | simplify | diff - theirs
+
+	for entry in "$XDG_CACHE_HOME/perfpipe/$id"/inflated-*; do
+		cp "$entry" sound
+		dd if=/dev/zero of="$entry" bs=4K seek=1 count=200 conv=notrunc status=none
+		answers "$libc" | simplify | diff - theirs
+		cmp sound "$entry"
+	done
 }
 
 run_tests

@@ -50,3 +50,9 @@ need_32_bits() {
 		int main(void) { return errno = 0; }' >probe.c
 	{ gcc -m32 -o probe probe.c && ./probe; } 2>/dev/null || skip 'cannot build or run 32-bit programs'
 }
+
+# rustup looks in the real home.
+need_rustc() {
+	export RUSTUP_HOME=${RUSTUP_HOME:-$(getent passwd $EUID | cut -d : -f 6)/.rustup}
+	rustc --version >/dev/null 2>&1 || skip 'rustc is not installed'
+}

@@ -7,6 +7,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/map.h"
 #include "base/version.h"
 #include "events/tables/pfm.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/dir.h"
-#include "base/file.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "import/bundle/keys.h"
 #include "import/cpuid.h"

@@ -5,6 +5,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "import/perf/format.h"
 #include "import/perf/walk.h"
 

@@ -5,346 +5,313 @@
 #include "base/idmap.h"
 #include "stream/record.h"
 #include "symbols/dwarf/aranges.h"
-#include "symbols/dwarf/die-name.h"
-#include "symbols/dwarf/session.h"
-#include "symbols/dwarf/spans.h"
+#include "symbols/dwarf/attribute.h"
+#include "symbols/dwarf/unique-name.h"
 
-/* Entries that are nested deeper are ignored. */
-enum { NESTING_MAX = 256 };
-
-/* How much of a unit or function has been indexed. */
-enum coverage {
-	COVERS_NOTHING,
-	COVERS_USUAL, /* in a unit, all but the functions that are declared in others */
-	COVERS_ALL,
-};
-
-/* A unit with its functions, or a function with the calls inlined into it. */
-struct die_scope {
-	Dwarf_Die die;
-	enum coverage coverage;
-	struct spans inner;
-	struct die_scope *next; /* among all, to release them */
-};
-
-struct compile_unit {
-	uint64_t offset;	 /* of its header */
-	struct die_scope *scope; /* NULL until it is hit */
-};
-
-struct inlined_call {
-	Dwarf_Die die;
-	struct inlined_call *caller; /* NULL if that is the function itself */
-	struct str name;	     /* ptr is NULL until it is asked for */
+struct unit_slot {
+	uint64_t offset;	   /* of its header */
+	struct compile_unit *unit; /* NULL until it is hit */
 };
 
 struct debuginfo {
-	struct dwarf_session session, alt;
-	struct idmap units; /* by offset */
-	struct spans unit_spans;
-	bool all_units; /* those that .debug_aranges leaves out are there too */
-	struct die_scope *scopes;
-	struct arena arena;
-	const char *missing_dwo;
+	struct dwarf_file file;
+	struct elf_file *alt_file; /* what dwz moved out, or NULL */
+	struct dwarf_session alt;
+	struct namesakes *symbols;
+
+	struct idmap slots; /* by offset */
+	struct spans slot_spans;
+	bool all_units;		   /* those that .debug_aranges leaves out are there too */
+	struct idmap callee_names; /* by the entry that calls refer to, to the first call */
+	struct buf scratch;
 };
 
-static struct compile_unit *intern_unit(struct debuginfo *d, uint64_t offset)
+static struct unit_slot *intern_slot(struct debuginfo *d, uint64_t offset)
 {
-	struct compile_unit *unit = idmap_get(&d->units, offset);
+	struct unit_slot *slot = idmap_get(&d->slots, offset);
 
-	if (unit)
-		return unit;
-	unit = arena_copy(&d->arena, &(struct compile_unit){ .offset = offset }, sizeof(*unit));
-	return unit && idmap_put(&d->units, offset, unit) ? unit : NULL;
+	if (slot)
+		return slot;
+	slot = arena_copy(&d->file.arena, &(struct unit_slot){ .offset = offset }, sizeof(*slot));
+	return slot && idmap_put(&d->slots, offset, slot) ? slot : NULL;
 }
 
-static struct error *index_listed_units(struct debuginfo *d, const struct elf_file *f)
+static struct error *index_listed_units(struct debuginfo *d)
 {
+	struct str bytes = sections_debug(d->file.session.plain, "aranges");
 	struct arange_set set;
 	uint64_t start, end;
-	struct cursor c;
-	struct str bytes;
 
-	TRY(sections_read_debug(f, "aranges", &d->session.sections, &bytes));
-	for (c = cursor_on(bytes.ptr, bytes.len); aranges_next_set(&c, &set);) {
-		struct compile_unit *unit = intern_unit(d, set.unit);
+	for (struct cursor c = cursor_on(bytes.ptr, bytes.len); aranges_next_set(&c, &set);) {
+		struct unit_slot *slot = intern_slot(d, set.unit);
 
-		if (!unit)
+		if (!slot)
 			return error_nomem();
 		while (aranges_next(&set, &start, &end))
-			TRY(spans_add(&d->unit_spans, start, end, unit));
+			TRY(spans_add(&d->slot_spans, start, end, slot));
 	}
-	spans_sort(&d->unit_spans);
+	spans_sort(&d->slot_spans);
 	return NULL;
 }
 
-struct error *debuginfo_open(const struct elf_file *f, const struct elf_file *alt,
+static struct error *open_alt(struct debuginfo *d, const struct locator *locator)
+{
+	TRY(locate_alt(locator, d->file.file, &d->alt_file));
+	return d->alt_file ? session_open(&d->alt, d->alt_file) : NULL;
+}
+
+/* Given none, libdw takes any file at the path that dwz noted. So it gets an empty one. */
+static struct error *set_alt(struct debuginfo *d, const struct locator *locator)
+{
+	const struct named_bytes nothing = { ".debug_info", STR("\0") };
+
+	TRY(dwarf_file_excuse(&d->file, open_alt(d, locator)));
+	if (!d->alt.dwarf)
+		TRY(session_assemble(&d->alt, d->file.file, &nothing, 1));
+	dwarf_setalt(d->file.session.dwarf, d->alt.dwarf);
+	return NULL;
+}
+
+static struct error *begin(struct debuginfo *d, const struct locator *locator)
+{
+	TRY(session_open(&d->file.session, d->file.file));
+	TRY(set_alt(d, locator));
+	return index_listed_units(d);
+}
+
+struct error *debuginfo_open(const struct locator *locator, const struct image *image,
+			     const struct elf_file *f, struct namesakes *symbols,
 			     struct debuginfo **out)
 {
 	struct debuginfo *d = calloc(1, sizeof(*d));
-	struct error *err = d ? session_open(&d->session, f) : error_nomem();
+	struct error *err;
 
-	if (!err)
-		err = index_listed_units(d, f);
-	if (!err && alt)
-		err = session_open(&d->alt, alt);
-	if (err) {
+	if (!d)
+		return error_nomem();
+	d->file.file = f;
+	d->file.split = (struct split_source){ locator, image, .skeletons = &d->file.session };
+	d->symbols = symbols;
+	err = dwarf_file_excuse(&d->file, begin(d, locator));
+	if (err)
 		debuginfo_free(d);
-		return err;
-	}
-	if (d->session.dwarf && d->alt.dwarf)
-		dwarf_setalt(d->session.dwarf, d->alt.dwarf);
-	*out = d;
-	return NULL;
+	else
+		*out = d;
+	return err;
 }
 
 void debuginfo_free(struct debuginfo *d)
 {
 	if (!d)
 		return;
-	for (struct die_scope *scope = d->scopes; scope; scope = scope->next)
-		spans_release(&scope->inner);
-	spans_release(&d->unit_spans);
-	idmap_release(&d->units);
-	arena_release(&d->arena);
-	session_close(&d->session);
+	idmap_for_each(entry, &d->slots) {
+		struct unit_slot *slot = entry->value;
+
+		if (slot->unit)
+			unit_release(slot->unit);
+	}
+	idmap_release(&d->slots);
+	idmap_release(&d->callee_names);
+	spans_release(&d->slot_spans);
+	buf_release(&d->scratch);
+	split_source_release(&d->file.split);
+	arena_release(&d->file.arena);
+	session_close(&d->file.session);
 	session_close(&d->alt);
+	elf_file_free(d->alt_file);
+	error_free(d->file.trouble);
 	free(d);
 }
 
-static struct die_scope *new_scope(struct debuginfo *d, const Dwarf_Die *die)
+/* Sets *@next to the offset of the unit after the one at @offset, or to 0 at the end. */
+static struct error *read_unit(struct debuginfo *d, uint64_t offset, Dwarf_Off *next,
+			       Dwarf_Off *top)
 {
-	struct die_scope *scope = arena_alloc(&d->arena, sizeof(*scope));
+	size_t header = 0;
+	int status = dwarf_nextcu(d->file.session.dwarf, offset, next, &header, NULL, NULL, NULL);
 
-	if (scope) {
-		*scope = (struct die_scope){ .die = *die, .next = d->scopes };
-		d->scopes = scope;
-	}
-	return scope;
-}
-
-/* @value is NULL if there was no memory for it. */
-static struct error *add_ranges(struct spans *spans, Dwarf_Die *die, void *value)
-{
-	Dwarf_Addr base, start, end;
-
-	if (!value)
-		return error_nomem();
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		TRY(spans_add(spans, start, end, value));
-	return NULL;
-}
-
-/* Sets *@next to the offset of the unit after the one at @offset; false at the end. */
-static bool read_unit(const struct debuginfo *d, uint64_t offset, Dwarf_Off *next, Dwarf_Off *top)
-{
-	size_t header;
-
-	if (dwarf_nextcu(d->session.dwarf, offset, next, &header, NULL, NULL, NULL))
-		return false;
 	*top = offset + header;
-	return *next > offset;
+	if (status || *next <= offset)
+		*next = 0;
+	return status < 0 ? session_failure(d->file.file->path) : NULL;
+}
+
+static struct error *unit_at(struct debuginfo *d, Dwarf_Off top, struct compile_unit *out)
+{
+	*out = (struct compile_unit){ .file = &d->file };
+	if (dwarf_offdie(d->file.session.dwarf, top, &out->die))
+		return NULL;
+	return session_failure(d->file.file->path);
 }
 
 /* clang lists none by default. To ask a unit itself takes parsing its abbreviations. */
-static struct error *index_unlisted_units(struct debuginfo *d)
+static struct error *add_unlisted_units(struct debuginfo *d)
 {
+	struct compile_unit unit;
 	Dwarf_Off next, top;
-	Dwarf_Die die;
 
-	d->all_units = true;
-	for (uint64_t offset = 0; read_unit(d, offset, &next, &top); offset = next) {
-		if (!idmap_get(&d->units, offset) && dwarf_offdie(d->session.dwarf, top, &die))
-			TRY(add_ranges(&d->unit_spans, &die, intern_unit(d, offset)));
+	for (uint64_t offset = 0;; offset = next) {
+		TRY(read_unit(d, offset, &next, &top));
+		if (!next)
+			return NULL;
+		if (idmap_get(&d->slots, offset))
+			continue;
+		TRY(unit_at(d, top, &unit));
+		TRY(unit_add_ranges(&unit, &unit.die, &d->slot_spans, intern_slot(d, offset)));
 	}
-	spans_sort(&d->unit_spans);
-	return NULL;
 }
 
-static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct die_scope **scope)
+static struct error *load_unit(struct debuginfo *d, struct unit_slot *slot)
 {
+	struct compile_unit unit;
 	Dwarf_Off next, top;
-	struct compile_unit *unit;
-	Dwarf_Die die;
 
-	*scope = NULL;
-	if (!d->session.dwarf)
-		return NULL;
-	if (!d->all_units && !spans_find(&d->unit_spans, addr))
-		TRY(index_unlisted_units(d));
-	unit = spans_find(&d->unit_spans, addr);
-	if (unit && !unit->scope && read_unit(d, unit->offset, &next, &top) &&
-	    dwarf_offdie(d->session.dwarf, top, &die)) {
-		unit->scope = new_scope(d, &die);
-		if (!unit->scope)
-			return error_nomem();
+	TRY(read_unit(d, slot->offset, &next, &top));
+	TRY(unit_at(d, top, &unit));
+	slot->unit = arena_copy(&d->file.arena, &unit, sizeof(unit));
+	return slot->unit ? NULL : error_nomem();
+}
+
+static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct compile_unit **out)
+{
+	struct unit_slot *slot = spans_find(&d->slot_spans, addr);
+
+	if (!slot && !d->all_units && d->file.session.dwarf) {
+		d->all_units = true;
+		TRY(dwarf_file_excuse(&d->file, add_unlisted_units(d)));
+		spans_sort(&d->slot_spans);
+		slot = spans_find(&d->slot_spans, addr);
 	}
-	*scope = unit ? unit->scope : NULL;
+	if (slot && !slot->unit)
+		TRY(dwarf_file_excuse(&d->file, load_unit(d, slot)));
+	*out = slot ? slot->unit : NULL;
 	return NULL;
 }
 
-static struct error *add_functions(struct debuginfo *d, struct die_scope *unit, Dwarf_Die *parent,
-				   unsigned depth)
+static struct error *keep_name(struct debuginfo *d, struct compile_unit *u, Dwarf_Die *die,
+			       struct str *out)
 {
-	Dwarf_Die die;
+	buf_clear(&d->scratch);
+	TRY(unique_name(u, d->symbols, die, &d->scratch));
+	*out = arena_str(&d->file.arena, buf_str(&d->scratch));
+	return out->ptr ? NULL : error_nomem();
+}
 
-	if (depth == NESTING_MAX || dwarf_child(parent, &die))
+/* A unit has many calls of one function, which is named once. */
+static struct error *name_call(struct debuginfo *d, struct compile_unit *u,
+			       struct inlined_call *call)
+{
+	const struct inlined_call *first;
+	Dwarf_Die callee;
+
+	if (!die_origin(&call->die, &callee))
+		return keep_name(d, u, &call->die, &call->name);
+	first = idmap_get(&d->callee_names, (uintptr_t)callee.addr);
+	if (first) {
+		call->name = first->name;
 		return NULL;
-	do {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_subprogram &&
-		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
-			TRY(add_ranges(&unit->inner, &die, new_scope(d, &die)));
-		if (tag == DW_TAG_namespace || unit->coverage == COVERS_ALL)
-			TRY(add_functions(d, unit, &die, depth + 1));
-	} while (!dwarf_siblingof(&die, &die));
-	return NULL;
+	}
+	TRY(keep_name(d, u, &call->die, &call->name));
+	return idmap_put(&d->callee_names, (uintptr_t)callee.addr, call) ? NULL : error_nomem();
 }
 
-/* With split DWARF, the unit in the executable is a skeleton, and the entries are in a .dwo. */
-static bool entries_of(struct debuginfo *d, struct die_scope *unit, Dwarf_Die *top)
+static struct error *put_call_line(struct compile_unit *u, struct inlined_call *call,
+				   struct buf *out)
 {
-	Dwarf_Attribute attr;
-	uint8_t type;
+	uint64_t line = die_number(&call->die, DW_AT_call_line);
+	size_t before = out->len;
 
-	if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, top, NULL, NULL, NULL))
-		return false;
-	if (type != DW_UT_skeleton)
-		*top = unit->die;
-	else if (!top->addr && (dwarf_attr(&unit->die, DW_AT_dwo_name, &attr) ||
-				dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attr)))
-		d->missing_dwo = dwarf_formstring(&attr);
-	return top->addr;
-}
-
-static struct error *find_function(struct debuginfo *d, uint64_t addr, struct die_scope **function)
-{
-	struct die_scope *unit;
-	Dwarf_Die top;
-
-	TRY(find_unit(d, addr, &unit));
-	*function = unit ? spans_find(&unit->inner, addr) : NULL;
-	while (unit && !*function && unit->coverage != COVERS_ALL) {
-		unit->coverage++;
-		unit->inner.all.len = 0;
-		if (entries_of(d, unit, &top))
-			TRY(add_functions(d, unit, &top, 0));
-		spans_sort(&unit->inner);
-		*function = spans_find(&unit->inner, addr);
+	TRY(unit_need_lines(u));
+	if (line)
+		line_table_put_path(&u->lines, die_number(&call->die, DW_AT_call_file), out);
+	if (out->len > before) {
+		buf_putc(out, ':');
+		buf_put_u64(out, line);
 	}
 	return NULL;
 }
 
-static struct error *add_calls(struct debuginfo *d, struct die_scope *function, Dwarf_Die *parent,
-			       struct inlined_call *caller, unsigned depth)
+enum call_detail { CALL_NAME, CALL_LINE };
+
+/* A call without a name is left out of both lists. */
+static struct error *list_calls(struct debuginfo *d, struct compile_unit *u,
+				struct inlined_call *call, enum call_detail detail, struct buf *out)
 {
-	Dwarf_Die die;
-
-	if (depth == NESTING_MAX || dwarf_child(parent, &die))
-		return NULL;
-	do {
-		struct inlined_call *call = caller;
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_inlined_subroutine) {
-			call = arena_copy(&d->arena,
-					  &(struct inlined_call){ die, .caller = caller },
-					  sizeof(*call));
-			TRY(add_ranges(&function->inner, &die, call));
-		}
-		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
-		    tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
-			TRY(add_calls(d, function, &die, call, depth + 1));
-	} while (!dwarf_siblingof(&die, &die));
-	return NULL;
-}
-
-static struct error *list_calls(struct debuginfo *d, struct inlined_call *call, struct buf *names)
-{
-	size_t start;
-
 	if (!call)
 		return NULL;
-	TRY(list_calls(d, call->caller, names));
-	if (!call->name.ptr) {
-		start = names->len;
-		die_put_name(names, &call->die);
-		call->name = arena_str(&d->arena, str_skip(buf_str(names), MIN(start, names->len)));
-		names->len = start;
-	}
-	if (call->name.len && call->name.ptr)
-		list_add(names, call->name);
-	return call->name.ptr ? buf_error(names) : error_nomem();
+	TRY(list_calls(d, u, call->caller, detail, out));
+	if (!call->name.ptr)
+		TRY(name_call(d, u, call));
+	if (!call->name.len)
+		return NULL;
+	if (detail == CALL_LINE)
+		TRY(put_call_line(u, call, out));
+	list_add(out, detail == CALL_NAME ? call->name : STR(""));
+	return buf_error(out);
+}
+
+static struct error *list_calls_at(struct debuginfo *d, uint64_t addr, enum call_detail detail,
+				   struct buf *out)
+{
+	struct inlined_call *call = NULL;
+	struct compile_unit *unit;
+
+	TRY(find_unit(d, addr, &unit));
+	if (unit)
+		TRY(unit_call_at(unit, addr, &call));
+	return list_calls(d, unit, call, detail, out);
 }
 
 struct error *debuginfo_inlined(struct debuginfo *d, uint64_t addr, struct buf *names)
 {
-	struct die_scope *function;
+	return list_calls_at(d, addr, CALL_NAME, names);
+}
 
-	TRY(find_function(d, addr, &function));
-	if (!function)
-		return NULL;
-	if (function->coverage == COVERS_NOTHING) {
-		function->coverage = COVERS_ALL;
-		TRY(add_calls(d, function, &function->die, NULL, 0));
-		spans_sort(&function->inner);
-	}
-	return list_calls(d, spans_find(&function->inner, addr), names);
+struct error *debuginfo_call_lines(struct debuginfo *d, uint64_t addr, struct buf *srcs)
+{
+	return list_calls_at(d, addr, CALL_LINE, srcs);
 }
 
 struct error *debuginfo_function(struct debuginfo *d, uint64_t addr, struct buf *name,
 				 uint64_t *start, uint64_t *end)
 {
-	struct die_scope *function;
-	Dwarf_Addr base;
-	ptrdiff_t at = 0;
+	const struct span *range = NULL;
+	struct dwarf_function *function;
+	struct compile_unit *unit;
 
-	TRY(find_function(d, addr, &function));
-	while (function && (at = dwarf_ranges(&function->die, at, &base, start, end)) > 0) {
-		if (addr >= *start && addr < *end) {
-			die_put_name(name, &function->die);
-			break;
-		}
-	}
+	TRY(find_unit(d, addr, &unit));
+	if (unit)
+		TRY(unit_function_at(unit, addr, &range));
+	if (!range)
+		return NULL;
+	*start = range->start;
+	*end = range->end;
+	function = range->value;
+	if (!function->name.ptr)
+		TRY(keep_name(d, unit, &function->die, &function->name));
+	buf_put_str(name, function->name);
 	return buf_error(name);
-}
-
-static void put_path(struct buf *out, Dwarf_Die *unit, struct str file)
-{
-	Dwarf_Attribute attr;
-	struct str dir = str_from(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attr)));
-
-	/* libdw has put the unit's directory before the files in that very directory only. */
-	if (dir.len && !str_starts(file, "/") &&
-	    !(str_starts(file, dir.ptr) && file.ptr[dir.len] == '/')) {
-		buf_put_str(out, dir);
-		buf_putc(out, '/');
-		str_eat(&file, "./");
-	}
-	buf_put_str(out, file);
 }
 
 struct error *debuginfo_line(struct debuginfo *d, uint64_t addr, struct buf *file, uint32_t *line)
 {
-	struct die_scope *unit;
-	const char *path;
-	Dwarf_Line *row;
-	int number;
+	struct line_position at;
+	struct compile_unit *unit;
 
 	*line = 0;
-	TRY(session_need_lines(&d->session));
 	TRY(find_unit(d, addr, &unit));
-	row = unit ? dwarf_getsrc_die(&unit->die, addr) : NULL;
-	path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-	if (!path || dwarf_lineno(row, &number) || number <= 0)
+	if (!unit)
 		return NULL;
-	*line = (uint32_t)number;
-	put_path(file, &unit->die, str_from(path));
+	TRY(unit_need_lines(unit));
+	TRY(line_table_find(&unit->lines, addr, &d->file.arena, &at));
+	if (unit->lines.damaged && !d->file.trouble)
+		d->file.trouble = error_new("%s: .debug_line is damaged", d->file.file->path);
+	if (at.line)
+		line_table_put_path(&unit->lines, at.file, file);
+	*line = at.line;
 	return buf_error(file);
 }
 
-const char *debuginfo_missing_dwo(const struct debuginfo *d)
+const char *debuginfo_trouble(const struct debuginfo *d)
 {
-	return d->missing_dwo;
+	return d->file.trouble ? d->file.trouble->message : NULL;
 }

@@ -1,27 +1,31 @@
-/*
- * A file opened in libdw. Left alone, libdw inflates every debug section with
- * zlib, knows no zstd, relocates nothing, and takes any file at the path that
- * dwz noted. So it is shown a stand-in that has only the sections we need.
- */
+/* A file opened in libdw. */
 #pragma once
 
 #include <elfutils/libdw.h>
 
 #include "symbols/sections.h"
 
+/* All zeroes is a closed one. Close it whatever the outcome of opening it. */
 struct dwarf_session {
-	Dwarf *dwarf; /* NULL if the file has none that can be read */
-	const struct elf_file *file;
-	Elf *stand_in;
-	Elf_Data *lines; /* a placeholder, until they are needed */
+	Dwarf *dwarf;
+	const struct elf_file *plain; /* what libdw reads: all but the lines, inflated */
+	struct elf_file *assembled;
 	struct section_store sections;
 };
 
-/* @f must outlive the session. Close it whatever the outcome. */
+/* @f must outlive the session. A file that libdw refuses gives an ERROR_NEGATIVE. */
 struct error *session_open(struct dwarf_session *s, const struct elf_file *f);
 
-/* Call before asking libdw about lines. Most profiles never do, which spares inflating them. */
-struct error *session_need_lines(struct dwarf_session *s);
+struct named_bytes {
+	const char *name; /* of a section */
+	struct str bytes;
+};
 
-/* Accepts one that is all zeroes. */
+/* The same for copies of a few @sections, which messages say are from @f. */
+struct error *session_assemble(struct dwarf_session *s, const struct elf_file *f,
+			       const struct named_bytes *sections, size_t count);
+
+/* What libdw last failed at in the file at @path, as an ERROR_NEGATIVE. */
+struct error *session_failure(const char *path);
+
 void session_close(struct dwarf_session *s);

@@ -4,8 +4,7 @@ struct error *spans_add(struct spans *s, uint64_t start, uint64_t end, void *val
 {
 	struct span span = { start, end, value, .order = (uint32_t)s->all.len };
 
-	/* Linkers move the ranges of discarded functions to 0 or 1. */
-	if (start <= 1 || start >= end)
+	if (address_is_discarded(start) || start >= end)
 		return NULL;
 	return vec_push(&s->all, span) ? NULL : error_nomem();
 }
@@ -32,7 +31,7 @@ void spans_sort(struct spans *s)
 		s->all.items[i].outer = still_open(s, i, s->all.items[i].start);
 }
 
-void *spans_find(const struct spans *s, uint64_t addr)
+const struct span *spans_at(const struct spans *s, uint64_t addr)
 {
 	uint32_t low = 0, high = (uint32_t)s->all.len;
 
@@ -45,5 +44,5 @@ void *spans_find(const struct spans *s, uint64_t addr)
 			high = middle;
 	}
 	low = still_open(s, low, addr);
-	return low ? s->all.items[low - 1].value : NULL;
+	return low ? &s->all.items[low - 1] : NULL;
 }

@@ -15,14 +15,28 @@ struct spans {
 	VEC(struct span) all;
 };
 
+/* Linkers move the code that they discard to 0, 1, -1 or -2. */
+static inline bool address_is_discarded(uint64_t addr)
+{
+	return addr <= 1 || addr >= UINT64_MAX - 1 || addr == UINT32_MAX || addr == UINT32_MAX - 1;
+}
+
 /* Of two equal ranges, the later is the inner one. */
 struct error *spans_add(struct spans *s, uint64_t start, uint64_t end, void *value);
 
 /* Call after adding. */
 void spans_sort(struct spans *s);
 
-/* The value of the innermost range that holds @addr, or NULL. */
-void *spans_find(const struct spans *s, uint64_t addr);
+/* The innermost range that holds @addr, or NULL. */
+const struct span *spans_at(const struct spans *s, uint64_t addr);
+
+/* Its value, or NULL. */
+static inline void *spans_find(const struct spans *s, uint64_t addr)
+{
+	const struct span *span = spans_at(s, addr);
+
+	return span ? span->value : NULL;
+}
 
 static inline void spans_release(struct spans *s)
 {

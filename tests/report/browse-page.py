@@ -83,6 +83,10 @@ def try_awkward(b, name):
 def try_comparison(b):
     b.open("comparison.html")
     expect(b.text("header h2").split(":")[0], "Failed")
+    expect(b.value("document.querySelectorAll('figure.regression circle.target').length"), 9)
+    base, target = (b.box(f"figure circle.{side}")["x"] for side in ("base", "target"))
+    assert base + 200 < target
+    assert b.box(".zero")["x"] < b.box(".interval")["x"] < b.box(".estimate")["right"]
     expect(click_frame(b, 0.1, 2), "checksum 40 ms · 57.14% · +300.0% from the base · app")
 
 

@@ -4,6 +4,7 @@
  */
 #include "base/escape.h"
 #include "report/comparison.h"
+#include "report/html/charts.h"
 #include "report/html/timeline.h"
 #include "report/profile.h"
 #include "report/report.h"
@@ -144,7 +145,9 @@ static struct error *put_comparison(struct sheet *s, const struct destination *t
 	put_markup(s, OPEN_TABLES);
 	TRY(render_comparison(s, c, limit));
 	put_markup(s, OPEN_DATA);
+	chart_metrics(s->out, c, limit);
 	if (c->paths.all.len) {
+		buf_puts(s->out, ",\n");
 		err = page_stacks_write(&stacks, s->out);
 	}
 	page_stacks_release(&stacks);

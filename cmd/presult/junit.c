@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/filter.h"
-#include "oeqa/log-codec.h"
+#include "formats/oeqa-log.h"
 #include "presult/commands.h"
 #include "source/save.h"
 #include "source/source.h"

@@ -7,10 +7,9 @@
 #include "presult/report-output.h"
 #include "report/comparison.h"
 #include "source/source.h"
-#include "store/revs.h"
 
 struct reading {
-	const char *spec;
+	struct source source;
 	struct source_options opts;
 	struct roles roles;
 	struct error *err;
@@ -31,7 +30,7 @@ static void *read_source(void *reading)
 {
 	struct reading *r = reading;
 
-	r->err = source_read(r->spec, &r->opts, (struct sink){ roles_put, &r->roles });
+	r->err = source_drain(&r->source, &r->opts, (struct sink){ roles_put, &r->roles });
 	if (!r->err)
 		r->err = roles_finish(&r->roles);
 	return NULL;
@@ -86,8 +85,23 @@ static struct error *conclude(const struct regression *r)
 	return r->exit_zero ? NULL : error_of(ERROR_NEGATIVE, "%s", "");
 }
 
-/* @specs are none, one or two. */
-static struct error *run_gate(struct regression *r, char **specs)
+/* @specs are one store, or else none, one or two sources. */
+static struct error *open_sources(struct regression *r, char **specs, bool of_store)
+{
+	struct source *base = &r->readings[SIDE_BASE].source;
+	struct source *target = &r->readings[SIDE_TARGET].source;
+	const struct diag *diag = destination_diag(&r->to);
+
+	if (!of_store) {
+		TRY(source_open(base, specs[0] ? specs[0] : "-", diag));
+		return specs[0] && specs[1] ? source_open(target, specs[1], diag) : NULL;
+	}
+	TRY(source_open_chosen(base, target, specs[0], &r->revs));
+	diag_say(diag, "comparing %s with %s", base->name, target->name);
+	return NULL;
+}
+
+static struct error *run_gate(struct regression *r, char **specs, bool of_store)
 {
 	for (enum side s = 0; s < SIDES; s++) {
 		struct reading *reading = &r->readings[s];
@@ -95,29 +109,14 @@ static struct error *run_gate(struct regression *r, char **specs)
 		reading->opts.diag = destination_diag(&r->to);
 		reading->opts.demand = r->partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
 		reading->opts.skip_logs = true;
-		reading->spec = specs[0] ? specs[s] : "-";
 		roles_init(&reading->roles, &r->selection);
 	}
 	TRY(destination_open(&r->to, specs));
-	TRY(specs[0] && specs[1] ? compare_sources(r) : compare_roles(r));
+	TRY(open_sources(r, specs, of_store));
+	TRY(r->readings[SIDE_TARGET].source.name ? compare_sources(r) : compare_roles(r));
 	TRY(r->to.format->write_comparison(&r->to, &r->comparison));
 	TRY(output_flush(r->to.out));
 	return conclude(r);
-}
-
-static struct error *run_gate_on_store(struct regression *r, const char *repo)
-{
-	char *specs[SIDES + 1] = { NULL };
-	struct error *err = revs_resolve(repo, &r->revs, &specs[SIDE_BASE], &specs[SIDE_TARGET]);
-
-	if (!err) {
-		diag_say(destination_diag(&r->to), "comparing %s with %s", specs[SIDE_BASE],
-			 specs[SIDE_TARGET]);
-		err = run_gate(r, specs);
-	}
-	free(specs[SIDE_BASE]);
-	free(specs[SIDE_TARGET]);
-	return err;
 }
 
 static void check_usage(struct regression *r, const struct usage *usage, char **args, bool of_store)
@@ -152,8 +151,10 @@ static int finish(struct regression *r, struct error *err)
 			"there is no test or metric to judge, so the gate could not have failed; "
 			"--exit-zero only shows the comparison");
 	comparison_release(&r->comparison);
-	roles_release(&r->readings[SIDE_BASE].roles);
-	roles_release(&r->readings[SIDE_TARGET].roles);
+	for (enum side s = 0; s < SIDES; s++) {
+		roles_release(&r->readings[s].roles);
+		source_close(&r->readings[s].source);
+	}
 	selection_release(&r->selection);
 	gate_release(&r->gate);
 	return tool_status(err);
@@ -205,7 +206,7 @@ static int regression(char **args, struct usage usage, bool of_store)
 	usage.options = options;
 	args = tool_parse(&usage, args);
 	check_usage(&r, &usage, args, of_store);
-	return finish(&r, of_store ? run_gate_on_store(&r, args[0]) : run_gate(&r, args));
+	return finish(&r, run_gate(&r, args, of_store));
 }
 
 int cmd_regression(char **args)

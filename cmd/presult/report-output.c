@@ -1,6 +1,6 @@
 #include "presult/report-output.h"
 
-#include "formats/sniff.h"
+#include "formats/table.h"
 
 void destination_settle(struct destination *d, const struct usage *usage)
 {
@@ -29,15 +29,12 @@ const struct diag *destination_diag(const struct destination *d)
 /* The files of a directory are all opened to see what they are, the last report among them. */
 static bool is_no_source(const char *path)
 {
-	enum result_format format = RESULT_STREAM;
-	struct input *in = NULL;
-	struct error *err = input_open(path, &in);
+	struct result_file file = { .path = path };
+	enum file_kind kind = FILE_STREAM;
 
-	if (!err)
-		err = result_sniff(in, &format);
-	input_free(in);
-	error_free(err);
-	return !err && format == RESULT_UNKNOWN;
+	error_free(input_open(path, &file.in) ?: result_identify(&file, &kind));
+	input_free(file.in);
+	return kind == FILE_MARKUP || kind == FILE_OTHER;
 }
 
 struct error *destination_close(struct destination *d, struct error *err)

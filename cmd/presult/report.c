@@ -22,11 +22,11 @@ static struct error *read_source(struct report_command *c, const char *spec)
 	struct measured *m = &c->report.measured;
 	uint64_t before = m->records;
 	struct error *err;
-	char *source;
+	struct source source;
 
-	TRY(tests_source(&c->tests, spec, &source));
-	err = source_read(source, &opts, (struct sink){ measured_put, m });
-	free(source);
+	err = tests_source(&c->tests, spec, opts.diag, &source) ?:
+		      source_drain(&source, &opts, (struct sink){ measured_put, m });
+	source_close(&source);
 	if (!err && m->records == before)
 		diag_say(opts.diag, "%s is empty", strcmp(spec, "-") ? spec : "standard input");
 	if (!error_is_cut(err))

@@ -1,14 +1,16 @@
-#include "source/store-add.h"
+#include "oeqa/store.h"
 
 #include <unistd.h>
 
 #include "base/file.h"
 #include "presult/commands.h"
+#include "source/deposit.h"
 
 int cmd_store(char **args)
 {
-	struct staging in = { .oeqa.defaults.series = true };
-	struct store_options opts = { 0 };
+	struct oeqa_set oeqa = { 0 };
+	struct staging in = { .native = oeqa_native_format(&oeqa) };
+	struct deposit_options opts = { 0 };
 	bool partial = false, quiet = false;
 	const struct option_spec options[] = {
 		OPT_STRING(0, "commit", "REV", &in.tested.commit,
@@ -22,9 +24,9 @@ int cmd_store(char **args)
 		OPT_FLAG('a', "all", &in.all_files, "store a directory's other files too"),
 		OPT_STRING('r', "revision", "COMMIT", &opts.only_commit,
 			   "store only the results of COMMIT"),
-		OPT_STRING('x', "executed-by", "NAME", &in.oeqa.defaults.executed_by,
+		OPT_STRING('x', "executed-by", "NAME", &oeqa.defaults.executed_by,
 			   "set EXECUTED_BY in OEQA runs that lack it"),
-		OPT_STRING('t', "extra-test-env", "TEXT", &in.oeqa.defaults.extra_test_env,
+		OPT_STRING('t', "extra-test-env", "TEXT", &oeqa.defaults.extra_test_env,
 			   "likewise EXTRA_TEST_ENV"),
 		OPT_STRING('l', "logfile-archive", "DIR", &opts.log_archive,
 			   "keep logs under DIR/TAG, not in git"),
@@ -46,17 +48,18 @@ int cmd_store(char **args)
 		tool_misuse(&usage, "give a source (- for standard input) and a repository");
 	while (repo[1])
 		repo++;
-	in.diag = quiet ? NULL : tool_diag();
+	in.diag = oeqa.diag = quiet ? NULL : tool_diag();
 	in.demand = partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
 	tool_survive_interrupt(specs);
 	for (; !err && specs < repo; specs++)
 		err = staging_read(&in, *specs);
 	if (!err)
-		err = store_add(*repo, &in, &opts, &tags);
+		err = deposit(*repo, &in, &opts, &tags);
 	if (!quiet)
 		err = error_worst(err,
 				  fd_write_all(STDOUT_FILENO, "standard output", buf_str(&tags)));
 	buf_release(&tags);
 	staging_release(&in);
+	oeqa_set_release(&oeqa);
 	return tool_status(err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/tool.h"
+#include "source/spec.h"
 
 struct tests_section {
 	const char *branch, *commit, *tag;
@@ -23,8 +24,9 @@ struct tests_section {
 		 "and there under its regression key")
 /* clang-format on */
 
-/* Sets *@source to @spec as the flags qualify it, to free(). */
-struct error *tests_source(const struct tests_section *t, const char *spec, char **source);
+/* Opens @spec as the flags qualify it. Close @source whatever the outcome. */
+struct error *tests_source(const struct tests_section *t, const char *spec, const struct diag *diag,
+			   struct source *source);
 
 /* Is the report to be nothing but the JSON of one run? */
 static inline bool tests_want_raw(const struct tests_section *t)

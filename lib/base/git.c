@@ -32,6 +32,7 @@ static struct error *prepare(struct invocation *inv, const struct git *git, cons
 			     struct child *c)
 {
 	if (!append(&inv->argv, GIT_ARGS("git", "-C", git->dir ? git->dir : ".")) ||
+	    (git->setting && !append(&inv->argv, GIT_ARGS("-c", git->setting))) ||
 	    !append(&inv->argv, args) || !vec_push(&inv->argv, NULL) ||
 	    !append(&inv->env, clean_env) || !append(&inv->env, git->env) ||
 	    !vec_push(&inv->env, NULL))
@@ -78,6 +79,8 @@ static struct error *complaint(const struct git *git, const char *const *args, i
 		err = error_new("git %s: %.*s", subcommand(args), STR_ARG(gist));
 	else
 		err = error_new("git %s failed with status %d", subcommand(args), status);
+	if (str_find(gist, "dubious ownership"))
+		err = error_remedy(err, "if you trust its owner, add it to git's safe.directory");
 	return git->dir ? error_at(err, "%s", git->dir) : err;
 }
 

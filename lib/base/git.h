@@ -11,6 +11,7 @@
 struct git {
 	const char *dir;	/* where to run it; NULL for the current directory */
 	const char *const *env; /* further changes, as in struct child; or NULL */
+	const char *setting;	/* "NAME=VALUE", as for its -c; or NULL */
 	bool chatty;		/* let it print progress and errors on our standard error */
 	bool detached;		/* as in struct child */
 };

@@ -29,6 +29,16 @@ bool str_is_nocase(struct str s, const char *text)
 	return !text[s.len];
 }
 
+bool str_is_among(struct str s, const char *words)
+{
+	struct str rest = str_from(words), word;
+
+	while (str_word(&rest, &word))
+		if (word.len == s.len && !strncasecmp(word.ptr, s.ptr, s.len))
+			return true;
+	return false;
+}
+
 size_t str_count(struct str s, char c)
 {
 	enum { BLOCK = 64 }; /* a loop of fixed length is one that compilers vectorize */

@@ -69,6 +69,15 @@ int str_compare(struct str a, struct str b);
 /* Equality, ignoring ASCII letter case. */
 bool str_is_nocase(struct str s, const char *text);
 
+/* Is @s one of the space-separated @words, in any letter case? */
+bool str_is_among(struct str s, const char *words);
+
+/* Where @text first is in @s, or NULL. */
+static inline const char *str_find(struct str s, const char *text)
+{
+	return s.len ? memmem(s.ptr, s.len, text, strlen(text)) : NULL;
+}
+
 /* How many of its bytes are @c. */
 size_t str_count(struct str s, char c);
 

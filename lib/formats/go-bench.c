@@ -1,43 +1,12 @@
-/* What `go test -bench` prints: a run for each line of results. */
+/* Go's benchmark format: a run for each line of results, and a batch for each process. */
+#include "formats/go-bench.h"
+
 #include <ctype.h>
 
 #include "base/number.h"
-#include "base/strmap.h"
-#include "formats/colour.h"
-#include "formats/emit.h"
 
-struct go_bench {
-	const struct result_file *file;
-	unsigned long line;
-	struct arena scratch;
-	struct strmap repetitions; /* by package and name: how many so far */
-	struct str arch, cpu, package;
-	struct str pending; /* a name whose numbers are to follow the benchmark's own output */
-	struct str begun;   /* the one that the last line announced, with -v */
-	bool failed;	    /* in this package */
-};
-
-static struct error *begin_run(struct go_bench *g, struct str name)
-{
-	const char *key =
-		arena_printf(&g->scratch, "%.*s %.*s", STR_ARG(g->package), STR_ARG(name));
-	struct strmap_entry *count =
-		key ? strmap_intern(&g->repetitions, str_from(key), NULL) : NULL;
-	struct record run;
-
-	if (!count)
-		return error_nomem();
-	imported_run_init(&run, "go", NULL);
-	record_set_str(&run, F_NAME, name);
-	record_set_u64(&run, F_REP, ++count->number);
-	if (g->arch.len)
-		record_set_str(&run, F_ARCH, g->arch);
-	if (g->cpu.len)
-		record_set_str(&run, F_CPUID, g->cpu);
-	if (g->package.len)
-		TRY(imported_run_configure(&run, &g->scratch, STR("pkg"), g->package));
-	return result_put_run(g->file, &run);
-}
+/* These tell when or what was measured. As configuration they would keep all runs apart. */
+#define NOT_CONFIGURATION "goos branch commit commit-time date time runstamp panic"
 
 /* Is @text a count of iterations, then pairs of a number and a unit? */
 static bool is_result(struct str text)
@@ -55,41 +24,35 @@ static bool is_result(struct str text)
 	return words > 1 && words % 2;
 }
 
-static struct error *read_result(struct go_bench *g, struct str name, struct str text)
+static void read_result(struct go_bench *g, struct str name, struct str text)
 {
-	struct str value, unit;
+	struct str number, unit;
+	double value;
 
 	g->pending.len = 0;
-	TRY(begin_run(g, name));
-	str_word(&text, &value);
-	while (str_word(&text, &value) && str_word(&text, &unit)) {
-		struct metric metric = { .higher_is_better = str_ends(unit, "/s") };
-
-		metric.name = metric.unit = arena_str(&g->scratch, unit).ptr;
-		if (!metric.name)
-			return error_nomem();
-		if (parse_real(value, &metric.value))
-			TRY(result_put_metric(g->file, metric));
-	}
-	return result_put_end(g->file, 0, NULL);
+	bench_add_run(&g->file->benchmarks, name);
+	str_word(&text, &number);
+	while (str_word(&text, &number) && str_word(&text, &unit))
+		if (parse_real(number, &value))
+			bench_add_metric(&g->file->benchmarks, unit, value, unit);
 }
 
-static struct error *read_failure(struct go_bench *g, struct str text)
+static void read_failure(struct go_bench *g, struct str text)
 {
 	struct str name = STR("go test");
 
-	str_word(&text, &name);
+	if (text.len)
+		str_word(&text, &name);
 	g->pending.len = 0;
 	g->failed = true;
-	TRY(begin_run(g, name));
-	return result_put_end(g->file, 1, "go test says FAIL");
+	bench_add_run(&g->file->benchmarks, name);
+	bench_fail(&g->file->benchmarks, 1, STR("go test says FAIL"));
 }
 
 static struct error *check_pending(const struct go_bench *g)
 {
-	if (!g->pending.len)
-		return NULL;
-	return result_error(g->file, g->line, "%.*s has no readable result", STR_ARG(g->pending));
+	return g->pending.len ? error_new("%.*s has no readable result", STR_ARG(g->pending)) :
+				NULL;
 }
 
 /* For lines whose tabs an editor has made spaces. */
@@ -105,21 +68,21 @@ static struct error *read_benchmark(struct go_bench *g, struct str line)
 	struct str name, rest;
 
 	str_word(&line, &name);
-	if (is_result(line)) {
-		TRY(check_pending(g));
-		return read_result(g, name, line);
-	}
+	rest = str_trim(line);
 
 	/* With -v, a name alone announces a benchmark, or a group of them. */
-	rest = str_trim(line);
-	if (!rest.len)
+	if (!rest.len) {
 		g->begun = name;
+		g->verbose = true;
+	}
 	if (!memchr(line.ptr, '\t', line.len) && !starts_like_result(line))
 		return NULL;
 	TRY(check_pending(g));
-	if (str_eat(&rest, "--- FAIL:"))
-		return read_failure(g, rest);
-	if (!str_starts(rest, "--- SKIP:"))
+	if (is_result(line))
+		read_result(g, name, line);
+	else if (str_eat(&rest, "--- FAIL:"))
+		read_failure(g, rest);
+	else if (!str_starts(rest, "--- SKIP:"))
 		g->pending = name;
 	return NULL;
 }
@@ -128,8 +91,51 @@ static struct error *read_verdict(struct go_bench *g, struct str line)
 {
 	/* A panic leaves its benchmark without a verdict of its own. */
 	if (str_starts(line, "FAIL") && (g->pending.len || !g->failed))
-		return read_failure(g, g->pending);
+		read_failure(g, g->pending);
+	bench_end_batch(&g->file->benchmarks);
+	g->verbose = false;
 	return check_pending(g);
+}
+
+static void read_unit(struct go_bench *g, struct str text)
+{
+	struct str unit, word;
+
+	if (!str_word(&text, &unit))
+		return;
+	while (str_word(&text, &word))
+		if (str_eat(&word, "better="))
+			bench_set_better(&g->file->benchmarks, unit, str_is(word, "higher"));
+}
+
+/* A key starts with a lower-case letter, and has neither an upper-case one nor a space. */
+static bool eat_key(struct str *line, struct str *key)
+{
+	if (!str_split(line, ':', key) || !line->ptr || !islower((uint8_t)key->ptr[0]))
+		return false;
+	for (size_t i = 0; i < key->len; i++)
+		if (!isgraph((uint8_t)key->ptr[i]) || isupper((uint8_t)key->ptr[i]) ||
+		    strchr("=\\", key->ptr[i]))
+			return false;
+	return !line->len || isspace((uint8_t)line->ptr[0]);
+}
+
+static void read_setting(struct go_bench *g, struct str key, struct str value)
+{
+	struct bench_list *l = &g->file->benchmarks;
+	bool is_package = str_is(key, "pkg");
+
+	if (is_package || str_is(key, "goos")) {
+		bench_end_batch(l);
+		g->failed = false;
+	}
+	if (str_is(key, "goarch"))
+		bench_describe(l, F_ARCH, value);
+	else if (str_is(key, "cpu"))
+		bench_describe(l, F_CPUID, value);
+	else if (is_package ||
+		 (!g->pending.len && !g->verbose && !str_is_among(key, NOT_CONFIGURATION)))
+		bench_configure(l, key, value);
 }
 
 /* Go's own rule, which leaves out "Benchmarking". */
@@ -138,61 +144,54 @@ static bool starts_with_name(struct str line)
 	return str_eat(&line, "Benchmark") && !(line.len && islower((uint8_t)line.ptr[0]));
 }
 
-static struct error *read_line(struct go_bench *g, struct str line)
+struct error *go_bench_line(void *go_bench, struct str line)
 {
-	struct str text = str_trim(line);
+	struct go_bench *g = go_bench;
+	struct str text = str_trim(line), key;
 
-	arena_clear(&g->scratch);
-	g->begun.len = 0;
+	if (text.len)
+		g->begun.len = 0;
 	if (starts_with_name(line))
 		return read_benchmark(g, line);
-	if (g->pending.len && is_result(line))
-		return read_result(g, g->pending, line);
-	if (str_eat(&text, "--- FAIL:"))
-		return read_failure(g, text);
 	if (str_is(text, "PASS") || str_is(text, "FAIL") || str_starts(line, "FAIL\t") ||
 	    str_starts(line, "ok  "))
 		return read_verdict(g, text);
-	if (str_starts(text, "--- SKIP:")) {
+	if (g->pending.len && is_result(line))
+		read_result(g, g->pending, line);
+	else if (str_eat(&text, "--- FAIL:"))
+		read_failure(g, text);
+	else if (str_starts(text, "--- SKIP:"))
 		g->pending.len = 0;
-	} else if (str_eat(&line, "goarch:")) {
-		g->arch = str_trim(line);
-	} else if (str_eat(&line, "cpu:")) {
-		g->cpu = str_trim(line);
-	} else if (str_eat(&line, "pkg:")) {
-		g->package = str_trim(line);
-		g->failed = false;
-	}
+	else if (str_eat(&line, "Unit "))
+		read_unit(g, line);
+	else if (eat_key(&line, &key))
+		read_setting(g, key, str_trim(line));
 	return NULL;
 }
 
-static struct error *read_lines(struct go_bench *g, struct str text)
+void go_bench_finish(struct go_bench *g)
 {
-	struct str line;
+	struct str name = g->pending.len ? g->pending : g->begun;
 
-	while (str_line(&text, &line)) {
-		g->line++;
-		TRY(read_line(g, line));
-	}
-	if (!g->pending.len)
-		g->pending = g->begun;
-	if (g->pending.len)
-		return result_cut(g->file, g->line, "%.*s has no readable result",
-				  STR_ARG(g->pending));
+	if (name.len)
+		result_cut(g->file, "%.*s has no readable result", STR_ARG(name));
+}
+
+static struct error *read_go_bench(struct result_file *file)
+{
+	struct go_bench g = { .file = file };
+
+	TRY(result_read_lines(file, go_bench_line, &g));
+	go_bench_finish(&g);
 	return NULL;
 }
 
-struct error *read_go_bench(const struct result_file *file)
+static bool probe(const struct file_head *head)
 {
-	struct go_bench g = { .file = file, .package = STR(""), .pending = STR("") };
-	struct buf plain = { 0 };
-	struct error *err;
-	struct str text;
+	struct str line = head->line, name;
 
-	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
-	err = strip_colour(&plain, &text) ?: read_lines(&g, text);
-	buf_release(&plain);
-	arena_release(&g.scratch);
-	strmap_release(&g.repetitions);
-	return err;
+	return str_starts(line, "goos: ") ||
+	       (starts_with_name(line) && str_word(&line, &name) && is_result(line));
 }
+
+const struct result_format format_go_bench = { "go", probe, read_go_bench, NULL };

@@ -1,153 +1,86 @@
 /* Google Benchmark's JSON: a run for each repetition. Its aggregates are not observations. */
-#include "base/strmap.h"
-#include "formats/emit.h"
-
-struct benchmarks {
-	const struct result_file *file;
-	const struct json *context;
-	struct strmap repetitions; /* by name: how many so far */
-};
+#include "formats/format.h"
 
 static bool is_counter(const struct json *member)
 {
-	static const char *const bookkeeping[] = {
-		"family_index", "per_family_instance_index",
-		"repetitions",	"repetition_index",
-		"threads",	"iterations",
-		"real_time",	"cpu_time",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(bookkeeping); i++)
-		if (str_is(member->key, bookkeeping[i]))
-			return false;
-	return member->type == JSON_NUMBER;
+	return member->type == JSON_NUMBER &&
+	       !str_is_among(member->key, "family_index per_family_instance_index repetitions "
+					  "repetition_index threads iterations real_time cpu_time");
 }
 
-static struct error *emit_time(const struct result_file *file, const struct json *entry,
-			       const char *key)
+static struct error *read_time(struct result_file *file, const struct json *entry, const char *key)
 {
-	const char *unit = json_string(json_get(entry, "time_unit"));
-	struct metric time = { .name = key, .unit = unit ? unit : "ns" };
+	struct str unit = json_text(entry, "time_unit");
+	double value;
 
-	if (!json_real(json_get(entry, key), &time.value))
-		return result_error(file, entry->line, "a benchmark's \"%s\" is not a number", key);
-	return result_put_metric(file, time);
+	TRY(result_number(file, entry, key, &value));
+	bench_add_metric(&file->benchmarks, str_from(key), value, unit.len ? unit : STR("ns"));
+	return NULL;
 }
 
-static struct error *emit_metrics(const struct result_file *file, const struct json *entry)
+static struct error *read_repetition(struct result_file *file, const struct json *entry,
+				     struct str name)
 {
-	TRY(emit_time(file, entry, "real_time"));
-	TRY(emit_time(file, entry, "cpu_time"));
-	json_for_each(member, entry) {
-		struct metric counter = {
-			.name = member->key.ptr,
-			.unit = str_is(member->key, "bytes_per_second") ? "B/s" : NULL,
-			.higher_is_better =
-				str_ends(member->key, "_per_second") || str_ends(member->key, "/s"),
-		};
+	struct str message = json_text(entry, "error_message");
+	double value;
 
-		if (is_counter(member) && json_real(member, &counter.value))
-			TRY(result_put_metric(file, counter));
+	bench_add_run(&file->benchmarks, name);
+	if (json_is(json_get(entry, "error_occurred"), JSON_TRUE)) {
+		bench_fail(&file->benchmarks, 1, message.len ? message : STR("an error occurred"));
+		return NULL;
+	}
+	if (json_is(json_get(entry, "skipped"), JSON_TRUE))
+		return NULL;
+	TRY(read_time(file, entry, "real_time"));
+	TRY(read_time(file, entry, "cpu_time"));
+	json_for_each(member, entry)
+		if (is_counter(member) && json_real(member, &value))
+			bench_add_metric(&file->benchmarks, member->key, value,
+					 str_is(member->key, "bytes_per_second") ? STR("B/s") :
+										   STR(""));
+	return NULL;
+}
+
+static struct error *read_entries(struct result_file *file, const struct json *root)
+{
+	const struct json *context = json_get(root, "context");
+	struct str repeated = STR(""); /* aggregates follow the repetitions that they sum up */
+
+	bench_describe(&file->benchmarks, F_CMD, json_text(context, "executable"));
+	bench_describe(&file->benchmarks, F_HOST, json_text(context, "host_name"));
+	json_for_each(entry, json_get(root, "benchmarks")) {
+		struct str name = json_text(entry, "name"), of = json_text(entry, "run_name");
+
+		if (!name.len)
+			return result_error(file, entry, "a benchmark has no \"name\"");
+		if (!str_is(json_text(entry, "run_type"), "aggregate")) {
+			repeated = name;
+			TRY(read_repetition(file, entry, name));
+		} else if (str_is(json_text(entry, "aggregate_name"), "mean") && of.len &&
+			   !str_eq(of, repeated)) {
+			diag_say(
+				file->diag,
+				"%s: line %lu: '%s' has only aggregates, so its mean counts as one "
+				"repetition; run it without --benchmark_report_aggregates_only",
+				input_name(file->in), entry->line, of.ptr);
+			TRY(read_repetition(file, entry, of));
+		}
 	}
 	return NULL;
 }
 
-static bool is_aggregate(const struct json *entry)
+static struct error *read_google_benchmark(struct result_file *file)
 {
-	return str_is(str_from(json_string(json_get(entry, "run_type"))), "aggregate");
+	return result_read_json(file, read_entries);
 }
 
-static struct error *read_entry(struct benchmarks *b, const struct json *entry, const char *name)
+static bool probe(const struct file_head *head)
 {
-	struct strmap_entry *count = strmap_intern(&b->repetitions, str_from(name), NULL);
-	const char *message = json_string(json_get(entry, "error_message"));
-	struct record run;
+	const struct json *first = json_first(json_get(head->json, "benchmarks"));
 
-	if (!count)
-		return error_nomem();
-	imported_run_init(&run, "google-benchmark", name);
-	record_set_u64(&run, F_REP, ++count->number);
-	record_set_text(&run, F_CMD, json_string(json_get(b->context, "executable")));
-	record_set_text(&run, F_HOST, json_string(json_get(b->context, "host_name")));
-	TRY(result_put_run(b->file, &run));
-	if (json_is(json_get(entry, "error_occurred"), JSON_TRUE))
-		return result_put_end(b->file, 1, message ? message : "an error occurred");
-	if (!json_is(json_get(entry, "skipped"), JSON_TRUE))
-		TRY(emit_metrics(b->file, entry));
-	return result_put_end(b->file, 0, NULL);
+	return json_get(json_get(head->json, "context"), "mhz_per_cpu") ||
+	       json_get(first, "run_type") || json_get(first, "real_time");
 }
 
-/* With --benchmark_report_aggregates_only, the mean is the one observation there is. */
-static struct error *read_aggregate(struct benchmarks *b, const struct json *entry)
-{
-	const char *name = json_string(json_get(entry, "run_name"));
-
-	if (!name || strmap_find(&b->repetitions, str_from(name)) ||
-	    !str_is(str_from(json_string(json_get(entry, "aggregate_name"))), "mean"))
-		return NULL;
-	diag_say(b->file->diag,
-		 "%s: line %lu: '%s' has only aggregates, so its mean counts as one repetition; "
-		 "run it without --benchmark_report_aggregates_only",
-		 input_name(b->file->in), entry->line, name);
-	return read_entry(b, entry, name);
-}
-
-static struct error *read_entries(const struct result_file *file, const struct json *root)
-{
-	struct benchmarks b = { .file = file, .context = json_get(root, "context") };
-	const struct json *entry = json_first(json_get(root, "benchmarks"));
-	struct error *err = NULL;
-
-	for (; entry && !err; entry = entry->next) {
-		const char *name = json_string(json_get(entry, "name"));
-
-		if (!name)
-			err = result_error(file, entry->line, "a benchmark has no \"name\"");
-		else
-			err = is_aggregate(entry) ? read_aggregate(&b, entry) :
-						    read_entry(&b, entry, name);
-	}
-	strmap_release(&b.repetitions);
-	return err;
-}
-
-/*
- * The library writes NaN and Infinity, which JSON lacks: the variation of a counter
- * that is always 0 is enough. They become empty arrays, in place.
- */
-static void blank_non_numbers(char *text, size_t len)
-{
-	bool quoted = false;
-
-	for (size_t i = 0; i < len; i++) {
-		struct str rest = { text + i, len - i };
-
-		if (quoted || text[i] == '"') {
-			quoted ^= text[i] == '"';
-			i += text[i] == '\\';
-			continue;
-		}
-		str_eat(&rest, "-");
-		if (!str_eat(&rest, "NaN") && !str_eat(&rest, "Infinity"))
-			continue;
-		memset(text + i, ' ', len - i - rest.len);
-		text[i] = '[';
-		text[i + 1] = ']';
-	}
-}
-
-struct error *read_google_benchmark(const struct result_file *file)
-{
-	struct arena arena = { 0 };
-	const struct json *root;
-	struct error *err;
-	struct str text;
-
-	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
-	blank_non_numbers((char *)text.ptr, text.len);
-	err = json_parse(input_name(file->in), text, &arena, &root);
-	if (!err)
-		err = read_entries(file, root);
-	arena_release(&arena);
-	return err;
-}
+const struct result_format format_google_benchmark = { "google-benchmark", probe,
+						       read_google_benchmark, NULL };

@@ -1,58 +1,124 @@
-/* hyperfine --export-json: a run for each time that it measured. */
+/* hyperfine --export-json, of versions 1 and 2: a run for each time that it measured. */
+#include "formats/hyperfine.h"
+
 #include <math.h>
 
-#include "formats/emit.h"
+#include "base/credentials.h"
 
-static struct error *emit_repetition(const struct result_file *file, const struct record *run,
-				     const struct json *time, const struct json *code)
+void hyperfine_configure(struct bench_list *l, struct str command, struct str masked,
+			 struct str key, struct str value)
 {
-	struct metric wall = { .name = "wall-time", .unit = "s" };
-	double status = 0;
+	bool secret = memmem(command.ptr, command.len, value.ptr, value.len) &&
+		      !memmem(masked.ptr, masked.len, value.ptr, value.len);
 
-	if (!json_real(time, &wall.value) || wall.value < 0)
-		return result_error(file, time->line, "a time is not a number of seconds");
-	TRY(result_put_run(file, run));
-	TRY(result_put_metric(file, wall));
-	if (code && (!json_real(code, &status) || fabs(status) > UINT32_MAX))
-		return result_put_end(file, 1, "killed by a signal");
-	return result_put_end(file, (int64_t)status, NULL);
+	bench_configure(l, key, secret ? STR("REDACTED") : value);
 }
 
-static struct error *read_result(const struct result_file *file, const struct json *result,
-				 struct arena *arena)
+static void read_exit_code(struct bench_list *l, const struct json *code)
 {
-	const char *command = json_string(json_get(result, "command"));
-	const struct json *times = json_get(result, "times");
-	const struct json *code = json_first(json_get(result, "exit_codes"));
-	struct record run;
+	double status;
 
-	if (!command)
-		return result_error(file, result->line, "a result has no \"command\"");
-	if (!json_is(times, JSON_ARRAY) || !times->first)
-		return result_error(file, result->line, "the result of '%s' has no \"times\"",
-				    command);
-	imported_run_init(&run, "hyperfine", command);
-	json_for_each(parameter, json_get(result, "parameters"))
-		TRY(result_locate(
-			file, parameter->line,
-			imported_run_configure(&run, arena, parameter->key, parameter->text)));
-	json_for_each(time, times) {
-		record_set_u64(&run, F_REP, record_u64(&run, F_REP) + 1);
-		TRY(emit_repetition(file, &run, time, code));
+	if (code && (!json_real(code, &status) || fabs(status) > UINT32_MAX))
+		bench_fail(l, 1, STR("killed by a signal"));
+	else if (code)
+		bench_fail(l, (int64_t)status, STR(""));
+}
+
+static struct error *read_times(struct result_file *file, const struct json *result,
+				struct str name)
+{
+	const struct json *code = json_first(json_get(result, "exit_codes"));
+	double seconds;
+
+	json_for_each(time, json_get(result, "times")) {
+		if (!json_real(time, &seconds) || seconds < 0)
+			return result_error(file, time, "a time is not a number of seconds");
+		bench_add_value(&file->benchmarks, name, "wall-time", seconds, STR("s"));
+		read_exit_code(&file->benchmarks, code);
 		code = code ? code->next : NULL;
 	}
 	return NULL;
 }
 
-static struct error *read_results(const struct result_file *file, const struct json *root,
-				  struct arena *arena)
+/* As version 1 and pcapture call it. */
+static struct str metric_name(struct str key)
 {
-	json_for_each(result, json_get(root, "results"))
-		TRY(read_result(file, result, arena));
+	static const char *const names[][2] = {
+		{ "time_wall_clock", "wall-time" },    { "time_cpu", "cpu-time" },
+		{ "time_user", "user-time" },	       { "time_system", "system-time" },
+		{ "memory_peak_resident", "max-rss" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (str_is(key, names[i][0]))
+			return str_from(names[i][1]);
+	return key;
+}
+
+static struct error *read_measurement(struct result_file *file, const struct json *measurement,
+				      struct str name)
+{
+	double value;
+
+	bench_add_run(&file->benchmarks, name);
+	json_for_each(metric, measurement) {
+		if (metric->type != JSON_OBJECT)
+			continue;
+		TRY(result_number(file, metric, "value", &value));
+		bench_add_metric(&file->benchmarks, metric_name(metric->key), value,
+				 json_text(metric, "unit"));
+	}
+	read_exit_code(&file->benchmarks, json_get(measurement, "exit_code"));
 	return NULL;
 }
 
-struct error *read_hyperfine(const struct result_file *file)
+static struct error *read_result(struct result_file *file, const struct json *result,
+				 struct buf *masked)
 {
-	return result_read_tree(file, read_results);
+	const struct json *measurements = json_get(result, "measurements");
+	struct str name = json_text(result, json_text(result, "name").len ? "name" : "command");
+
+	if (!name.len)
+		return result_error(file, result, "a result has no \"command\"");
+	buf_clear(masked);
+	mask_credentials(masked, name);
+	if (!json_first(json_get(result, "times")) && !json_first(measurements))
+		return result_error(file, result, "the result of '%s' has no \"times\"",
+				    buf_cstr(masked));
+	bench_unconfigure(&file->benchmarks);
+	json_for_each(parameter, json_get(result, "parameters"))
+		hyperfine_configure(&file->benchmarks, name, buf_str(masked), parameter->key,
+				    parameter->first ? json_text(parameter, "value") :
+						       parameter->text);
+	json_for_each(measurement, measurements)
+		TRY(read_measurement(file, measurement, buf_str(masked)));
+	return measurements ? NULL : read_times(file, result, buf_str(masked));
 }
+
+static struct error *read_results(struct result_file *file, const struct json *root)
+{
+	const struct json *result = json_first(json_get(root, "results"));
+	struct buf masked = { 0 };
+	struct error *err = NULL;
+
+	for (; result && !err; result = result->next)
+		err = read_result(file, result, &masked) ?: buf_error(&masked);
+	buf_release(&masked);
+	return err;
+}
+
+static struct error *read_hyperfine(struct result_file *file)
+{
+	return result_read_json(file, read_results);
+}
+
+static bool probe(const struct file_head *head)
+{
+	const struct json *first = json_first(json_get(head->json, "results"));
+
+	return json_get(first, "command") &&
+	       (json_get(first, "times") || json_get(first, "mean") ||
+		json_get(first, "measurements") || json_get(head->json, "primary_metric"));
+}
+
+const struct result_format format_hyperfine = { "hyperfine", probe, read_hyperfine, NULL };

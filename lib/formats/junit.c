@@ -1,13 +1,6 @@
 /* JUnit XML, in the dialects of Ant, Surefire, pytest, googletest, CTest and others. */
-#include <expat.h>
-#include <iconv.h>
-
 #include "base/number.h"
-#include "base/utf8.h"
-#include "formats/batch.h"
-#include "model/outcome.h"
-
-enum { XML_DEPTH_MAX = 128, DECLARATION_MAX = 128 };
+#include "formats/xml.h"
 
 struct open_suite {
 	struct str name;
@@ -16,103 +9,67 @@ struct open_suite {
 	bool declares_failures;
 };
 
-struct junit {
-	const struct result_file *file;
-	XML_Parser parser;
-	struct error *err; /* why a handler stopped the parser */
-	struct batch batch;
+struct junit_reader {
+	struct result_file *file;
 	VEC(struct open_suite) suites;
 	size_t failures;
-	unsigned depth;
-	unsigned case_depth, text_depth; /* of the open elements of these kinds, or 0 */
+	unsigned case_depth; /* of the open one, or 0 */
 	struct buf name, log;
 };
 
-static struct str without_namespace(const char *element)
-{
-	const char *colon = strchr(element, ':');
-
-	return str_from(colon ? colon + 1 : element);
-}
-
-static bool is_named(const char *element, const char *name)
-{
-	return str_is_nocase(without_namespace(element), name);
-}
-
-static struct str attribute(const char **attributes, const char *name)
-{
-	for (; *attributes; attributes += 2)
-		if (is_named(attributes[0], name))
-			return str_from(attributes[1]);
-	return STR("");
-}
-
-static struct str suite_name(const struct junit *j)
+static struct str suite_name(const struct junit_reader *j)
 {
 	return j->suites.len ? vec_last(&j->suites).name : STR("");
 }
 
-static struct error *add_test(struct junit *j, struct str group, struct str name)
+static struct test *last_test(const struct junit_reader *j)
 {
-	struct batch_test *test;
+	return test_list_last(&j->file->tests);
+}
 
+static struct error *add_test(struct junit_reader *j, struct str group, struct str name)
+{
 	buf_clear(&j->name);
 	if (group.len && !str_eq(group, name))
 		buf_printf(&j->name, "%.*s.", STR_ARG(group));
 	buf_put_str(&j->name, name);
-	test = batch_add(&j->batch, buf_str(&j->name), STR("PASSED"));
-	if (!test || j->name.failed)
-		return error_nomem();
-	return suite_name(j).len ? batch_set_suite(&j->batch, test, suite_name(j)) : NULL;
+	TRY(buf_error(&j->name));
+	TRY(test_list_add(&j->file->tests, buf_str(&j->name), STR("PASSED")));
+	return test_list_place(&j->file->tests, last_test(j), suite_name(j));
 }
 
-static struct error *worsen(struct junit *j, struct str status)
+/* Producers put all sorts of things where a status may stand, such as "run". */
+static void worsen(struct junit_reader *j, struct str status)
 {
-	struct batch_test *test = &vec_last(&j->batch.tests);
-
+	if (!outcome_is_known(status))
+		return;
 	j->failures += outcome_of(status) == OUTCOME_FAILED;
-	if (outcome_of(status) <= outcome_of(test->status))
-		return NULL;
-	return batch_keep(&j->batch, &test->status, outcome_name(status));
+	if (outcome_of(status) > outcome_of(last_test(j)->status))
+		last_test(j)->status = outcome_name(status);
 }
 
-/* Producers put all sorts of things in these attributes, such as "run". */
-static struct error *worsen_if_known(struct junit *j, struct str word)
+static struct error *begin_case(struct junit_reader *j, const struct xml_element *e)
 {
-	return outcome_is_known(word) ? worsen(j, word) : NULL;
-}
-
-static struct error *begin_case(struct junit *j, const char **attributes)
-{
-	struct str name = attribute(attributes, "name"), group = attribute(attributes, "classname");
+	struct str name = xml_attribute(e, "name"), group = xml_attribute(e, "classname");
 
 	if (j->case_depth)
 		return error_new("one testcase is inside another");
-	if (!name.len && !group.len)
-		return error_new("a testcase has no name");
-	TRY(add_test(j, group.len ? group : suite_name(j), name));
-	vec_last(&j->batch.tests).duration = duration_of_seconds(attribute(attributes, "time"));
-	j->case_depth = j->depth;
-	TRY(worsen_if_known(j, attribute(attributes, "result")));
-	return worsen_if_known(j, attribute(attributes, "status"));
-}
-
-static struct error *end_case(struct junit *j)
-{
-	struct str log = str_trim(buf_str(&j->log));
-
-	j->case_depth = 0;
-	buf_clear(&j->log);
-	TRY(buf_error(&j->log));
-	return batch_keep(&j->batch, &vec_last(&j->batch.tests).log, log);
+	TRY(add_test(j, group.len ? group : suite_name(j),
+		     name.len || group.len ? name : STR("unnamed")));
+	last_test(j)->has_duration =
+		parse_seconds(xml_attribute(e, "time"), &last_test(j)->duration);
+	j->case_depth = e->depth;
+	worsen(j, xml_attribute(e, "result"));
+	worsen(j, xml_attribute(e, "status"));
+	return NULL;
 }
 
 /* A failure outside any case, such as in a fixture, is that of a test named for its suite. */
-static struct error *fail_suite(struct junit *j)
+static struct error *fail_suite(struct junit_reader *j)
 {
 	TRY(add_test(j, STR(""), suite_name(j).len ? suite_name(j) : STR("testsuite")));
-	return worsen(j, STR("ERROR"));
+	worsen(j, STR("ERROR"));
+	return NULL;
 }
 
 static bool is_positive(struct str count)
@@ -122,183 +79,106 @@ static bool is_positive(struct str count)
 	return parse_u64(count, &value) && value;
 }
 
-static struct error *begin_suite(struct junit *j, const char **attributes)
+static struct error *begin_suite(struct junit_reader *j, const struct xml_element *e)
 {
 	struct open_suite suite = {
-		.depth = j->depth,
+		.depth = e->depth,
 		.failures_before = j->failures,
-		.declares_failures = is_positive(attribute(attributes, "failures")) ||
-				     is_positive(attribute(attributes, "errors")),
+		.declares_failures = is_positive(xml_attribute(e, "failures")) ||
+				     is_positive(xml_attribute(e, "errors")),
 	};
 
-	TRY(batch_keep(&j->batch, &suite.name, attribute(attributes, "name")));
-	TRY(batch_check_group(suite.name));
+	TRY(check_group_name(xml_attribute(e, "name")));
+	TRY(test_list_keep(&j->file->tests, &suite.name, xml_attribute(e, "name")));
 	return vec_push(&j->suites, suite) ? NULL : error_nomem();
 }
 
-static struct error *end_suite(struct junit *j)
+static void begin_log(struct junit_reader *j, struct xml_element *e)
 {
-	const struct open_suite *suite = &vec_last(&j->suites);
+	struct str message = xml_attribute(e, "message");
 
-	if (suite->declares_failures && j->failures == suite->failures_before)
-		TRY(fail_suite(j));
-	j->suites.len--;
-	return NULL;
-}
-
-static void begin_text(struct junit *j, struct str message)
-{
-	j->text_depth = j->depth;
+	if (j->file->skip_logs)
+		return;
+	e->text = &j->log;
 	if (j->log.len)
 		buf_putc(&j->log, '\n');
 	if (message.len)
 		buf_printf(&j->log, "%.*s\n", STR_ARG(message));
 }
 
-static struct error *begin_verdict(struct junit *j, struct str status, const char **attributes)
+static struct error *begin_verdict(struct junit_reader *j, struct xml_element *e)
 {
 	if (!j->case_depth) {
-		if (outcome_of(status) != OUTCOME_FAILED)
+		if (xml_is(e, "skipped"))
 			return NULL;
 		TRY(fail_suite(j));
-		j->case_depth = j->depth;
+		j->case_depth = e->depth;
 	}
-	begin_text(j, attribute(attributes, "message"));
-	return worsen(j, str_is(attribute(attributes, "type"), "pytest.xfail") ? STR("XFAIL") :
-										 status);
-}
-
-static struct error *begin_element(struct junit *j, const char *element, const char **attributes)
-{
-	if (++j->depth > XML_DEPTH_MAX)
-		return error_new("nested deeper than the limit of %d levels", XML_DEPTH_MAX);
-	if (is_named(element, "testsuite") || is_named(element, "testsuites"))
-		return j->case_depth ? NULL : begin_suite(j, attributes);
-	if (j->depth == 1)
-		return error_new("not JUnit XML: it starts with <%s>, not <testsuite>", element);
-	if (is_named(element, "testcase"))
-		return begin_case(j, attributes);
-	if (is_named(element, "failure") || is_named(element, "error") ||
-	    is_named(element, "skipped"))
-		return begin_verdict(j, without_namespace(element), attributes);
-	if (j->case_depth && (is_named(element, "system-out") || is_named(element, "system-err")))
-		begin_text(j, STR(""));
+	begin_log(j, e);
+	worsen(j, str_is(xml_attribute(e, "type"), "pytest.xfail") ? STR("XFAIL") : e->name);
 	return NULL;
 }
 
-static struct error *end_element(struct junit *j)
+/* A flaky one is a failure before the pass. A rerun is one more failure, whichever came last. */
+static bool is_retry(const struct xml_element *e)
 {
-	unsigned depth = j->depth--;
-
-	if (depth == j->text_depth)
-		j->text_depth = 0;
-	if (depth == j->case_depth)
-		return end_case(j);
-	return j->suites.len && depth == vec_last(&j->suites).depth ? end_suite(j) : NULL;
+	return xml_is(e, "flakyFailure") || xml_is(e, "flakyError") || xml_is(e, "rerunFailure") ||
+	       xml_is(e, "rerunError") || xml_is(e, "rerun");
 }
 
-static void stop_on(struct junit *j, struct error *err)
+static struct error *begin_element(void *ctx, struct xml_element *e)
 {
-	j->err = err;
-	if (err)
-		XML_StopParser(j->parser, XML_FALSE);
+	struct junit_reader *j = ctx;
+
+	if (xml_is(e, "testsuite") || xml_is(e, "testsuites"))
+		return j->case_depth ? NULL : begin_suite(j, e);
+	if (xml_is(e, "testcase"))
+		return begin_case(j, e);
+	if (xml_is(e, "failure") || xml_is(e, "error") || xml_is(e, "skipped"))
+		return begin_verdict(j, e);
+	if (!j->case_depth || e->depth != j->case_depth + 1)
+		return NULL;
+	last_test(j)->retries += is_retry(e);
+	if (is_retry(e) || xml_is(e, "system-out") || xml_is(e, "system-err"))
+		begin_log(j, e);
+	return NULL;
 }
 
-static void on_start(void *ctx, const char *element, const char **attributes)
+static struct error *end_element(void *ctx, struct xml_element *e)
 {
-	struct junit *j = ctx;
+	struct junit_reader *j = ctx;
+	const struct open_suite *suite = j->suites.len ? &vec_last(&j->suites) : NULL;
 
-	if (!j->err)
-		stop_on(j, begin_element(j, element, attributes));
-}
+	if (e->depth == j->case_depth) {
+		struct str log = str_trim(buf_str(&j->log));
 
-static void on_end(void *ctx, const char *element UNUSED)
-{
-	struct junit *j = ctx;
-
-	if (!j->err)
-		stop_on(j, end_element(j));
-}
-
-static void on_text(void *ctx, const char *text, int len)
-{
-	struct junit *j = ctx;
-
-	if (j->text_depth && !j->file->skip_logs)
-		buf_add(&j->log, text, (size_t)len);
-}
-
-static void on_doctype(void *ctx, const char *name UNUSED, const char *system UNUSED,
-		       const char *public UNUSED, int has_declarations)
-{
-	if (has_declarations)
-		stop_on(ctx, error_new("a DOCTYPE with declarations is not read; remove it"));
-}
-
-/* Teaches expat the encodings of one byte a character, such as windows-1252. */
-static int on_encoding(void *ctx UNUSED, const char *name, XML_Encoding *info)
-{
-	iconv_t converter = iconv_open("WCHAR_T", name);
-
-	if ((intptr_t)converter == -1)
-		return XML_STATUS_ERROR;
-	for (size_t i = 0; i < ARRAY_SIZE(info->map); i++) {
-		wchar_t code = 0;
-		char byte = (char)i, *in = &byte, *out = (char *)&code;
-		size_t in_len = 1, out_len = sizeof(code);
-
-		iconv(converter, &in, &in_len, &out, &out_len);
-		info->map[i] = out_len ? -1 : (int)code;
+		j->case_depth = 0;
+		buf_clear(&j->log);
+		return test_list_keep(&j->file->tests, &last_test(j)->log, log);
 	}
-	iconv_close(converter);
-	return XML_STATUS_OK;
+	if (!suite || e->depth != suite->depth)
+		return NULL;
+	if (suite->declares_failures && j->failures == suite->failures_before)
+		TRY(fail_suite(j));
+	j->suites.len--;
+	return NULL;
 }
 
-/* Input that was UTF-16 arrives as UTF-8, whatever it declares. Tools also mislabel the latter. */
-static const char *true_encoding(struct str head)
+static struct error *read_junit(struct result_file *file)
 {
-	char declaration[DECLARATION_MAX] = "";
+	struct junit_reader j = { .file = file };
+	struct error *err = xml_read(file, begin_element, end_element, &j);
 
-	if (str_starts(head, UTF8_BOM))
-		return "UTF-8";
-	memcpy(declaration, head.ptr, MIN(head.len, sizeof(declaration) - 1));
-	return strcasestr(declaration, "utf-16") ? "UTF-8" : NULL;
-}
-
-static struct error *parse(struct junit *j, struct str text, unsigned long first_line)
-{
-	XML_SetUserData(j->parser, j);
-	XML_SetElementHandler(j->parser, on_start, on_end);
-	XML_SetCharacterDataHandler(j->parser, on_text);
-	XML_SetStartDoctypeDeclHandler(j->parser, on_doctype);
-	XML_SetUnknownEncodingHandler(j->parser, on_encoding, NULL);
-	if (XML_Parse(j->parser, text.ptr, (int)text.len, XML_TRUE) == XML_STATUS_OK)
-		return batch_emit_run(&j->batch, j->file, "junit", NULL);
-	if (!j->err)
-		j->err = error_new("not valid XML: %s",
-				   XML_ErrorString(XML_GetErrorCode(j->parser)));
-	return result_locate(j->file, first_line + XML_GetCurrentLineNumber(j->parser), j->err);
-}
-
-struct error *read_junit(const struct result_file *file)
-{
-	struct junit j = { .file = file };
-	struct str text, xml;
-	const char *encoding;
-	struct error *err;
-
-	TRY(input_peek(file->in, DECLARATION_MAX, &text));
-	encoding = true_encoding(text);
-	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
-	xml = str_trim(text);
-	j.parser = XML_ParserCreate(encoding);
-	if (!j.parser)
-		return error_nomem();
-	err = parse(&j, xml, str_count(str_span(text.ptr, xml.ptr), '\n'));
-	XML_ParserFree(j.parser);
-	batch_release(&j.batch);
 	vec_release(&j.suites);
 	buf_release(&j.name);
 	buf_release(&j.log);
-	return err;
+	return err ? err : result_put_tests(file);
 }
+
+static bool probe(const struct file_head *head)
+{
+	return str_is_nocase(head->element, "testsuite") ||
+	       str_is_nocase(head->element, "testsuites");
+}
+
+const struct result_format format_junit = { "junit", probe, read_junit, NULL };

@@ -6,42 +6,31 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "formats/batch.h"
-#include "formats/colour.h"
+#include "formats/format.h"
 
 enum { NESTING_MAX = 32 };
 
-struct tap {
-	const struct result_file *file;
-	struct batch batch;
-	unsigned long line;
-	struct error *cut; /* the first */
-	struct buf name, log;
-	bool in_yaml;
-	size_t indent; /* of the last test */
-
-	/* Where the tests that await their parent start, for each level of indentation. */
-	struct level {
-		size_t indent, first;
-	} levels[NESTING_MAX];
-	size_t depth;
-
-	/* Of the script, and counting only its outermost tests. */
-	struct str script, verdict; /* its name and its status, if prove gave them */
-	uint64_t planned, seen;
+/* The tests of one indentation, which await their parent. */
+struct tap_level {
+	size_t indent, first;
+	size_t height; /* how many levels of subtests they have */
+	uint64_t planned, seen, highest;
 	bool has_plan;
 };
 
-static bool eat_word(struct str *line, const char *word)
-{
-	size_t len = strlen(word);
-
-	if (line->len < len || !str_is_nocase((struct str){ line->ptr, len }, word) ||
-	    (line->len > len && !isspace((uint8_t)line->ptr[len])))
-		return false;
-	*line = str_trim(str_skip(*line, len));
-	return true;
-}
+struct tap {
+	struct result_file *file;
+	struct test_list *tests;
+	struct buf name, log;
+	bool in_yaml;
+	size_t indent;				  /* of the last test */
+	struct tap_level levels[NESTING_MAX + 1]; /* the first is for no indentation */
+	size_t depth;
+	struct str script, verdict; /* its name and its status, if prove gave them */
+	bool started, under_prove;
+	bool ktap;	/* the plan is optional */
+	bool kselftest; /* subtests are indented with "# " */
+};
 
 static struct str eat_digits(struct str *line)
 {
@@ -55,10 +44,46 @@ static struct str eat_digits(struct str *line)
 	return digits;
 }
 
+static bool eat_word(struct str *line, const char *word)
+{
+	struct str rest = *line;
+
+	if (!str_eat(&rest, word) || (rest.len && !isspace((uint8_t)rest.ptr[0])))
+		return false;
+	*line = str_trim(rest);
+	return true;
+}
+
 static bool has_keyword(struct str text, const char *keyword)
 {
 	text.len = MIN(text.len, strlen(keyword));
 	return str_is_nocase(text, keyword);
+}
+
+/* The kernel's log puts "<6>[    1.201][    T1] " or a part of it before each line. */
+static struct str without_timestamp(struct str line)
+{
+	struct str rest = line, stamp;
+
+	if (rest.len > 2 && rest.ptr[0] == '<' && rest.ptr[2] == '>')
+		rest = str_skip(rest, 3);
+	if (!str_eat(&rest, "[") || !str_split(&rest, ']', &stamp) || !rest.ptr ||
+	    !parse_real(str_trim(stamp), &(double){ 0 }))
+		return line;
+	if (str_starts(rest, "[") && str_split(&rest, ']', &stamp) && !rest.ptr)
+		return line;
+	str_eat(&rest, " ");
+	return rest;
+}
+
+/* A line that nothing but TAP would have. */
+static bool is_tap(struct str line)
+{
+	if (str_starts(line, "TAP version ") || str_starts(line, "KTAP version "))
+		return true;
+	if (!str_eat(&line, "1..") && !eat_word(&line, "ok") && !eat_word(&line, "not ok"))
+		return false;
+	return str_starts(line, "- ") || eat_digits(&line).len;
 }
 
 /* Does the "#" at @i start a directive or a comment? Not in "C# parser" or "issue #42". */
@@ -86,141 +111,218 @@ static struct str take_description(struct buf *name, struct str text)
 	return STR("");
 }
 
+/* Bats and others end a description in " in 12ms" or " (12 ms)", which is no part of a name. */
+static bool take_timing(struct str *name, uint64_t *duration)
+{
+	struct str text = *name, number;
+	bool bracketed = str_ends(text, ")"), in_ms;
+	const char *lead = bracketed ? " (" : " in ";
+
+	text.len -= bracketed;
+	in_ms = str_ends(text, "ms");
+	if (!str_ends(text, "s") && !str_ends(text, "sec"))
+		return false;
+	text.len -= in_ms ? strlen("ms") : str_ends(text, "s") ? strlen("s") : strlen("sec");
+	number = text = str_trim(text);
+	while (text.len && (isdigit((uint8_t)text.ptr[text.len - 1]) || str_ends(text, ".")))
+		text.len--;
+	if (!str_ends(text, lead) || !parse_seconds(str_skip(number, text.len), duration))
+		return false;
+	*duration /= in_ms ? NSEC_PER_SEC / NSEC_PER_MSEC : 1;
+	name->len = text.len - strlen(lead);
+	return true;
+}
+
 static struct str status_of(bool ok, struct str directive)
 {
-	if (has_keyword(directive, "todo") || has_keyword(directive, "xfail"))
-		return ok && has_keyword(directive, "todo") ? STR("PASSED") : STR("XFAIL");
-	if (!ok)
-		return STR("FAILED");
-	return has_keyword(directive, "skip") ? STR("SKIPPED") : STR("PASSED");
+	if (has_keyword(directive, "skip"))
+		return STR("SKIPPED");
+	if (has_keyword(directive, "xfail") || (!ok && has_keyword(directive, "todo")))
+		return STR("XFAIL");
+	if (ok)
+		return STR("PASSED");
+	if (has_keyword(directive, "timeout"))
+		return STR("TIMEOUT");
+	return str_starts(directive, "ERROR") ? STR("ERROR") : STR("FAILED");
 }
 
-static struct error *put_under(struct tap *t, size_t first, struct str parent)
+static struct error *put_under(struct tap *t, size_t first, size_t end, struct str parent)
 {
-	if (first < t->batch.tests.len)
-		TRY(result_locate(t->file, t->line, batch_check_group(parent)));
-	for (size_t i = first; i < t->batch.tests.len; i++) {
-		struct batch_test *test = &t->batch.tests.items[i];
+	if (first < end)
+		TRY(check_group_name(parent));
+	for (size_t i = first; i < end; i++) {
+		struct test *test = &t->tests->all.kept.items[i];
 
-		test->name.ptr =
-			arena_printf(&t->batch.arena, "%.*s/%s", STR_ARG(parent), test->name.ptr);
-		if (!test->name.ptr)
-			return error_nomem();
-		test->name.len = strlen(test->name.ptr);
+		buf_clear(&t->name);
+		buf_printf(&t->name, "%.*s/%s", STR_ARG(parent), test->name.ptr);
+		TRY(test_list_keep(t->tests, &test->name, buf_str(&t->name)));
+		test->reported = test->name;
 	}
-	return NULL;
+	return buf_error(&t->name);
 }
 
-/* Ends the levels deeper than @indent, and tells where their tests start. */
-static struct error *enter_level(struct tap *t, size_t indent, size_t *first_child)
+static struct error *check_nesting(size_t levels)
 {
-	*first_child = t->batch.tests.len;
-	while (t->depth && t->levels[t->depth - 1].indent > indent)
-		*first_child = t->levels[--t->depth].first;
-	if (t->depth && t->levels[t->depth - 1].indent == indent)
+	if (levels < NESTING_MAX)
 		return NULL;
-	if (t->depth == NESTING_MAX)
-		return result_error(t->file, t->line, "subtests nest deeper than the limit of %d",
-				    NESTING_MAX);
-	t->levels[t->depth++] = (struct level){ indent, *first_child };
-	return NULL;
+	return error_new("subtests nest deeper than the limit of %d", NESTING_MAX);
 }
 
+/* Ends the levels deeper than @indent. *@below is the last to end, with the tests of all. */
+static struct error *enter_level(struct tap *t, size_t indent, struct tap_level *below)
+{
+	size_t height = 0;
+
+	*below = (struct tap_level){ .first = t->tests->all.kept.len };
+	for (; t->levels[t->depth].indent > indent; t->depth--) {
+		*below = t->levels[t->depth];
+		height = MAX(height, below->height + 1);
+	}
+	if (t->levels[t->depth].indent < indent)
+		t->levels[++t->depth] =
+			(struct tap_level){ .indent = indent, .first = below->first };
+	t->levels[t->depth].height = MAX(t->levels[t->depth].height, height);
+	return check_nesting(t->depth + t->levels[t->depth].height);
+}
+
+/* What has gathered is the log of the last test. */
 static struct error *close_log(struct tap *t)
 {
 	struct str log = buf_str(&t->log);
 
 	buf_clear(&t->log);
-	TRY(buf_error(&t->log));
-	if (!log.len || !t->batch.tests.len)
-		return NULL;
-	return batch_keep(&t->batch, &vec_last(&t->batch.tests).log, log);
+	if (!log.len || !t->tests->all.kept.len || t->file->skip_logs)
+		return buf_error(&t->log);
+	return test_list_keep(t->tests, &test_list_last(t->tests)->log, log);
 }
 
-static void name_by_number(struct tap *t, size_t indent, struct str number)
+static bool logs_come_first(const struct tap *t)
+{
+	return t->ktap || t->kselftest;
+}
+
+static void name_by_number(struct tap *t, size_t indent, uint64_t number)
 {
 	struct str name = str_basename(str_from(t->file->path)), stem;
 
 	/* A bare number would be the same in every file of a directory. */
 	if (!indent && !t->script.len && name.len && str_split(&name, '.', &stem))
 		buf_printf(&t->name, "%.*s/", STR_ARG(stem));
-	if (number.len)
-		buf_put_str(&t->name, number);
-	else
-		buf_put_u64(&t->name, t->seen);
+	buf_put_u64(&t->name, number);
+}
+
+static struct error *add_test(struct tap *t, struct str status, const struct tap_level *below)
+{
+	struct str name = str_trim(buf_str(&t->name));
+	uint64_t duration = 0;
+	bool timed = take_timing(&name, &duration);
+
+	if (str_is(status, "PASSED") && below->has_plan && below->seen != below->planned &&
+	    !t->kselftest)
+		status = STR("FAILED");
+	TRY(test_list_add(t->tests, name, status));
+	test_list_last(t->tests)->has_duration = timed;
+	test_list_last(t->tests)->duration = duration;
+	return put_under(t, below->first, t->tests->all.kept.len - 1,
+			 test_list_last(t->tests)->name);
 }
 
 static struct error *read_test(struct tap *t, size_t indent, bool ok, struct str text)
 {
-	struct str number = eat_digits(&text), directive, name;
-	size_t first_child;
+	struct tap_level below, *level;
+	struct str directive;
+	uint64_t number;
 
-	TRY(close_log(t));
-	t->seen += !indent;
+	if (!logs_come_first(t))
+		TRY(close_log(t));
+	else if (ok)
+		buf_clear(&t->log);
+	TRY(enter_level(t, indent, &below));
+	level = &t->levels[t->depth];
+	level->seen++;
+	if (!parse_u64(eat_digits(&text), &number))
+		number = level->seen;
+	level->highest = MAX(level->highest, number);
 	t->indent = indent;
+	t->started = true;
+
 	eat_word(&text, "-");
 	buf_clear(&t->name);
 	directive = take_description(&t->name, text);
 	if (!str_trim(buf_str(&t->name)).len)
 		name_by_number(t, indent, number);
-	name = str_trim(buf_str(&t->name));
-	TRY(buf_error(&t->name));
-
-	TRY(enter_level(t, indent, &first_child));
-	TRY(put_under(t, first_child, name));
-	if (!batch_add(&t->batch, name, status_of(ok, directive)))
-		return error_nomem();
-	buf_put_str(&t->log, directive);
+	TRY(add_test(t, status_of(ok, directive), &below));
 	if (directive.len)
-		buf_putc(&t->log, '\n');
-	return NULL;
+		buf_printf(&t->log, "%.*s\n", STR_ARG(directive));
+	return logs_come_first(t) ? close_log(t) : NULL;
 }
 
-static struct error *check_plan(const struct tap *t)
+static struct error *check_plan(struct tap *t)
 {
-	if (!t->has_plan)
-		return result_cut(t->file, t->line,
-				  "the tests have no plan, such as \"1..%" PRIu64 "\"", t->seen);
-	if (t->seen < t->planned)
-		return result_cut(t->file, t->line, "%" PRIu64 " tests ran, of %" PRIu64 " planned",
-				  t->seen, t->planned);
-	if (t->seen > t->planned)
-		return result_error(t->file, t->line,
-				    "%" PRIu64 " tests ran, but the plan is for %" PRIu64, t->seen,
-				    t->planned);
+	const struct tap_level *top = t->levels;
+
+	if (top->has_plan && top->seen > top->planned)
+		return error_new("%" PRIu64 " tests ran, but the plan is for %" PRIu64, top->seen,
+				 top->planned);
+	if (top->has_plan && top->highest > top->planned)
+		return error_new("there is a test %" PRIu64 ", but the plan is for %" PRIu64,
+				 top->highest, top->planned);
+	if (!top->has_plan && (!t->ktap || !top->seen))
+		result_cut(t->file, "the tests have no plan, such as \"1..%" PRIu64 "\"",
+			   top->seen);
+	else if (top->seen < top->planned)
+		result_cut(t->file, "%" PRIu64 " tests ran, of %" PRIu64 " planned", top->seen,
+			   top->planned);
+	else if (t->depth)
+		result_cut(t->file, "the last subtests have no parent");
 	return NULL;
 }
 
 static struct error *end_script(struct tap *t)
 {
-	TRY(close_log(t));
-	if (t->script.len && t->depth)
-		TRY(put_under(t, t->levels[0].first, t->script));
+	if (!logs_come_first(t))
+		TRY(close_log(t));
+	buf_clear(&t->log);
+	if (t->script.len)
+		TRY(put_under(t, t->levels[0].first, t->tests->all.kept.len, t->script));
 
 	/* prove has checked the plan, and knows of crashes that the TAP does not show. */
-	if (t->verdict.len && !batch_add(&t->batch, t->script, t->verdict))
-		return error_nomem();
-	if (!t->verdict.len && (t->depth || t->has_plan || t->script.len))
-		t->cut = error_worst(t->cut, check_plan(t));
+	if (t->verdict.len)
+		TRY(test_list_add(t->tests, t->script, t->verdict));
+	else if (t->started || t->script.len)
+		TRY(check_plan(t));
+	t->levels[0] = (struct tap_level){ .first = t->tests->all.kept.len };
 	t->script = t->verdict = STR("");
-	t->depth = t->seen = 0;
-	t->has_plan = false;
+	t->depth = 0;
+	t->started = t->ktap = t->kselftest = false;
 	return NULL;
 }
 
-static struct error *read_plan(struct tap *t, struct str text)
+static struct error *read_plan(struct tap *t, size_t indent, struct str text)
 {
+	struct tap_level *level;
 	uint64_t planned;
 
 	if (!parse_u64(eat_digits(&text), &planned))
-		return result_error(t->file, t->line, "the plan is not of the form \"1..N\"");
-	if (t->has_plan)
+		return NULL;
+	if (!indent && t->levels[0].has_plan)
 		TRY(end_script(t));
-	t->planned = planned;
-	t->has_plan = true;
+	TRY(enter_level(t, indent, &(struct tap_level){ 0 }));
+	level = &t->levels[t->depth];
+	level->planned = planned;
+	level->has_plan = t->started = true;
 
 	/* A plan that follows its tests is the last of them, and another file may come next. */
-	return t->seen && !t->script.len ? end_script(t) : NULL;
+	return !indent && level->seen && !t->script.len ? end_script(t) : NULL;
+}
+
+static struct error *read_version(struct tap *t, bool ktap)
+{
+	if (!t->script.len && (t->levels[0].seen || t->levels[0].has_plan))
+		TRY(end_script(t));
+	t->started = true;
+	t->ktap = ktap;
+	return NULL;
 }
 
 /* prove announces a script as "[TIME] t/name.t .. skipped: WHY"; both ends are optional. */
@@ -231,7 +333,7 @@ static bool eat_script(struct str *line, struct str *script)
 	if (str_starts(*line, "["))
 		str_word(line, script);
 	if (!str_word(line, script) || !str_word(line, &dots) || dots.len < 2 ||
-	    str_count(dots, '.') < dots.len)
+	    str_count(dots, '.') < dots.len || !(str_find(*script, ".") || str_find(*script, "/")))
 		return false;
 	*line = str_trim(*line);
 	return !line->len || str_starts(*line, "skipped:");
@@ -240,8 +342,8 @@ static bool eat_script(struct str *line, struct str *script)
 /* What prove says of a script, once that has ended. */
 static bool read_verdict(struct tap *t, struct str text)
 {
-	if (t->has_plan && t->seen == t->planned && eat_word(&text, "ok") &&
-	    (!text.len || memmem(text.ptr, text.len, " CPU)", strlen(" CPU)"))))
+	if (t->levels[0].has_plan && t->levels[0].seen == t->levels[0].planned &&
+	    eat_word(&text, "ok") && (!text.len || str_find(text, " CPU)")))
 		t->verdict = STR("PASSED");
 	else if (str_starts(text, "Dubious, test returned ") || str_is(text, "No subtests run") ||
 		 (str_starts(text, "Failed ") && str_ends(text, " subtests")) ||
@@ -254,25 +356,40 @@ static bool read_verdict(struct tap *t, struct str text)
 
 static void add_to_log(struct tap *t, struct str line)
 {
+	struct test *last = t->tests->all.kept.len ? test_list_last(t->tests) : NULL;
 	struct str text = str_trim(line);
-	uint64_t scaled;
 
-	if (!t->depth)
-		return;
-	if (t->in_yaml && eat_word(&text, "duration_ms:") &&
-	    (scaled = duration_of_seconds(text)) != NO_DURATION) {
-		vec_last(&t->batch.tests).duration = scaled / (NSEC_PER_SEC / NSEC_PER_MSEC);
-	} else if (str_is(vec_last(&t->batch.tests).status, "FAILED")) {
+	if (last && t->in_yaml && eat_word(&text, "duration_ms:") &&
+	    parse_seconds(text, &last->duration)) {
+		last->duration /= NSEC_PER_SEC / NSEC_PER_MSEC;
+		last->has_duration = true;
+	} else if (logs_come_first(t) || (last && outcome_of(last->status) == OUTCOME_FAILED)) {
 		buf_put_str(&t->log, line);
 		buf_putc(&t->log, '\n');
 	}
 }
 
-static struct error *read_line(struct tap *t, struct str line)
+/* The kernel's selftests put "# " before all that a program prints, its own TAP included. */
+static struct str without_hashes(struct tap *t, struct str text)
 {
-	struct str text = str_trim(line), script;
-	size_t indent = text.len ? (size_t)(text.ptr - line.ptr) : 0;
+	struct str rest = text;
 
+	while (str_eat(&rest, "# "))
+		rest = str_trim(rest);
+	t->kselftest |= str_starts(text, "# selftests: ") || str_starts(text, "# TAP version ") ||
+			str_starts(text, "# KTAP version ");
+	return t->kselftest && is_tap(rest) ? rest : text;
+}
+
+static struct error *read_line(void *ctx, struct str line)
+{
+	struct tap *t = ctx;
+	struct str text, script;
+	size_t indent;
+
+	line = without_timestamp(line);
+	text = t->in_yaml ? str_trim(line) : without_hashes(t, str_trim(line));
+	indent = text.len ? (size_t)(text.ptr - line.ptr) : 0;
 	if (t->in_yaml && (!text.len || indent > t->indent)) {
 		t->in_yaml = !str_is(text, "...");
 		if (t->in_yaml)
@@ -287,48 +404,39 @@ static struct error *read_line(struct tap *t, struct str line)
 		return read_test(t, indent, true, text);
 	if (eat_word(&text, "not ok"))
 		return read_test(t, indent, false, text);
+	if (str_eat(&text, "1.."))
+		return read_plan(t, indent, text);
+	if (!indent && is_tap(text))
+		return read_version(t, str_starts(text, "K"));
 	if (has_keyword(text, "Bail out!")) {
-		t->cut = error_worst(t->cut, result_cut(t->file, t->line, "%.*s", STR_ARG(text)));
-	} else if (str_starts(text, "#") && !str_starts(text, "# Subtest")) {
-		add_to_log(t, line);
-	} else if (!indent && str_eat(&text, "1..")) {
-		return read_plan(t, text);
-	} else if (!indent && eat_script(&text, &script)) {
+		result_cut(t->file, "%.*s", STR_ARG(text));
+	} else if (!indent && (t->under_prove || !t->started) && eat_script(&text, &script)) {
 		TRY(end_script(t));
+		t->under_prove = true;
 		t->script = script;
 		t->verdict = text.len ? STR("SKIPPED") : STR("");
+	} else if (t->ktap ? text.len : str_starts(str_trim(line), "#")) {
+		if (!str_starts(str_trim(line), "# Subtest") && !is_tap(text))
+			add_to_log(t, line);
 	}
 	return NULL;
 }
 
-static struct error *read_lines(struct tap *t, struct str text)
+static struct error *read_tap(struct result_file *file)
 {
-	struct str line;
+	struct tap t = { .file = file, .tests = &file->tests };
+	struct error *err = result_read_lines(file, read_line, &t);
 
-	while (str_line(&text, &line)) {
-		t->line++;
-		TRY(read_line(t, line));
-	}
-	if (!t->batch.tests.len && !t->has_plan && !t->script.len)
-		t->cut = error_worst(t->cut, check_plan(t));
-	return end_script(t);
-}
-
-struct error *read_tap(const struct result_file *file)
-{
-	struct tap t = { .file = file };
-	struct buf plain = { 0 };
-	struct error *err;
-	struct str text;
-
-	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
-	err = strip_colour(&plain, &text) ?: read_lines(&t, text);
-	err = error_worst(err, t.cut);
-	if (!err || error_is_cut(err))
-		err = batch_emit_run(&t.batch, file, "tap", err);
-	batch_release(&t.batch);
+	if (!err)
+		err = result_locate(file, file->line, end_script(&t));
 	buf_release(&t.name);
 	buf_release(&t.log);
-	buf_release(&plain);
-	return err;
+	return err ? err : result_put_tests(file);
 }
+
+static bool probe(const struct file_head *head)
+{
+	return is_tap(without_timestamp(head->line)) || str_starts(head->line, "Bail out!");
+}
+
+const struct result_format format_tap = { "tap", probe, read_tap, ".tap" };

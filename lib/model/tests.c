@@ -6,8 +6,7 @@ static struct error *keep(struct arena *arena, struct str *field, struct str tex
 	return field->ptr ? NULL : error_nomem();
 }
 
-/* NULL when memory runs out. */
-static struct test_suite *suite_called(struct tests *t, struct str name)
+struct test_suite *tests_suite_called(struct tests *t, struct str name)
 {
 	struct strmap_entry *entry;
 	struct test_suite *suite;
@@ -26,10 +25,11 @@ static struct test_suite *suite_called(struct tests *t, struct str name)
 
 static struct error *add_suite(struct tests *t, struct arena *arena, const struct record *rec)
 {
-	struct test_suite *suite = suite_called(t, record_str(rec, F_NAME));
+	struct test_suite *suite = tests_suite_called(t, record_str(rec, F_NAME));
 
 	if (!suite)
 		return error_nomem();
+	suite->described = true;
 	suite->has_duration = record_has(rec, F_DURATION);
 	suite->duration = record_u64(rec, F_DURATION);
 	suite->status = record_i64(rec, F_STATUS);
@@ -59,7 +59,9 @@ static struct error *keep_test(struct tests *t, struct arena *arena, const struc
 	struct str status = record_str(rec, F_OUTCOME);
 	struct test test = { .status = outcome_name(status),
 			     .suite = suite,
-			     .duration = record_u64(rec, F_DURATION) };
+			     .duration = record_u64(rec, F_DURATION),
+			     .retries = (uint32_t)MIN(record_u64(rec, F_RETRIES), UINT32_MAX),
+			     .has_duration = record_has(rec, F_DURATION) };
 
 	if (!outcome_is_known(status))
 		TRY(keep(arena, &test.status, status));
@@ -82,7 +84,7 @@ struct error *tests_add(struct tests *t, struct arena *arena, const struct test_
 	outcome = outcome_of(record_str(rec, F_OUTCOME));
 	count(&t->tally, outcome);
 	if (record_has(rec, F_SUITE)) {
-		suite = suite_called(t, record_str(rec, F_SUITE));
+		suite = tests_suite_called(t, record_str(rec, F_SUITE));
 		if (!suite)
 			return error_nomem();
 		count(&suite->tally, outcome);

@@ -28,6 +28,7 @@ struct test_suite {
 	uint64_t duration;
 	int64_t status;
 	bool has_duration, timeout;
+	bool described; /* it has a record of its own, and is not only named by tests */
 };
 
 struct test {
@@ -36,7 +37,8 @@ struct test {
 	struct str status, log;
 	const struct test_suite *suite; /* or NULL */
 	uint64_t duration;
-	uint32_t retries; /* the attempts that failed before this one */
+	uint32_t retries; /* attempts that failed, besides the one that has the status */
+	bool has_duration;
 };
 
 /* Which tests to keep. All zeroes keeps those that failed. */
@@ -55,6 +57,9 @@ struct tests {
 /* Takes a `test` or a `suite` record. Its strings are copied to @arena. */
 struct error *tests_add(struct tests *t, struct arena *arena, const struct test_filter *filter,
 			const struct record *rec);
+
+/* Finds or adds a suite. NULL when memory runs out. */
+struct test_suite *tests_suite_called(struct tests *t, struct str name);
 
 static inline const struct test_suite *tests_suite(const struct tests *t, size_t index)
 {

@@ -70,6 +70,42 @@ struct unit unit_parse(struct str text)
 	return unit;
 }
 
+/* Moves the last word of @text to @word, and tells what stood before it. */
+static char take_last_word(struct str *text, struct str *word)
+{
+	size_t len = text->len;
+
+	while (len && !strchr("/_-. ", text->ptr[len - 1]))
+		len--;
+	*word = str_skip(*text, len);
+	text->len = len - !!len;
+	return len ? text->ptr[len - 1] : '\0';
+}
+
+bool unit_is_rate(struct str text)
+{
+	static const char *const unwanted[] = { "err", "fail", "miss", "drop", "fault", "alloc" };
+	struct str word, per;
+	char separator;
+
+	for (size_t i = 0; i < ARRAY_SIZE(unwanted); i++)
+		if (str_find(text, unwanted[i]))
+			return false;
+	separator = take_last_word(&text, &word);
+	if (str_is_among(word, "throughput hz khz mhz ghz fps qps rps tps iops mips flops mflops "
+			       "gflops bps kbps mbps gbps") ||
+	    str_ends(word, "PerSec") || str_ends(word, "PerSecond"))
+		return true;
+	if (!find_multiple(times, word) && !str_is_among(word, "minute hour hr"))
+		return false;
+	if (separator != '/' && str_ends(str_trim(text), "/"))
+		separator = '/';
+	take_last_word(&text, &per);
+
+	/* "ms/s" is a load. */
+	return separator == '/' ? !find_multiple(times, per) : str_is_nocase(per, "per");
+}
+
 /* Whole numbers as they are, and others to four figures. */
 static int decimals_for(double value)
 {

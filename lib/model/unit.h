@@ -16,6 +16,9 @@ struct unit {
 
 struct unit unit_parse(struct str text);
 
+/* Is @text, a unit or a name, that of work done in a time: "ops/sec", "items_per_second", "fps"? */
+bool unit_is_rate(struct str text);
+
 /* A string that may be passed around by value. */
 struct amount {
 	char text[UNIT_MAX + 32];

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "base/json.h"
-#include "base/strmap.h"
-#include "source/files.h"
+#include "source/layout.h"
+#include "source/source.h"
 
 /* What to put in a configuration that lacks it. */
 struct oeqa_defaults {
@@ -16,33 +15,39 @@ struct oeqa_defaults {
 
 typedef VEC(struct json *) oeqa_runs;
 
-/* The caller sets the first two members, and zeroes the rest. */
+/* The caller sets the members of the first group, and zeroes the rest. */
 struct oeqa_set {
 	struct oeqa_defaults defaults;
 	bool gather_logs; /* put back those that a store has moved beside the file */
+	const struct diag *diag;
 
 	oeqa_runs runs;
 	struct arena arena;
-	struct input *spent; /* holds the text of the last file */
+	struct quota quota;
+	struct json_builder tree;
 };
 
-/* A preview for source_read(), which then checks the file: adds the runs of an OEQA file. */
-struct error *oeqa_set_preview(void *set, struct source_file *f);
+/* Reads the OEQA file @f, as source_file_read() does, and adds its runs. */
+struct error *oeqa_set_read(struct oeqa_set *set, struct source_file *f);
 
-/* Adds the OEQA runs of @spec. Results in other formats get a remark. */
-struct error *oeqa_set_load(struct oeqa_set *set, const char *spec, const struct diag *diag);
+/* Adds the OEQA runs of @source. Results in other formats get a remark. */
+struct error *oeqa_set_load(struct oeqa_set *set, const struct source *source);
 
 void oeqa_set_release(struct oeqa_set *set);
+
+/* Appends the directory of @run, as layout_place() does. */
+void oeqa_place(const struct layout *layout, const struct json *run, struct buf *out);
 
 /* Where in @runs the one with @id is, or NULL. */
 struct json **oeqa_runs_find(const oeqa_runs *runs, struct str id);
 
-/* Adds @run, unless its equal is there. If another run has its id, it gets a new one. */
-struct error *oeqa_runs_add(oeqa_runs *runs, struct json *run, struct arena *arena,
-			    const struct diag *diag);
+/*
+ * Adds @run to the oeqa_runs that @groups has for @key, unless its equal is there.
+ * If another run there has its id, it gets a new one.
+ */
+struct error *oeqa_groups_add(struct oeqa_set *set, struct strmap *groups, struct buf *key,
+			      struct json *run);
+void oeqa_groups_release(struct strmap *groups);
 
 /* Appends a testresults.json. */
 struct error *oeqa_runs_write(struct buf *out, const oeqa_runs *runs);
-
-/* Releases a table whose values are oeqa_runs. */
-void oeqa_groups_release(struct strmap *groups);

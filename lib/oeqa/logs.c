@@ -7,8 +7,7 @@
 #include "base/dir.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "model/outcome.h"
-#include "oeqa/names.h"
+#include "formats/oeqa-names.h"
 
 #define RAW_PTEST "ptestresult.rawlogs"
 #define RAW_REPRODUCIBLE "reproducible.rawlogs"

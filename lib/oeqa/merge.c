@@ -7,10 +7,8 @@
 
 #include "base/dir.h"
 #include "base/file.h"
-#include "base/strmap.h"
+#include "formats/oeqa-log.h"
 #include "oeqa/edit.h"
-#include "oeqa/log-codec.h"
-#include "store/layout.h"
 
 struct merge {
 	const struct merge_options *opts;
@@ -20,29 +18,31 @@ struct merge {
 	struct buf text;
 };
 
-static struct error *assign(struct merge *m, struct str path, struct json *run)
+static struct error *load(struct oeqa_set *set, const char *spec)
 {
-	oeqa_runs *runs = strmap_value(&m->files, path, sizeof(*runs));
+	struct source source;
+	struct error *err = source_open(&source, spec, set->diag) ?: oeqa_set_load(set, &source);
 
-	return runs ? oeqa_runs_add(runs, run, &m->imported.arena, m->opts->diag) : error_nomem();
+	source_close(&source);
+	return err;
 }
 
-static struct error *assign_by_layout(struct merge *m, const char *dir)
+static struct error *assign(struct merge *m, const char *target)
 {
 	struct layout layout = { 0 };
-	bool found;
-	struct error *err = layout_load(&layout, dir, &found);
+	struct error *err = m->new_wins ? layout_load(&layout, target, &(bool){ false }) : NULL;
 
 	for (size_t i = 0; !err && i < m->imported.runs.len; i++) {
 		struct json *run = m->imported.runs.items[i];
 
 		buf_clear(&m->text);
-		buf_printf(&m->text, "%s%s", dir, str_ends(str_from(dir), "/") ? "" : "/");
-		layout_place(&layout,
-			     &(struct layout_subject){ .config = json_get(run, "configuration") },
-			     &m->text);
-		buf_puts(&m->text, OEQA_FILE);
-		err = m->text.failed ? error_nomem() : assign(m, buf_str(&m->text), run);
+		buf_puts(&m->text, target);
+		if (m->new_wins) {
+			buf_puts(&m->text, str_ends(str_from(target), "/") ? "" : "/");
+			oeqa_place(&layout, run, &m->text);
+			buf_puts(&m->text, OEQA_FILE);
+		}
+		err = oeqa_groups_add(&m->imported, &m->files, &m->text, run);
 	}
 	layout_release(&layout);
 	return err;
@@ -72,7 +72,7 @@ static struct error *unite(struct merge *m, const char *path, oeqa_runs *old, co
 
 static struct error *rewrite(struct merge *m, const char *path, const oeqa_runs *new)
 {
-	struct oeqa_set old = { .defaults = m->opts->defaults };
+	struct oeqa_set old = { .defaults = m->opts->defaults, .diag = m->opts->diag };
 	struct error *err = NULL;
 	struct stat st;
 
@@ -81,7 +81,7 @@ static struct error *rewrite(struct merge *m, const char *path, const oeqa_runs 
 	else if (!S_ISREG(st.st_mode))
 		return error_new("%s: not a regular file; merge into a file or a directory", path);
 	if (st.st_size)
-		err = oeqa_set_load(&old, path, m->opts->diag);
+		err = load(&old, path);
 	if (!err)
 		err = unite(m, path, &old.runs, new);
 	buf_clear(&m->text);
@@ -127,15 +127,10 @@ static struct error *rewrite_in_turn(struct merge *m, struct str path, const oeq
 
 static struct error *merge_all(struct merge *m, const char *base, const char *target)
 {
-	TRY(oeqa_set_load(&m->imported, base, m->opts->diag));
+	TRY(load(&m->imported, base));
 	if (!m->imported.runs.len)
 		return error_new("%s: no results to merge; see why the tests left none", base);
-	if (m->new_wins) {
-		TRY(assign_by_layout(m, target));
-	} else {
-		vec_for_each(run, &m->imported.runs)
-			TRY(assign(m, str_from(target), *run));
-	}
+	TRY(assign(m, target));
 	for (size_t i = 0; i < strmap_len(&m->files); i++)
 		TRY(rewrite_in_turn(m, strmap_at(&m->files, i)->key, strmap_at(&m->files, i)->ptr));
 	return NULL;
@@ -146,7 +141,7 @@ struct error *oeqa_merge(const char *base, const char *target, const struct merg
 	struct merge m = {
 		.opts = opts,
 		.new_wins = dir_exists(target) || str_ends(str_from(target), "/"),
-		.imported = { .defaults = opts->defaults, .gather_logs = true },
+		.imported = { .defaults = opts->defaults, .gather_logs = true, .diag = opts->diag },
 	};
 	struct error *err = merge_all(&m, base, target);
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "formats/oeqa-names.h"
 #include "oeqa/logs.h"
-#include "oeqa/names.h"
 
 #define LOG_DIR "test-logs"
 

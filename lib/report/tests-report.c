@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "oeqa/names.h"
+#include "formats/oeqa-names.h"
 
 /* A suite on one machine, added up over the images and runs that have it. */
 struct suite_row {

@@ -1,30 +1,33 @@
 #include "source/files.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/dir.h"
 #include "base/file.h"
-#include "base/strmap.h"
-#include "base/utf8.h"
-#include "oeqa/log-codec.h"
-#include "store/layout.h"
-#include "store/revs.h"
+#include "formats/oeqa-log.h"
+#include "source/identify.h"
+#include "source/layout.h"
+#include "store/objects.h"
 
-struct file_origin {
-	const char *full_path;	  /* on disk, or in the tree */
-	struct repo *repo;	  /* or NULL */
-	const tree_listing *tree; /* with a repo */
-};
-
-struct source_walker {
+struct source_walk {
+	const struct source *source;
 	const struct diag *diag;
 	source_visitor *visit;
 	void *ctx;
 	struct error *cut;
 	struct arena arena;
-	strvec paths;		 /* below a directory */
+	struct buf name;
+
+	/* On disk. */
+	const char *top; /* nothing outside this directory is read */
+	strvec paths;
 	struct strmap oeqa_dirs; /* those that hold a testresults.json, each with its slash */
+
+	/* In a store. */
+	strvec trees;
+	struct tree_listing listing;
+	const struct tree_entry *tree_start; /* of the tag that is being read */
+	struct blob_reader results, siblings;
 };
 
 static struct str parent_of(struct str path)
@@ -33,121 +36,41 @@ static struct str parent_of(struct str path)
 	return path;
 }
 
+static struct error *read_from_tree(struct source_walk *w, const char *path, struct buf *out)
+{
+	for (const struct tree_entry *entry = w->tree_start;
+	     entry <= &vec_last(&w->listing.entries) && entry->tree == w->tree_start->tree; entry++)
+		if (!strcmp(entry->path, path))
+			return blobs_read(&w->siblings, entry->id, out);
+	return error_os(ENOENT, "%s", path);
+}
+
 static struct error *read_sibling(const struct result_file *file, const char *name, struct buf *out)
 {
-	const struct file_origin *origin = container_of(file, struct source_file, file)->origin;
-	struct str dir = parent_of(str_from(origin->full_path));
-	char *path = str_printf("%.*s%s", STR_ARG(dir), name);
-	const struct tree_entry *found = NULL;
+	const struct source_file *f = container_of(file, struct source_file, file);
+	char *path = str_printf("%.*s%s", STR_ARG(parent_of(f->full_path)), name);
 	struct error *err;
 
 	if (!path)
 		return error_nomem();
-	if (origin->repo) {
-		vec_for_each(entry, origin->tree)
-			if (!strcmp(entry->path, path))
-				found = entry;
-		err = found ? repo_read_blob(origin->repo, found->id, out) :
-			      error_os(ENOENT, "%s", path);
-	} else {
-		err = file_read(path, RESULT_FILE_MAX, out);
-	}
+	if (f->tag)
+		err = read_from_tree(f->walk, path, out);
+	else
+		err = dir_confine(f->walk->top, path) ?: file_read(path, quota_of(1).limit, out);
 	free(path);
 	return err;
 }
 
-static struct str without_compression(struct str name)
-{
-	if (str_ends(name, ".gz") || str_ends(name, ".zst"))
-		name = str_span(name.ptr, memrchr(name.ptr, '.', name.len));
-	return name;
-}
-
-static struct source_file describe(const struct file_origin *origin, const char *path)
-{
-	struct source_file f = { .file.path = path, .directory = STR(""), .origin = origin };
-
-	if (origin->full_path) {
-		struct str dir = parent_of(str_from(origin->full_path));
-
-		dir.len -= dir.len > 0;
-		f.directory = str_basename(dir);
-		f.file.read_sibling = read_sibling;
-	}
-	return f;
-}
-
-static struct error *unrecognised(struct input *in)
-{
-	struct str head;
-
-	TRY(input_peek(in, 1, &head));
-	if (str_starts(head, "PERFILE2"))
-		return error_new("%s: this is perf.data; import it with pcapture -i",
-				 input_name(in));
-	return error_new(
-		"%s: line 1: neither a stream nor results in a format that presult-tests(7) lists",
-		input_name(in));
-}
-
-static bool is_markup_name(struct str name)
-{
-	return str_ends(name, ".json") || str_ends(name, ".xml");
-}
-
-/* Could it be another program's JSON or XML? */
-static bool starts_as_markup(struct input *in)
-{
-	struct str head = STR("");
-
-	error_free(input_peek(in, 1, &head));
-	str_eat(&head, UTF8_BOM);
-	head = str_trim(head);
-	return str_starts(head, "{") || str_starts(head, "[") || str_starts(head, "<");
-}
-
-/* Sets the format. Whether an odd file is broken, or just not results, depends on its name. */
-static struct error *identify(struct source_file *f)
-{
-	struct str name = without_compression(str_basename(str_from(f->origin->full_path)));
-	bool is_source = !f->file.path;
-	bool required = str_ends(name, ".tap") || (!is_source && str_ends(name, ".pstream"));
-	bool expected = required || is_markup_name(name);
-	struct error *err = result_sniff(f->file.in, &f->format);
-
-	if (err && !expected && !is_source) {
-		error_free(err);
-		f->format = RESULT_UNKNOWN;
-		return NULL;
-	}
-	if (err) {
-		/* A cut would let the walk go on, and nothing of this file was delivered. */
-		if (!is_source)
-			err->kind = ERROR_TROUBLE;
-		return err;
-	}
-	if (f->format == RESULT_EMPTY && expected)
-		return error_new("%s: line 1: the file is empty; see why its writer stopped",
-				 input_name(f->file.in));
-	if (f->format == RESULT_EMPTY)
-		f->format = is_source ? RESULT_STREAM : RESULT_UNKNOWN;
-	if (!f->format && str_is(name, OEQA_FILE))
-		f->format = RESULT_OEQA;
-	if (!f->format && (is_source || required || (expected && !starts_as_markup(f->file.in))))
-		return unrecognised(f->file.in);
-	return NULL;
-}
-
 /* Takes over the input, which may be NULL. */
-static struct error *visit_file(struct source_walker *w, struct source_file *f)
+static struct error *visit_file(struct source_walk *w, struct source_file *f)
 {
-	struct error *err = f->file.in ? identify(f) : NULL;
+	struct error *err = NULL;
 
-	if (!f->format) {
-		input_free(f->file.in);
-		f->file.in = NULL;
-	}
+	f->walk = w;
 	f->file.diag = w->diag;
+	f->file.read_sibling = f->full_path.len ? read_sibling : NULL;
+	if (f->file.in)
+		err = identify_file(&f->file, str_basename(f->full_path));
 	if (!err)
 		err = w->visit(w->ctx, f);
 	input_free(f->file.in);
@@ -158,20 +81,25 @@ static struct error *visit_file(struct source_walker *w, struct source_file *f)
 	return NULL;
 }
 
-static struct error *walk_file(struct source_walker *w, const char *spec)
+static struct error *walk_file(struct source_walk *w, const char *path)
 {
-	struct file_origin origin = { .full_path = strcmp(spec, "-") ? spec : NULL };
-	struct source_file f = describe(&origin, NULL);
+	struct source_file f = { .full_path = str_from(strcmp(path, "-") ? path : "") };
 
-	TRY(input_open(spec, &f.file.in));
+	w->top = arena_printf(&w->arena, "%.*s.", STR_ARG(parent_of(f.full_path)));
+	TRY(w->top ? input_open(path, &f.file.in) : error_nomem());
 	return visit_file(w, &f);
 }
 
 static struct error *note_path(void *ctx, const char *path, const struct stat *st UNUSED)
 {
-	struct source_walker *w = ctx;
+	struct source_walk *w = ctx;
+	struct error *outside = dir_confine(w->top, path);
 	struct str copy = arena_str(&w->arena, str_from(path));
 
+	if (outside) {
+		diag_error(w->diag, error_remedy(outside, "it is passed over"));
+		return NULL;
+	}
 	if (!copy.ptr || !vec_push(&w->paths, copy.ptr))
 		return error_nomem();
 	if (str_is(str_basename(copy), OEQA_FILE) &&
@@ -181,9 +109,9 @@ static struct error *note_path(void *ctx, const char *path, const struct stat *s
 }
 
 /* Logs and reports that were made from a testresults.json would count its tests twice. */
-static bool is_derived(const struct source_walker *w, struct str path)
+static bool is_derived(const struct source_walk *w, struct str path)
 {
-	struct str name = without_compression(str_basename(path)), dir = parent_of(path);
+	struct str name = plain_name(str_basename(path)), dir = parent_of(path);
 
 	if (str_starts(name, ATOMIC_PREFIX))
 		return true;
@@ -197,96 +125,83 @@ static bool is_derived(const struct source_walker *w, struct str path)
 	return false;
 }
 
-static struct error *walk_directory(struct source_walker *w, const char *top)
+static struct error *walk_directory(struct source_walk *w, const char *top)
 {
 	size_t prefix = strlen(top) + !str_ends(str_from(top), "/");
 
+	w->top = top;
 	TRY(dir_walk(top, note_path, w));
 	vec_for_each(path, &w->paths) {
-		struct file_origin origin = { .full_path = *path };
-		struct source_file f = describe(&origin, *path + prefix);
+		struct source_file f = { .file.path = *path + prefix,
+					 .full_path = str_from(*path) };
 
-		if (!is_derived(w, str_from(*path)))
+		if (!is_derived(w, f.full_path))
 			TRY(input_open(*path, &f.file.in));
 		TRY(visit_file(w, &f));
 	}
 	return NULL;
 }
 
-static struct error *walk_tree(struct source_walker *w, struct repo *repo, const char *tag,
-			       const tree_listing *tree, struct buf *blob)
+static bool holds_results(const struct tree_entry *entry)
 {
-	vec_for_each(entry, tree) {
-		struct file_origin origin = { entry->path, repo, tree };
-		struct source_file f = describe(&origin, entry->path);
+	return str_starts(str_from(entry->mode), "100") && is_stored_result(str_from(entry->path));
+}
 
-		if (!str_starts(str_from(entry->mode), "100"))
-			continue;
-		if (is_stored_result(str_from(entry->path))) {
-			const char *name =
-				arena_printf(&w->arena, "%s::%s:%s", repo->path, tag, entry->path);
+static struct error *walk_entry(struct source_walk *w, const struct tree_entry *entry)
+{
+	struct source_file f = { .file.path = entry->path,
+				 .full_path = str_from(entry->path),
+				 .tag = &w->source->tags.items[entry->tree] };
+	struct str blob;
 
-			buf_clear(blob);
-			TRY(name ? repo_read_blob(repo, entry->id, blob) : error_nomem());
-			TRY(input_from_memory(name, buf_str(blob), &f.file.in));
-		}
-		TRY(visit_file(w, &f));
+	if (!w->tree_start || w->tree_start->tree != entry->tree)
+		w->tree_start = entry;
+	if (holds_results(entry)) {
+		buf_clear(&w->name);
+		buf_printf(&w->name, "%s::%s:%s", w->results.repo->path, f.tag->name, entry->path);
+		TRY(blobs_next(&w->results, &blob));
+		TRY(input_from_memory(buf_cstr(&w->name), blob, &f.file.in));
 	}
+	return str_starts(str_from(entry->mode), "100") ? visit_file(w, &f) : NULL;
+}
+
+static struct error *walk_store(struct source_walk *w)
+{
+	w->results.repo = &w->source->store->repo;
+	w->results.limit = quota_of(2).limit;
+	w->siblings = w->results;
+	vec_for_each(tag, &w->source->tags)
+		if (!vec_push(&w->trees, tag->tree))
+			return error_nomem();
+	TRY(trees_list(w->results.repo, &w->trees, &w->listing));
+	vec_for_each(entry, &w->listing.entries)
+		if (holds_results(entry) && !vec_push(&w->results.queue, entry->id))
+			return error_nomem();
+	vec_for_each(entry, &w->listing.entries)
+		TRY(walk_entry(w, entry));
 	return NULL;
 }
 
-static struct error *walk_store(struct source_walker *w, const char *path, const char *rev)
-{
-	struct store_tags tags = { 0 };
-	tree_listing tree = { 0 };
-	struct buf blob = { 0 };
-	struct repo repo;
-	struct error *err = repo_open(&repo, path);
-
-	if (!err)
-		err = revs_find(&repo, rev, w->diag, &tags);
-	for (size_t i = 0; !err && i < tags.list.len; i++) {
-		tree.len = 0;
-		err = repo_list(&repo, tags.list.items[i].target, &w->arena, &tree);
-		if (!err)
-			err = walk_tree(w, &repo, tags.list.items[i].name, &tree, &blob);
-	}
-	buf_release(&blob);
-	vec_release(&tree);
-	tags_release(&tags);
-	repo_close(&repo);
-	return err;
-}
-
-static struct error *walk_spec(struct source_walker *w, const char *spec)
-{
-	const char *colons = NULL, *repo;
-
-	if (!strcmp(spec, "-"))
-		return walk_file(w, spec);
-	if (!access(spec, F_OK))
-		return dir_exists(spec) ? walk_directory(w, spec) : walk_file(w, spec);
-	if (strstr(spec, "://"))
-		return error_new("%s: presult opens no network connection; download it, or pipe it "
-				 "from curl and give - as the source",
-				 spec);
-	for (const char *at = spec; (at = strstr(at, "::")); at++)
-		colons = at;
-	if (!colons)
-		return walk_file(w, spec);
-	repo = colons == spec ? "." : arena_str(&w->arena, str_span(spec, colons)).ptr;
-	return repo ? walk_store(w, repo, colons + strlen("::")) : error_nomem();
-}
-
-struct error *source_walk(const char *spec, const struct diag *diag, source_visitor *visit,
+struct error *source_walk(const struct source *s, const struct diag *diag, source_visitor *visit,
 			  void *ctx)
 {
-	struct source_walker w = { .diag = diag, .visit = visit, .ctx = ctx };
-	struct error *err = walk_spec(&w, spec);
+	struct source_walk w = { .source = s, .diag = diag, .visit = visit, .ctx = ctx };
+	struct error *err = NULL;
 
+	if (s->tags.len)
+		err = walk_store(&w);
+	else if (s->path && strcmp(s->path, "-") != 0 && dir_exists(s->path))
+		err = walk_directory(&w, s->path);
+	else if (s->path)
+		err = walk_file(&w, s->path);
 	arena_release(&w.arena);
+	buf_release(&w.name);
 	vec_release(&w.paths);
 	strmap_release(&w.oeqa_dirs);
+	vec_release(&w.trees);
+	tree_listing_release(&w.listing);
+	blobs_release(&w.results);
+	blobs_release(&w.siblings);
 	if (!err)
 		return w.cut;
 	diag_error(diag, w.cut);

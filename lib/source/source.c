@@ -2,29 +2,39 @@
 
 #include <inttypes.h>
 
-#include "model/outcome.h"
+#include "base/credentials.h"
+#include "model/runs.h"
 #include "stream/reader.h"
 
-struct source {
+struct draining {
 	const char *name;
 	const struct source_options *opts;
 	struct sink sink;
 	bool wanted, is_command; /* the current run */
 	bool has_run_id, has_results;
-	struct buf run_name;
-	struct error *failure; /* of the first workload that failed */
+	struct buf run_name, command;
+	struct quota quota;
+	const struct store_tag *tag; /* of the last file */
+	struct error *failure;	     /* of the first workload that failed */
 };
 
-static void begin_run(struct source *s, const struct record *run)
+static struct error *begin_run(struct draining *s, struct record *run)
 {
+	/* Older streams, and other programs' files, have their commands as they were typed. */
+	if (record_has(run, F_CMD)) {
+		buf_clear(&s->command);
+		mask_credentials(&s->command, record_str(run, F_CMD));
+		record_set_str(run, F_CMD, buf_str(&s->command));
+	}
 	buf_clear(&s->run_name);
 	buf_put_str(&s->run_name, record_str(run, F_NAME));
 	s->is_command = str_is(record_str(run, F_SCOPE), "command");
 	s->wanted = !s->opts->run_id || str_is(record_str(run, F_RUN_ID), s->opts->run_id);
 	s->has_run_id |= s->wanted;
+	return buf_error(&s->command);
 }
 
-static struct error *failure_of(struct source *s, const struct record *end)
+static struct error *failure_of(struct draining *s, const struct record *end)
 {
 	const char *name = buf_cstr(&s->run_name);
 
@@ -63,10 +73,10 @@ static struct error *check_typed(struct record *rec)
 
 static struct error *pass_on(void *ctx, struct record *rec)
 {
-	struct source *s = ctx;
+	struct draining *s = ctx;
 
 	if (rec->type == REC_RUN)
-		begin_run(s, rec);
+		TRY(begin_run(s, rec));
 	if (!s->wanted)
 		return NULL;
 	if (rec->type == REC_END && !s->failure)
@@ -81,37 +91,59 @@ static struct error *check_and_pass_on(void *ctx, struct record *rec)
 	return pass_on(ctx, rec);
 }
 
-static struct error *read_stream(struct source *s, struct source_file *f)
+/* Whoever reads results keeps them, in arrays that double. */
+static struct error *count_and_pass_on(void *ctx, struct record *rec)
+{
+	struct draining *s = ctx;
+	size_t size = rec->type == REC_RUN ? sizeof(struct run) : sizeof(struct test);
+
+	TRY(quota_take(&s->quota,
+		       2 * size + record_str(rec, F_NAME).len + record_str(rec, F_LOG).len));
+	return pass_on(s, rec);
+}
+
+struct error *source_file_read(struct source_file *f)
 {
 	struct input *in = f->file.in;
 	struct reader *reader;
 	struct error *err;
 
+	if (!in || f->file.format)
+		return in ? result_read(&f->file) : NULL;
 	f->file.in = NULL;
-	TRY(reader_on(in, s->opts->diag, &reader));
-	reader_on_pause(reader, s->opts->pause);
-	err = reader_drain(reader, (struct sink){ check_and_pass_on, s });
+	TRY(reader_on(in, f->file.diag, &reader));
+	reader_on_pause(reader, f->pause);
+	err = reader_drain(reader, f->file.sink);
 	reader_free(reader);
 	return err;
 }
 
+static bool is_new_revision(const struct store_tag *last, const struct store_tag *tag)
+{
+	return tag && tag != last && tag->tested.commit &&
+	       (!last || strcmp(last->tested.commit, tag->tested.commit) != 0);
+}
+
 static struct error *read_file(void *ctx, struct source_file *f)
 {
-	struct source *s = ctx;
+	struct draining *s = ctx;
+	const struct source_options *opts = s->opts;
 
-	if (s->opts->preview)
-		TRY(s->opts->preview(s->opts->preview_ctx, f));
-	if (!f->format)
-		return NULL;
-	s->wanted = !s->opts->run_id;
-	f->file.sink = (struct sink){ pass_on, s };
-	f->file.skip_logs = s->opts->skip_logs;
-	f->file.attach = s->opts->attach;
-	return f->format == RESULT_STREAM ? read_stream(s, f) : result_read(&f->file, f->format);
+	if (opts->on_revision && is_new_revision(s->tag, f->tag)) {
+		s->quota.used = 0;
+		TRY(opts->on_revision(opts->ctx, &f->tag->tested));
+	}
+	s->tag = f->tag;
+	s->wanted = !opts->run_id;
+	f->file.sink = (struct sink){ f->file.format ? count_and_pass_on : check_and_pass_on, s };
+	f->file.skip_logs = opts->skip_logs;
+	f->file.attach = opts->attach;
+	f->pause = opts->pause;
+	return opts->on_file ? opts->on_file(opts->ctx, f) : source_file_read(f);
 }
 
 /* Consumes @flaw, which is a cut, a failed workload or NULL. */
-static struct error *tolerate(const struct source *s, struct error *flaw)
+static struct error *tolerate(const struct draining *s, struct error *flaw)
 {
 	if (flaw && s->opts->demand == SOURCE_WHOLE) {
 		flaw->kind = ERROR_TROUBLE;
@@ -121,7 +153,7 @@ static struct error *tolerate(const struct source *s, struct error *flaw)
 	return NULL;
 }
 
-static struct error *judge(struct source *s, struct error *cut)
+static struct error *judge(struct draining *s, struct error *cut)
 {
 	struct error *failure = s->failure;
 
@@ -141,16 +173,25 @@ static struct error *judge(struct source *s, struct error *cut)
 	return NULL;
 }
 
-struct error *source_read(const char *spec, const struct source_options *opts, struct sink sink)
+struct error *source_drain(const struct source *source, const struct source_options *opts,
+			   struct sink sink)
 {
-	struct source s = { .name = strcmp(spec, "-") ? spec : "standard input",
-			    .opts = opts,
-			    .sink = sink };
-	struct error *err = source_walk(spec, opts->diag, read_file, &s);
+	struct draining s = { source->name, opts, sink, .quota = quota_of(3) };
+	struct error *err = source_walk(source, opts->diag, read_file, &s);
 
 	if (!err || error_is_cut(err))
 		err = judge(&s, err);
 	error_free(s.failure);
 	buf_release(&s.run_name);
+	buf_release(&s.command);
+	return err;
+}
+
+struct error *source_read(const char *spec, const struct source_options *opts, struct sink sink)
+{
+	struct source s;
+	struct error *err = source_open(&s, spec, opts->diag) ?: source_drain(&s, opts, sink);
+
+	source_close(&s);
 	return err;
 }

@@ -25,13 +25,20 @@ struct source_options {
 	struct attachment_hook attach; /* optional */
 	struct pause_hook pause;       /* optional; for streams */
 
-	/*
-	 * Optional: sees each file first, those without results too. It may read the
-	 * input if it puts an equal one in its place.
-	 */
-	source_visitor *preview;
-	void *preview_ctx;
+	/* Optional: gets each file, those without results too, and calls source_file_read(). */
+	source_visitor *on_file;
+
+	/* Optional: is told of each revision of a store, before its records come. */
+	struct error *(*on_revision)(void *ctx, const struct revision *tested);
+	void *ctx; /* for both */
 };
 
-/* Gives every record of @spec to @sink. Calls on different threads do not interfere. */
+/* Gives every record of @s to @sink. Calls on different threads do not interfere. */
+struct error *source_drain(const struct source *s, const struct source_options *opts,
+			   struct sink sink);
+
+/* Opens @spec, drains it and closes it. */
 struct error *source_read(const char *spec, const struct source_options *opts, struct sink sink);
+
+/* Gives the records of @f, if it has any, to the sink of its source. */
+struct error *source_file_read(struct source_file *f);

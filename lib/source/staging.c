@@ -2,41 +2,46 @@
 
 #include <inttypes.h>
 
-#include "formats/emit.h"
 #include "stream/text.h"
 
-/* Finds the parcel of @run, and writes into @run what it tested. */
-static struct error *staged_for(struct staging *in, struct record *run,
+static struct error *staged_for(struct staging *in, const struct record *run,
 				struct staged_revision **staged)
 {
-	struct arena *arena = &in->revisions.arena;
+	struct strmap_entry *branch = strmap_intern(&in->names, record_str(run, F_BRANCH), NULL);
+	struct strmap_entry *commit = strmap_intern(&in->names, record_str(run, F_COMMIT), NULL);
 	struct revision tested = { .count = record_u64(run, F_COMMITS) };
-	const char *key;
 
-	if (record_str(run, F_BRANCH).len)
-		tested.branch = arena_str(arena, record_str(run, F_BRANCH)).ptr;
-	if (record_str(run, F_COMMIT).len)
-		tested.commit = arena_str(arena, record_str(run, F_COMMIT)).ptr;
+	if (!branch || !commit)
+		return error_nomem();
+	tested.branch = branch->key.len ? branch->key.ptr : NULL;
+	tested.commit = commit->key.len ? commit->key.ptr : NULL;
 	TRY(tested_settle(&in->tested, &tested, in->diag));
-	key = tag_name(arena, &tested, 0);
-	*staged = key ? strmap_value(&in->revisions, str_from(key), sizeof(**staged)) : NULL;
+	buf_clear(&in->scratch);
+	buf_printf(&in->scratch, "%s %s %" PRIu64, tested.branch, tested.commit, tested.count);
+	*staged = strmap_value(&in->revisions, buf_str(&in->scratch), sizeof(**staged));
 	if (!*staged)
 		return error_nomem();
 	(*staged)->tested = tested;
-	record_set_text(run, F_BRANCH, tested.branch);
-	record_set_text(run, F_COMMIT, tested.commit);
-	record_set_u64(run, F_COMMITS, tested.count);
-	return NULL;
+	return buf_error(&in->scratch);
+}
+
+struct error *staging_add_document(struct staging *in, const struct record *run, void *document)
+{
+	struct staged_revision *staged;
+
+	TRY(staged_for(in, run, &staged));
+	return vec_push(&staged->documents, document) ? NULL : error_nomem();
 }
 
 /* What a reader would refuse must not get into a store. */
-static struct error *append(struct stored_run *to, const struct record *rec)
+static struct error *append(struct staging *in, const struct record *rec)
 {
-	size_t before = to->text.len;
+	size_t before = in->text.len;
 
-	TRY(text_encode(&to->text, rec));
-	if (to->text.len - before <= RECORD_MAX)
-		return NULL;
+	TRY(text_encode(&in->text, rec));
+	in->open->end = in->text.len;
+	if (in->text.len - before <= RECORD_MAX)
+		return quota_take(&in->quota, in->text.len - before);
 	return error_new(
 		"the %.*s '%.*s' is larger than the limit of %zu MiB for a record; shorten its log",
 		STR_ARG(rec->type_name), STR_ARG(record_str(rec, F_NAME)), RECORD_MAX / MIB);
@@ -45,16 +50,15 @@ static struct error *append(struct stored_run *to, const struct record *rec)
 /* So that a cut run is still refused by whoever reads the store without --partial. */
 static struct error *close_run(struct staging *in)
 {
-	struct stored_run *open = in->open;
+	struct error *err;
 	struct record end;
 
-	if (!open)
-		return NULL;
-	in->open = NULL;
 	record_init(&end, REC_END);
 	if (!in->implied)
 		record_set_text(&end, F_REASON, "cut short");
-	return append(open, &end);
+	err = in->open ? append(in, &end) : NULL;
+	in->open = NULL;
+	return err;
 }
 
 static struct error *open_run(struct staging *in, struct record *run, bool implied)
@@ -64,10 +68,10 @@ static struct error *open_run(struct staging *in, struct record *run, bool impli
 	TRY(close_run(in));
 	TRY(staged_for(in, run, &staged));
 	in->implied = implied;
-	in->open = vec_add(&staged->others);
-	if (in->open)
-		in->open->run = record_dup(run);
-	return in->open && in->open->run ? append(in->open, run) : error_nomem();
+	if (!vec_push(&staged->runs, (struct staged_run){ .start = in->text.len }))
+		return error_nomem();
+	in->open = &vec_last(&staged->runs);
+	return append(in, run);
 }
 
 /* Stack memory may hold secrets, and stores get pushed. */
@@ -83,7 +87,7 @@ static struct error *take_record(void *ctx, struct record *rec)
 {
 	struct staging *in = ctx;
 
-	if (in->in_oeqa || rec->type == REC_PSTREAM)
+	if (in->in_native || rec->type == REC_PSTREAM)
 		return NULL;
 	if (rec->type == REC_RUN)
 		return open_run(in, rec, false);
@@ -93,9 +97,8 @@ static struct error *take_record(void *ctx, struct record *rec)
 		record_init(&run, REC_RUN);
 		TRY(open_run(in, &run, true));
 	}
-	if (rec->type == REC_SAMPLE)
-		drop_stack_memory(in, rec);
-	TRY(append(in->open, rec));
+	drop_stack_memory(in, rec);
+	TRY(append(in, rec));
 	if (rec->type == REC_END)
 		in->open = NULL;
 	return NULL;
@@ -109,7 +112,7 @@ static bool is_reserved(struct str path)
 	if (str_is(path, LAYOUT_FILE) || is_stored_result(path))
 		return true;
 	while (str_split(&path, '/', &part))
-		if (str_is_nocase(part, ".git") || str_is_nocase(part, "git~1"))
+		if (str_is_among(part, ".git git~1"))
 			return true;
 	return false;
 }
@@ -121,39 +124,26 @@ static struct error *take_extra(struct staging *in, const struct source_file *f)
 
 	if (!is_reserved(path))
 		TRY(file_set_add(&in->extra, path, &content));
-	if (content)
-		return f->file.read_sibling(&f->file, str_basename(path).ptr, content);
-	if (!f->format)
+	if (content) {
+		TRY(f->file.read_sibling(&f->file, str_basename(path).ptr, content));
+		return error_at(quota_take(&in->quota, content->len), "%s", f->full_path.ptr);
+	}
+	if (!f->file.in)
 		diag_say(in->diag, "%s: left out, as its name is taken", f->file.path);
 	return NULL;
 }
 
-static struct error *preview(void *ctx, struct source_file *f)
+static struct error *take_file(void *ctx, struct source_file *f)
 {
 	struct staging *in = ctx;
 
 	TRY(close_run(in));
-	in->in_oeqa = f->format == RESULT_OEQA;
-	if (in->in_oeqa)
-		return oeqa_set_preview(&in->oeqa, f);
-	return in->all_files && f->file.path ? take_extra(in, f) : NULL;
-}
-
-static struct error *sort_oeqa(struct staging *in)
-{
-	vec_for_each(run, &in->oeqa.runs) {
-		const struct json *layers = json_get(json_get(*run, "configuration"), "LAYERS");
-		struct staged_revision *staged;
-		struct record rec;
-
-		record_init(&rec, REC_RUN);
-		imported_run_set_revision(&rec, json_get(layers, "meta"));
-		TRY(error_at(staged_for(in, &rec, &staged), "the run '%s'", (*run)->key.ptr));
-		if (!vec_push(&staged->oeqa, *run))
-			return error_nomem();
-	}
-	in->oeqa.runs.len = 0;
-	return NULL;
+	in->in_native = f->file.format && !strcmp(f->file.format->name, in->native.name);
+	if (in->in_native)
+		return in->native.read(in->native.ctx, f, in);
+	if (in->all_files && f->file.path)
+		TRY(take_extra(in, f));
+	return source_file_read(f);
 }
 
 struct error *staging_read(struct staging *in, const char *spec)
@@ -162,40 +152,97 @@ struct error *staging_read(struct staging *in, const char *spec)
 		.diag = in->diag,
 		.demand = in->demand,
 		.allow_empty = in->allow_empty,
-		.preview = preview,
-		.preview_ctx = in,
+		.on_file = take_file,
+		.ctx = in,
 	};
 
-	in->oeqa.gather_logs = true;
+	in->quota.limit = quota_of(2).limit;
 	in->stacks_dropped = 0;
 	TRY(source_read(spec, &opts, (struct sink){ take_record, in }));
-	TRY(close_run(in));
 	if (in->stacks_dropped)
 		diag_say(in->diag,
 			 "%" PRIu64
 			 " samples are stored without their stacks, since stack memory is "
 			 "never stored; pipe a capture through pbuildid first",
 			 in->stacks_dropped);
-	return sort_oeqa(in);
+	return close_run(in);
 }
 
-static void staged_release(struct staged_revision *staged)
+/* A run waits as text, which is far smaller than a record. Only now is its revision certain. */
+static struct error *place_run(struct staging *in, const struct revision *tested, struct str text,
+			       const struct layout *layout, struct file_set *files)
 {
-	vec_for_each(other, &staged->others) {
-		free(other->run);
-		buf_release(&other->text);
-	}
-	vec_release(&staged->others);
-	vec_release(&staged->oeqa);
+	struct buf *content, *path = &in->scratch;
+	struct record run;
+	struct str line;
+
+	str_split(&text, '\n', &line);
+	arena_clear(&in->decoded);
+	TRY(text_decode(&(struct text_memory){ 0 }, (char *)line.ptr, line.len, &in->decoded,
+			&run));
+	record_set_text(&run, F_BRANCH, tested->branch);
+	record_set_text(&run, F_COMMIT, tested->commit);
+	record_set_u64(&run, F_COMMITS, tested->count);
+
+	buf_clear(path);
+	layout_place_run(layout, &run, path);
+	buf_puts(path, STREAM_FILE);
+	content = strmap_value(&files->by_path, buf_str(path), sizeof(*content));
+	if (!content || path->failed)
+		return error_nomem();
+	if (!content->len)
+		buf_printf(content, "pstream\tversion=%d\n", STREAM_VERSION);
+	TRY(text_encode(content, &run));
+	buf_put_str(content, text);
+	return NULL;
+}
+
+static struct error *place_extra(struct staging *in, struct str path, struct str text,
+				 struct file_set *files)
+{
+	struct buf *content;
+
+	TRY(file_set_add(files, path, &content));
+	if (content)
+		buf_put_str(content, text);
+	else if (!str_eq(buf_str(strmap_find(&files->by_path, path)->ptr), text))
+		diag_say(in->diag, "%s: left out, as its name is taken", path.ptr);
+	return NULL;
+}
+
+struct error *staging_lay_out(struct staging *in, struct staged_revision *staged,
+			      const struct layout *layout, struct file_set *files)
+{
+	const struct strmap *extra = &in->extra.by_path;
+
+	if (!buf_reserve(&in->text, INPUT_SLACK))
+		return error_nomem();
+	TRY(in->native.lay_out(in->native.ctx, &staged->documents, layout, files));
+	vec_for_each(run, &staged->runs)
+		TRY(place_run(in, &staged->tested,
+			      str_span(in->text.data + run->start, in->text.data + run->end),
+			      layout, files));
+	for (size_t i = 0; i < strmap_len(extra); i++)
+		TRY(place_extra(in, strmap_at(extra, i)->key, buf_str(strmap_at(extra, i)->ptr),
+				files));
+	return NULL;
 }
 
 void staging_release(struct staging *in)
 {
-	for (size_t i = 0; i < strmap_len(&in->revisions); i++)
-		if (strmap_at(&in->revisions, i)->ptr)
-			staged_release(strmap_at(&in->revisions, i)->ptr);
+	for (size_t i = 0; i < strmap_len(&in->revisions); i++) {
+		struct staged_revision *staged = strmap_at(&in->revisions, i)->ptr;
+
+		if (staged) {
+			vec_release(&staged->runs);
+			vec_release(&staged->documents);
+		}
+	}
 	strmap_release(&in->revisions);
+	strmap_release(&in->names);
 	file_set_release(&in->extra);
-	oeqa_set_release(&in->oeqa);
+	buf_release(&in->text);
+	buf_release(&in->scratch);
+	arena_release(&in->decoded);
 	tested_release(&in->tested);
 }

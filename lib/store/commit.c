@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
-#include "store/layout.h"
+#include "store/objects.h"
 
 /* fast-import needs a name to build under. It is reset before it can reach the repository. */
 #define SCRATCH_REF "refs/presult/new"
+
+#define BLOB_MAX (2 * GIB)
 
 #define DURABLY "-c", "core.fsync=objects", "-c", "core.fsyncMethod=batch"
 
@@ -61,66 +63,72 @@ static void put_data(struct buf *script, struct str data)
 	buf_putc(script, '\n');
 }
 
-static struct error *list_by_hand(struct store_writer *w, const char *parent, struct strmap *paths)
+static struct error *list_by_hand(struct store_writer *w, const struct results_commit *c,
+				  struct strmap *paths)
 {
 	struct buf text = { 0 };
 	struct error *err =
 		git_run(&w->repo.git,
 			GIT_ARGS("log", "-z", "--format=", "--name-only", "--no-renames", "--root",
-				 "--no-show-signature", BY_HAND, parent, "--"),
+				 "--no-show-signature", BY_HAND, c->parent, "--"),
 			STR(""), &text);
 	struct str rest = buf_str(&text), path;
 
 	while (!err && str_split(&rest, '\0', &path))
-		if (path.len && !is_stored_result(path) && !strmap_intern(paths, path, NULL))
+		if (path.len && !c->is_result(path) && !strmap_intern(paths, path, NULL))
 			err = error_nomem();
 	buf_release(&text);
 	return err;
 }
 
-static struct error *carry_over(struct store_writer *w, const char *parent, struct buf *script)
+static struct error *carry_over(struct store_writer *w, const struct results_commit *c,
+				struct buf *script)
 {
+	struct tree_listing listing = { 0 };
 	struct strmap paths = { 0 };
-	tree_listing tree = { 0 };
-	struct error *err = list_by_hand(w, parent, &paths);
+	const char *tree;
+	struct error *err = list_by_hand(w, c, &paths);
 
 	if (!err && strmap_len(&paths))
-		err = repo_list(&w->repo, parent, &w->arena, &tree);
-	vec_for_each(entry, &tree)
+		err = store_ref(w, c->parent, "^{tree}", &tree) ?:
+			      trees_list(&w->repo, &(strvec){ &tree, 1, 1 }, &listing);
+	vec_for_each(entry, &listing.entries)
 		if (strmap_find(&paths, str_from(entry->path)))
 			put_file_command(script, entry->mode, entry->id, str_from(entry->path));
-	vec_release(&tree);
+	tree_listing_release(&listing);
 	strmap_release(&paths);
 	return err;
 }
 
-static struct error *begin_commit(struct store_writer *w, const struct revision *tested,
-				  const char *parent, struct buf *script)
+static struct error *begin_commit(struct store_writer *w, const struct results_commit *c,
+				  struct buf *script)
 {
-	const char *message =
-		arena_printf(&w->arena, "Results of %s:%s\n\nbranch: %s\ncommit: %s\n",
-			     tested->branch, tested->commit, tested->branch, tested->commit);
+	const struct revision *tested = c->tested;
+	const char *message = arena_printf(
+		&w->arena, RESULTS_SUBJECT "%s:%s\n\nbranch: %s\ncommit: %s\n%s", tested->branch,
+		tested->commit, tested->branch, tested->commit, c->trailers);
 
 	if (!message)
 		return error_nomem();
 	buf_printf(script, "commit " SCRATCH_REF "\nmark :1\nauthor %s\ncommitter %s\n", w->author,
 		   w->committer);
 	put_data(script, str_from(message));
-	if (!parent)
+	if (!c->parent)
 		return NULL;
-	buf_printf(script, "from %s\ndeleteall\n", parent);
-	return carry_over(w, parent, script);
+	buf_printf(script, "from %s\ndeleteall\n", c->parent);
+	return carry_over(w, c, script);
 }
 
-static struct error *put_files(const struct file_set *files, bool (*omit)(struct str path),
-			       struct buf *script)
+static struct error *put_files(const struct results_commit *c, struct buf *script)
 {
+	const struct file_set *files = c->files;
+
 	for (size_t i = 0; i < strmap_len(&files->by_path); i++) {
 		const struct strmap_entry *file = strmap_at(&files->by_path, i);
 
 		TRY(check_parents(files, file->key));
 		TRY(buf_error(file->ptr));
-		if (omit && omit(file->key))
+		if (c->omit && c->omit(file->key))
 			continue;
 		if (buf_str(file->ptr).len > BLOB_MAX)
 			return error_new(
@@ -133,15 +141,14 @@ static struct error *put_files(const struct file_set *files, bool (*omit)(struct
 	return buf_error(script);
 }
 
-struct error *store_write_commit(struct store_writer *w, const struct revision *tested,
-				 const char *parent, const struct file_set *files,
-				 bool (*omit)(struct str path), const char **id)
+struct error *store_write_commit(struct store_writer *w, const struct results_commit *c,
+				 const char **id)
 {
 	struct buf script = { 0 };
-	struct error *err = begin_commit(w, tested, parent, &script);
+	struct error *err = begin_commit(w, c, &script);
 
 	if (!err)
-		err = put_files(files, omit, &script);
+		err = put_files(c, &script);
 	if (!err)
 		err = store_git(w, GIT_ARGS(DURABLY, "fast-import", "--quiet", "--done"),
 				buf_str(&script), id);

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/strmap.h"
-#include "store/tags.h"
 #include "store/writer.h"
 
 /* For git-log(1): leaves only the commits that people made. */
-#define BY_HAND "--no-merges", "--basic-regexp", "--invert-grep", "--grep=^Results of "
+#define BY_HAND "--no-merges", "--basic-regexp", "--invert-grep", MATCH_RESULTS
 
 /* What a commit is to hold. All zeroes is an empty one. */
 struct file_set {
@@ -18,13 +17,19 @@ struct error *file_set_add(struct file_set *files, struct str path, struct buf *
 
 void file_set_release(struct file_set *files);
 
-/*
- * Commits @files, but for those that @omit accepts if it is not NULL. Of the @parent,
- * which may be NULL, only what people have committed is carried over.
- */
-struct error *store_write_commit(struct store_writer *w, const struct revision *tested,
-				 const char *parent, const struct file_set *files,
-				 bool (*omit)(struct str path), const char **id);
+struct results_commit {
+	const struct revision *tested;
+	const char *trailers; /* more lines for its message */
+	const struct file_set *files;
+	bool (*omit)(struct str path); /* of those; or NULL */
+
+	/* What people have committed to the parent, if any, is carried over, but for results. */
+	const char *parent;
+	bool (*is_result)(struct str path);
+};
+
+struct error *store_write_commit(struct store_writer *w, const struct results_commit *c,
+				 const char **id);
 
 /* Makes the annotated tag for run @number, and appends the command that creates its ref. */
 struct error *store_write_tag(struct store_writer *w, const struct revision *tested,

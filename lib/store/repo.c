@@ -1,10 +1,8 @@
 #include "store/repo.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/dir.h"
-#include "base/number.h"
 
 static struct error *unbundle(struct repo *repo)
 {
@@ -30,7 +28,9 @@ struct error *repo_open(struct repo *repo, const char *path)
 	struct stat st;
 	char *real;
 
-	*repo = (struct repo){ .path = path, .git.env = repo->env };
+	/* That setting guards against a bare repository that git comes upon. This one was named. */
+	*repo = (struct repo){ .path = path,
+			       .git = { .env = repo->env, .setting = "safe.bareRepository=all" } };
 	if (stat(path, &st))
 		return error_os(errno, "%s", path);
 	if (!S_ISDIR(st.st_mode))
@@ -50,13 +50,10 @@ struct error *repo_open(struct repo *repo, const char *path)
 
 void repo_close(struct repo *repo)
 {
-	if (repo->cat.pid)
-		error_free(child_wait(&repo->cat, &(int){ 0 }));
 	if (repo->unbundled)
 		error_free(dir_remove(repo->unbundled));
 	free(repo->unbundled);
 	free(repo->ceiling);
-	buf_release(&repo->reply);
 	*repo = (struct repo){ 0 };
 }
 
@@ -73,7 +70,8 @@ void repo_stand_in(struct repo *repo)
 	memcpy(&repo->env[2], identity, sizeof(identity));
 }
 
-struct error *repo_lookup(struct repo *repo, const char *rev, struct arena *arena, const char **id)
+struct error *repo_lookup(const struct repo *repo, const char *rev, struct arena *arena,
+			  const char **id)
 {
 	struct buf line = { 0 };
 	bool found = false;
@@ -86,71 +84,14 @@ struct error *repo_lookup(struct repo *repo, const char *rev, struct arena *aren
 	return found && !*id ? error_nomem() : err;
 }
 
-/* Each item is "MODE TYPE ID\tPATH". */
-static struct error *parse_listing(struct str text, struct arena *arena, tree_listing *out)
+struct error *project_lookup(const char *rev, struct arena *arena, const char **id)
 {
-	struct str item, mode, type, id;
+	const struct repo here = { .git.env = GIT_ARGS("LC_ALL=C") };
+	const char *peeled = arena_printf(arena, "%s^{commit}", rev);
+	struct error *err = peeled ? repo_lookup(&here, peeled, arena, id) : error_nomem();
 
-	while (str_split(&text, '\0', &item) && str_split(&item, ' ', &mode) &&
-	       str_split(&item, ' ', &type) && str_split(&item, '\t', &id)) {
-		struct tree_entry entry = { arena_str(arena, mode).ptr, arena_str(arena, id).ptr,
-					    arena_str(arena, item).ptr };
-
-		if (!entry.mode || !entry.id || !entry.path || !vec_push(out, entry))
-			return error_nomem();
-	}
+	if (err && !strstr(err->message, "not a git repository"))
+		return err;
+	error_free(err);
 	return NULL;
-}
-
-struct error *repo_list(struct repo *repo, const char *commit, struct arena *arena,
-			tree_listing *out)
-{
-	struct buf text = { 0 };
-	struct error *err =
-		git_run(&repo->git, GIT_ARGS("ls-tree", "-r", "-z", commit), STR(""), &text);
-
-	if (!err)
-		err = parse_listing(buf_str(&text), arena, out);
-	buf_release(&text);
-	return err;
-}
-
-static struct error *receive(struct repo *repo, struct buf *into, size_t len)
-{
-	char *at = buf_reserve(into, len);
-
-	if (!at)
-		return error_nomem();
-	for (const char *end = at + len; at < end;) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(repo->cat.fd[1], at, (size_t)(end - at)));
-
-		if (got <= 0)
-			return error_new("%s: git cat-file stopped; try git fsck", repo->path);
-		at += got;
-	}
-	buf_advance_to(into, at);
-	return NULL;
-}
-
-struct error *repo_read_blob(struct repo *repo, const char *id, struct buf *out)
-{
-	uint64_t size;
-
-	if (!repo->cat.pid)
-		TRY(git_start(&repo->git, GIT_ARGS("cat-file", "--batch=%(objectsize)"),
-			      &repo->cat));
-	TRY(child_write(&repo->cat, str_from(id)));
-	TRY(child_write(&repo->cat, STR("\n")));
-
-	/* The reply is a line with the size, the bytes, and a newline. */
-	buf_clear(&repo->reply);
-	while (!str_ends(buf_str(&repo->reply), "\n"))
-		TRY(receive(repo, &repo->reply, 1));
-	if (!parse_u64(str_trim(buf_str(&repo->reply)), &size))
-		return error_new("%s: the object %s is missing; try git fsck", repo->path, id);
-	if (size > BLOB_MAX)
-		return error_new("%s: the object %s is larger than the limit of %zu MiB",
-				 repo->path, id, BLOB_MAX / MIB);
-	TRY(receive(repo, out, size));
-	return receive(repo, &repo->reply, 1);
 }

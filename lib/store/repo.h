@@ -4,8 +4,6 @@
 #include "base/arena.h"
 #include "base/git.h"
 
-#define BLOB_MAX (2 * GIB)
-
 /* It must not move while it is open. */
 struct repo {
 	const char *path; /* as the user gave it; borrowed */
@@ -14,8 +12,6 @@ struct repo {
 	/* Private. */
 	const char *env[7];
 	char *ceiling, *unbundled;
-	struct child cat; /* started on the first repo_read_blob() */
-	struct buf reply;
 };
 
 /*
@@ -29,17 +25,8 @@ void repo_close(struct repo *repo);
 void repo_stand_in(struct repo *repo);
 
 /* Sets *@id to the object that @rev names, in @arena, or to NULL if there is none. */
-struct error *repo_lookup(struct repo *repo, const char *rev, struct arena *arena, const char **id);
+struct error *repo_lookup(const struct repo *repo, const char *rev, struct arena *arena,
+			  const char **id);
 
-struct tree_entry {
-	const char *mode, *id, *path;
-};
-
-typedef VEC(struct tree_entry) tree_listing;
-
-/* Appends all that is in @commit but directories. The strings live in @arena. */
-struct error *repo_list(struct repo *repo, const char *commit, struct arena *arena,
-			tree_listing *out);
-
-/* Appends the blob @id to @out. */
-struct error *repo_read_blob(struct repo *repo, const char *id, struct buf *out);
+/* The same for a commit of the current directory's repository, if there is one. */
+struct error *project_lookup(const char *rev, struct arena *arena, const char **id);

@@ -29,24 +29,44 @@ static bool take_last(struct str *path, struct str *last)
 	return true;
 }
 
-static struct error *add_tag(struct store_tags *tags, struct str name, struct str id,
-			     struct str target)
+/* Moves the value of the next line of @message that starts with @key to @value. */
+static bool next_trailer(struct str *message, const char *key, struct str *value)
 {
-	struct str branch = name, number, count, commit;
-	struct store_tag tag = { 0 };
+	while (str_line(message, value))
+		if (str_eat(value, key))
+			return true;
+	return false;
+}
 
+/* Of an annotated tag git fills the fields with a star, and of a plain one the others. */
+#define TAG_FORMAT                                                                             \
+	"--format=%(refname) %(creatordate:unix) %(objectname) %(*objectname) %(*tree)%(tree)" \
+	"%0a%(*body)%(body)%00"
+
+static struct error *add_tag(struct store_tags *tags, struct str name, struct str text)
+{
+	struct str branch = name, number, count, commit, line, date, id, target, tree;
+	struct store_tag tag = { .message = arena_str(&tags->arena, text) };
+
+	str_line(&text, &line);
 	if (!take_last(&branch, &number) || !parse_u64(number, &tag.number) ||
 	    !take_last(&branch, &commit) || !str_split(&commit, '-', &count) ||
 	    !parse_u64(count, &tag.tested.count) || !str_eat(&commit, "g") ||
-	    !is_commit_id(commit, 1))
+	    !is_commit_id(commit, 1) || !str_split(&line, ' ', &date) ||
+	    !str_split(&line, ' ', &id) || !str_split(&line, ' ', &target) ||
+	    !str_word(&line, &tree))
 		return NULL;
+	parse_u64(date, &tag.stored);
+	if (next_trailer(&text, COMMITTED_KEY, &date))
+		parse_u64(date, &tag.committed);
 	tag.name = arena_str(&tags->arena, name).ptr;
 	tag.id = arena_str(&tags->arena, id).ptr;
-	tag.target = arena_str(&tags->arena, target).ptr;
+	tag.target = arena_str(&tags->arena, target.len ? target : id).ptr;
+	tag.tree = arena_str(&tags->arena, tree).ptr;
 	tag.tested.branch = arena_str(&tags->arena, branch).ptr;
 	tag.tested.commit = arena_str(&tags->arena, commit).ptr;
-	if (!tag.name || !tag.id || !tag.target || !tag.tested.branch || !tag.tested.commit ||
-	    !vec_push(&tags->list, tag))
+	if (!tag.name || !tag.id || !tag.target || !tag.tree || !tag.message.ptr ||
+	    !tag.tested.branch || !tag.tested.commit || !vec_push(&tags->list, tag))
 		return error_nomem();
 	return NULL;
 }
@@ -55,15 +75,14 @@ struct error *tags_load(struct repo *repo, const char *prefix, struct store_tags
 {
 	struct buf text = { 0 };
 	struct error *err =
-		git_run(&repo->git,
-			GIT_ARGS("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)",
-				 prefix),
-			STR(""), &text);
-	struct str rest = buf_str(&text), line, name, id, target;
+		git_run(&repo->git, GIT_ARGS("for-each-ref", TAG_FORMAT, prefix), STR(""), &text);
+	struct str rest = buf_str(&text), item, name;
 
-	while (!err && str_line(&rest, &line))
-		if (str_word(&line, &name) && str_eat(&name, prefix) && str_word(&line, &id))
-			err = add_tag(tags, name, id, str_word(&line, &target) ? target : id);
+	while (!err && str_split(&rest, '\0', &item) && str_split(&item, ' ', &name) && item.ptr) {
+		name = str_trim(name);
+		if (str_eat(&name, prefix))
+			err = add_tag(tags, name, item);
+	}
 	buf_release(&text);
 	return err;
 }
@@ -92,6 +111,21 @@ static struct error *set_ages(struct store_tags *tags, struct str history, struc
 	return NULL;
 }
 
+static bool is_of(const struct store_tag *tag, const char *branch, struct str commit)
+{
+	return str_is(commit, tag->tested.commit) && !strcmp(tag->tested.branch, branch);
+}
+
+/* The last word counts: a revision that is stored again is back on its branch. */
+static void abandon(struct store_tags *tags, const struct store_tag *by, struct str commit)
+{
+	vec_for_each(tag, &tags->list)
+		if (tag->age < by->age && is_of(tag, by->tested.branch, commit))
+			return;
+	vec_for_each(tag, &tags->list)
+		tag->abandoned |= is_of(tag, by->tested.branch, commit);
+}
+
 struct error *tags_sort(struct repo *repo, struct store_tags *tags)
 {
 	struct buf history = { 0 };
@@ -104,6 +138,10 @@ struct error *tags_sort(struct repo *repo, struct store_tags *tags)
 	if (!err)
 		err = set_ages(tags, buf_str(&history), &ages);
 	vec_sort(&tags->list, compare_tags);
+	vec_for_each(tag, &tags->list)
+		for (struct str rest = tag->message, commit;
+		     next_trailer(&rest, ABANDONED_KEY, &commit);)
+			abandon(tags, tag, commit);
 	strmap_release(&ages);
 	buf_release(&history);
 	return err;
@@ -149,22 +187,22 @@ static bool is_branch_name(struct str name)
 	return !str_starts(name, "-") && !str_ends(name, ".");
 }
 
-void branch_spell(struct buf *out, struct str branch)
+const char *branch_spell(struct arena *arena, struct str branch)
 {
+	struct buf out = { 0 };
 	struct str piece;
 
-	buf_clear(out);
-	if (!branch.len || str_is(branch, "HEAD") || str_is(branch, "@")) {
-		buf_puts(out, NO_BRANCH);
-	} else if (is_branch_name(branch)) {
-		buf_put_str(out, branch);
-	} else {
-		while (str_split(&branch, '.', &piece)) {
-			escape_file_name(out, piece);
-			if (branch.ptr)
-				buf_puts(out, "%2E");
-		}
+	if (!branch.len || str_is(branch, "HEAD") || str_is(branch, "@"))
+		return NO_BRANCH;
+	if (is_branch_name(branch))
+		return arena_str(arena, branch).ptr;
+	while (str_split(&branch, '.', &piece)) {
+		escape_file_name(&out, piece);
+		buf_puts(&out, branch.ptr ? "%2E" : "");
 	}
+	branch.ptr = out.failed ? NULL : arena_str(arena, buf_str(&out)).ptr;
+	buf_release(&out);
+	return branch.ptr;
 }
 
 void tags_release(struct store_tags *tags)

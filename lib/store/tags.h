@@ -8,6 +8,12 @@
 /* Where results go that were made on no branch. */
 #define NO_BRANCH "detached"
 
+/* How the message of a commit of results starts, and lines that may follow. */
+#define RESULTS_SUBJECT "Results of "
+#define MATCH_RESULTS "--grep=^Results of "
+#define COMMITTED_KEY "committed: "
+#define ABANDONED_KEY "abandoned: "
+
 enum { ABBREVIATION_MIN = 4, COMMIT_ID_MAX = 64 };
 
 /* What was tested. */
@@ -19,15 +25,23 @@ struct revision {
 struct store_tag {
 	const char *name;
 	const char *id, *target; /* of the tag, and of the commit that holds the results */
+	const char *tree;
 	struct revision tested;
 	uint64_t number;
-	uint64_t age; /* 0 for the last to be stored, once the tags are sorted */
+	uint64_t stored, committed; /* the dates of the tag, and of what was tested or 0 */
+	struct str message;	    /* of the commit, without its subject */
+
+	/* Once the tags are sorted. */
+	uint64_t age;	/* 0 for the last to be stored */
+	bool abandoned; /* its branch was rewritten, and no longer has what was tested */
 };
+
+typedef VEC(struct store_tag) tag_list;
 
 /* All zeroes is an empty one. */
 struct store_tags {
 	struct arena arena;
-	VEC(struct store_tag) list;
+	tag_list list;
 };
 
 /* Appends the tags among the refs that start with @prefix. Those of another form are ignored. */
@@ -41,11 +55,17 @@ const struct store_tag *tags_find(const struct store_tags *tags, const char *nam
 /* The N that follows those of @tested. */
 uint64_t tags_next_number(const struct store_tags *tags, const struct revision *tested);
 
+/* Its name without the "/N", which stands for all that was stored for its revision. */
+static inline struct str tag_stem(const struct store_tag *tag)
+{
+	return str_span(tag->name, strrchr(tag->name, '/'));
+}
+
 /* In @arena, or NULL. */
 const char *tag_name(struct arena *arena, const struct revision *tested, uint64_t number);
 
-/* Replaces @out with @branch, spelt with %NN if git would not take it as it is. */
-void branch_spell(struct buf *out, struct str branch);
+/* @branch, spelt with %NN if git would not take it as it is. In @arena, or NULL. */
+const char *branch_spell(struct arena *arena, struct str branch);
 
 /* Is @text from @least to 64 hex digits? */
 bool is_commit_id(struct str text, size_t least);

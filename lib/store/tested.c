@@ -31,18 +31,54 @@ static struct error *ask_branch(struct tested *t, const char *rev, const char **
 	return strcmp(rev, "HEAD") ? ask_branch(t, "HEAD", branch) : NULL;
 }
 
+/* The results of a change that is not committed would become HEAD's baseline. */
+static struct error *check_unmodified(struct tested *t)
+{
+	const struct git git = { .env = GIT_ARGS("GIT_OPTIONAL_LOCKS=0") };
+	struct buf changes = { 0 };
+	struct error *err =
+		git_line(&git, GIT_ARGS("status", "--porcelain", "--untracked-files=no"), &changes);
+	struct str rest = buf_str(&changes), line, state;
+
+	if (!err && str_line(&rest, &line) && str_word(&line, &state))
+		err = error_new(
+			"%.*s differs from HEAD, so these are not the results of %.12s; commit "
+			"the change, or give --commit HEAD if it does not bear on them",
+			STR_ARG(str_trim(line)), t->project.commit);
+	buf_release(&changes);
+	return err;
+}
+
+/* A shallow clone would count only the commits that it has, so the count is left at 0. */
+static struct error *ask_count(struct tested *t)
+{
+	const char *commit = t->project.commit, *answer;
+
+	TRY(ask(t, GIT_ARGS("log", "-1", "--no-show-signature", "--format=%ct", commit, "--"),
+		&answer));
+	parse_u64(str_from(answer), &t->date);
+	TRY(ask(t, GIT_ARGS("rev-parse", "--is-shallow-repository"), &answer));
+	t->shallow = !strcmp(answer, "true");
+	if (t->shallow)
+		return NULL;
+	TRY(ask(t, GIT_ARGS("rev-list", "--count", commit, "--"), &answer));
+	parse_u64(str_from(answer), &t->project.count);
+	return NULL;
+}
+
 static struct error *ask_project(struct tested *t)
 {
-	const char *rev = t->commit ? t->commit : "HEAD", *count;
-	const char *peeled = arena_printf(&t->arena, "%s^{commit}", rev);
+	const char *rev = t->commit ? t->commit : "HEAD";
 	struct revision *found = &t->project;
+	struct error *err = project_lookup(rev, &t->arena, &found->commit);
 
-	if (!peeled)
-		return error_nomem();
-	error_free(repo_lookup(&(struct repo){ 0 }, peeled, &t->arena, &found->commit));
+	/* An ID needs no repository. */
+	if (err && !(t->count && is_commit_id(str_from(rev), ABBREVIATION_MIN)))
+		return err;
+	error_free(err);
 	if (found->commit) {
-		TRY(ask(t, GIT_ARGS("rev-list", "--count", found->commit, "--"), &count));
-		parse_u64(str_from(count), &found->count);
+		TRY(t->commit ? NULL : check_unmodified(t));
+		TRY(ask_count(t));
 		return ask_branch(t, rev, &found->branch);
 	}
 	if (!t->commit)
@@ -60,12 +96,9 @@ static struct error *ask_project(struct tested *t)
 
 static struct error *spell(struct tested *t, struct revision *rev)
 {
-	struct buf branch = { 0 };
 	char *commit = arena_copy(&t->arena, rev->commit, strlen(rev->commit));
 
-	branch_spell(&branch, str_from(rev->branch));
-	rev->branch = branch.failed ? NULL : arena_str(&t->arena, buf_str(&branch)).ptr;
-	buf_release(&branch);
+	rev->branch = branch_spell(&t->arena, str_from(rev->branch));
 	if (!commit || !rev->branch)
 		return error_nomem();
 	for (rev->commit = commit; *commit; commit++)

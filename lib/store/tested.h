@@ -1,4 +1,4 @@
-/* Which revision a run tested, for results that do not say, or when the user knows better. */
+/* Which revision a run tested, as the user, the results and the project's repository tell. */
 #pragma once
 
 #include "store/tags.h"
@@ -9,7 +9,8 @@ struct tested {
 
 	struct arena arena;
 	struct revision project; /* its commit is NULL until the current directory's git is asked */
-	bool remarked;
+	uint64_t date;		 /* when that was committed; 0 if git does not know it */
+	bool shallow, remarked;
 };
 
 /*

@@ -6,8 +6,6 @@
 
 #include "base/dir.h"
 #include "base/file.h"
-#include "store/layout.h"
-#include "store/tags.h"
 
 #define LOCK_FILE "presult-lock"
 
@@ -82,7 +80,8 @@ static bool has_name(const strvec *names, const char *wanted)
 }
 
 /* Makes no more than the directory of a new repository: the rest is done under the lock. */
-static struct error *find_git_dir(struct store_writer *w, const char *path, const strvec *names)
+static struct error *find_git_dir(struct store_writer *w, const char *path, const strvec *names,
+				  const char *marker)
 {
 	w->bare = !has_name(names, ".git") && has_name(names, "HEAD") && has_name(names, "objects");
 	w->git_dir = w->bare ? path : arena_printf(&w->arena, "%s/.git", path);
@@ -93,7 +92,7 @@ static struct error *find_git_dir(struct store_writer *w, const char *path, cons
 	if (has_name(names, ".git"))
 		return store_git(w, GIT_ARGS("rev-parse", "--absolute-git-dir"), STR(""),
 				 &w->git_dir);
-	if (names->len > has_name(names, LAYOUT_FILE))
+	if (names->len > has_name(names, marker))
 		return error_new(
 			"%s: neither empty nor a git repository; name a new directory, or run "
 			"git init there",
@@ -133,22 +132,61 @@ static struct error *settle_identity(struct store_writer *w)
 	return ask_identity(w);
 }
 
-struct error *store_writer_open(struct store_writer *w, const char *path, const char *branch,
+/* A commit of results deletes those of the last. In a project, that could be anything. */
+static struct error *check_is_store(struct store_writer *w, const struct revision *tested,
+				    const char *marker, bool marked)
+{
+	const char *found;
+
+	TRY(store_ref(w, tested->commit, "^{commit}", &found));
+	if (found && strlen(tested->commit) == strlen(found))
+		return error_new("%s: this is the repository that was tested; name a directory of "
+				 "the results' own",
+				 w->repo.path);
+	TRY(store_git(w, GIT_ARGS("rev-list", "-1", "--all"), STR(""), &found));
+	if (marked || !*found)
+		return NULL;
+	TRY(store_git(w, GIT_ARGS("rev-list", "-1", "--all", "--basic-regexp", MATCH_RESULTS),
+		      STR(""), &found));
+	if (!*found)
+		TRY(store_ref(w, "HEAD:", marker, &found));
+	if (found)
+		return NULL;
+	return error_new(
+		"%s: a repository that is neither empty nor a store; name a new directory, "
+		"or create the file %s there if it is meant for results",
+		w->repo.path, marker);
+}
+
+struct error *store_writer_open(struct store_writer *w, const char *path,
+				const struct revision *tested, const char *marker,
 				const struct diag *diag)
 {
 	strvec names = { 0 };
 	struct error *err;
+	bool marked;
 
 	*w = (struct store_writer){ .diag = diag, .lock = -1 };
 	TRY(dir_make(path, ACCESSPERMS));
 	TRY(repo_open(&w->repo, path));
 	err = dir_list(path, &w->arena, &names);
 	if (!err)
-		err = find_git_dir(w, path, &names);
+		err = find_git_dir(w, path, &names, marker);
+	marked = has_name(&names, marker);
 	vec_release(&names);
-	if (!err)
-		err = take_lock(w, branch);
-	return err ? err : settle_identity(w);
+	TRY(err);
+	TRY(take_lock(w, tested->branch));
+	TRY(check_is_store(w, tested, marker, marked));
+	return settle_identity(w);
+}
+
+/* In the foreground: a job's end would kill it, and the next writer would meet its locks. */
+void store_tidy(struct store_writer *w)
+{
+	diag_error(w->diag,
+		   run_step(w, STEP_REFS, true,
+			    GIT_ARGS("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"),
+			    STR("")));
 }
 
 void store_writer_close(struct store_writer *w)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/repo.h"
+#include "store/tags.h"
 
 /* It must not move while it is open. */
 struct store_writer {
@@ -19,9 +19,17 @@ struct store_writer {
 	int lock;
 };
 
-/* A new repository starts on @branch. Close @w whatever the outcome. */
-struct error *store_writer_open(struct store_writer *w, const char *path, const char *branch,
+/*
+ * A new repository starts on the branch that was @tested. One that has commits is refused
+ * unless it has results already, or a file called @marker. Close @w whatever the outcome.
+ */
+struct error *store_writer_open(struct store_writer *w, const char *path,
+				const struct revision *tested, const char *marker,
 				const struct diag *diag);
+
+/* Lets git pack the repository, if that is due. */
+void store_tidy(struct store_writer *w);
+
 void store_writer_close(struct store_writer *w);
 
 /* Sets *@line to what git prints, in the arena. */

@@ -1,7 +1,7 @@
 /* Result files: told apart, read, and written again as JUnit XML and as testresults.json. */
 #include <expat.h>
 
-#include "formats/sniff.h"
+#include "formats/table.h"
 #include "harness/fuzz.h"
 #include "oeqa/edit.h"
 #include "report/junit.h"
@@ -61,13 +61,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct result_file file = { .path = "a.b",
 				    .sink = { take, &r },
 				    .attach = { ignore, NULL } };
-	enum result_format format;
+	enum file_kind kind;
 	struct error *err = input_from_memory("input", input, &file.in);
 
 	if (!err)
-		err = result_sniff(file.in, &format);
-	if (!err && format > RESULT_STREAM)
-		err = result_read(&file, format);
+		err = result_identify(&file, &kind);
+	if (!err && file.format)
+		err = result_read(&file);
 	error_free(err);
 	check_junit(&r);
 	check_json(input, &r.text);

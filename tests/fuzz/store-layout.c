@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "harness/fuzz.h"
-#include "store/layout.h"
+#include "oeqa/document.h"
 
 static void check_path(struct str path)
 {
@@ -19,7 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct str value = { size ? (const char *)data : "", size }, text;
 	struct json setting = { .type = JSON_STRING, .key = STR("MACHINE") };
-	struct json config = { .type = JSON_OBJECT, .first = &setting };
+	struct json config = { .type = JSON_OBJECT,
+			       .key = STR("configuration"),
+			       .first = &setting };
 	struct layout layout = { 0 };
 	struct buf path = { 0 };
 	struct record run;
@@ -30,10 +32,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	record_set_str(&run, F_NAME, setting.text);
 	error_free(layout_parse(&layout, "input", text));
 
-	layout_place(&layout, &(struct layout_subject){ .config = &config }, &path);
+	oeqa_place(&layout, &(struct json){ .type = JSON_OBJECT, .first = &config }, &path);
 	check_path(buf_str(&path));
 	buf_clear(&path);
-	layout_place(&layout, &(struct layout_subject){ .run = &run }, &path);
+	layout_place_run(&layout, &run, &path);
 	check_path(buf_str(&path));
 
 	buf_release(&path);

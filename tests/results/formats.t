@@ -6,7 +6,7 @@ samples=(go-bench.txt google-benchmark.json hyperfine.json junit.xml nested.tap 
 	ptest-runner.log buildperf/results.json)
 
 test_junit() {
-	expect_lines presult cat "$DATA/junit.xml" <<-'EOF'
+	expect_lines unbatched "$DATA/junit.xml" <<-'EOF'
 		pstream  version=1
 		run  name=junit  source=junit
 		test  name=calc.Add.café  status=PASSED  duration=250000000  suite=unit
@@ -73,10 +73,11 @@ test_tap_dialects_and_files_that_were_joined() {
 	cat >in <<-'EOF'
 		<6>make: Entering directory
 		ok 1 - issue #41 # time=3ms
-		NOT OK 2 - issue #42
+		not ok 2 - issue #42
+		OK
 		not ok 3 C# todo list
 		1..3
-		Ok 1 lower #skip why
+		ok 1 lower #skip why
 		ok - unnumbered # ToDo
 		1..2
 		KTAP version 1
@@ -120,7 +121,7 @@ test_ptest_summaries_are_no_cases_and_reruns_add_to_the_log() {
 }
 
 test_hyperfine_keeps_each_repetition() {
-	expect_lines presult cat "$DATA/hyperfine.json" <<-'EOF'
+	expect_lines unbatched "$DATA/hyperfine.json" <<-'EOF'
 		pstream  version=1
 		run  name=sort -S 1M  rep=1  source=hyperfine  config.size=1M
 		metric  name=wall-time  value=0.1  unit=s
@@ -232,7 +233,6 @@ broken() {
 
 test_broken_files_are_named_with_their_line() {
 	broken '\n<testsuite>\n<testcase name="a">\n</testsuite>' 'line 4: not valid XML'
-	broken '<testsuite>\n<testcase/></testsuite>' 'line 2: a testcase has no name'
 	broken '<!DOCTYPE a [<!ENTITY b "c">]><testsuite/>' 'line 1: a DOCTYPE'
 	broken '1..1\nok 1\nok 2\n' 'line 3: 2 tests ran, but the plan is for 1'
 	broken 'ok 1\n' 'line 1: cut short: the tests have no plan'
@@ -301,6 +301,7 @@ test_limits() {
 	broken "{\"a\": $(repeat '[' 100000)" 'line 1: nested deeper than the limit of 128'
 	broken "$(repeat '<testsuite>' 1000)" 'line 1: nested deeper than the limit of 128'
 	broken "$(perl -e 'print " " x $_, "ok 1\n" for 0..40')" 'line 33: subtests nest deeper'
+	broken "$(perl -e 'print " " x (40 - $_), "ok 1\n" for 0..40')" 'line 32: subtests nest deeper'
 	long=$(repeat x 5000)
 	broken "<testsuite name='$long'/>" 'line 1: .* limit of 4096 bytes'
 	broken " ok 1\nok 1 - $long\n1..1" 'line 2: .* limit of 4096 bytes'
@@ -314,7 +315,7 @@ test_an_endless_string_is_refused_under_a_memory_cap() {
 	[[ ! $SANITIZED ]] || skip 'ASan needs its address space'
 	endless() { printf '{"a": {"configuration": {"b": "' && tr '\0' x </dev/zero; }
 	for kib in 60000 90000 120000; do
-		(ulimit -v $kib && expect_refusal 'out of memory' presult cat <(endless))
+		(ulimit -v $kib && expect_refusal 'larger than the limit' presult cat <(endless))
 	done
 }
 

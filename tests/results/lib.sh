@@ -21,6 +21,9 @@ expect_refusal() {
 # tests SOURCE: the name and the status of each.
 tests() { presult cat "$1" | pdecode --fields name,status | grep $'\t[A-Z]'; }
 
+# unbatched SOURCE: its records, without the hashes that name batches.
+unbatched() { presult cat "$1" | sed 's/\tbatch=[0-9a-f]*//'; }
+
 # values SOURCE: those of its metrics, on one line.
 values() { presult cat "$1" | field metric value | xargs; }
 

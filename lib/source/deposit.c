@@ -1,12 +1,14 @@
-#include "source/store-add.h"
+#include "source/deposit.h"
 
 #include "base/dir.h"
 #include "source/save.h"
+#include "store/lineage.h"
+#include "store/objects.h"
 #include "store/remote.h"
 
 struct delivery {
 	struct store_writer *w;
-	const struct store_options *opts;
+	const struct deposit_options *opts;
 	const struct revision *tested;
 	struct layout layout;
 	struct file_set files;
@@ -18,7 +20,9 @@ struct delivery {
 /* That of the work tree, committed or not; else that of the branch, else that of HEAD. */
 static struct error *load_layout(struct delivery *d, const char *parent)
 {
+	struct blob_reader blobs = { &d->w->repo, .limit = MIB };
 	const char *blob = NULL, *name;
+	struct error *err;
 	bool found;
 
 	TRY(layout_load(&d->layout, d->w->repo.path, &found));
@@ -31,8 +35,9 @@ static struct error *load_layout(struct delivery *d, const char *parent)
 	if (!blob)
 		return NULL;
 	name = arena_printf(&d->w->arena, "%s: " LAYOUT_FILE, d->w->repo.path);
-	TRY(name ? repo_read_blob(&d->w->repo, blob, &d->text) : error_nomem());
-	return layout_parse(&d->layout, name, buf_str(&d->text));
+	err = name ? blobs_read(&blobs, blob, &d->text) : error_nomem();
+	blobs_release(&blobs);
+	return err ? err : layout_parse(&d->layout, name, buf_str(&d->text));
 }
 
 static bool is_log(struct str path)
@@ -65,19 +70,27 @@ static struct error *explain_clash(struct error *err)
 static struct error *commit_staged(struct delivery *d, struct staging *in,
 				   struct staged_revision *staged)
 {
-	const char *branch = d->tested->branch, *head, *parent;
+	struct results_commit commit = { .tested = d->tested,
+					 .files = &d->files,
+					 .is_result = is_stored_result,
+					 .omit = d->opts->log_archive ? is_log : NULL };
+	const char *branch = d->tested->branch, *head;
 	uint64_t number;
 
 	TRY(store_ref(d->w, "refs/heads/", branch, &head));
-	parent = head;
-	if (!parent)
-		TRY(store_ref(d->w, "refs/remotes/origin/", branch, &parent));
-	TRY(load_layout(d, parent));
-	TRY(staging_lay_out(in, staged, &d->layout, &d->files));
-	TRY(store_write_commit(d->w, d->tested, parent, &d->files,
-			       d->opts->log_archive ? is_log : NULL, &d->commit));
-
+	commit.parent = head;
+	if (!head)
+		TRY(store_ref(d->w, "refs/remotes/origin/", branch, &commit.parent));
+	TRY(load_layout(d, commit.parent));
 	TRY(tags_load(&d->w->repo, LOCAL_TAGS, &d->tags));
+	if (in->tested.date)
+		TRY(tags_sort(&d->w->repo, &d->tags));
+	buf_clear(&d->text);
+	TRY(lineage_settle(&in->tested, &d->tags, &staged->tested, &d->text));
+	commit.trailers = buf_cstr(&d->text);
+	TRY(staging_lay_out(in, staged, &d->layout, &d->files));
+	TRY(store_write_commit(d->w, &commit, &d->commit));
+
 	number = tags_next_number(&d->tags, d->tested);
 	d->tag = tag_name(&d->w->arena, d->tested, number);
 	if (!d->tag)
@@ -117,9 +130,9 @@ static struct error *publish(struct delivery *d, struct buf *tags)
 	return err;
 }
 
-/* Trouble that leaves the results stored goes to *@later, so that other parcels are too. */
+/* Trouble that leaves the results stored goes to *@later, so that other revisions are too. */
 static struct error *deliver(struct store_writer *w, struct staging *in,
-			     struct staged_revision *staged, const struct store_options *opts,
+			     struct staged_revision *staged, const struct deposit_options *opts,
 			     struct buf *tags, struct error **later)
 {
 	struct delivery d = { .w = w, .opts = opts, .tested = &staged->tested };
@@ -139,7 +152,7 @@ static struct error *deliver(struct store_writer *w, struct staging *in,
 }
 
 static struct staged_revision *next_staged(const struct staging *in,
-					   const struct store_options *opts, size_t *i)
+					   const struct deposit_options *opts, size_t *i)
 {
 	while (*i < strmap_len(&in->revisions)) {
 		struct staged_revision *staged = strmap_at(&in->revisions, (*i)++)->ptr;
@@ -150,8 +163,8 @@ static struct staged_revision *next_staged(const struct staging *in,
 	return NULL;
 }
 
-struct error *store_add(const char *path, struct staging *in, const struct store_options *opts,
-			struct buf *tags)
+struct error *deposit(const char *path, struct staging *in, const struct deposit_options *opts,
+		      struct buf *tags)
 {
 	size_t i = 0;
 	struct staged_revision *staged = next_staged(in, opts, &i);
@@ -168,9 +181,11 @@ struct error *store_add(const char *path, struct staging *in, const struct store
 	}
 	if (opts->log_archive)
 		TRY(dir_make(opts->log_archive, ACCESSPERMS));
-	err = store_writer_open(&w, path, staged->tested.branch, in->diag);
+	err = store_writer_open(&w, path, &staged->tested, LAYOUT_FILE, in->diag);
 	for (; staged && !err; staged = next_staged(in, opts, &i))
 		err = deliver(&w, in, staged, opts, tags, &later);
+	if (!err)
+		store_tidy(&w);
 	store_writer_close(&w);
 	return error_worst(err, later);
 }

@@ -1,10 +1,9 @@
-#include "oeqa/log-codec.h"
+#include "formats/oeqa-log.h"
 
 #include <zlib.h>
 
 #include "base/base64.h"
 #include "base/escape.h"
-#include "formats/formats.h"
 
 #define STEP (64 * KIB)
 
@@ -18,7 +17,7 @@ const struct oeqa_raw_log oeqa_raw_logs[] = {
 	{ 0 },
 };
 
-static struct error *inflate_all(z_stream *z, struct buf *out)
+static struct error *inflate_all(z_stream *z, struct quota *quota, struct buf *out)
 {
 	int status;
 
@@ -29,16 +28,14 @@ static struct error *inflate_all(z_stream *z, struct buf *out)
 			return error_nomem();
 		status = inflate(z, Z_NO_FLUSH);
 		buf_advance_to(out, (const char *)z->next_out);
-		if (z->total_out > RESULT_FILE_MAX)
-			return error_new("a log is larger than the limit of %zu MiB",
-					 RESULT_FILE_MAX / MIB);
+		TRY(quota_take(quota, STEP - z->avail_out));
 	} while (status == Z_OK);
 	if (status == Z_STREAM_END)
 		return NULL;
 	return error_new("a compressed log is damaged: %s", z->msg ? z->msg : "it ends early");
 }
 
-struct error *oeqa_inflate(struct str base64, struct buf *out)
+struct error *oeqa_inflate(struct str base64, struct quota *quota, struct buf *out)
 {
 	char *bytes = malloc(base64.len + 1);
 	z_stream z = { .next_in = (Bytef *)bytes };
@@ -51,7 +48,7 @@ struct error *oeqa_inflate(struct str base64, struct buf *out)
 	}
 	if (base64_decode(str_trim(base64), bytes, &len)) {
 		z.avail_in = (uInt)MIN(len, GIB);
-		err = inflate_all(&z, out);
+		err = inflate_all(&z, quota, out);
 	} else {
 		err = error_new("a compressed log is not base64");
 	}
@@ -60,12 +57,12 @@ struct error *oeqa_inflate(struct str base64, struct buf *out)
 	return err;
 }
 
-struct error *oeqa_decode_log(const struct json *log, struct buf *out)
+struct error *oeqa_decode_log(const struct json *log, struct quota *quota, struct buf *out)
 {
 	const struct json *compressed = json_get(log, "compressed");
 
 	if (json_is(compressed, JSON_STRING))
-		return oeqa_inflate(compressed->text, out);
+		return oeqa_inflate(compressed->text, quota, out);
 	if (json_is(log, JSON_STRING))
 		buf_put_str(out, log->text);
 	return buf_error(out);

@@ -1,4 +1,4 @@
-#include "store/layout.h"
+#include "source/layout.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -6,26 +6,12 @@
 
 #include "base/escape.h"
 #include "base/hash.h"
-#include "oeqa/log-codec.h"
-#include "stream/input.h"
+#include "formats/oeqa-log.h"
+#include "formats/table.h"
 #include "stream/text.h"
 
 /* A longer component is cut to this, and ends in a hash of the whole. */
 enum { COMPONENT_MAX = 120, HASH_DIGITS = 16 };
-
-#define STREAM_TEMPLATE "runs/{name}"
-
-/* Those of the Yocto autobuilder. The last is for any other type. */
-static const struct {
-	const char *type, *template;
-} oeqa_templates[] = {
-	{ "runtime", "{TEST_TYPE}/{DISTRO}/{MACHINE}/{IMAGE_BASENAME}" },
-	{ "sdk", "{TEST_TYPE}/{MACHINE}/{SDKMACHINE}/{IMAGE_BASENAME}" },
-	{ "sdkext", "{TEST_TYPE}/{MACHINE}/{SDKMACHINE}/{IMAGE_BASENAME}" },
-	{ "oeselftest", "{TEST_TYPE}/{TESTSERIES}/{MACHINE}" },
-	{ "manual", "{TEST_TYPE}/{TEST_MODULE}/{MACHINE}/{IMAGE_BASENAME}" },
-	{ NULL, "{TEST_TYPE}/{MACHINE}" },
-};
 
 bool is_stored_result(struct str path)
 {
@@ -117,31 +103,10 @@ struct error *layout_load(struct layout *layout, const char *dir, bool *found)
 	return NULL;
 }
 
-static struct str oeqa_value(const struct json *config, struct str key)
-{
-	static const char *const aliases[][2] = {
-		{ "name", "TEST_TYPE" },
-		{ "series", "TESTSERIES" },
-		{ "host", "HOST_NAME" },
-		{ "branch", "LAYERS.meta.branch" },
-		{ "commit", "LAYERS.meta.commit" },
-		{ "commits", "LAYERS.meta.commit_count" },
-	};
-	struct str step;
-
-	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
-		if (str_is(key, aliases[i][0]))
-			key = str_from(aliases[i][1]);
-	str_eat(&key, "config.");
-	while (config && str_split(&key, '.', &step))
-		for (config = config->first; config && !str_eq(config->key, step);)
-			config = config->next;
-	return config ? config->text : STR("");
-}
-
 /* Appends the value as it is: a field of the run, or else one of its configuration. */
-static void put_run_value(struct buf *out, const struct record *run, struct str key)
+static void put_run_value(const void *ctx, struct str key, struct buf *out)
 {
+	const struct record *run = ctx;
 	enum field f = str_is(key, "TEST_TYPE") ? F_NAME : schema_field(REC_RUN, key);
 
 	if (f != F_NONE && kind_is_bytes(schema_fields[f].kind)) {
@@ -158,29 +123,15 @@ static void put_run_value(struct buf *out, const struct record *run, struct str 
 	}
 }
 
-static struct str value_of(const struct layout_subject *subject, struct str key,
-			   struct buf *scratch)
+static struct str template_for(const struct layout *layout, const struct layout_subject *subject)
 {
-	if (!subject->run)
-		return oeqa_value(subject->config, key);
-	buf_clear(scratch);
-	put_run_value(scratch, subject->run, key);
-	return buf_str(scratch);
-}
-
-static struct str template_for(const struct layout *layout, struct str name, bool is_oeqa)
-{
-	size_t i = 0;
-
 	vec_for_each(rule, &layout->rules)
-		if (str_eq(rule->name, name))
+		if (str_eq(rule->name, subject->name))
 			return rule->template;
 	vec_for_each(rule, &layout->rules)
 		if (!rule->name.len)
 			return rule->template;
-	while (oeqa_templates[i].type && !str_is(name, oeqa_templates[i].type))
-		i++;
-	return str_from(is_oeqa ? oeqa_templates[i].template : STREAM_TEMPLATE);
+	return str_from(subject->template);
 }
 
 static void put_component(struct buf *out, struct str part, const struct layout_subject *subject,
@@ -192,9 +143,9 @@ static void put_component(struct buf *out, struct str part, const struct layout_
 	while (str_split(&part, '{', &literal)) {
 		buf_put_str(out, literal);
 		if (str_split(&part, '}', &key)) {
-			struct str value = value_of(subject, key, scratch);
-
-			escape_file_name(out, value.len ? value : STR("unknown"));
+			buf_clear(scratch);
+			subject->put_value(subject->ctx, key, scratch);
+			escape_file_name(out, scratch->len ? buf_str(scratch) : STR("unknown"));
 		}
 	}
 	if (out->len - start > COMPONENT_MAX) {
@@ -210,13 +161,23 @@ void layout_place(const struct layout *layout, const struct layout_subject *subj
 		  struct buf *out)
 {
 	struct buf scratch = { 0 };
-	struct str name = value_of(subject, STR("name"), &scratch);
-	struct str template = template_for(layout, name, !subject->run), part;
+	struct str template = template_for(layout, subject), part;
 
 	while (str_split(&template, '/', &part))
 		put_component(out, part, subject, &scratch);
 	out->failed |= scratch.failed;
 	buf_release(&scratch);
+}
+
+/* A harness has hundreds of names, and a file for each would make history slow to read. */
+void layout_place_run(const struct layout *layout, const struct record *run, struct buf *out)
+{
+	bool imported = result_format_called(record_str(run, F_SOURCE));
+	const struct layout_subject subject = { record_str(run, F_NAME),
+						imported ? "runs/{source}" : "runs/{name}",
+						put_run_value, run };
+
+	layout_place(layout, &subject, out);
 }
 
 void layout_release(struct layout *layout)

@@ -3,34 +3,32 @@
  * read as events, a run at a time. Only the configuration and the few entries
  * that are not tests become trees.
  */
+#include "base/hash.h"
 #include "base/number.h"
-#include "model/outcome.h"
-#include "oeqa/config.h"
-#include "oeqa/log-codec.h"
-#include "oeqa/names.h"
-
-#define VALUE_MAX (512 * MIB)
+#include "formats/oeqa-config.h"
+#include "formats/oeqa-log.h"
+#include "formats/oeqa-names.h"
 
 enum depth { AT_FILE, AT_RUN, AT_PART, AT_TEST, AT_FIELD, AT_ITEM };
 enum open_field { IN_OTHER, IN_LOG, IN_TAGS };
 
 struct oeqa {
-	const struct result_file *file;
+	struct result_file *file;
 	struct json_parser *parser;
 	size_t unfinished; /* bytes that it was fed since its last event, roughly */
 	struct buf text, name;
 
 	/* Of the run. */
 	struct str id;
-	struct batch batch;
+	struct test_list *tests;
 	const struct json *config;
-	struct tag_census census;
+	unsigned tag_sets;
 	bool in_result, has_result;
 
 	struct json_builder tree; /* takes the events while its depth is not 0 */
 
 	/* Of the test. */
-	struct batch_test *test;
+	struct test *test;
 	enum open_field field;
 	unsigned tags;
 };
@@ -40,8 +38,8 @@ static struct error *load_log(struct oeqa *o, const struct json *log)
 {
 	buf_clear(&o->text);
 	if (log)
-		return oeqa_decode_log(log, &o->text);
-	return result_sibling(o->file, buf_cstr(&o->name), &o->text, &(bool){ false });
+		return oeqa_decode_log(log, &o->tests->quota, &o->text);
+	return result_sibling(o->file, buf_cstr(&o->name), &o->text);
 }
 
 static bool is_set(const struct json *flag)
@@ -54,24 +52,21 @@ static struct error *add_section(struct oeqa *o, struct str family, const struct
 {
 	const struct json *log = json_get(section, "log"),
 			  *exitcode = json_get(section, "exitcode");
-	const struct json *duration = json_get(section, "duration");
-	struct batch_suite *suite;
+	struct test_suite *suite;
 
 	buf_clear(&o->name);
 	buf_printf(&o->name, "%.*s.%s", STR_ARG(family), section->key.ptr);
-	suite = batch_describe(&o->batch, buf_str(&o->name));
-	if (!suite || o->name.failed)
-		return error_nomem();
+	TRY(buf_error(&o->name) ?: test_list_suite(o->tests, buf_str(&o->name), &suite));
+	suite->described = true;
 	suite->timeout = is_set(json_get(section, "timeout"));
-	if (duration)
-		suite->duration = duration_of_seconds(duration->text);
+	suite->has_duration = parse_seconds(json_text(section, "duration"), &suite->duration);
 	if (is_set(exitcode) && !parse_i64(str_trim(exitcode->text), &suite->status))
 		suite->status = 1;
 	if (o->file->skip_logs || (!log && !str_is(family, PTEST_FAMILY)))
 		return NULL;
 	oeqa_suite_log_name(&o->name, section->key);
 	TRY(load_log(o, log));
-	return batch_keep(&o->batch, &suite->log, buf_str(&o->text));
+	return test_list_keep(o->tests, &suite->log, buf_str(&o->text));
 }
 
 static struct error *attach(struct oeqa *o, struct str name, const struct json *log)
@@ -128,6 +123,7 @@ static struct error *on_tree(struct oeqa *o, const struct json_event *event)
 	if (o->file->skip_logs && event->depth > AT_TEST && o->in_result &&
 	    (str_is(event->key, "log") || str_is(event->key, "compressed")))
 		lean.text = STR("");
+	TRY(quota_take(&o->tests->quota, 2 * sizeof(struct json) + lean.key.len + lean.text.len));
 	TRY(json_build(&o->tree, &lean, 0));
 	if (o->tree.depth)
 		return NULL;
@@ -139,7 +135,7 @@ static struct error *on_tree(struct oeqa *o, const struct json_event *event)
 
 static struct error *begin_tree(struct oeqa *o, const struct json_event *event)
 {
-	o->tree.arena = &o->batch.arena;
+	o->tree.arena = &o->tests->arena;
 	return on_tree(o, event);
 }
 
@@ -156,9 +152,10 @@ static bool is_not_ltp(struct str name)
 static struct error *emit_part(struct oeqa *o, const struct record *run,
 			       bool (*wanted)(struct str name))
 {
-	TRY(result_put_run(o->file, run));
-	TRY(batch_emit(&o->batch, o->file, wanted));
-	return result_put_end(o->file, 0, NULL);
+	TRY(result_put_run(o->file, run,
+			   hash_bytes(o->id.ptr, o->id.len) + record_u64(run, F_STARTED)));
+	TRY(test_list_emit(o->tests, o->file->sink, wanted));
+	return result_put_end(o->file);
 }
 
 static struct error *end_run(struct oeqa *o)
@@ -169,12 +166,13 @@ static struct error *end_run(struct oeqa *o)
 	if (!o->config || !o->has_result)
 		return error_new("the run '%s' has no \"%s\"", o->id.ptr,
 				 o->config ? "result" : "configuration");
-	TRY(oeqa_describe_run(&run, o->config, &o->batch, o->census));
+	result_run_init(o->file, &run);
+	TRY(oeqa_describe_run(&run, o->config, o->tests, o->tag_sets));
 	record_set_str(&run, F_RUN_ID, o->id);
-	TRY(oeqa_settle_names(&o->batch));
-	TRY(batch_number_repeats(&o->batch));
+	TRY(oeqa_settle_names(o->tests));
+	TRY(test_list_number_repeats(o->tests));
 	if (str_is(record_str(&run, F_NAME), "runtime"))
-		vec_for_each(test, &o->batch.tests)
+		vec_for_each(test, &o->tests->all.kept)
 			has_ltp |= is_ltp(test->name);
 	if (!has_ltp)
 		return emit_part(o, &run, NULL);
@@ -189,11 +187,11 @@ static struct error *on_run(struct oeqa *o, const struct json_event *event)
 {
 	if (event->type == JSON_END)
 		return end_run(o);
-	batch_clear(&o->batch);
+	test_list_release(o->tests);
 	o->config = NULL;
-	o->census.seen = 0;
+	o->tag_sets = 0;
 	o->has_result = false;
-	return batch_keep(&o->batch, &o->id, event->key);
+	return test_list_keep(o->tests, &o->id, event->key);
 }
 
 static struct error *not_an_object(const struct json_event *event)
@@ -220,7 +218,7 @@ static struct error *on_test(struct oeqa *o, const struct json_event *event)
 		if (!o->test->status.len)
 			return error_new("the test '%s' has no status", o->test->name.ptr);
 		if (o->tags || !str_starts(o->test->name, PTEST_FAMILY))
-			tag_census_add(&o->census, o->tags);
+			o->tag_sets |= 1U << o->tags;
 		return NULL;
 	}
 	if (event->type != JSON_OBJECT)
@@ -228,8 +226,9 @@ static struct error *on_test(struct oeqa *o, const struct json_event *event)
 	if (is_pseudo_test(event->key))
 		return begin_tree(o, event);
 	o->tags = 0;
-	o->test = batch_add(&o->batch, event->key, STR(""));
-	return o->test ? NULL : error_nomem();
+	TRY(test_list_add(o->tests, event->key, STR("")));
+	o->test = test_list_last(o->tests);
+	return NULL;
 }
 
 static struct error *set_status(struct oeqa *o, struct str spelt)
@@ -237,7 +236,7 @@ static struct error *set_status(struct oeqa *o, struct str spelt)
 	struct str status = outcome_name(spelt);
 
 	if (status.ptr == spelt.ptr)
-		return batch_keep(&o->batch, &o->test->status, str_trim(spelt));
+		return test_list_keep(o->tests, &o->test->status, str_trim(spelt));
 	o->test->status = status;
 	return NULL;
 }
@@ -248,12 +247,12 @@ static struct error *on_field(struct oeqa *o, const struct json_event *event)
 	if (str_is(event->key, "status") && event->type == JSON_STRING)
 		return set_status(o, event->text);
 	if (str_is(event->key, "duration"))
-		o->test->duration = duration_of_seconds(event->text);
+		o->test->has_duration = parse_seconds(event->text, &o->test->duration);
 	else if (str_is(event->key, "oetags"))
 		o->field = IN_TAGS;
 	else if (str_is(event->key, "log") && !o->file->skip_logs)
 		o->field = IN_LOG;
-	return o->field == IN_LOG ? batch_keep(&o->batch, &o->test->log, event->text) : NULL;
+	return o->field == IN_LOG ? test_list_keep(o->tests, &o->test->log, event->text) : NULL;
 }
 
 static struct error *on_item(struct oeqa *o, const struct json_event *event)
@@ -263,8 +262,8 @@ static struct error *on_item(struct oeqa *o, const struct json_event *event)
 	if (o->field != IN_LOG || !str_is(event->key, "compressed"))
 		return NULL;
 	buf_clear(&o->text);
-	TRY(oeqa_inflate(event->text, &o->text));
-	return batch_keep(&o->batch, &o->test->log, buf_str(&o->text));
+	TRY(oeqa_inflate(event->text, &o->tests->quota, &o->text));
+	return test_list_keep(o->tests, &o->test->log, buf_str(&o->text));
 }
 
 static struct error *on_event(void *ctx, const struct json_event *event)
@@ -272,6 +271,8 @@ static struct error *on_event(void *ctx, const struct json_event *event)
 	struct oeqa *o = ctx;
 
 	o->unfinished = 0;
+	if (o->file->tee)
+		TRY(o->file->tee(o->file->tee_ctx, event));
 	if (o->tree.depth)
 		return on_tree(o, event);
 	if (event->depth > AT_PART && !o->in_result)
@@ -306,10 +307,11 @@ static struct error *parse(struct oeqa *o)
 		o->unfinished += chunk.len;
 		TRY(json_parser_feed(o->parser, chunk));
 		input_consume(o->file->in, chunk.len);
-		if (o->unfinished > VALUE_MAX)
-			return result_error(o->file, json_parser_line(o->parser),
-					    "a value is larger than the limit of %zu MiB",
-					    VALUE_MAX / MIB);
+		if (o->unfinished > o->tests->quota.limit / 2)
+			return result_locate(
+				o->file, json_parser_line(o->parser),
+				error_new("a value is larger than the limit of %zu MiB",
+					  o->tests->quota.limit / 2 / MIB));
 	}
 }
 
@@ -324,9 +326,9 @@ static struct error *attach_moved_logs(struct oeqa *o)
 	return NULL;
 }
 
-struct error *read_oeqa(const struct result_file *file)
+static struct error *read_oeqa(struct result_file *file)
 {
-	struct oeqa o = { .file = file };
+	struct oeqa o = { .file = file, .tests = &file->tests };
 	struct error *err;
 
 	o.parser = json_parser_new(input_name(file->in), on_event, &o);
@@ -334,8 +336,21 @@ struct error *read_oeqa(const struct result_file *file)
 	if (!err && file->attach.call)
 		err = attach_moved_logs(&o);
 	json_parser_free(o.parser);
-	batch_release(&o.batch);
 	buf_release(&o.text);
 	buf_release(&o.name);
 	return err;
 }
+
+static bool probe(const struct file_head *head)
+{
+	const struct json *run = json_first(head->json), *config = json_get(run, "configuration");
+	const struct json *test = json_first(json_get(run, "result"));
+
+	if (!json_is(head->json, JSON_OBJECT))
+		return false;
+	return json_get(config, "TEST_TYPE") || json_get(config, "LAYERS") ||
+	       json_get(test, "status") ||
+	       (head->is_named && (!run || config || json_is(test, JSON_OBJECT)));
+}
+
+const struct result_format format_oeqa = { "oeqa", probe, read_oeqa, OEQA_FILE };

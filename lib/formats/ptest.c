@@ -2,23 +2,19 @@
 #include <ctype.h>
 
 #include "base/number.h"
-#include "formats/colour.h"
-#include "model/outcome.h"
-#include "oeqa/names.h"
+#include "formats/format.h"
+#include "formats/oeqa-names.h"
 
 struct ptest {
-	const struct result_file *file;
-	struct batch batch;
-	struct strmap cases; /* by name: the index in the batch */
-	unsigned long line;
-	bool running; /* between START and STOP */
-	struct error *cut;
+	struct result_file *file;
+	struct strmap cases; /* by name: the index among the tests */
+	bool running;	     /* between START and STOP */
 
 	struct strmap logs; /* by suite: a struct buf, to which a suite that runs again adds */
 
-	struct batch_suite *suite; /* or NULL */
-	struct buf *log;	   /* of that */
-	struct buf suite_name, name, plain;
+	struct test_suite *suite; /* or NULL */
+	struct buf *log;	  /* of that */
+	struct buf name, plain;
 };
 
 /* Is @line "MARKER .../SUITE/ptest"? */
@@ -39,21 +35,21 @@ static bool is_marker(struct str line, const char *marker, struct str *suite)
 
 static struct error *open_suite(struct ptest *p, struct str name)
 {
-	TRY(result_locate(p->file, p->line, batch_check_group(name)));
-	buf_clear(&p->suite_name);
-	buf_printf(&p->suite_name, PTEST_FAMILY ".%.*s", STR_ARG(name));
-	p->suite = batch_describe(&p->batch, buf_str(&p->suite_name));
-	p->log = strmap_value(&p->logs, buf_str(&p->suite_name), sizeof(*p->log));
-	return p->suite && p->log ? buf_error(&p->suite_name) : error_nomem();
+	buf_clear(&p->name);
+	buf_printf(&p->name, PTEST_FAMILY ".%.*s", STR_ARG(name));
+	TRY(buf_error(&p->name) ?: test_list_suite(&p->file->tests, buf_str(&p->name), &p->suite));
+	p->suite->described = true;
+	p->log = strmap_value(&p->logs, p->suite->name, sizeof(*p->log));
+	return p->log ? NULL : error_nomem();
 }
 
 static struct error *close_suite(struct ptest *p, bool ended)
 {
 	if (!p->suite)
 		return NULL;
-	if (!ended && !p->cut)
-		p->cut = result_cut(p->file, p->line, "the suite '%s' has no END",
-				    buf_cstr(&p->suite_name) + strlen(PTEST_FAMILY "."));
+	if (!ended)
+		result_cut(p->file, "the suite '%s' has no END",
+			   p->suite->name.ptr + strlen(PTEST_FAMILY "."));
 	p->suite->log = buf_str(p->log);
 	p->suite = NULL;
 	return buf_error(p->log);
@@ -80,27 +76,24 @@ static struct error *add_case(struct ptest *p, struct str status, struct str tex
 {
 	bool failed = outcome_of(status) == OUTCOME_FAILED, added;
 	struct strmap_entry *entry;
-	struct batch_test *test;
+	struct test *test;
 
 	buf_clear(&p->name);
-	buf_printf(&p->name, "%s.",
-		   p->suite ? buf_cstr(&p->suite_name) : PTEST_FAMILY ".No-section");
+	buf_printf(&p->name, "%s.", p->suite ? p->suite->name.ptr : PTEST_FAMILY ".No-section");
 	spell_case(&p->name, text, failed ? "#(" : "#");
 	entry = strmap_intern(&p->cases, buf_str(&p->name), &added);
 	if (!entry || p->name.failed)
 		return error_nomem();
 	if (added) {
-		entry->number = p->batch.tests.len;
-		test = batch_add(&p->batch, entry->key, status);
-		if (!test)
-			return error_nomem();
-		return p->suite ? batch_set_suite(&p->batch, test, buf_str(&p->suite_name)) : NULL;
+		entry->number = p->file->tests.all.kept.len;
+		TRY(test_list_add(&p->file->tests, entry->key, status));
 	}
-	test = &p->batch.tests.items[entry->number];
+	test = &p->file->tests.all.kept.items[entry->number];
+	test->suite = p->suite;
 	if (!failed && outcome_of(test->status) == OUTCOME_FAILED)
 		diag_say(p->file->diag,
 			 "%s: line %lu: %s failed earlier, but its last result counts",
-			 input_name(p->file->in), p->line, test->name.ptr);
+			 input_name(p->file->in), p->file->line, test->name.ptr);
 	test->status = status;
 	return NULL;
 }
@@ -137,7 +130,7 @@ static struct error *read_text(struct ptest *p, struct str line)
 	if (str_starts(line, "START: ptest-runner") || str_starts(line, "STOP: ptest-runner"))
 		p->running = str_starts(line, "START");
 	else if (p->suite && str_eat(&line, "DURATION: "))
-		p->suite->duration = duration_of_seconds(line);
+		p->suite->has_duration = parse_seconds(line, &p->suite->duration);
 	else if (p->suite && str_eat(&line, "ERROR: Exit status is ") &&
 		 !parse_i64(str_trim(line), &p->suite->status))
 		p->suite->status = 1;
@@ -161,34 +154,33 @@ static struct error *read_line(struct ptest *p, struct str line)
 	return NULL;
 }
 
+/* Not by result_read_lines(), since the logs keep their colours. */
 static struct error *read_lines(struct ptest *p, struct str text)
 {
 	struct str line;
 
 	while (str_line(&text, &line)) {
-		p->line++;
+		p->file->line++;
 		TRY(read_line(p, line));
 	}
 	TRY(close_suite(p, false));
-	if (p->running && !p->cut)
-		p->cut = result_cut(p->file, p->line, "ptest-runner printed START but no STOP");
-	return oeqa_settle_names(&p->batch);
+	if (p->running)
+		result_cut(p->file, "ptest-runner printed START but no STOP");
+	return oeqa_settle_names(&p->file->tests);
 }
 
-struct error *read_ptest_log(const struct result_file *file)
+static struct error *read_ptest(struct result_file *file)
 {
 	struct ptest p = { .file = file };
 	struct error *err;
 	struct str text;
 
-	TRY(input_slurp(file->in, RESULT_FILE_MAX, &text));
+	TRY(result_slurp(file, &text));
 	if (file->attach.call)
 		TRY(file->attach.call(file->attach.ctx, STR(PTEST_FAMILY ".rawlogs"), text));
 	err = read_lines(&p, text);
-	err = err ? error_worst(err, p.cut) : batch_emit_run(&p.batch, file, "ptest", p.cut);
-	batch_release(&p.batch);
+	err = err ? result_locate(file, file->line, err) : result_put_tests(file);
 	strmap_release(&p.cases);
-	buf_release(&p.suite_name);
 	for (size_t i = 0; i < strmap_len(&p.logs); i++)
 		if (strmap_at(&p.logs, i)->ptr)
 			buf_release(strmap_at(&p.logs, i)->ptr);
@@ -197,3 +189,11 @@ struct error *read_ptest_log(const struct result_file *file)
 	buf_release(&p.plain);
 	return err;
 }
+
+static bool probe(const struct file_head *head)
+{
+	return str_starts(head->line, "START: ptest-runner") ||
+	       is_marker(head->line, "BEGIN: ", &(struct str){ 0 });
+}
+
+const struct result_format format_ptest = { "ptest", probe, read_ptest, NULL };

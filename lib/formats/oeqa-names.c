@@ -1,4 +1,4 @@
-#include "oeqa/names.h"
+#include "formats/oeqa-names.h"
 
 #include <ctype.h>
 
@@ -41,7 +41,7 @@ static struct str extend(struct str name, struct str prefix)
 }
 
 /* The longest described suite that @name is in; failing that, a guess that keeps "2.0" whole. */
-static struct str suite_of(const struct batch *b, struct str name, struct str family)
+static struct str suite_of(const struct test_list *l, struct str name, struct str family)
 {
 	struct str prefix = family, best = { 0 }, guess = { 0 };
 
@@ -51,8 +51,8 @@ static struct str suite_of(const struct batch *b, struct str name, struct str fa
 
 		if (longer.len == prefix.len)
 			break;
-		known = strmap_find(&b->suites, longer);
-		if (known && known->ptr)
+		known = strmap_find(&l->all.suites, longer);
+		if (known && tests_suite(&l->all, known->index)->described)
 			best = longer;
 		if (!dots ||
 		    (guess.len == prefix.len && isdigit((uint8_t)name.ptr[prefix.len - 1]) &&
@@ -63,16 +63,11 @@ static struct str suite_of(const struct batch *b, struct str name, struct str fa
 	return best.len ? best : guess;
 }
 
-static const char *find(struct str s, const char *marker)
-{
-	return memmem(s.ptr, s.len, marker, strlen(marker));
-}
-
 static void mask_words(struct buf *out, struct str name, const char *marker)
 {
 	const char *at;
 
-	while ((at = find(name, marker))) {
+	while ((at = str_find(name, marker))) {
 		size_t len = (size_t)(at - name.ptr) + strlen(marker);
 
 		buf_add(out, name.ptr, len);
@@ -84,7 +79,7 @@ static void mask_words(struct buf *out, struct str name, const char *marker)
 	buf_put_str(out, name);
 }
 
-static struct error *stabilize(struct batch *b, struct batch_test *test, struct buf *scratch)
+static struct error *stabilize(struct test_list *l, struct test *test, struct buf *scratch)
 {
 	struct str rest = test->name;
 
@@ -95,33 +90,32 @@ static struct error *stabilize(struct batch *b, struct batch_test *test, struct 
 
 		if (rest.ptr[0] != u->suite[0] || !str_starts(rest, u->suite))
 			continue;
-		at = find(rest, u->marker);
+		at = str_find(rest, u->marker);
 		if (!at)
 			continue;
 		if (!u->word_only)
-			return batch_rename(b, test, str_span(test->name.ptr, at));
+			return test_list_keep(l, &test->name, str_span(test->name.ptr, at));
 		buf_clear(scratch);
 		mask_words(scratch, test->name, u->marker);
-		return scratch->failed ? error_nomem() : batch_rename(b, test, buf_str(scratch));
+		return scratch->failed ? error_nomem() :
+					 test_list_keep(l, &test->name, buf_str(scratch));
 	}
 	return NULL;
 }
 
-struct error *oeqa_settle_names(struct batch *b)
+struct error *oeqa_settle_names(struct test_list *l)
 {
 	struct buf scratch = { 0 };
 	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < b->tests.len; i++) {
-		struct batch_test *test = &b->tests.items[i];
-		struct str family = oeqa_family(test->name), suite = { 0 };
+	for (size_t i = 0; !err && i < l->all.kept.len; i++) {
+		struct test *test = &l->all.kept.items[i];
+		struct str family = oeqa_family(test->name);
 
 		if (family.len && !test->suite)
-			suite = suite_of(b, test->name, family);
-		if (suite.len)
-			err = batch_set_suite(b, test, suite);
+			err = test_list_place(l, test, suite_of(l, test->name, family));
 		if (!err)
-			err = stabilize(b, test, &scratch);
+			err = stabilize(l, test, &scratch);
 	}
 	buf_release(&scratch);
 	return err;

@@ -1,8 +1,6 @@
-#include "oeqa/config.h"
+#include "formats/oeqa-config.h"
 
 #include <time.h>
-
-#include "model/outcome.h"
 
 #define METADATA "OESELFTEST_METADATA"
 #define CHECKPKG "distrodata.Distrodata.test_checkpkg"
@@ -35,38 +33,38 @@ unsigned selftest_tag(struct str name)
 	return str_is(name, "toolchain-user") ? TAG_USER : 0;
 }
 
-static bool all_have_one_of(struct tag_census census, unsigned tags)
+static bool all_have_one_of(unsigned tag_sets, unsigned tags)
 {
 	for (unsigned combination = 0; combination < TAG_COMBINATIONS; combination++)
-		if (census.seen >> combination & 1 && !(combination & tags))
+		if (tag_sets >> combination & 1 && !(combination & tags))
 			return false;
 	return true;
 }
 
-static size_t count_named(const struct batch *tests, const char *prefix, bool skipped_too)
+static size_t count_named(const struct test_list *tests, const char *prefix, bool skipped_too)
 {
 	size_t count = 0;
 
-	vec_for_each(test, &tests->tests)
+	vec_for_each(test, &tests->all.kept)
 		count += str_starts(test->name, prefix) &&
 			 (skipped_too || outcome_of(test->status) != OUTCOME_SKIPPED);
 	return count;
 }
 
 /* Older results do not say which selftests were asked for. These are the autobuilder's sets. */
-static const char *guess_selection(const struct batch *tests, struct tag_census census)
+static const char *guess_selection(const struct test_list *tests, unsigned tag_sets)
 {
-	if (tests->tests.len == 1 && count_named(tests, MIRROR, true))
+	if (tests->all.kept.len == 1 && count_named(tests, MIRROR, true))
 		return "run_tests=" MIRROR;
-	if (count_named(tests, "reproducible", true) == tests->tests.len)
+	if (count_named(tests, "reproducible", true) == tests->all.kept.len)
 		return "run_tests=reproducible";
-	if (all_have_one_of(census, TAG_MACHINE))
+	if (all_have_one_of(tag_sets, TAG_MACHINE))
 		return "run_all_tests select_tags=machine";
-	if (all_have_one_of(census, TAG_MACHINE | TAG_SYSTEM))
+	if (all_have_one_of(tag_sets, TAG_MACHINE | TAG_SYSTEM))
 		return "run_all_tests select_tags=machine,toolchain-system";
-	if (all_have_one_of(census, TAG_MACHINE | TAG_USER))
+	if (all_have_one_of(tag_sets, TAG_MACHINE | TAG_USER))
 		return "run_all_tests select_tags=machine,toolchain-user";
-	if (census.seen > 1 || count_named(tests, CHECKPKG, false) ||
+	if (tag_sets > 1 || count_named(tests, CHECKPKG, false) ||
 	    count_named(tests, MIRROR, false))
 		return "run_all_tests";
 	if (count_named(tests, "reproducible", false))
@@ -94,8 +92,18 @@ static void spell_selection(struct buf *out, const struct json *metadata)
 	}
 }
 
+static struct error *configure(struct record *run, struct arena *arena, struct str key,
+			       struct str value)
+{
+	const char *full = arena_printf(arena, "config.%.*s", STR_ARG(key));
+
+	value = arena_str(arena, value);
+	return full && value.ptr ? record_add_extra(run, arena, str_from(full), value) :
+				   error_nomem();
+}
+
 static struct error *add_selection(struct record *run, const struct json *config,
-				   struct batch *tests, struct tag_census census)
+				   struct test_list *tests, unsigned tag_sets)
 {
 	const struct json *metadata = json_get(config, METADATA);
 	struct buf text = { 0 };
@@ -104,12 +112,12 @@ static struct error *add_selection(struct record *run, const struct json *config
 	if (json_is(metadata, JSON_OBJECT))
 		spell_selection(&text, metadata);
 	else
-		buf_puts(&text, guess_selection(tests, census));
+		buf_puts(&text, guess_selection(tests, tag_sets));
 	err = buf_error(&text);
 
 	/* Running all of them is not worth a mention. */
 	if (!err && !str_is(buf_str(&text), "run_all_tests"))
-		err = imported_run_configure(run, &tests->arena, STR(METADATA), buf_str(&text));
+		err = configure(run, &tests->arena, STR(METADATA), buf_str(&text));
 	buf_release(&text);
 	return err;
 }
@@ -133,7 +141,7 @@ static struct error *add_pairing(struct record *run, const struct json *config, 
 		if (!value.len && str_is(key, "TCLIBC") && !strcmp(type, "runtime"))
 			value = STR("glibc");
 		if (value.len)
-			TRY(imported_run_configure(run, arena, key, value));
+			TRY(configure(run, arena, key, value));
 	}
 	return NULL;
 }
@@ -148,18 +156,29 @@ static void set_start(struct record *run, const char *text)
 		record_set_u64(run, F_STARTED, (uint64_t)seconds * NSEC_PER_SEC);
 }
 
-struct error *oeqa_describe_run(struct record *run, const struct json *config, struct batch *tests,
-				struct tag_census census)
+void oeqa_set_revision(struct record *run, const struct json *layers)
+{
+	const struct json *meta = json_get(layers, "meta");
+	uint64_t count;
+
+	record_set_text(run, F_BRANCH, json_string(json_get(meta, "branch")));
+	record_set_text(run, F_COMMIT, json_string(json_get(meta, "commit")));
+	if (json_u64(json_get(meta, "commit_count"), &count))
+		record_set_u64(run, F_COMMITS, count);
+}
+
+struct error *oeqa_describe_run(struct record *run, const struct json *config,
+				struct test_list *tests, unsigned tag_sets)
 {
 	const char *type = json_string(json_get(config, "TEST_TYPE"));
 
 	if (!type)
 		type = "oeqa";
-	imported_run_init(run, "oeqa", type);
+	record_set_text(run, F_NAME, type);
 	record_set_text(run, F_SERIES, json_string(json_get(config, "TESTSERIES")));
 	record_set_text(run, F_HOST, json_string(json_get(config, "HOST_NAME")));
 	set_start(run, json_string(json_get(config, "STARTTIME")));
-	imported_run_set_revision(run, json_get(json_get(config, "LAYERS"), "meta"));
+	oeqa_set_revision(run, json_get(config, "LAYERS"));
 	TRY(add_pairing(run, config, type, &tests->arena));
-	return strcmp(type, "oeselftest") ? NULL : add_selection(run, config, tests, census);
+	return strcmp(type, "oeselftest") ? NULL : add_selection(run, config, tests, tag_sets);
 }

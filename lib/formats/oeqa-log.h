@@ -3,14 +3,15 @@
 
 #include "base/buf.h"
 #include "base/json.h"
+#include "formats/quota.h"
 
 #define OEQA_FILE "testresults.json"
 
 /* Appends what the base64 of a zlib stream stands for. */
-struct error *oeqa_inflate(struct str base64, struct buf *out);
+struct error *oeqa_inflate(struct str base64, struct quota *quota, struct buf *out);
 
 /* Appends @log, which is a string or { "compressed": ... }. Anything else is empty. */
-struct error *oeqa_decode_log(const struct json *log, struct buf *out);
+struct error *oeqa_decode_log(const struct json *log, struct quota *quota, struct buf *out);
 
 /* Replaces @out with the name of the file for the log of a ptest @suite. */
 void oeqa_suite_log_name(struct buf *out, struct str suite);

@@ -1,7 +1,6 @@
-/* Which directory of a store a run goes to: path templates such as "{TEST_TYPE}/{MACHINE}". */
+/* Which directory of a store a run goes to: path templates such as "{host}/{name}". */
 #pragma once
 
-#include "base/json.h"
 #include "base/vec.h"
 #include "stream/record.h"
 
@@ -21,10 +20,11 @@ struct layout {
 	rules;
 };
 
-/* One of the two. */
 struct layout_subject {
-	const struct json *config; /* of an OEQA run */
-	const struct record *run;
+	struct str name;
+	const char *template; /* for when the layout has none */
+	void (*put_value)(const void *ctx, struct str key, struct buf *out);
+	const void *ctx;
 };
 
 /* Adds the rules in @text, which messages call @name. */
@@ -39,5 +39,8 @@ struct error *layout_load(struct layout *layout, const char *dir, bool *found);
  */
 void layout_place(const struct layout *layout, const struct layout_subject *subject,
 		  struct buf *out);
+
+/* The same for a `run` record. */
+void layout_place_run(const struct layout *layout, const struct record *run, struct buf *out);
 
 void layout_release(struct layout *layout);

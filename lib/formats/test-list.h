@@ -1,0 +1,46 @@
+/* The tests of one run, held until all are known: a name may depend on what follows it. */
+#pragma once
+
+#include "formats/quota.h"
+#include "model/tests.h"
+
+/* The owner sets the quota, and zeroes the rest. */
+struct test_list {
+	struct quota quota;
+	struct tests all;
+	struct arena arena;
+};
+
+/* Appends a test with a copy of @name. The @status is borrowed. */
+struct error *test_list_add(struct test_list *l, struct str name, struct str status);
+
+/* It moves when the next is added. */
+static inline struct test *test_list_last(const struct test_list *l)
+{
+	return &vec_last(&l->all.kept);
+}
+
+/* Sets *@field to a copy of @text. */
+struct error *test_list_keep(struct test_list *l, struct str *field, struct str text);
+
+/* Finds or adds the suite called @name. */
+struct error *test_list_suite(struct test_list *l, struct str name, struct test_suite **suite);
+
+/* Puts @test in the suite called @name, unless that is empty. */
+struct error *test_list_place(struct test_list *l, struct test *test, struct str name);
+
+/* Refuses a long @name for a suite or a parent, since each test below it gets a copy. */
+struct error *check_group_name(struct str name);
+
+/* Makes names unique: the second "x" becomes "x#2". */
+struct error *test_list_number_repeats(struct test_list *l);
+
+/* A hash of the names, statuses and durations. */
+uint64_t test_list_hash(const struct test_list *l);
+
+/* Emits the suites and tests whose names @wanted accepts; all if it is NULL. */
+struct error *test_list_emit(const struct test_list *l, struct sink sink,
+			     bool (*wanted)(struct str name));
+
+/* Empties @l, which may be used again. */
+void test_list_release(struct test_list *l);

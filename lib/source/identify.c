@@ -1,0 +1,54 @@
+#include "source/identify.h"
+
+struct str plain_name(struct str name)
+{
+	if (str_ends(name, ".gz") || str_ends(name, ".zst"))
+		name = str_span(name.ptr, memrchr(name.ptr, '.', name.len));
+	return name;
+}
+
+static struct error *refuse(const struct result_file *file, enum file_kind kind)
+{
+	struct buf names = { 0 };
+	struct error *err;
+
+	if (kind == FILE_EMPTY)
+		return error_new("%s: line 1: the file is empty; see why its writer stopped",
+				 input_name(file->in));
+	if (str_starts(input_buffered(file->in), "PERFILE2"))
+		return error_new("%s: this is perf.data; import it with pcapture -i",
+				 input_name(file->in));
+	result_formats_list(&names);
+	err = error_new("%s: line 1: %s a format that presult reads: %s; see presult-tests(7)",
+			input_name(file->in),
+			kind == FILE_UNREADABLE ? "it looks like results, but is not in" :
+						  "neither a stream nor results in",
+			buf_cstr(&names));
+	buf_release(&names);
+	return err;
+}
+
+struct error *identify_file(struct result_file *file, struct str name)
+{
+	const struct result_format *promised = result_format_by_suffix(name = plain_name(name));
+	bool is_named = !file->path, markup = str_ends(name, ".json") || str_ends(name, ".xml");
+	enum file_kind kind;
+	struct error *err = result_identify(file, &kind);
+
+	if (!err && kind == FILE_MARKUP && markup)
+		file->format = promised;
+	if (file->format || kind == FILE_STREAM ||
+	    (!err && kind == FILE_EMPTY && is_named && !markup && !promised))
+		return NULL;
+	if (is_named || promised || str_ends(name, ".pstream") || (markup && kind != FILE_MARKUP)) {
+		/* A cut would let the walk go on, and nothing of this file was delivered. */
+		if (err && !is_named)
+			err->kind = ERROR_TROUBLE;
+		return err ? err : refuse(file, kind);
+	}
+	diag_error(markup || (err && err->errnum) ? file->diag : NULL,
+		   error_remedy(err, "it is passed over"));
+	input_free(file->in);
+	file->in = NULL;
+	return NULL;
+}

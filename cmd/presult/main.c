@@ -31,6 +31,7 @@ int main(int argc UNUSED, char **argv)
 		{ "regression", "compare two sources, and fail if the second is worse",
 		  cmd_regression },
 		{ "regression-git", "the same for two revisions in a store", cmd_regression_git },
+		{ "history", "what changed in a store, and at which commit", cmd_history },
 		{ "store", "add results to a git repository", cmd_store },
 		{ "merge", "add OEQA results to a file or a directory", cmd_merge },
 		{ "log", "print the logs in test results", cmd_log },

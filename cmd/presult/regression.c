@@ -2,7 +2,7 @@
 #include <pthread.h>
 
 #include "compare/compare.h"
-#include "compare/roles.h"
+#include "compare/revisions.h"
 #include "presult/commands.h"
 #include "presult/report-output.h"
 #include "report/comparison.h"
@@ -23,6 +23,7 @@ struct regression {
 	bool partial, exit_zero;
 
 	struct reading readings[SIDES];
+	struct stored_revisions base;
 	struct comparison comparison;
 };
 
@@ -165,7 +166,8 @@ static int regression(char **args, struct usage usage, bool of_store)
 	struct regression r = {
 		.to = DESTINATION_INIT,
 		.gate = GATE_INIT,
-		.comparison.gate = &r.gate,
+		.base = { &r.readings[SIDE_BASE].source, &r.selection },
+		.comparison = { .gate = &r.gate, .earlier = { revisions_before, &r.base } },
 	};
 	const struct option_spec options[] = {
 		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown, html or svg"),

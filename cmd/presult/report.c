@@ -52,7 +52,8 @@ static struct error *run_report(struct report_command *c, char **specs)
 
 int cmd_report(char **args)
 {
-	static const char *const sections[] = { "profile", "metrics", "tests", "quality", NULL };
+	static const char *const sections[] = { "profile", "metrics", "variants",
+						"tests",   "quality", NULL };
 	static const char *const orders[] = { "self", "total", NULL };
 	struct report_command c = {
 		.to = DESTINATION_INIT,
@@ -63,7 +64,7 @@ int cmd_report(char **args)
 		DESTINATION_OPTIONS(&c.to,
 				    "text, tsv, json, markdown, html, svg, folded, pprof or trace"),
 		OPT_CHOICE(0, "section", "NAME", &r->section, sections,
-			   "only the profile, metrics, tests or quality"),
+			   "only the profile, metrics, variants, tests or quality"),
 		OPT_HEADING("Profiles"),
 		TREE_OPTIONS(&c.to, "a call tree"),
 		OPT_STRING(0, "by", "KEY,...", &r->by,

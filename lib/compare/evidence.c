@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compare/noise.h"
 #include "stats/summary.h"
 #include "stream/event-name.h"
 
@@ -99,4 +100,16 @@ struct error *evidence_gather(struct evidence *e, const struct match *match,
 	for (enum side s = 0; !e->paired && s < SIDES; s++)
 		gather_batches(e, s, &match->runs[s], series[s]);
 	return NULL;
+}
+
+bool evidence_is_exact(const struct evidence *e, const struct series *const series[SIDES])
+{
+	for (enum side s = 0; s < SIDES; s++) {
+		for (size_t i = 1; i < e->of[s].count; i++)
+			if (e->of[s].values[i] != e->of[s].values[0])
+				return false;
+		if (metric_was_measured(series[s]))
+			return false;
+	}
+	return true;
 }

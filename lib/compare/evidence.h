@@ -24,3 +24,6 @@ static inline bool evidence_is_whole(const struct evidence *e)
 {
 	return e->of[SIDE_BASE].count && e->of[SIDE_TARGET].count;
 }
+
+/* Is each side one value that nothing measured? Neither of @series is NULL. */
+bool evidence_is_exact(const struct evidence *e, const struct series *const series[SIDES]);

@@ -66,7 +66,7 @@ struct error *comparison_read_history(struct comparison *c, const struct measure
 	TRY(c->earlier.read(c->earlier.ctx, MIN(MAX(count, REVISIONS_LEAST), REVISIONS_MOST),
 			    &c->history));
 	if (c->history.revisions.len)
-		TRY(history_add(&c->history, (struct history_revision){ STR(""), 0 }, base));
+		TRY(history_add(&c->history, (struct history_revision){ .commit = STR("") }, base));
 	return history_close(&c->history);
 }
 

@@ -65,6 +65,7 @@ struct sensitivity {
 	size_t metrics;
 	struct str name; /* of one of them */
 	double median, most;
+	double in_cpu_time; /* of a lone benchmark, if that is much less; or NAN */
 };
 
 enum gate_outcome { GATE_PASSED, GATE_FAILED, GATE_UNDECIDED };

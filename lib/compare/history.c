@@ -168,6 +168,7 @@ static struct error *describe(struct history *h, struct metric_history *m, const
 	m->unit = s->unit;
 	m->noise = noise_of(s, level, h->noise);
 	m->higher_is_better = s->higher_is_better;
+	m->is_exact = !metric_was_measured(s);
 	m->about_machine = metric_is_about_machine(s);
 
 	/* What was measured in a unit that does not convert has no bearing on what follows. */

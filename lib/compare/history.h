@@ -24,7 +24,7 @@ struct metric_history {
 	struct str label, run_name, name, given_unit;
 	struct unit unit;
 	struct noise noise;
-	bool higher_is_better, about_machine;
+	bool higher_is_better, about_machine, is_exact;
 	VEC(struct history_point) points;
 };
 
@@ -47,7 +47,7 @@ struct test_history {
 
 struct history_revision {
 	struct str commit;
-	uint64_t number; /* its commit count */
+	bool has_samples;
 };
 
 /* The caller sets the first member, and zeroes the rest. */
@@ -55,7 +55,6 @@ struct history {
 	double noise;				/* between batches, in percent */
 	VEC(struct history_revision) revisions; /* the oldest first */
 	struct strmap metrics, tests;
-	bool has_samples;
 
 	/* Private. */
 	struct strmap benchmarks, platforms;

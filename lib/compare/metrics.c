@@ -39,20 +39,6 @@ static const struct series *either(const struct metric_pair *p)
 	return p->series[p->series[SIDE_BASE] ? SIDE_BASE : SIDE_TARGET];
 }
 
-static bool is_exact(const struct metric_pair *p)
-{
-	for (enum side s = 0; s < SIDES; s++) {
-		const struct side_values *v = &p->evidence.of[s];
-
-		for (size_t i = 1; i < v->count; i++)
-			if (v->values[i] != v->values[0])
-				return false;
-		if (metric_was_measured(p->series[s]))
-			return false;
-	}
-	return true;
-}
-
 static bool is_gated(const struct gate *gate, const struct series *s)
 {
 	return gate->globs.len ? gate_admits(gate, s->config->name, s->name) :
@@ -101,7 +87,7 @@ static struct error *add_pair(struct metric_pairs *j, struct metric_pair p, enum
 	/* It belongs to another command of that name. */
 	if (!of[SIDE_BASE].count && !of[SIDE_TARGET].count && series->seen.len)
 		return NULL;
-	if (partner && evidence_is_whole(&p.evidence) && !is_exact(&p))
+	if (partner && evidence_is_whole(&p.evidence) && !evidence_is_exact(&p.evidence, p.series))
 		TRY(join_family(j, &p));
 	return vec_push(&j->all, p) ? NULL : error_nomem();
 }

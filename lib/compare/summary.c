@@ -1,6 +1,7 @@
 #include "compare/summary.h"
 
 #include "stats/summary.h"
+#include "stream/event-name.h"
 
 /* Two metrics of one unit are more likely two clocks on one benchmark than two benchmarks. */
 enum { FEWEST_OF_ONE_NAME = 2, FEWEST_OF_ONE_UNIT = 3 };
@@ -36,17 +37,23 @@ static struct error *find_sensitivity(struct comparison *c)
 {
 	double *all = arena_calloc(&c->arena, c->findings.len + 1, sizeof(*all));
 	struct sensitivity *s = &c->sensitivity;
+	double in_cpu_time = NAN;
 
 	if (!all)
 		return error_nomem();
 	vec_for_each(f, &c->findings) {
-		if (f->kind != FINDING_METRIC || !was_judged(f) || f->is_aside)
+		if (f->kind != FINDING_METRIC || !was_judged(f))
+			continue;
+		if (event_kind(f->name) == EVENT_CLOCK)
+			in_cpu_time = f->figures->detectable;
+		if (f->is_aside)
 			continue;
 		s->name = f->name;
 		all[s->metrics++] = f->figures->detectable;
 	}
 	s->median = stats_median(all, s->metrics);
 	s->most = s->metrics ? all[s->metrics - 1] : NAN;
+	s->in_cpu_time = s->metrics == 1 && in_cpu_time < s->most / 2 ? in_cpu_time : NAN;
 	return NULL;
 }
 

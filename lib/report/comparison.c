@@ -6,21 +6,10 @@ enum { FUNCTIONS_SHOWN = 10, SUBTREES_SHOWN = 5, PATHS_SHOWN = 3 };
 
 typedef VEC(const struct finding *) findingvec;
 
-void render_outcome(struct buf *out, const struct comparison *c)
+void render_verdict_counts(struct buf *out, const size_t counts[VERDICTS], size_t born_failing)
 {
-	static const char *const words[] = { "Passed", "Failed", "Undecided" };
-	size_t counts[VERDICTS] = { [VERDICT_UNCHANGED] = c->tests_compared };
 	const char *separator = ": ";
-	size_t born_failing = 0;
 
-	vec_for_each(f, &c->findings) {
-		counts[f->verdict] += f->gated;
-		born_failing += f->born_failing;
-		if (f->kind == FINDING_TEST && f->verdict != VERDICT_CONFIG_MISSING &&
-		    f->verdict != VERDICT_CONFIG_NEW)
-			counts[VERDICT_UNCHANGED]--;
-	}
-	buf_puts(out, words[c->outcome]);
 	for (enum verdict v = 0; v < VERDICTS; v++) {
 		bool is_noun = v == VERDICT_REGRESSION || v == VERDICT_IMPROVEMENT;
 
@@ -32,6 +21,23 @@ void render_outcome(struct buf *out, const struct comparison *c)
 			buf_printf(out, " (%zu failing)", born_failing);
 		separator = ", ";
 	}
+}
+
+void render_outcome(struct buf *out, const struct comparison *c)
+{
+	static const char *const words[] = { "Passed", "Failed", "Undecided" };
+	size_t counts[VERDICTS] = { [VERDICT_UNCHANGED] = c->tests_compared };
+	size_t born_failing = 0;
+
+	vec_for_each(f, &c->findings) {
+		counts[f->verdict] += f->gated;
+		born_failing += f->born_failing;
+		if (f->kind == FINDING_TEST && f->verdict != VERDICT_CONFIG_MISSING &&
+		    f->verdict != VERDICT_CONFIG_NEW)
+			counts[VERDICT_UNCHANGED]--;
+	}
+	buf_puts(out, words[c->outcome]);
+	render_verdict_counts(out, counts, born_failing);
 }
 
 void render_verdict_cell(struct sheet *s, enum verdict verdict)
@@ -146,7 +152,7 @@ static void write_for_programs(struct sheet *s, const struct comparison *c)
 	sheet_remarks(s, &c->remarks);
 }
 
-static void put_rest(struct sheet *s, size_t count, size_t shown)
+void render_rows_left(struct sheet *s, size_t count, size_t shown)
 {
 	sheet_end_table(s);
 	if (count > shown)
@@ -182,7 +188,7 @@ static void put_tests(struct sheet *s, const struct finding *const *tests, size_
 		sheet_text(s, tests[i]->name);
 		sheet_text(s, str_from(tests[i]->note));
 	}
-	put_rest(s, count, shown);
+	render_rows_left(s, count, shown);
 }
 
 static int compare_by_config(const void *pa, const void *pb)
@@ -292,7 +298,7 @@ static void put_figures_table(struct sheet *s, const struct comparison *c, const
 	sheet_table(s, NULL, columns);
 	for (size_t i = 0; i < shown; i++)
 		put_figures(s, rows->items[i]);
-	put_rest(s, rows->len, shown);
+	render_rows_left(s, rows->len, shown);
 }
 
 static void put_paths(struct sheet *s, const findingvec *rows)
@@ -385,7 +391,10 @@ static void put_sensitivity(struct sheet *s, const struct sensitivity *could)
 {
 	struct amount median = show_slowdown(could->median), most = show_slowdown(could->most);
 
-	if (could->metrics == 1)
+	if (!isnan(could->in_cpu_time))
+		sheet_line(s, "It would have caught a slowdown of %s in %s, or of %s in CPU time.",
+			   most.text, could->name.ptr, show_slowdown(could->in_cpu_time).text);
+	else if (could->metrics == 1)
 		sheet_line(s, "It would have caught a slowdown of %s in %s.", most.text,
 			   could->name.ptr);
 	else if (!strcmp(median.text, most.text))

@@ -6,6 +6,7 @@
 #include "table/sheet.h"
 
 struct comparison;
+struct history_changes;
 struct report;
 struct report_format;
 
@@ -40,6 +41,8 @@ struct report_format {
 	/* NULL where it cannot. */
 	struct error *(*write_report)(const struct report *r);
 	struct error *(*write_comparison)(const struct destination *to, const struct comparison *c);
+	struct error *(*write_history)(const struct destination *to,
+				       const struct history_changes *c);
 };
 
 static inline void destination_sheet(const struct destination *to, struct sheet *s)

@@ -1,6 +1,8 @@
 /* The format "svg". */
 #include "report/comparison.h"
 #include "report/flame.h"
+#include "report/history.h"
+#include "report/plot.h"
 #include "report/profile.h"
 #include "report/report.h"
 
@@ -50,10 +52,16 @@ static struct error *write_comparison(const struct destination *to, const struct
 	return err;
 }
 
+static struct error *write_history(const struct destination *to, const struct history_changes *c)
+{
+	return render_plot(output_buf(to->out), c, destination_rows(to, HISTORY_ROWS));
+}
+
 const struct report_format svg_format = {
 	.name = "svg",
 	.suffixes = ".svg",
 	.draws_tree = true,
 	.write_report = write_report,
 	.write_comparison = write_comparison,
+	.write_history = write_history,
 };

@@ -1,7 +1,9 @@
 #include "report/tables.h"
 
 #include "report/comparison.h"
+#include "report/history.h"
 #include "report/profile.h"
+#include "report/ranking.h"
 #include "report/tests-report.h"
 #include "report/tree.h"
 
@@ -24,6 +26,8 @@ struct error *render_results(struct sheet *s, const struct report *r)
 {
 	if (report_wants(r, SECTION_METRICS, metrics_len(&r->measured.metrics) && !r->view.subject))
 		TRY(render_metrics(s, &r->measured));
+	if (report_wants(r, SECTION_VARIANTS, !r->view.subject))
+		TRY(render_ranking(s, &r->measured, r->section == SECTION_VARIANTS));
 	if (report_wants(r, SECTION_TESTS, r->measured.tested.len))
 		TRY(put_tests(s, &r->measured));
 	return NULL;
@@ -111,7 +115,19 @@ static struct error *write_comparison(const struct destination *to, const struct
 	return error_worst(err, sheet_close(&sheet));
 }
 
-#define TABLES .is_sheet = true, .write_report = write_report, .write_comparison = write_comparison
+static struct error *write_history(const struct destination *to, const struct history_changes *c)
+{
+	struct sheet sheet;
+	struct error *err;
+
+	destination_sheet(to, &sheet);
+	err = render_history(&sheet, c, destination_rows(to, HISTORY_ROWS));
+	return error_worst(err, sheet_close(&sheet));
+}
+
+#define TABLES                                                                                \
+	.is_sheet = true, .write_report = write_report, .write_comparison = write_comparison, \
+	.write_history = write_history
 
 const struct report_format text_format = { .name = "text", .sheet = FORMAT_TEXT, TABLES };
 const struct report_format tsv_format = { .name = "tsv", .sheet = FORMAT_TSV, TABLES };

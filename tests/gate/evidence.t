@@ -127,6 +127,7 @@ test_passed_never_rests_on_a_side_metric() {
 		capture "rep=$rep  role=target" $((60 + rep * 10)) 30 0
 	done >in
 	expect_grep '^Undecided: 1 inconclusive, 1 unchanged' <(presult regression in)
+	expect_grep 'in wall-time, or of 2% in CPU time.$' <(presult regression in)
 	expect_grep '^### Undecided' <(presult regression -f markdown in)
 	expect_grep '"gate": *"undecided"' <(presult regression -f json in)
 	expect_grep '^Passed' <(presult regression --gate cpu-clock in)

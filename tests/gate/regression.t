@@ -338,6 +338,17 @@ test_a_cut_or_a_failure_needs_partial() {
 	done
 }
 
+test_a_report_ranks_variants_against_the_best() {
+	variant() { timings 8 "$2" "${3-}" "name=app  batch=b  config.threads=$1"; }
+	{ variant 1 200 && variant 2 100 && variant 4 101 && timings 8 5 '' 'name=other  batch=b'; } >in
+	expect_eq "$(presult report --section variants -f tsv in | columns rank config change verdict)" \
+		'1 app threads=2 0.00 best|2 app threads=4 1.00 same|3 app threads=1 100.00 worse'
+	expect_grep '^ +3 +app threads=1 .* \+100.0% to \+100.0% +worse$' <(presult report in)
+	{ variant 1 5 'name=r  better=higher' && variant 2 10 'name=r  better=higher'; } >rates
+	expect_eq "$(presult report --section variants -f tsv rates | columns config change)" \
+		'app threads=2 0.00|app threads=1 -50.00'
+}
+
 test_mistakes() {
 	for mistake in --confidence=0.99 --confidence=100 --threshold=-1 --threshold=x --fail-on=slow --format=pprof; do
 		expect_status 2 presult regression $mistake "$FIXTURE/both"

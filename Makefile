@@ -17,7 +17,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= $(if $(SANITIZE),-Og -g1,-O2 -g)
 
 # Every tool is offered every library, and keeps only those that it calls.
-PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libzstd ncursesw yajl zlib
+PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libutf8proc libzstd ncursesw yajl zlib
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
 # Distributions have libipt for x86 only. LIBIPT= does without it there too.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/number.h"
-#include "base/utf8.h"
 #include "stream/record.h"
 
 /* Makes a `jit` record of "ADDRESS LENGTH NAME", with numbers in hex. False for any other line. */
@@ -11,7 +10,6 @@ static inline bool perf_map_parse_line(struct str line, struct record *out)
 	struct str addr_text, len_text;
 	uint64_t addr, len;
 
-	str_eat(&line, UTF8_BOM);
 	if (!str_word(&line, &addr_text) || !parse_hex(addr_text, &addr) ||
 	    !str_word(&line, &len_text) || !parse_hex(len_text, &len) || line.len > MIB)
 		return false;

@@ -1,8 +1,7 @@
 #include "annotate/sources.h"
 
-#include "base/file.h"
-#include "base/utf8.h"
 #include "elf/identity.h"
+#include "stream/input.h"
 
 #define SOURCE_MAX (256 * MIB)
 
@@ -56,7 +55,6 @@ static struct error *split_lines(struct source_text *f)
 {
 	struct str rest = buf_str(&f->text), line;
 
-	str_eat(&rest, UTF8_BOM);
 	while (str_line(&rest, &line))
 		if (!vec_push(&f->lines, line))
 			return error_nomem();
@@ -69,7 +67,7 @@ static struct error *load(struct sources *s, struct str file, struct source_text
 	struct error *err;
 
 	if (find_moved(s, file, &path) || find_in_place(s, file, &path))
-		error_free(file_read(buf_cstr(&path), SOURCE_MAX, &f->text));
+		error_free(input_read_file(buf_cstr(&path), SOURCE_MAX, &f->text));
 	if (!f->text.len)
 		note_fault(&s->missing, file);
 	err = buf_error(&path);

@@ -34,13 +34,20 @@ static void put_escaped_byte(struct buf *out, char c)
 	}
 }
 
+/* Bidirectional controls and line separators: with them a name can disguise what follows it. */
+static bool rearranges_text(uint32_t code)
+{
+	return code == 0x61c || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 /* Copies the first character of @s if it is printable, else escapes a byte. Returns the rest. */
 static struct str put_printable(struct buf *out, struct str s)
 {
 	uint32_t code;
 	size_t len = utf8_decode(s, &code);
 
-	if (!len || utf8_is_control(code)) {
+	if (!len || utf8_is_control(code) || rearranges_text(code)) {
 		put_escaped_byte(out, s.ptr[0]);
 		return str_skip(s, 1);
 	}
@@ -76,6 +83,16 @@ void escape_value(struct buf *out, struct str s)
 void escape_item(struct buf *out, struct str s)
 {
 	escape_reversibly(out, s, ';');
+}
+
+void escape_cell(struct buf *out, struct str s)
+{
+	double number;
+
+	if (s.len && s.ptr[0] && strchr("=+-@\"", s.ptr[0]) && !str_is(s, "-") &&
+	    !parse_real(s, &number))
+		buf_putc(out, '\'');
+	escape_value(out, s);
 }
 
 bool unescape_value(struct str s, char *out, size_t *len)
@@ -124,8 +141,8 @@ void escape_json(struct buf *out, struct str s)
 			buf_putc(out, (char)code);
 		} else if (code == '\t' || code == '\n') {
 			put_escaped_byte(out, (char)code);
-		} else if (utf8_is_control(code) || code == '<' || code == '>' || code == 0x2028 ||
-			   code == 0x2029 || code == 0xfffe || code == 0xffff) {
+		} else if (utf8_is_control(code) || code == '<' || code == '>' ||
+			   rearranges_text(code) || code == 0xfffe || code == 0xffff) {
 			buf_printf(out, "\\u%04x", code);
 		} else {
 			buf_add(out, s.ptr, len);

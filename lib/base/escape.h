@@ -4,14 +4,18 @@
 #include "base/buf.h"
 
 /*
- * For streams and TSV, and reversible: \\, \t, \n, and \xNN for other controls
- * and for malformed UTF-8. An item of a list has its semicolons escaped too.
+ * For streams and TSV, and reversible: \\, \t, \n, and \xNN for other controls,
+ * bidirectional ones too, and for malformed UTF-8. An item of a list has its semicolons escaped
+ * too.
  */
 void escape_value(struct buf *out, struct str s);
 void escape_item(struct buf *out, struct str s);
 
 /* Undoes the above into @out, which may be @s itself. False on an unknown escape. */
 bool unescape_value(struct str s, char *out, size_t *len);
+
+/* For a spreadsheet: escape_value(), after an apostrophe if it would be taken for a formula. */
+void escape_cell(struct buf *out, struct str s);
 
 /* For people: like escape_value(), but backslashes stay single. */
 void escape_terminal(struct buf *out, struct str s);

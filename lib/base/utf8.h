@@ -19,7 +19,7 @@ static inline bool utf8_is_control(uint32_t code)
 /* The number of characters, a malformed byte being one. */
 size_t utf8_count(struct str s);
 
-/* The columns that it takes on a terminal, for the common scripts and whatever the locale. */
+/* The columns that it takes on a terminal, whatever the locale. */
 size_t utf8_width(struct str s);
 
 /* At most the first @count characters. */

@@ -7,7 +7,6 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "base/utf8.h"
 #include "import/bundle/bundle.h"
 #include "import/perf/file.h"
 #include "import/sizes.h"
@@ -66,7 +65,6 @@ static struct error *import_spooled(struct input *in, const struct diag *diag, s
 
 static bool may_be_json(struct str start)
 {
-	str_eat(&start, UTF8_BOM);
 	start = str_trim(start);
 	return !start.len || start.ptr[0] == '{';
 }

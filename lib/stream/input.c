@@ -151,8 +151,7 @@ static struct error *look_past_wrapper(struct input *in)
 
 	if (wrapper) {
 		in->between = false;
-		in->unwrapper = unwrapper_new(wrapper);
-		return in->unwrapper ? NULL : error_nomem();
+		return error_at(unwrapper_new(wrapper, &in->unwrapper), "%s", in->name);
 	}
 	if (!in->at_end && next.len < WRAPPER_MAGIC_MAX &&
 	    (!next.len || wrapper_may_start(next.ptr[0])))
@@ -227,6 +226,11 @@ struct error *input_unwrap(struct input *in, bool *found)
 		return NULL;
 	TRY(fill(in, WRAPPER_MAGIC_MAX));
 	next = unused(&in->window, in->used);
+	if (str_starts(next, UTF8_BOM)) {
+		input_consume(in, strlen(UTF8_BOM));
+		*found = true;
+		return NULL;
+	}
 
 	/* One wrapper inside another is left as it is. */
 	if (in->unwrapper || in->between || in->cut || in->damage || !wrapper_by_magic(next))
@@ -245,8 +249,8 @@ static struct error *cut_short(const struct input *in)
 
 struct error *input_peek(struct input *in, size_t want, struct str *window)
 {
-	if (unlikely(!in->sniffed))
-		TRY(input_unwrap(in, &(bool){ false }));
+	for (bool more = !in->sniffed; unlikely(more);)
+		TRY(input_unwrap(in, &more));
 	if (unlikely(in->window.len - in->used < want))
 		TRY(fill(in, want));
 	*window = unused(&in->window, in->used);
@@ -280,6 +284,19 @@ struct error *input_slurp(struct input *in, size_t limit, struct str *all)
 	if (all->len > limit)
 		return error_new("%s: larger than the limit of %zu MiB", in->name, limit / MIB);
 	input_consume(in, all->len);
-	str_eat(all, UTF8_BOM);
 	return in->cut ? cut_short(in) : NULL;
+}
+
+struct error *input_read_file(const char *path, size_t limit, struct buf *out)
+{
+	struct input *in;
+	struct error *err;
+	struct str all;
+
+	TRY(input_open(path, &in));
+	err = input_slurp(in, limit, &all);
+	if (!err)
+		buf_put_str(out, all);
+	input_free(in);
+	return err ? err : buf_error(out);
 }

@@ -1,6 +1,6 @@
 /*
- * Bytes from a file, a pipe or memory, with gzip, zstd and UTF-16 undone. A
- * parser peeks at a window of them and consumes what it has used.
+ * Bytes from a file, a pipe or memory, with gzip, zstd, UTF-16 and a byte order mark undone. No
+ * other place knows of these. A parser peeks at a window of bytes and consumes what it has used.
  */
 #pragma once
 
@@ -46,8 +46,11 @@ uint64_t input_offset(const struct input *in);
 /* Has compressed data stopped short? */
 bool input_is_cut(const struct input *in);
 
-/* If a wrapper starts at this point, as after `cat a b.gz`, undoes it too and sets *@found. */
+/* If one of these starts at this point, as after `cat a b.gz`, undoes it too and sets *@found. */
 struct error *input_unwrap(struct input *in, bool *found);
 
-/* Lends all the rest, without a byte order mark. Refuses more than @limit bytes. */
+/* Lends all the rest. Refuses more than @limit bytes. */
 struct error *input_slurp(struct input *in, size_t limit, struct str *all);
+
+/* Appends all of a file to @out, likewise. */
+struct error *input_read_file(const char *path, size_t limit, struct buf *out);

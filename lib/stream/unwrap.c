@@ -1,8 +1,9 @@
 #define ZLIB_CONST
+#include <errno.h>
+#include <iconv.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/utf8.h"
 #include "stream/wrapper.h"
 
 #define STEP (256 * KIB)
@@ -11,7 +12,7 @@ struct unwrapper {
 	enum wrapper wrapper;
 	z_stream gzip;
 	ZSTD_DStream *zstd;
-	uint32_t surrogate; /* the first of a UTF-16 pair, or 0 */
+	iconv_t iconv;
 };
 
 enum wrapper wrapper_by_magic(struct str start)
@@ -20,26 +21,35 @@ enum wrapper wrapper_by_magic(struct str start)
 		return WRAPPER_GZIP;
 	if (str_starts(start, "\x28\xb5\x2f\xfd"))
 		return WRAPPER_ZSTD;
-	if (str_starts(start, "\xff\xfe"))
-		return WRAPPER_UTF16LE;
-	return str_starts(start, "\xfe\xff") ? WRAPPER_UTF16BE : WRAPPER_NONE;
+	return str_starts(start, "\xff\xfe") || str_starts(start, "\xfe\xff") ? WRAPPER_UTF16 :
+										WRAPPER_NONE;
 }
 
-struct unwrapper *unwrapper_new(enum wrapper wrapper)
+static bool prepare(struct unwrapper *u)
+{
+	if (u->wrapper == WRAPPER_GZIP)
+		return inflateInit2(&u->gzip, 16 + MAX_WBITS) == Z_OK;
+	if (u->wrapper == WRAPPER_ZSTD)
+		return (u->zstd = ZSTD_createDStream());
+	u->iconv = iconv_open("UTF-8", "UTF-16");
+	return (intptr_t)u->iconv != -1;
+}
+
+struct error *unwrapper_new(enum wrapper wrapper, struct unwrapper **out)
 {
 	struct unwrapper *u = calloc(1, sizeof(*u));
 
 	if (!u)
-		return NULL;
+		return error_nomem();
 	u->wrapper = wrapper;
-	if (wrapper == WRAPPER_ZSTD)
-		u->zstd = ZSTD_createDStream();
-	if ((wrapper == WRAPPER_ZSTD && !u->zstd) ||
-	    (wrapper == WRAPPER_GZIP && inflateInit2(&u->gzip, 16 + MAX_WBITS) != Z_OK)) {
-		free(u);
+	if (prepare(u)) {
+		*out = u;
 		return NULL;
 	}
-	return u;
+	free(u);
+	return wrapper == WRAPPER_UTF16 ?
+		       error_new("iconv cannot read UTF-16 here; save the file as UTF-8") :
+		       error_nomem();
 }
 
 static struct error *run_gzip(z_stream *z, struct str *in, struct buf *out, bool *ended)
@@ -73,23 +83,13 @@ static struct error *run_zstd(ZSTD_DStream *z, struct str *in, struct buf *out, 
 	return NULL;
 }
 
-static struct error *run_utf16(struct unwrapper *u, struct str *in, struct buf *out)
+static struct error *run_iconv(iconv_t from, struct str *in, struct buf *out)
 {
-	unsigned high = u->wrapper == WRAPPER_UTF16LE;
+	char *to = out->data + out->len;
+	size_t room = STEP, status = iconv(from, (char **)&in->ptr, &in->len, &to, &room);
 
-	for (size_t n = 0; n < STEP && in->len >= 2; n++, *in = str_skip(*in, 2)) {
-		uint32_t unit = (uint32_t)((uint8_t)in->ptr[high] << 8 | (uint8_t)in->ptr[!high]);
-		bool second = (unit & 0xfc00) == 0xdc00;
-
-		if (second != (u->surrogate != 0))
-			return error_new("damaged UTF-16 text: half of a surrogate pair");
-		if (second)
-			unit = 0x10000 + ((u->surrogate & 0x3ff) << 10 | (unit & 0x3ff));
-		u->surrogate = !second && (unit & 0xfc00) == 0xd800 ? unit : 0;
-		if (!u->surrogate)
-			utf8_encode(out, unit);
-	}
-	return buf_error(out);
+	buf_advance_to(out, to);
+	return status == SIZE_MAX && errno == EILSEQ ? error_new("damaged UTF-16 text") : NULL;
 }
 
 struct error *unwrapper_run(struct unwrapper *u, struct str *in, struct buf *out, bool *ended)
@@ -101,12 +101,12 @@ struct error *unwrapper_run(struct unwrapper *u, struct str *in, struct buf *out
 		return run_gzip(&u->gzip, in, out, ended);
 	if (u->wrapper == WRAPPER_ZSTD)
 		return run_zstd(u->zstd, in, out, ended);
-	return run_utf16(u, in, out);
+	return run_iconv(u->iconv, in, out);
 }
 
 bool unwrapper_may_stop(const struct unwrapper *u)
 {
-	return u->wrapper >= WRAPPER_UTF16LE && !u->surrogate;
+	return u->wrapper == WRAPPER_UTF16;
 }
 
 void unwrapper_free(struct unwrapper *u)
@@ -115,6 +115,8 @@ void unwrapper_free(struct unwrapper *u)
 		return;
 	if (u->wrapper == WRAPPER_GZIP)
 		inflateEnd(&u->gzip);
+	if (u->wrapper == WRAPPER_UTF16)
+		iconv_close(u->iconv);
 	ZSTD_freeDStream(u->zstd);
 	free(u);
 }

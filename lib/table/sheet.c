@@ -297,7 +297,7 @@ static void write_cell(struct sheet *s, struct str text, bool literal)
 	switch (s->format) {
 	case FORMAT_TSV:
 		buf_puts(s->out, first ? "" : "\t");
-		escape_value(s->out, text);
+		escape_cell(s->out, text);
 		break;
 	case FORMAT_JSON:
 		buf_puts(s->out, !first ? ", " : s->rows ? ",\n  {" : "\n  {");

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/options.h"
 #include "base/random.h"
+#include "base/utf8.h"
 #include "harness/unit.h"
 
 TEST(numbers_are_spelt_as_printf_spells_them)
@@ -64,7 +65,27 @@ TEST(text_stays_text)
 	check_escape(escape_json, "</b>\"\001\xff", "\"\\u003c/b\\u003e\\\"\\u0001\xef\xbf\xbd\"");
 	check_escape(escape_xml, "]]><a b='&'>\001", "]]&gt;&lt;a b=&#39;&amp;&#39;&gt;\\x01");
 	check_escape(escape_markdown, "a|b <i> *c*\n", "a\\|b \\<i\\> \\*c\\*\\n");
+	check_escape(escape_terminal, "a\u202eb\u202c", "a\\xe2\\x80\\xaeb\\xe2\\x80\\xac");
+	check_escape(escape_markdown, "\u2067\u05d0\u2069", "\\xe2\\x81\\xa7\u05d0\\xe2\\x81\\xa9");
+	check_escape(escape_json, "\u202e\u202c", "\"\\u202e\\u202c\"");
 	check_escape(escape_file_name, "../-a b%", "%2E.%2F-a%20b%25");
+}
+
+TEST(a_spreadsheet_gets_numbers_but_no_formula)
+{
+	check_escape(escape_cell, "=1+1", "'=1+1");
+	check_escape(escape_cell, "-1+cmd|x", "'-1+cmd|x");
+	check_escape(escape_cell, "@SUM(A1)", "'@SUM(A1)");
+	check_escape(escape_cell, "\"=1\"", "'\"=1\"");
+	check_escape(escape_cell, "\t=1", "\\t=1");
+	check_escape(escape_cell, "-1.5e+03", "-1.5e+03");
+	check_escape(escape_cell, "+2.50", "+2.50");
+	check_escape(escape_cell, "-", "-");
+}
+
+TEST(width_is_that_of_a_terminal)
+{
+	CHECK_EQ(utf8_width(STR("e\u0301\u4e16\u26a1\u0e34\xff")), 1 + 2 + 2 + 1);
 }
 
 TEST(base64_matches_rfc_4648)

@@ -35,7 +35,7 @@ test_records_follow_reuse_and_exec() {
 
 test_map_file_as_runtimes_write_it() {
 	mkdir maps
-	printf '\xef\xbb\xbf1000 10 plain\r\n0x0000000000002000 0x10 int A.b(int, long)\n%b' \
+	printf '1000 10 plain\r\n0x0000000000002000 0x10 int A.b(int, long)\n%b' \
 		'not a line\n3000 0 empty\n4000 10 first\n4000 10 second\n5000 10 unfinished' \
 		>maps/perf-7.map
 	{

@@ -156,9 +156,7 @@ static struct error *inflate(struct record_walk *w, struct str packed)
 		bool ended = false;
 
 		if (!w->zstd)
-			w->zstd = unwrapper_new(WRAPPER_ZSTD);
-		if (!w->zstd)
-			return error_nomem();
+			TRY(unwrapper_new(WRAPPER_ZSTD, &w->zstd));
 		damage = unwrapper_run(w->zstd, &packed, &w->inflated, &ended);
 		if (damage)
 			stop(w, damage->message);

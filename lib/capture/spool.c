@@ -1,18 +1,15 @@
 #include "capture/spool.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
-#include "base/file.h"
+#include "base/spill.h"
 
 #define MEMORY_MAX (8 * MIB)
 #define CHUNK MIB
 #define SLACK (16 * MIB) /* beyond the cap, for the records that must not be left out */
 
-/* Bytes in memory are always older than those in the file, which is circular. */
+/* Bytes in memory are always older than those in the file. */
 struct spool {
 	struct output *output;
 	struct pause_hook before;
@@ -24,47 +21,24 @@ struct spool {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct buf memory;
-	int fd;
-	uint64_t file_start, file_end;
+	struct spill_file file;
 	bool held, closing, file_failed;
 	struct error *failure;
 };
 
-/* How much of @len fits at @position before the file wraps, and at what @offset. */
-static size_t file_span(const struct spool *s, uint64_t position, uint64_t len, off_t *offset)
-{
-	uint64_t size = s->cap + SLACK;
-
-	*offset = (off_t)(position % size);
-	return MIN(len, size - position % size);
-}
-
-/* Reads, and frees the disk that it has read. */
-static struct error *consume(int fd, off_t offset, size_t len, struct buf *chunk)
-{
-	char *at = buf_reserve(chunk, len);
-	ssize_t got = at ? pread(fd, at, len, offset) : 0;
-
-	if (got <= 0)
-		return at ? error_os(got ? errno : EIO, "cannot read the spool") : error_nomem();
-	chunk->len = (size_t)got;
-	fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, got);
-	return NULL;
-}
-
-/* Without the lock, so that a slow disk does not keep the capture from its rings. */
+/* Reads without the lock, so that a slow disk does not keep the capture from its rings. */
 static struct error *take_from_file(struct spool *s, struct buf *chunk)
 {
-	off_t offset;
-	size_t len = file_span(s, s->file_start, MIN(s->file_end - s->file_start, CHUNK), &offset);
+	uint64_t oldest = s->file.size - s->file.kept;
+	size_t len = MIN(s->file.kept, CHUNK);
+	char *at = buf_reserve(chunk, len);
 	struct error *err;
 
 	pthread_mutex_unlock(&s->lock);
-	err = consume(s->fd, offset, len, chunk);
+	err = at ? spill_file_read(&s->file, oldest, at, len) : error_nomem();
 	pthread_mutex_lock(&s->lock);
-	s->file_start += chunk->len;
-	if (s->file_start == s->file_end)
-		s->file_start = s->file_end = 0;
+	chunk->len = err ? 0 : len;
+	spill_file_discard(&s->file, oldest, len);
 	return err;
 }
 
@@ -113,41 +87,25 @@ static void *write_out(void *arg)
 	return NULL;
 }
 
-static struct error *store_in_file(struct spool *s, struct str bytes, size_t *stored)
-{
-	uint64_t room = s->cap + SLACK - (s->file_end - s->file_start);
-	off_t offset;
-	size_t len = file_span(s, s->file_end, MIN(bytes.len, room), &offset);
-	ssize_t done;
-
-	if (s->fd < 0)
-		TRY(file_scratch(&s->fd));
-	done = pwrite(s->fd, bytes.ptr, len, offset);
-	if (done < 0)
-		return error_os(errno, "cannot write the spool");
-	s->file_end += (size_t)done;
-	*stored = (size_t)done;
-	return NULL;
-}
-
 /* Returns how much it found room for. */
 static size_t store(struct spool *s, struct str bytes)
 {
 	struct error *err;
-	size_t stored = 0;
 
-	if (s->file_start == s->file_end && s->memory.len < MEMORY_MAX) {
+	if (!s->file.kept && s->memory.len < MEMORY_MAX) {
 		buf_put_str(&s->memory, bytes);
 		return s->memory.failed ? 0 : bytes.len;
 	}
-	err = store_in_file(s, bytes, &stored);
-	if (err && !s->file_failed) {
-		diag_say(s->diag, "%s; waiting for the reader, which may lose samples; set TMPDIR",
+	bytes.len = MIN(bytes.len, s->cap + SLACK - s->file.kept);
+	err = spill_file_append(&s->file, bytes);
+	if (!err)
+		return bytes.len;
+	if (!s->file_failed)
+		diag_say(s->diag, "%s; waiting for the reader, which may lose samples",
 			 err->message);
-		s->file_failed = true;
-	}
+	s->file_failed = true;
 	error_free(err);
-	return stored;
+	return 0;
 }
 
 static struct error *copy_failure(const struct spool *s)
@@ -196,7 +154,6 @@ struct error *spool_open(struct output *output, uint64_t cap, struct pause_hook 
 		.cap = MIN(cap, INT64_MAX - SLACK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.fd = -1,
 	};
 	errnum = pthread_create(&s->thread, NULL, write_out, s);
 	if (errnum) {
@@ -243,8 +200,7 @@ struct error *spool_close(struct spool *s)
 	pthread_join(s->thread, NULL);
 
 	err = s->failure;
-	if (s->fd >= 0)
-		close(s->fd);
+	spill_file_release(&s->file);
 	buf_release(&s->memory);
 	free(s);
 	return err;

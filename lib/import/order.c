@@ -1,12 +1,10 @@
 #include "import/order.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "abi/header.h"
-#include "base/file.h"
 #include "base/heap.h"
+#include "base/spill.h"
 #include "import/pages.h"
 
 #define BLOCK_SIZE MIB
@@ -19,7 +17,7 @@ struct backing {
 	char *data;
 	size_t len;	 /* of copies */
 	struct str file; /* that a window is in */
-	off_t offset;	 /* in the scratch file */
+	uint64_t offset; /* in the scratch file */
 };
 
 /* Records that lie back to back, each no older than the one before. */
@@ -40,18 +38,15 @@ struct order {
 
 	size_t in_memory;
 	char *spare; /* a heap block's memory, kept to save its page faults */
-	int scratch;
-	off_t scratch_size;
+	struct spill_file scratch;
 };
 
 struct order *order_new(const struct abi_decoder *decoder)
 {
 	struct order *o = calloc(1, sizeof(*o));
 
-	if (o) {
+	if (o)
 		o->decoder = decoder;
-		o->scratch = -1;
-	}
 	return o;
 }
 
@@ -72,8 +67,7 @@ static void leave_block(struct order *o, struct backing *block)
 		release_heap(o, block->data);
 	} else {
 		munmap(block->data, BLOCK_SIZE);
-		fallocate(o->scratch, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->offset,
-			  BLOCK_SIZE);
+		spill_file_discard(&o->scratch, block->offset, BLOCK_SIZE);
 	}
 	free(block);
 }
@@ -88,8 +82,7 @@ void order_free(struct order *o)
 	leave_block(o, o->block);
 	vec_release(&o->heap);
 	free(o->spare);
-	if (o->scratch >= 0)
-		close(o->scratch);
+	spill_file_release(&o->scratch);
 	free(o);
 }
 
@@ -127,22 +120,17 @@ static inline struct error *note(struct order *o, struct str raw, size_t at)
 
 static struct error *spill(struct order *o, struct backing *block)
 {
-	const char *name = "the scratch file for sorting";
 	char *data;
 
-	if (o->scratch < 0)
-		TRY(file_scratch(&o->scratch));
+	block->offset = o->scratch.size;
 	memset(block->data + block->len, 0, BLOCK_SIZE - block->len);
-	TRY(error_remedy(fd_write_all(o->scratch, name, (struct str){ block->data, BLOCK_SIZE }),
-			 "set TMPDIR to a place with more room"));
-	data = mmap(NULL, BLOCK_SIZE, PROT_READ, MAP_SHARED, o->scratch, o->scratch_size);
+	TRY(spill_file_append(&o->scratch, (struct str){ block->data, BLOCK_SIZE }));
+	data = mmap(NULL, BLOCK_SIZE, PROT_READ, MAP_SHARED, o->scratch.fd, (off_t)block->offset);
 	if (data == MAP_FAILED)
-		return error_os(errno, "%s", name);
+		return error_os(errno, "cannot map the scratch file for sorting");
 	release_heap(o, block->data);
 	block->kind = BLOCK_SPILT;
 	block->data = data;
-	block->offset = o->scratch_size;
-	o->scratch_size += (off_t)BLOCK_SIZE;
 	return NULL;
 }
 

@@ -4,15 +4,15 @@
 
 #define FETCH_SIZE (64 * KIB)
 
-struct error *backlog_add(struct backlog *b, struct reel *reel, const struct record *rec)
+struct error *backlog_add(struct backlog *b, struct spill_file *spill, const struct record *rec)
 {
 	TRY(binary_encode(&b->encoder, &b->frames, rec));
-	TRY(tape_append(reel, &b->tape, buf_str(&b->frames)));
+	TRY(spill_append(spill, &b->stored, buf_str(&b->frames)));
 	buf_clear(&b->frames);
 	return NULL;
 }
 
-static struct error *fetch_more(struct backlog *b, const struct reel *reel)
+static struct error *fetch_more(struct backlog *b, const struct spill_file *spill)
 {
 	size_t kept;
 
@@ -20,12 +20,12 @@ static struct error *fetch_more(struct backlog *b, const struct reel *reel)
 		buf_drop(&b->frames, b->used);
 	b->used = 0;
 	kept = b->frames.len;
-	TRY(tape_fetch(reel, &b->tape, b->fetched, MAX(kept, FETCH_SIZE), &b->frames));
+	TRY(spill_fetch(spill, &b->stored, b->fetched, MAX(kept, FETCH_SIZE), &b->frames));
 	b->fetched += b->frames.len - kept;
 	return NULL;
 }
 
-static struct error *read_next(struct backlog *b, const struct reel *reel)
+static struct error *read_next(struct backlog *b, const struct spill_file *spill)
 {
 	arena_clear(&b->scratch);
 	while (!b->has_next) {
@@ -38,8 +38,8 @@ static struct error *read_next(struct backlog *b, const struct reel *reel)
 			b->used = b->frames.len - cursor_left(&c);
 			TRY(binary_decode(&b->decoder, tag, body, &b->scratch, &b->next));
 			b->has_next = tag == FRAME_RECORD;
-		} else if (b->fetched < tape_len(&b->tape)) {
-			TRY(fetch_more(b, reel));
+		} else if (b->fetched < spill_len(&b->stored)) {
+			TRY(fetch_more(b, spill));
 		} else {
 			break;
 		}
@@ -47,12 +47,12 @@ static struct error *read_next(struct backlog *b, const struct reel *reel)
 	return NULL;
 }
 
-struct error *backlog_play(struct backlog *b, const struct reel *reel, uint64_t time,
+struct error *backlog_play(struct backlog *b, const struct spill_file *spill, uint64_t time,
 			   struct sink sink)
 {
 	for (;;) {
 		if (!b->has_next)
-			TRY(read_next(b, reel));
+			TRY(read_next(b, spill));
 		if (!b->has_next || record_u64(&b->next, F_TIME) > time)
 			return NULL;
 		b->has_next = false;
@@ -62,7 +62,7 @@ struct error *backlog_play(struct backlog *b, const struct reel *reel, uint64_t 
 
 void backlog_release(struct backlog *b)
 {
-	tape_release(&b->tape);
+	spill_release(&b->stored);
 	binary_encoder_release(&b->encoder);
 	binary_decoder_release(&b->decoder);
 	buf_release(&b->frames);

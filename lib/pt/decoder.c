@@ -17,7 +17,7 @@ enum { TRACKS_FEW = 8, TRACKS_MAX = 16384 };
 struct traced_run {
 	enum { TRACE_NONE, TRACE_INTEL_PT, TRACE_FOREIGN } trace;
 	struct trace_setup setup;
-	struct reel reel;
+	struct spill_file spill;
 	struct backlog backlog;
 	struct history *history;
 	struct idmap track_by_id;
@@ -53,7 +53,7 @@ static void free_recording(struct traced_run *r)
 	emitter_release(&r->emitter);
 	history_free(r->history);
 	backlog_release(&r->backlog);
-	reel_release(&r->reel);
+	spill_file_release(&r->spill);
 	free(r);
 }
 
@@ -73,7 +73,7 @@ static struct error *begin_run(struct trace_decoder *d)
 	r->emitter.opts = &d->opts;
 	r->emitter.next = d->next;
 	r->emitter.narrowing = (struct narrowing){ .tid = d->opts.tid, .range = d->opts.time };
-	r->history = history_new(&r->reel);
+	r->history = history_new(&r->spill);
 	return r->history ? NULL : error_nomem();
 }
 
@@ -90,7 +90,7 @@ static struct error *plan_track(struct plan *plan, struct track *t, const struct
 
 	TRY(track_finish(t));
 	TRY(plan_add(plan, t, &usable));
-	if (!usable && tape_len(&t->bytes))
+	if (!usable && spill_len(&t->bytes))
 		diag_say(diag, "the trace of %s %" PRId64 " has no PSB, so none of it can be read",
 			 t->cpu == NO_ID ? "thread" : "CPU", t->cpu == NO_ID ? t->tid : t->cpu);
 	return NULL;
@@ -104,7 +104,7 @@ static struct error *decode_tracks(struct traced_run *r, const struct decode_opt
 		.wanted = emitter_wants(opts->mode),
 		.salvage = opts->salvage,
 	};
-	struct plan plan = { .reel = &r->reel, .setup = &r->setup, .history = r->history };
+	struct plan plan = { .spill = &r->spill, .setup = &r->setup, .history = r->history };
 	struct error *err = rules.graph ? history_finish(r->history) : error_nomem();
 
 	plan.size = stretch_size(r, &rules);
@@ -123,11 +123,11 @@ static struct error *decode_run(struct traced_run *r, const struct decode_option
 	struct sink emitter = emitter_sink(&r->emitter);
 
 	if (r->tracks.len) {
-		TRY(backlog_play(&r->backlog, &r->reel, 0, emitter));
+		TRY(backlog_play(&r->backlog, &r->spill, 0, emitter));
 		TRY(emitter_begin(&r->emitter));
 		TRY(decode_tracks(r, opts));
 	}
-	TRY(backlog_play(&r->backlog, &r->reel, UINT64_MAX, emitter));
+	TRY(backlog_play(&r->backlog, &r->spill, UINT64_MAX, emitter));
 	return r->tracks.len ? emitter_end(&r->emitter) : NULL;
 }
 
@@ -172,7 +172,7 @@ static struct error *take_aux(struct traced_run *r, const struct record *aux)
 		t->pid = id_of(aux, F_PID);
 		t->tid = tid;
 	}
-	return track_add(t, &r->reel, aux);
+	return track_add(t, &r->spill, aux);
 }
 
 static struct error *take_auxinfo(struct traced_run *r, const struct record *info,
@@ -217,7 +217,7 @@ static struct error *put(void *ctx, struct record *rec)
 	TRY(history_apply(r->history, rec));
 	narrowing_foresee(&r->emitter.narrowing, rec);
 	if (r->trace == TRACE_INTEL_PT)
-		return backlog_add(&r->backlog, &r->reel, rec);
+		return backlog_add(&r->backlog, &r->spill, rec);
 	return sink_put(emitter_sink(&r->emitter), rec);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "disasm/disasm.h"
-#include "pt/decoder.h"
 #include "pt/narrow.h"
+#include "pt/options.h"
 #include "pt/threads.h"
 #include "pt/walk.h"
 

@@ -22,12 +22,12 @@ struct turn {
 };
 
 struct cpu_turns {
-	struct tape tape;
+	struct spill stored;
 	uint64_t first; /* the index before which no turn is needed any more */
 };
 
 struct history {
-	struct reel *reel;
+	struct spill_file *spill;
 	struct machine *machine;
 	struct schedule *schedule;
 	struct idmap eras; /* by pid, for those whose space has changed since the start */
@@ -58,16 +58,16 @@ static struct error *keep_slice(void *ctx, const struct slice *slice)
 
 	if (!turns)
 		return error_nomem();
-	return tape_append(h->reel, &turns->tape, (struct str){ (char *)&turn, sizeof(turn) });
+	return spill_append(h->spill, &turns->stored, (struct str){ (char *)&turn, sizeof(turn) });
 }
 
-struct history *history_new(struct reel *reel)
+struct history *history_new(struct spill_file *spill)
 {
 	struct history *h = calloc(1, sizeof(*h));
 
 	if (!h)
 		return NULL;
-	h->reel = reel;
+	h->spill = spill;
 	h->machine = machine_new();
 	h->schedule = schedule_new(&(struct schedule_hooks){ .slice = keep_slice, .ctx = h });
 	if (h->machine && h->schedule)
@@ -91,7 +91,7 @@ void history_free(struct history *h)
 	idmap_for_each(slot, &h->cpus) {
 		struct cpu_turns *turns = slot->value;
 
-		tape_release(&turns->tape);
+		spill_release(&turns->stored);
 		free(turns);
 	}
 	idmap_release(&h->eras);
@@ -257,13 +257,13 @@ static struct error *add_next_turn(const struct query *q, uint64_t before, struc
 
 static struct error *add_turns(const struct query *q, struct cpu_turns *turns)
 {
-	uint64_t count = tape_len(&turns->tape) / sizeof(struct turn), before = 0;
+	uint64_t count = spill_len(&turns->stored) / sizeof(struct turn), before = 0;
 
 	for (uint64_t i = turns->first; i < count && before <= q->until; i++) {
 		struct turn turn;
 
-		TRY(tape_read(q->history->reel, &turns->tape, i * sizeof(turn), &turn,
-			      sizeof(turn)));
+		TRY(spill_read(q->history->spill, &turns->stored, i * sizeof(turn), &turn,
+			       sizeof(turn)));
 		if (turn.start <= q->from) {
 			turns->first = i;
 			q->out->len = 0;

@@ -1,6 +1,6 @@
 /*
  * Who ran on each CPU, and what code each process had, at any time of a run.
- * Slices are kept on tapes; address spaces stay in memory.
+ * Slices spill to a file; address spaces stay in memory.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ static inline bool context_is_kernel(const struct context *c, uint64_t addr)
 struct history;
 
 /* NULL when memory runs out. */
-struct history *history_new(struct reel *reel);
+struct history *history_new(struct spill_file *spill);
 void history_free(struct history *h);
 
 /* Takes every record of one run. Until history_start(), only the present is kept. */

@@ -92,7 +92,7 @@ static struct error *advance(struct merge *m, struct strand *s)
 	struct walk *walk = &s->job->walk;
 	const struct step *end = walk->steps.items + walk->steps.len;
 
-	TRY(backlog_play(m->backlog, m->plan->reel, s->time, emitter_sink(m->emitter)));
+	TRY(backlog_play(m->backlog, m->plan->spill, s->time, emitter_sink(m->emitter)));
 	TRY(emitter_enter(m->emitter, s->context, s->job->place.track->cpu,
 			  s->timed ? s->time : 0));
 	TRY(emitter_steps(m->emitter, &s->step, end));

@@ -27,8 +27,8 @@ static struct error *fetch(const struct plan *p, const struct plan_cursor *c, st
 	len = MIN(len, c->piece->len - c->at);
 	if (len <= bytes->len)
 		return NULL;
-	return tape_fetch(p->reel, &c->track->bytes, c->piece->pos + c->at + bytes->len,
-			  len - bytes->len, bytes);
+	return spill_fetch(p->spill, &c->track->bytes, c->piece->pos + c->at + bytes->len,
+			   len - bytes->len, bytes);
 }
 
 /* Fetches up to the first PSB from @from on and its header. *@psb is their length if none comes. */

@@ -8,7 +8,7 @@
 
 struct plan {
 	/* The caller sets these, and zeroes the rest. */
-	const struct reel *reel;
+	const struct spill_file *spill;
 	const struct trace_setup *setup;
 	struct history *history;
 	size_t size; /* a stretch ends at the first PSB after so many bytes */

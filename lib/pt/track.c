@@ -18,7 +18,8 @@ static void drop_padding(struct track *t, struct piece *last, uint64_t next_offs
 	}
 }
 
-static struct error *add_data(struct track *t, struct reel *reel, uint64_t offset, struct str data)
+static struct error *add_data(struct track *t, struct spill_file *spill, uint64_t offset,
+			      struct str data)
 {
 	bool joins = false;
 
@@ -30,14 +31,14 @@ static struct error *add_data(struct track *t, struct reel *reel, uint64_t offse
 		last->loss_follows = !joins;
 	}
 	if (!joins &&
-	    !vec_push(&t->pieces, (struct piece){ .pos = tape_len(&t->bytes), .offset = offset }))
+	    !vec_push(&t->pieces, (struct piece){ .pos = spill_len(&t->bytes), .offset = offset }))
 		return error_nomem();
-	TRY(tape_append(reel, &t->bytes, data));
+	TRY(spill_append(spill, &t->bytes, data));
 	vec_last(&t->pieces).len += data.len;
 	return NULL;
 }
 
-struct error *track_add(struct track *t, struct reel *reel, const struct record *aux)
+struct error *track_add(struct track *t, struct spill_file *spill, const struct record *aux)
 {
 	const uint64_t loss_flags = PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL;
 	struct str data = record_str(aux, F_DATA);
@@ -49,7 +50,7 @@ struct error *track_add(struct track *t, struct reel *reel, const struct record 
 		t->tsc_near = record_u64(aux, F_TSC);
 	if ((record_u64(aux, F_FLAGS) & loss_flags) && !vec_push(&t->losses, offset + data.len))
 		return error_nomem();
-	return data.len ? add_data(t, reel, offset, data) : NULL;
+	return data.len ? add_data(t, spill, offset, data) : NULL;
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -108,7 +109,7 @@ struct error *track_finish(struct track *t)
 
 void track_release(struct track *t)
 {
-	tape_release(&t->bytes);
+	spill_release(&t->bytes);
 	vec_release(&t->pieces);
 	vec_release(&t->losses);
 }

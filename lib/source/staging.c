@@ -178,8 +178,7 @@ static struct error *place_run(struct staging *in, const struct revision *tested
 
 	str_split(&text, '\n', &line);
 	arena_clear(&in->decoded);
-	TRY(text_decode(&(struct text_memory){ 0 }, (char *)line.ptr, line.len, &in->decoded,
-			&run));
+	TRY(text_decode((char *)line.ptr, line.len, &in->decoded, &run));
 	record_set_text(&run, F_BRANCH, tested->branch);
 	record_set_text(&run, F_COMMIT, tested->commit);
 	record_set_u64(&run, F_COMMITS, tested->count);

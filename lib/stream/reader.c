@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/cursor.h"
-#include "base/utf8.h"
 #include "stream/binary.h"
 #include "stream/text.h"
 #include "stream/wrapper.h"
@@ -24,7 +23,6 @@ struct reader {
 	uint64_t line, offset; /* of the current item */
 	struct buf run_label;
 
-	struct text_memory text;
 	struct arena scratch;
 	struct record rec;
 };
@@ -141,7 +139,6 @@ static struct error *read_line(struct reader *r, struct str window, enum item *i
 	input_consume(r->in, line.len + (newline != NULL));
 
 	line.len -= str_ends(line, "\r");
-	str_eat(&line, UTF8_BOM);
 	if (!line.len || line.ptr[0] == '#' || (line.ptr[0] <= ' ' && !str_trim(line).len)) {
 		*item = ITEM_OTHER;
 		return NULL;
@@ -155,8 +152,7 @@ static struct error *read_line(struct reader *r, struct str window, enum item *i
 	if (r->has_header)
 		split_off_cut(r, &line);
 	*item = ITEM_RECORD;
-	return reader_locate(
-		r, text_decode(&r->text, (char *)line.ptr, line.len, &r->scratch, &r->rec));
+	return reader_locate(r, text_decode((char *)line.ptr, line.len, &r->scratch, &r->rec));
 }
 
 static struct error *read_frame(struct reader *r, struct str window, enum item *item)

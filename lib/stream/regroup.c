@@ -1,55 +1,33 @@
 #include "stream/regroup.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/vec.h"
+#include "base/spill.h"
 #include "stream/text.h"
 
 #define HELD_MAX (8 * MIB)
-#define SCRATCH_NAME "a scratch file"
-
-struct file_extent {
-	off_t offset;
-	size_t len;
-};
-
-struct group {
-	VEC(struct file_extent) spilt; /* whole lines, in the file */
-	struct buf held;	       /* the lines after those */
-};
+#define FETCH_SIZE (64 * KIB)
 
 struct regroup {
-	VEC(struct group) groups;
-	size_t held;
-	int fd; /* -1 until it is needed */
-	off_t size;
+	VEC(struct spill) groups; /* of lines */
+	struct spill_file file;
+	size_t held; /* in all their tails */
 	struct buf lines;
 	struct arena scratch;
 };
 
 struct regroup *regroup_new(void)
 {
-	struct regroup *r = calloc(1, sizeof(*r));
-
-	if (r)
-		r->fd = -1;
-	return r;
+	return calloc(1, sizeof(struct regroup));
 }
 
 static void clear(struct regroup *r)
 {
-	vec_for_each(group, &r->groups) {
-		vec_release(&group->spilt);
-		buf_release(&group->held);
-	}
+	vec_for_each(group, &r->groups)
+		spill_release(group);
 	vec_release(&r->groups);
+	spill_file_release(&r->file);
 	buf_release(&r->lines);
 	arena_release(&r->scratch);
-	if (r->fd >= 0)
-		close(r->fd);
-	*r = (struct regroup){ .fd = -1 };
+	r->held = 0;
 }
 
 void regroup_free(struct regroup *r)
@@ -59,66 +37,54 @@ void regroup_free(struct regroup *r)
 	free(r);
 }
 
-static struct error *spill(struct regroup *r)
+struct error *regroup_add(struct regroup *r, size_t number, const struct record *rec)
 {
-	if (r->fd < 0)
-		TRY(file_scratch(&r->fd));
-	vec_for_each(group, &r->groups) {
-		if (!group->held.len)
-			continue;
-		TRY(fd_write_all(r->fd, SCRATCH_NAME, buf_str(&group->held)));
-		if (!vec_push(&group->spilt, (struct file_extent){ r->size, group->held.len }))
+	struct spill *to;
+
+	while (r->groups.len <= number)
+		if (!vec_add(&r->groups))
 			return error_nomem();
-		r->size += (off_t)group->held.len;
-		buf_release(&group->held);
-	}
+	to = &r->groups.items[number];
+	buf_clear(&r->lines);
+	TRY(text_encode(&r->lines, rec));
+	r->held -= to->tail.len;
+	TRY(spill_append(&r->file, to, buf_str(&r->lines)));
+	r->held += to->tail.len;
+	if (r->held <= HELD_MAX)
+		return NULL;
+	vec_for_each(group, &r->groups)
+		TRY(spill_evict(&r->file, group));
 	r->held = 0;
 	return NULL;
 }
 
-struct error *regroup_add(struct regroup *r, size_t group, const struct record *rec)
+/* Leaves an unfinished line. */
+static struct error *replay_lines(struct regroup *r, struct sink sink)
 {
-	struct buf *held;
-
-	while (r->groups.len <= group)
-		if (!vec_add(&r->groups))
-			return error_nomem();
-	held = &r->groups.items[group].held;
-	r->held -= held->len;
-	TRY(text_encode(held, rec));
-	r->held += held->len;
-	return r->held > HELD_MAX ? spill(r) : NULL;
-}
-
-static struct error *replay(struct regroup *r, struct str lines, struct sink sink)
-{
-	struct text_memory last = { 0 };
+	char *line = buf_reserve(&r->lines, INPUT_SLACK) ? r->lines.data : NULL, *end;
 	struct record rec;
-	struct str line;
 
-	while (str_line(&lines, &line)) {
+	if (!line)
+		return error_nomem();
+	for (; (end = memchr(line, '\n', r->lines.len - (size_t)(line - r->lines.data)));
+	     line = end + 1) {
 		arena_clear(&r->scratch);
-		TRY(text_decode(&last, (char *)line.ptr, line.len, &r->scratch, &rec));
+		TRY(text_decode(line, (size_t)(end - line), &r->scratch, &rec));
 		TRY(sink_put(sink, &rec));
 	}
+	buf_drop(&r->lines, (size_t)(line - r->lines.data));
 	return NULL;
 }
 
-static struct error *replay_group(struct regroup *r, struct group *group, struct sink sink)
+static struct error *replay_group(struct regroup *r, const struct spill *group, struct sink sink)
 {
-	vec_for_each(extent, &group->spilt) {
-		char *lines = buf_reserve(&r->lines, extent->len + INPUT_SLACK);
-
-		if (!lines)
-			return error_nomem();
-		errno = EIO;
-		if (pread(r->fd, lines, extent->len, extent->offset) != (ssize_t)extent->len)
-			return error_os(errno, SCRATCH_NAME ": cannot read");
-		TRY(replay(r, (struct str){ lines, extent->len }, sink));
+	buf_clear(&r->lines);
+	for (uint64_t pos = 0, len; pos < spill_len(group); pos += len) {
+		len = MAX(FETCH_SIZE, r->lines.len);
+		TRY(spill_fetch(&r->file, group, pos, len, &r->lines));
+		TRY(replay_lines(r, sink));
 	}
-	if (!buf_reserve(&group->held, INPUT_SLACK))
-		return error_nomem();
-	return replay(r, buf_str(&group->held), sink);
+	return NULL;
 }
 
 struct error *regroup_drain(struct regroup *r, struct sink sink)

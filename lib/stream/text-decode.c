@@ -205,23 +205,17 @@ static inline bool starts_with_key(const char *at, const struct field_info *fiel
 	return !((load8(at) ^ load8(wanted)) << (64 - 8 * len));
 }
 
-/* Tools write fields in order, and mostly the same ones, so the search goes on from *@next. */
-static inline enum field expected_field(struct text_memory *last, const struct record_info *info,
-					size_t *next, const char *at)
+/* Tools write fields in order, so the search goes on from *@next. */
+static inline enum field expected_field(const struct record_info *info, size_t *next,
+					const char *at)
 {
-	size_t i = *next + last->skips[*next];
-
-	if (i >= info->nfields || !starts_with_key(at, &schema_fields[info->fields[i]])) {
-		for (i = *next; i < info->nfields; i++)
-			if (starts_with_key(at, &schema_fields[info->fields[i]]))
-				break;
-		if (i == info->nfields)
-			return F_NONE;
-		if (i > *next)
-			last->skips[*next] = (uint8_t)(i - *next);
+	for (size_t i = *next; i < info->nfields; i++) {
+		if (starts_with_key(at, &schema_fields[info->fields[i]])) {
+			*next = i + 1;
+			return info->fields[i];
+		}
 	}
-	*next = i + 1;
-	return info->fields[i];
+	return F_NONE;
 }
 
 /* Up to 18 digits, which fit any kind. Returns how many there are. */
@@ -280,53 +274,14 @@ static inline char *next_tab(char *at, char *end)
 	return len < sizeof(bytes16) ? at + len : memchr(at, '\t', (size_t)(end + 1 - at));
 }
 
-/* Takes as much of the moment after @tab as is written the usual way. Returns the tab after that.
- */
-static char *read_moment(struct text_moment *m, struct record *rec, char *tab, const char *end)
-{
-	const char *start = tab;
-
-	for (enum field f = 0; f < (enum field)MOMENT_FIELDS && tab < end; f++) {
-		const struct field_info *field = &schema_fields[f];
-		char *after;
-
-		if (!starts_with_key(tab + 1, field))
-			continue;
-		after = take_number(rec, f, tab + field->key.len + strlen("\t="));
-		if (!after)
-			break;
-		m->values[f] = rec->values[f].u;
-		tab = after;
-	}
-	m->present = rec->present.words[0];
-	m->len = (size_t)(tab - start);
-	memcpy(m->text, start, m->len + 1);
-	return tab;
-}
-
-static inline char *take_moment(struct text_moment *m, struct record *rec, char *tab, char *end)
-{
-	if (!m->len || (size_t)(end - tab) < m->len || memcmp(tab, m->text, m->len + 1) != 0)
-		return read_moment(m, rec, tab, end);
-	rec->present.words[0] = m->present;
-	for (size_t f = 0; f < MOMENT_FIELDS; f++)
-		rec->values[f].u = m->values[f];
-	return tab + m->len;
-}
-
-static struct error *decode_fields(struct text_memory *last, struct record *rec, char *tab,
-				   char *end, struct arena *scratch)
+static struct error *decode_fields(struct record *rec, char *tab, char *end, struct arena *scratch)
 {
 	const struct record_info *info = &schema_records[rec->type];
 	size_t next = 0;
 
-	if (starts_with_moment(info)) {
-		tab = take_moment(&last->moment, rec, tab, end);
-		next += MOMENT_FIELDS;
-	}
 	while (tab < end) {
 		char *at = tab + 1;
-		enum field f = expected_field(last, info, &next, at);
+		enum field f = expected_field(info, &next, at);
 
 		if (f != F_NONE) {
 			at += schema_fields[f].key.len + strlen("=");
@@ -358,8 +313,7 @@ static struct error *decode_type(struct str name, struct record *rec)
 	return NULL;
 }
 
-struct error *text_decode(struct text_memory *last, char *line, size_t len, struct arena *scratch,
-			  struct record *rec)
+struct error *text_decode(char *line, size_t len, struct arena *scratch, struct record *rec)
 {
 	char *end = line + len, *tab;
 	struct str name;
@@ -372,5 +326,5 @@ struct error *text_decode(struct text_memory *last, char *line, size_t len, stru
 		TRY(decode_type(name, rec));
 		*tab = '\0';
 	}
-	return decode_fields(last, rec, tab, end, scratch);
+	return decode_fields(rec, tab, end, scratch);
 }

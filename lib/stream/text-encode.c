@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "stream/text.h"
 
-enum { SHORT_VALUE_MAX = 2 * sizeof(bytes16) };
+enum { SHORT_VALUE_MAX = 2 * sizeof(bytes16), MOMENT_MASK = (1 << MOMENT_FIELDS) - 1 };
 
 _Static_assert(SHORT_VALUE_MAX >= (size_t)NUMBER_MAX, "numbers are short values");
 
@@ -184,49 +184,33 @@ static void spell_moment(struct text_moment *m, const struct record *rec)
 	m->len = (size_t)(at - m->text);
 }
 
-static bool fits(const struct text_layout *layout, const struct record *rec)
+static inline bool starts_with_moment(const struct record_info *info)
 {
-	return layout->info == &schema_records[rec->type] &&
-	       !memcmp(&layout->present, &rec->present, sizeof(rec->present));
+	static const uint8_t moment[MOMENT_FIELDS] = { F_TIME, F_CPU, F_PID, F_TID };
+
+	return info->nfields >= MOMENT_FIELDS && !memcmp(info->fields, moment, sizeof(moment));
 }
 
-static const struct text_layout *layout_of(struct text_memory *last, const struct record *rec)
+static void put_fields(struct text_moment *moment, struct buf *out, const struct record *rec)
 {
 	const struct record_info *info = &schema_records[rec->type];
-	struct text_layout *layout = last->layouts;
-
-	if (fits(&layout[0], rec))
-		return &layout[0];
-	if (fits(&layout[1], rec))
-		return &layout[1];
-	layout[1] = layout[0];
-	layout->info = info;
-	layout->present = rec->present;
-	layout->count = 0;
-	for (size_t i = starts_with_moment(info) ? MOMENT_FIELDS : 0; i < info->nfields; i++)
-		if (record_has(rec, info->fields[i]))
-			layout->fields[layout->count++] = info->fields[i];
-	return layout;
-}
-
-static void put_fields(struct text_memory *last, struct buf *out, const struct record *rec)
-{
-	const struct text_layout *layout = layout_of(last, rec);
-	const size_t count = layout->count;
-	const size_t room = count * (sizeof(schema_fields->prefix) + SHORT_VALUE_MAX);
-	struct text_moment *moment = &last->moment;
+	const size_t room = info->nfields * (sizeof(schema_fields->prefix) + SHORT_VALUE_MAX);
 	char *at = buf_reserve(out, sizeof(moment->text) + room), *end;
+	size_t i = 0;
 
-	if (at && starts_with_moment(layout->info)) {
+	if (at && starts_with_moment(info)) {
 		if (!is_same_moment(moment, rec))
 			spell_moment(moment, rec);
 		memcpy(at, moment->text, sizeof(moment->text));
 		at += moment->len;
+		i = MOMENT_FIELDS;
 	}
-	for (size_t i = 0; at && i < count; i++) {
-		enum field f = layout->fields[i];
+	for (; at && i < info->nfields; i++) {
+		enum field f = info->fields[i];
 		const struct field_info *field = &schema_fields[f];
 
+		if (!record_has(rec, f))
+			continue;
 		at = format_key(at, field);
 		end = format_short(at, field->kind, &rec->values[f]);
 		if (unlikely(!end)) {
@@ -240,7 +224,7 @@ static void put_fields(struct text_memory *last, struct buf *out, const struct r
 		buf_advance_to(out, at);
 }
 
-struct error *text_encode_after(struct text_memory *last, struct buf *out, const struct record *rec)
+struct error *text_encode_after(struct text_moment *last, struct buf *out, const struct record *rec)
 {
 	buf_put_str(out, rec->type_name);
 	put_fields(last, out, rec);

@@ -13,7 +13,7 @@ struct writer {
 	bool started;
 	uint64_t written, next_handshake;
 	struct binary_encoder binary;
-	struct text_memory text;
+	struct text_moment moment;
 };
 
 static void set_encoding(struct writer *w, enum encoding encoding)
@@ -71,7 +71,7 @@ static struct error *encode(struct writer *w, const struct record *rec)
 		return binary_encode(&w->binary, w->buf, rec);
 	if (w->encoding == ENCODING_JSON)
 		return jsonl_encode(w->buf, rec);
-	return text_encode_after(&w->text, w->buf, rec);
+	return text_encode_after(&w->moment, w->buf, rec);
 }
 
 static struct error *put_header(struct writer *w)

@@ -56,7 +56,7 @@ static void read_mib(struct pipeline *p, size_t mib)
 	}
 }
 
-TEST(bytes_keep_their_order_as_the_file_wraps)
+TEST(bytes_keep_their_order_through_the_file)
 {
 	struct pipeline p = open_pipeline(20 * MIB);
 

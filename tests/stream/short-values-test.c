@@ -40,7 +40,7 @@ static void check_number(uint64_t n)
 
 	memset(line, '7', sizeof(line)); /* what lies past the line must not count */
 	memcpy(line, want, (size_t)len - 1);
-	CHECK_OK(text_decode(&(struct text_memory){ 0 }, line, (size_t)len - 1, &scratch, &rec));
+	CHECK_OK(text_decode(line, (size_t)len - 1, &scratch, &rec));
 	CHECK_EQ(record_u64(&rec, F_TIME), n);
 	CHECK_EQ(record_u64(&rec, F_IP), n);
 	CHECK_OK(text_encode(&out, &rec));
@@ -79,7 +79,7 @@ TEST(a_moment_or_a_layout_is_reused_only_if_it_is_the_same)
 		("call\ttime=18446744073709551615\tcpu=-9223372036854775808"
 		 "\tpid=-9223372036854775808\ttid=-9223372036854775808"),
 	};
-	struct text_memory read = { 0 }, written = { 0 };
+	struct text_moment written = { 0 };
 	struct arena scratch = { 0 };
 	struct buf out = { 0 };
 	struct record rec;
@@ -88,7 +88,7 @@ TEST(a_moment_or_a_layout_is_reused_only_if_it_is_the_same)
 		char line[160 + INPUT_SLACK] = { 0 };
 		int len = snprintf(line, sizeof(line), "%s", lines[i]);
 
-		CHECK_OK(text_decode(&read, line, (size_t)len, &scratch, &rec));
+		CHECK_OK(text_decode(line, (size_t)len, &scratch, &rec));
 		buf_clear(&out);
 		CHECK_OK(text_encode_after(&written, &out, &rec));
 		out.len--;

@@ -12,7 +12,7 @@
 
 #define DELETED " (deleted)"
 
-enum { HELD_MAX = 1024, SPACES_REMEMBERED = 256 };
+enum { HELD_MAX = 1024 };
 
 /* The ways to a mapped file. The first needs privilege, and the last outlasts the process. */
 enum route { BY_ADDRESS, BY_ROOT, BY_EXE, BY_PATH, ROUTES };
@@ -40,7 +40,6 @@ struct mapped_files {
 	struct buf route;
 	size_t held, held_max; /* descriptors of files that are not yet sampled */
 	struct known_file vdso, compat_vdso, missing;
-	uint64_t kept_spaces[SPACES_REMEMBERED];
 	bool keep_all, kernel_sampled;
 };
 
@@ -271,16 +270,17 @@ static struct error *apply_map(struct mapped_files *m, struct record *rec)
 	return NULL;
 }
 
-/* Until a copied stack is unwound, any file of the process may be on it. */
-static void keep_space(struct mapped_files *m, int64_t pid, const struct space *space)
-{
-	uint64_t *remembered = &m->kept_spaces[space->id % SPACES_REMEMBERED];
+struct sampled_process {
+	struct mapped_files *files;
+	int64_t pid;
+};
 
-	if (*remembered == space->id)
-		return;
-	*remembered = space->id;
-	for (size_t i = 0; i < space->len; i++)
-		keep(m, pid, &space->maps[i]);
+static struct error *keep_mapping(void *ctx, const struct mapping *map)
+{
+	const struct sampled_process *p = ctx;
+
+	keep(p->files, p->pid, map);
+	return NULL;
 }
 
 static void keep_address(struct mapped_files *m, int64_t pid, const struct space *space,
@@ -295,14 +295,16 @@ static void keep_address(struct mapped_files *m, int64_t pid, const struct space
 static void apply_sample(struct mapped_files *m, const struct record *rec)
 {
 	int64_t pid = record_i64(rec, F_PID);
-	const struct space *space = pid == KERNEL_PID ? NULL : machine_space(m->machine, pid);
+	struct space *space = pid == KERNEL_PID ? NULL : machine_space(m->machine, pid);
 	struct addrs stack = record_addrs(rec, F_STACK);
 
 	m->kernel_sampled |= record_u64(rec, F_KDEPTH) || str_is(record_str(rec, F_MODE), "kernel");
 	if (!space)
 		return;
+
+	/* Until a copied stack is unwound, any file of the process may be on it. */
 	if (record_has(rec, F_REGS)) {
-		keep_space(m, pid, space);
+		space_visit_new(space, keep_mapping, &(struct sampled_process){ m, pid });
 		return;
 	}
 	keep_address(m, pid, space, record_u64(rec, F_IP));

@@ -135,18 +135,9 @@ static void need_callers(struct debuginfo *d, const struct space *space, struct 
 			 size_t size)
 {
 	struct cursor c = cursor_on(words.ptr, words.len);
-	uint64_t low = UINT64_MAX, high = 0;
 
-	for (size_t i = 0; space && words.len && i < space->len; i++) {
-		if (is_pending(&space->maps[i])) {
-			low = MIN(low, space->maps[i].start);
-			high = space->maps[i].end;
-		}
-	}
-	while (high && cursor_left(&c) >= size) {
-		uint64_t word = cursor_uint(&c, size);
-		const struct mapping *map =
-			word >= low && word < high ? space_find(space, word) : NULL;
+	while (cursor_left(&c) >= size) {
+		const struct mapping *map = space_find(space, cursor_uint(&c, size));
 
 		if (map && is_pending(map))
 			need_image(d, map->image);

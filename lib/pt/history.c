@@ -7,7 +7,8 @@
 /* The kernel starts a task's trace a little before it logs the switch, and stops it after. */
 #define SWITCH_MARGIN (10 * NSEC_PER_USEC)
 
-enum { LARGE_SPACE = 256 }; /* mappings */
+/* For the spaces of all eras. */
+#define SPACES_MAX (512 * MIB)
 
 struct era {
 	uint64_t since;
@@ -32,6 +33,7 @@ struct history {
 	struct schedule *schedule;
 	struct idmap eras; /* by pid, for those whose space has changed since the start */
 	struct idmap cpus;
+	size_t spaces_size; /* about */
 	uint64_t now;
 	bool started;
 };
@@ -116,15 +118,18 @@ static struct error *note_space(struct history *h, int64_t pid, uint64_t time)
 	if (!vec_push(eras, (struct era){ time, space }))
 		return error_nomem();
 	space_get(space);
+	h->spaces_size += space ? space->height * sizeof(*space) : 0;
+	if (h->spaces_size > SPACES_MAX)
+		return error_new("the trace's mappings take more than the limit of %zu MiB",
+				 SPACES_MAX / MIB);
 	return NULL;
 }
 
 static bool overlaps(const struct space *space, uint64_t start, uint64_t end)
 {
-	for (size_t i = 0; space && i < space->len; i++)
-		if (space->maps[i].start < end && start < space->maps[i].end)
-			return true;
-	return false;
+	const struct mapping *next = space_next(space, start);
+
+	return next && next->start < end;
 }
 
 static bool maps_code(const struct record *map)
@@ -135,36 +140,16 @@ static bool maps_code(const struct record *map)
 	       !str_starts(record_str(map, F_PATH), "//anon");
 }
 
-/* Adds @map to the last of @eras, as if it had been there from the start of that. */
-static struct error *backdate(struct history *h, era_list *eras, const struct record *map)
-{
-	struct era *last = &vec_last(eras);
-	struct error *err;
-
-	space_put(last->space);
-	err = machine_apply(h->machine, map);
-	last->space = space_get(machine_space(h->machine, record_i64(map, F_PID)));
-	return err;
-}
-
-/*
- * Each era costs a copy of the space. So a map that replaces nothing begins none if
- * it is data, or if it is one of the thousands that a JIT compiler may make.
- */
+/* Data that replaces nothing does not begin an era. */
 static struct error *apply_to_spaces(struct history *h, const struct record *rec)
 {
 	int64_t pid = record_i64(rec, F_PID);
 	const struct space *space = machine_space(h->machine, pid);
 	era_list *eras = idmap_get(&h->eras, (uint64_t)pid);
 
-	if (rec->type == REC_MAP &&
-	    !overlaps(space, record_u64(rec, F_START), record_u64(rec, F_END))) {
-		if (!maps_code(rec))
-			return NULL;
-		if (space && space->len >= LARGE_SPACE && eras && eras->len &&
-		    vec_last(eras).space == space)
-			return backdate(h, eras, rec);
-	}
+	if (rec->type == REC_MAP && !maps_code(rec) &&
+	    !overlaps(space, record_u64(rec, F_START), record_u64(rec, F_END)))
+		return NULL;
 	if (h->started && !eras)
 		TRY(note_space(h, pid, 0));
 	TRY(machine_apply(h->machine, rec));

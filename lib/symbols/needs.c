@@ -57,20 +57,18 @@ static struct error *note_kernel(struct needs *n, const struct record *map)
 	return n->kernel ? NULL : error_nomem();
 }
 
-static struct error *need_space(struct needs *n, const struct space *space)
+static struct error *need_mapping(void *ctx, const struct mapping *map)
 {
-	for (size_t i = 0; space && i < space->len; i++) {
-		struct image *image = space->maps[i].image;
+	struct needs *n = ctx;
 
-		if (space->maps[i].executable && !idmap_put(&n->images, image->index, image))
-			return error_nomem();
-	}
-	return NULL;
+	return !map->executable || idmap_put(&n->images, map->image->index, map->image) ?
+		       NULL :
+		       error_nomem();
 }
 
 static struct error *need_process(struct needs *n, int64_t pid)
 {
-	const struct space *space = machine_space(n->machine, pid);
+	struct space *space = machine_space(n->machine, pid);
 	struct strmap_entry *entry;
 
 	if (space_id(space) == n->last_space)
@@ -80,18 +78,18 @@ static struct error *need_process(struct needs *n, int64_t pid)
 	if (!entry)
 		return error_nomem();
 	entry->number |= !n->host.elsewhere;
-	return need_space(n, space);
+	return space_visit_new(space, need_mapping, n);
 }
 
 static struct error *note_address(struct needs *n, const struct record *rec)
 {
-	const struct space *kernel = machine_space(n->machine, KERNEL_PID);
+	struct space *kernel = machine_space(n->machine, KERNEL_PID);
 	bool in_kernel = record_u64(rec, F_KDEPTH) || space_find(kernel, record_u64(rec, F_IP));
 
 	n->has_addresses = true;
 	if (in_kernel && n->kernel && !n->kernel->number) {
 		n->kernel->number = 1;
-		TRY(need_space(n, kernel));
+		TRY(space_visit_new(kernel, need_mapping, n));
 	}
 	return need_process(n, record_has(rec, F_PID) ?
 				       record_i64(rec, F_PID) :

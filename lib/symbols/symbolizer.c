@@ -338,9 +338,9 @@ static struct error *load_all(struct symbolizer *s)
 {
 	const struct space *kernel = machine_space(s->machine, KERNEL_PID);
 
-	for (size_t i = 0; kernel && i < kernel->len; i++) {
-		if (!kernel->maps[i].image->priv)
-			TRY(load_image(s, kernel->maps[i].image, &kernel->maps[i]));
+	for (const struct mapping *m = space_next(kernel, 0); m; m = space_next(kernel, m->end)) {
+		if (!m->image->priv)
+			TRY(load_image(s, m->image, m));
 	}
 	for (size_t i = 0; i < machine_image_count(s->machine); i++) {
 		struct image *image = machine_image(s->machine, i);

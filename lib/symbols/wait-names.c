@@ -89,10 +89,11 @@ struct error *name_waker(struct wait_namer *n, struct process_view *v, bool inli
 /* Only code is known to be mapped, and a file's variables follow its code. */
 static const struct mapping *code_before(const struct space *space, uint64_t addr)
 {
-	for (size_t i = space ? space->len : 0; i--;)
-		if (space->maps[i].start <= addr && space->maps[i].executable)
-			return &space->maps[i];
-	return NULL;
+	const struct mapping *map = space_previous(space, addr + 1);
+
+	while (map && !map->executable)
+		map = space_previous(space, map->start);
+	return map;
 }
 
 /* The first page of a mapping may also hold the end of another segment. */

@@ -1,5 +1,7 @@
 #include "task/space.h"
 
+enum side { BELOW, ABOVE };
+
 struct space *space_get(struct space *space)
 {
 	if (space)
@@ -9,83 +11,178 @@ struct space *space_get(struct space *space)
 
 void space_put(struct space *space)
 {
-	if (space && !--space->refs)
-		free(space);
-}
-
-/* The index of the first mapping that ends after @addr. */
-static size_t first_ending_after(const struct space *space, uint64_t addr)
-{
-	size_t low = 0, high = space->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->maps[middle].end > addr)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	if (!space || --space->refs)
+		return;
+	space_put(space->sides[BELOW]);
+	space_put(space->sides[ABOVE]);
+	free(space);
 }
 
 const struct mapping *space_find(const struct space *space, uint64_t addr)
 {
-	size_t i = space ? first_ending_after(space, addr) : 0;
-
-	return space && i < space->len && space->maps[i].start <= addr ? &space->maps[i] : NULL;
+	while (space && (addr < space->map.start || addr >= space->map.end))
+		space = space->sides[addr >= space->map.end];
+	return space ? &space->map : NULL;
 }
 
-/* Makes *@space ours alone, with room for a mapping that splits another. */
-static bool make_writable(struct space **space)
+const struct mapping *space_next(const struct space *space, uint64_t addr)
 {
-	struct space *old = *space, *new;
-	size_t len = old ? old->len : 0, capacity = len + len / 2 + 8;
+	const struct mapping *found = NULL;
 
-	if (old && old->refs == 1 && len + 2 <= old->capacity)
-		return true;
-	new = malloc(sizeof(*new) + capacity * sizeof(*new->maps));
-	if (!new)
-		return false;
-	*new = (struct space){ .refs = 1, .len = len, .capacity = capacity };
-	if (len)
-		memcpy(new->maps, old->maps, len * sizeof(*new->maps));
-	space_put(old);
-	*space = new;
-	return true;
+	for (; space; space = space->sides[space->map.end <= addr])
+		if (space->map.end > addr)
+			found = &space->map;
+	return found;
 }
 
-struct error *space_map(struct space **spacep, const struct mapping *map, uint64_t id)
+const struct mapping *space_previous(const struct space *space, uint64_t addr)
 {
-	struct mapping pieces[3];
-	size_t first, last, count = 0;
-	struct space *space;
+	const struct mapping *found = NULL;
+
+	for (; space; space = space->sides[space->map.start < addr])
+		if (space->map.start < addr)
+			found = &space->map;
+	return found;
+}
+
+struct error *space_visit_new(struct space *space,
+			      struct error *(*visit)(void *ctx, const struct mapping *map),
+			      void *ctx)
+{
+	if (!space || space->visited)
+		return NULL;
+	space->visited = true;
+	TRY(space_visit_new(space->sides[BELOW], visit, ctx));
+	TRY(visit(ctx, &space->map));
+	return space_visit_new(space->sides[ABOVE], visit, ctx);
+}
+
+/*
+ * A tree is changed by taking nodes apart and making new ones. Each function below consumes the
+ * references that it is given. When memory runs out it sets *@failed and returns a smaller tree.
+ */
+struct parts {
+	struct mapping map;
+	struct space *sides[2];
+};
+
+static int height(const struct space *tree)
+{
+	return tree ? tree->height : 0;
+}
+
+static struct parts take_apart(struct space *tree)
+{
+	struct parts p = { tree->map,
+			   { space_get(tree->sides[BELOW]), space_get(tree->sides[ABOVE]) } };
+
+	space_put(tree);
+	return p;
+}
+
+static struct space *make_node(struct parts p, bool *failed)
+{
+	struct space *node = malloc(sizeof(*node));
+
+	if (!node) {
+		*failed = true;
+		space_put(p.sides[BELOW]);
+		return p.sides[ABOVE];
+	}
+	*node = (struct space){
+		.sides = { p.sides[BELOW], p.sides[ABOVE] },
+		.map = p.map,
+		.refs = 1,
+		.height = (uint8_t)(1 + MAX(height(p.sides[BELOW]), height(p.sides[ABOVE]))),
+	};
+	return node;
+}
+
+/* Lifts the root of the side @up. */
+static struct space *rotate(struct parts p, enum side up, bool *failed)
+{
+	struct parts top = take_apart(p.sides[up]);
+
+	p.sides[up] = top.sides[!up];
+	top.sides[!up] = make_node(p, failed);
+	return make_node(top, failed);
+}
+
+static enum side taller_side(struct space *const sides[2])
+{
+	return height(sides[ABOVE]) > height(sides[BELOW]);
+}
+
+static int lean(struct space *const sides[2], enum side to)
+{
+	return height(sides[to]) - height(sides[!to]);
+}
+
+/* A balanced tree of @p, whatever the heights of its sides. */
+static struct space *join(struct parts p, bool *failed)
+{
+	enum side tall = taller_side(p.sides);
+	struct parts top;
+
+	if (lean(p.sides, tall) <= 1)
+		return make_node(p, failed);
+	top = take_apart(p.sides[tall]);
+	p.sides[tall] = top.sides[!tall];
+	top.sides[!tall] = join(p, failed);
+	if (lean(top.sides, !tall) <= 1)
+		return make_node(top, failed);
+	if (lean(top.sides[!tall]->sides, tall) > 0)
+		top.sides[!tall] = rotate(take_apart(top.sides[!tall]), tall, failed);
+	return top.sides[!tall] ? rotate(top, !tall, failed) : make_node(top, failed);
+}
+
+/* What lies on the side @kept of @addr. */
+static struct space *cut(struct space *tree, uint64_t addr, enum side kept, bool *failed)
+{
+	struct parts p;
+
+	if (!tree)
+		return NULL;
+	p = take_apart(tree);
+	if (kept == BELOW ? p.map.start >= addr : p.map.end <= addr) {
+		space_put(p.sides[!kept]);
+		return cut(p.sides[kept], addr, kept, failed);
+	}
+	if (kept == BELOW) {
+		p.map.end = MIN(p.map.end, addr);
+	} else if (p.map.start < addr) {
+		p.map.offset = mapping_file_offset(&p.map, addr);
+		p.map.start = addr;
+	}
+	p.sides[!kept] = cut(p.sides[!kept], addr, kept, failed);
+	return join(p, failed);
+}
+
+static struct space *insert(struct space *tree, const struct mapping *map, bool *failed)
+{
+	struct parts p = { .map = *map };
+
+	if (tree && (map->end <= tree->map.start || map->start >= tree->map.end)) {
+		enum side side = map->start >= tree->map.end;
+
+		p = take_apart(tree);
+		p.sides[side] = insert(p.sides[side], map, failed);
+	} else {
+		p.sides[BELOW] = cut(space_get(tree), map->start, BELOW, failed);
+		p.sides[ABOVE] = cut(tree, map->end, ABOVE, failed);
+	}
+	return join(p, failed);
+}
+
+struct error *space_map(struct space **space, const struct mapping *map, uint64_t id)
+{
+	bool failed = false;
 
 	if (map->start >= map->end)
 		return NULL;
-	if (!make_writable(spacep))
+	*space = insert(*space, map, &failed);
+	if (failed)
 		return error_nomem();
-	space = *spacep;
-
-	first = last = first_ending_after(space, map->start);
-	while (last < space->len && space->maps[last].start < map->end)
-		last++;
-
-	if (first < last && space->maps[first].start < map->start) {
-		pieces[count] = space->maps[first];
-		pieces[count++].end = map->start;
-	}
-	pieces[count++] = *map;
-	if (first < last && space->maps[last - 1].end > map->end) {
-		pieces[count] = space->maps[last - 1];
-		pieces[count].offset = mapping_file_offset(&pieces[count], map->end);
-		pieces[count++].start = map->end;
-	}
-
-	memmove(&space->maps[first + count], &space->maps[last],
-		(space->len - last) * sizeof(*pieces));
-	memcpy(&space->maps[first], pieces, count * sizeof(*pieces));
-	space->len += count - (last - first);
-	space->id = id;
+	(*space)->id = id;
 	return NULL;
 }

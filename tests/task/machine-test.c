@@ -26,28 +26,75 @@ static struct str path_at(const struct machine *m, int64_t pid, uint64_t addr)
 	return map ? map->image->path : STR("none");
 }
 
-TEST(overlapping_maps_agree_with_an_array)
-{
-	enum { SIZE = 200 };
-	uint64_t offsets[SIZE] = { 0 };
-	struct random random = { 2 };
-	struct space *space = NULL;
+enum { SIZE = 400 };
 
-	for (uint64_t id = 1; id < 3000; id++) {
+/* A space, and for each address the offset that it should have there, or 0. */
+struct modelled {
+	struct space *space;
+	uint64_t offsets[SIZE];
+};
+
+static int balanced_height(const struct space *tree)
+{
+	int below = tree ? balanced_height(tree->sides[0]) : 0;
+	int above = tree ? balanced_height(tree->sides[1]) : 0;
+
+	CHECK(abs(below - above) <= 1);
+	return tree ? 1 + MAX(below, above) : 0;
+}
+
+static void check_model(const struct modelled *m)
+{
+	const struct mapping *last = NULL;
+
+	balanced_height(m->space);
+	for (uint64_t a = 0; a < SIZE; a++) {
+		const struct mapping *found = space_find(m->space, a);
+
+		CHECK_EQ(found ? mapping_file_offset(found, a) : 0, m->offsets[a]);
+		CHECK(space_previous(m->space, a) == last);
+		if (found && found != last)
+			CHECK(space_next(m->space, last ? last->end : 0) == found);
+		last = found ? found : last;
+	}
+}
+
+static struct error *note_visit(void *seen, const struct mapping *map)
+{
+	((bool *)seen)[map->offset / 1000] = true;
+	return NULL;
+}
+
+TEST(spaces_and_their_snapshots_agree_with_arrays)
+{
+	enum { STEPS = 3000 };
+	struct modelled models[4] = { 0 };
+	struct random random = { 2 };
+	bool seen[STEPS] = { 0 };
+
+	for (uint64_t id = 1; id < STEPS; id++) {
+		struct modelled *m = &models[random_below(&random, ARRAY_SIZE(models))];
+		struct modelled *other = &models[random_below(&random, ARRAY_SIZE(models))];
 		struct mapping map = { .start = random_below(&random, SIZE), .offset = id * 1000 };
-		uint64_t end = map.start + random_below(&random, id % 50 ? 8 : 80);
+		uint64_t end = map.start + random_below(&random, id % 50 ? 6 : SIZE);
 
 		map.end = MIN(end, SIZE);
-		CHECK_OK(space_map(&space, &map, id));
+		CHECK_OK(space_map(&m->space, &map, id));
 		for (uint64_t a = map.start; a < map.end; a++)
-			offsets[a] = mapping_file_offset(&map, a);
-		for (uint64_t a = 0; a < SIZE; a++) {
-			const struct mapping *found = space_find(space, a);
-
-			CHECK_EQ(found ? mapping_file_offset(found, a) : 0, offsets[a]);
+			m->offsets[a] = mapping_file_offset(&map, a);
+		check_model(m);
+		check_model(other);
+		CHECK_OK(space_visit_new(other->space, note_visit, seen));
+		for (uint64_t a = 0; a < SIZE; a++)
+			CHECK(!other->offsets[a] || seen[other->offsets[a] / 1000]);
+		if (id % 30 == 0 && other != m) {
+			space_put(other->space);
+			*other = *m;
+			space_get(m->space);
 		}
 	}
-	space_put(space);
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		space_put(models[i].space);
 }
 
 TEST(fork_copies_threads_share_and_exec_clears)

@@ -71,6 +71,9 @@ static size_t usable_cpus(void)
 static struct error *run_decoder(struct filter *f, const struct settings *s,
 				 const struct locator *locator, struct sink next)
 {
+	/* Records that scroll by show progress enough. */
+	bool scrolls = output_is_terminal(writer_output(f->writer)) && !s->summary;
+	const struct diag diag = { tool_diag()->say, scrolls ? NULL : tool_diag()->progress, NULL };
 	const struct decode_options opts = {
 		.mode = mode_of(s),
 		.disassemble = s->disassemble,
@@ -80,7 +83,7 @@ static struct error *run_decoder(struct filter *f, const struct settings *s,
 		.tid = (int64_t)s->tid,
 		.time = s->time,
 		.locator = locator,
-		.diag = s->quiet ? NULL : tool_diag(),
+		.diag = s->quiet ? NULL : &diag,
 	};
 	struct trace_decoder *decoder = trace_decoder_new(&opts, next);
 	struct error *err = decoder ? filter_pump(f, trace_decoder_sink(decoder)) : error_nomem();

@@ -107,6 +107,7 @@ static struct error *decode_tracks(struct traced_run *r, const struct decode_opt
 	struct plan plan = { .spill = &r->spill, .setup = &r->setup, .history = r->history };
 	struct error *err = rules.graph ? history_finish(r->history) : error_nomem();
 
+	plan.progress = (struct progress){ .diag = opts->diag, .doing = "decoding" };
 	plan.size = stretch_size(r, &rules);
 	r->emitter.functions.graph = rules.graph;
 	for (size_t i = 0; !err && i < r->tracks.len; i++)

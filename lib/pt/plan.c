@@ -99,6 +99,7 @@ struct error *plan_add(struct plan *p, const struct track *track, bool *usable)
 				 .piece = track->pieces.items,
 				 .serial = p->cursors.len };
 
+	p->progress.total += tape_len(&track->bytes);
 	TRY(synchronise(p, &c, 0));
 	*usable = c.piece;
 	if (!c.piece)
@@ -154,6 +155,7 @@ struct error *plan_next(struct plan *p, struct stretch *stretch, struct placemen
 	place->track = first->track;
 	place->start = first->time;
 	TRY(cut(p, first, stretch, &until));
+	progress_add(&p->progress, stretch->len);
 	place->next_start = first->piece ? first->time : UINT64_MAX;
 	if (!first->piece)
 		*first = p->cursors.items[--p->cursors.len];
@@ -163,6 +165,7 @@ struct error *plan_next(struct plan *p, struct stretch *stretch, struct placemen
 
 void plan_release(struct plan *p)
 {
+	progress_end(&p->progress);
 	vec_release(&p->cursors);
 	buf_release(&p->scratch);
 }

@@ -1,6 +1,7 @@
 /* Cuts tracks at PSBs into stretches, and hands them out in the order in which they begin. */
 #pragma once
 
+#include "base/progress.h"
 #include "pt/walk.h"
 
 /* Between two PSBs; the CPU can be set to leave about half of this. */
@@ -11,7 +12,8 @@ struct plan {
 	const struct spill_file *spill;
 	const struct trace_setup *setup;
 	struct history *history;
-	size_t size; /* a stretch ends at the first PSB after so many bytes */
+	size_t size;		  /* a stretch ends at the first PSB after so many bytes */
+	struct progress progress; /* of the bytes that are handed out; plan_add() sets the total */
 
 	VEC(struct plan_cursor) cursors; /* a heap, of those that are not at their end */
 	struct buf scratch;

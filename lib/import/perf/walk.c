@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/progress.h"
 #include "import/pages.h"
 #include "import/perf/auxtrace.h"
 #include "import/perf/format.h"
@@ -24,6 +25,7 @@ struct record_walk {
 	uint64_t offset;	   /* of the record in hand */
 	uint64_t round_min, round_start;
 	bool stopped;
+	struct progress progress;
 
 	enum tool_record payload; /* whose payload comes next, if any is left */
 	uint64_t payload_left;
@@ -275,6 +277,7 @@ static struct error *walk_last(struct record_walk *w, struct str rest)
 
 static struct error *walk_release(struct record_walk *w, struct error *err)
 {
+	progress_end(&w->progress);
 	unwrapper_free(w->zstd);
 	buf_release(&w->inflated);
 	buf_release(&w->pieces);
@@ -289,6 +292,7 @@ static struct error *walk_windows(struct record_walk *w, struct str data)
 	do {
 		before = data.len;
 		TRY(walk_some(w, &data, PAGE_WINDOW));
+		progress_add(&w->progress, before - data.len);
 
 		/* The order drops the windows that it uses, but may hold them long. */
 		for (; w->mapping && window_of(kept) + 2 < window_of(data.ptr); kept += PAGE_WINDOW)
@@ -304,6 +308,7 @@ struct error *perf_walk_file(struct recording *r, const struct walk_source *sour
 		.mapping = source->mapped ? &source->file : NULL,
 		.offset = (uint64_t)(source->data.ptr - source->file.ptr),
 		.round_min = source->alone ? FILE_ROUND_MIN : UINT64_MAX,
+		.progress = { r->diag, "importing", source->data.len },
 	};
 
 	return walk_release(&w, walk_windows(&w, source->data));
@@ -324,6 +329,7 @@ static struct error *walk_input(struct record_walk *w, struct input *in)
 		if (rest.len <= had)
 			break;
 		TRY(walk_some(w, &rest, rest.len));
+		progress_add(&w->progress, w->offset - input_offset(in));
 		input_consume(in, w->offset - input_offset(in));
 	}
 	TRY(walk_last(w, rest));
@@ -332,7 +338,9 @@ static struct error *walk_input(struct record_walk *w, struct input *in)
 
 struct error *perf_walk_pipe(struct recording *r, struct input *in)
 {
-	struct record_walk w = { .r = r, .offset = input_offset(in) };
+	struct record_walk w = { .r = r,
+				 .offset = input_offset(in),
+				 .progress = { r->diag, "importing" } };
 
 	return walk_release(&w, walk_input(&w, in));
 }

@@ -13,12 +13,14 @@
 #
 # Give every benchmark a NAME.base too, such as `parse.base = old/app parse big.json`,
 # and bench-gate compares the two commands in pairs instead, which a busy machine
-# cannot fool.
+# cannot fool, for as long as it takes to know.
+#
+# A command with the shell's syntax in it, such as a redirection, is run by sh.
 
 BENCH_DIR ?= bench.out
 BENCH_STORE ?= bench.git
 BENCH_BASELINE ?= main
-BENCH_CAPTURE_FLAGS ?= -r 20 --warmup 1
+BENCH_CAPTURE_FLAGS ?= $(if $(bench_is_paired),,-r 20) --warmup 1
 BENCH_GATE_FLAGS ?=
 
 bench_goal := $(.DEFAULT_GOAL)
@@ -26,10 +28,17 @@ bench_quote = '$(subst ','\'',$1)'
 bench_results = $(call bench_quote,$(BENCH_DIR)/results.pp)
 bench_is_paired = $(strip $(foreach name,$(BENCHMARKS),$($(name).base)))
 
+# Left to the recipe's shell, `>/dev/null` would swallow the stream, and a base is not expanded.
+bench_syntax := | & ; < > $$ ` * ? ~
+bench_needs_shell = $(strip $(findstring =,$(firstword $($1.cmd)) $(firstword $($1.base))) \
+	$(foreach c,$(bench_syntax),$(findstring $c,$($1.cmd) $($1.base))))
+bench_command = $(if $(call bench_needs_shell,$1),sh -c $(call bench_quote,$($1.$2)),$($1.$2))
+
 define bench_capture
 pcapture $(BENCH_CAPTURE_FLAGS) -n $(call bench_quote,$1) \
-	$(if $($1.base),--base $(call bench_quote,$($1.base))) \
-	-- $(or $($1.cmd),$(error $1.cmd is not set)) | pbuildid >>$(bench_results).new
+	$(if $($1.base),--base $(call bench_quote,$(call bench_command,$1,base))) \
+	-- $(if $($1.cmd),$(call bench_command,$1,cmd),$(error $1.cmd is not set)) | \
+	pbuildid >>$(bench_results).new
 
 endef
 

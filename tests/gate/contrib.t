@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# contrib/bench.mk and contrib/ci-gate, in a small project of their own.
+# The recipes in contrib/, in a small project of their own.
 . tests/harness/test.sh
 
 # Only a slowdown several times over counts, so that a busy machine cannot decide.
@@ -76,6 +76,15 @@ test_make_fails_with_its_workload_and_keeps_the_last_results() {
 	expect_grep 'unknown.cmd is not set' err
 }
 
+test_make_gives_shell_syntax_to_both_sides() {
+	project
+	# shellcheck disable=SC2016
+	make -s bench-run BENCHMARKS=small BENCH_CAPTURE_FLAGS='-q --count -r 2' \
+		small.cmd='echo "$$HOME" | cat >>new' small.base='echo "$$HOME" >>old'
+	expect_eq "$(cat old new | uniq -c | xargs)" "4 $HOME"
+	expect_eq "$(grep -c ^end bench.out/results.pp)" 4
+}
+
 ci_gate() { "$ROOT/contrib/ci-gate" -b main -r 12 "${GATE[@]/#/-g}" "$@"; }
 
 test_ci_gate_compares_with_the_merge_base() {
@@ -89,6 +98,7 @@ test_ci_gate_compares_with_the_merge_base() {
 	expect_grep '^### Failed' summary
 	cmp summary perf-gate/report.md
 	expect_grep 'data-name="checksum"' perf-gate/flame.svg
+	expect_grep '<html' perf-gate/report.html
 	[[ ! -e app ]] || fail 'it built in the work tree'
 	expect_eq "$(ls "$TMPDIR")" ''
 }
@@ -103,6 +113,46 @@ test_ci_gate_passes_and_keeps_words_whole() {
 	expect_status 0 ci_gate -m 'make -C ..' -o -x -- sh -c 'test "$1" = "it'\''s \$a  *" && ../app 6000' sh "it's \$a  *"
 	expect_grep '^(Passed|Undecided)' out
 	[[ -s ./-x/runs.pp ]] || fail 'no stream'
+}
+
+test_ci_gate_moves_absolute_paths_into_each_checkout() {
+	project
+	cat >tool <<-'EOF'
+		#!/bin/sh
+		echo "$(cat "${0%/*}/flags") $(cat "$1")" >>"$TMPDIR/seen"
+	EOF
+	chmod +x tool && git add tool && commit 1 && git checkout -qb topic && commit 2
+	echo untracked >data
+	ci_gate -m true -r 1 -- "$PWD/tool" "$PWD/data" >out || true
+	PATH=$PWD:$PATH ci_gate -m true -r 1 -- tool "$PWD/data" >out || true
+	expect_eq "$(sort "$TMPDIR/seen" | uniq -c | xargs)" '4 -DEXTRA=1 untracked 4 -DEXTRA=2 untracked'
+	cp tool stray
+	expect_status 2 ci_gate -m true -- "$PWD/stray"
+	expect_grep 'stray would run for both sides' err
+}
+
+# Under Valgrind, so that the load of the machine has no say.
+test_ci_bisect_names_the_commit_and_the_function() {
+	need valgrind
+	project
+	commit 1 && commit 'does not build' && commit 2 && commit 30 && commit 31
+	expect_status 0 "$ROOT/contrib/ci-bisect" -m 'cc -O2 -static @flags -o app app.c' -c --simulate \
+		main~5 main -- ./app 200
+	expect_eq "$(tail -n 2 out)" "The commit: $(git rev-parse main^) 30"$'\nThe function: checksum'
+	expect_grep 'cannot build' err
+	[[ -s perf-bisect/report.html && ! -e .git/BISECT_LOG ]] || fail 'no page, or it bisected here'
+}
+
+test_ci_jobs_run_as_they_stand() {
+	need valgrind
+	project
+	git clone -q . ../job && cd ../job && commit 10
+	sed -n "s|^[ -]*/usr/share/perfpipe/\(.*\)|\"\$ROOT\"/contrib/\1 20|p" "$ROOT"/contrib/ci-git{hub,lab}.yml >lines
+	expect_eq "$(wc -l <lines)" 2
+	while read -r line; do
+		GITHUB_BASE_REF=main CI_MERGE_REQUEST_DIFF_BASE_SHA=$(git rev-parse HEAD^) \
+			expect_status 1 bash -c "$line" </dev/null
+	done <lines
 }
 
 test_ci_gate_tells_trouble_from_a_regression() {

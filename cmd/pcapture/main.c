@@ -118,7 +118,9 @@ int main(int argc UNUSED, char **argv)
 			 "give the runs config.KEY"),
 
 		OPT_HEADING("What to watch, if not the command"),
-		OPT_LIST('p', "pid", "PID,...", &o->pids, "running processes, with all threads"),
+		OPT_LIST('p', "pid", "PID,...", &o->pids, "running processes, with their children"),
+		OPT_FLAG(0, "no-children", &o->no_children,
+			 "not the children that they already have"),
 		OPT_FLAG('a', "all-cpus", &o->all_cpus, "the whole machine"),
 		OPT_STRING('C', "cpus", "CPUS", &o->cpus, "some CPUs, such as 0-3,8"),
 		OPT_STRING('G', "cgroup", "CGROUP", &o->cgroup, "the tasks of a cgroup"),

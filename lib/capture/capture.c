@@ -31,7 +31,7 @@ static struct error *open_session(struct session *s, const struct capture_setup 
 	uint64_t spool_cap = opts->spool_size ? opts->spool_size : DEFAULT_SPOOL_CAP;
 
 	boot_id_read(s->boot);
-	TRY(scope_resolve(&s->scope, opts));
+	TRY(scope_resolve(&s->scope, opts, s->diag));
 	TRY(choice_make(&s->choice, opts, s->diag));
 	if (opts->control)
 		TRY(control_open(&s->control, opts->control));
@@ -39,6 +39,8 @@ static struct error *open_session(struct session *s, const struct capture_setup 
 	s->mapped = s->cache_queue ? mapped_files_new(s->cache_queue) : NULL;
 	if (!s->mapped)
 		return error_nomem();
+	if (coverage_wants_task_times(opts))
+		task_times_open(&s->task_times, s->launcher->pid, &s->scope.online);
 	if (opts->simulate)
 		TRY(simulation_new(&s->simulation));
 	if (is_benchmark(opts) && !setup->output.is_file)
@@ -112,6 +114,7 @@ struct error *capture_close(struct session *s)
 		save_kernel(s);
 	cache_queue_free(s->cache_queue);
 	mapped_files_free(s->mapped);
+	task_times_close(&s->task_times);
 	simulation_free(s->simulation);
 	input_replay_release(&s->input);
 	control_close(&s->control);

@@ -129,6 +129,8 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 {
 	*c = (struct collector){ .session = s, .decoder = abi_decoder_new() };
 	recorder_init(&c->recorder, s->writer, s->spool, s->mapped);
+	coverage_init(&c->coverage, s->opts, &c->probes, &s->task_times,
+		      recorder_sink(&c->recorder));
 	c->attachment = (struct attachment){
 		.opts = s->opts,
 		.scope = &s->scope,
@@ -164,6 +166,7 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 
 void collector_release(struct collector *c)
 {
+	coverage_release(&c->coverage);
 	vec_for_each(addon, &c->addons)
 		(*addon)->free(*addon);
 	vec_release(&c->addons);
@@ -207,7 +210,7 @@ struct error *collector_begin(struct collector *c, struct run_status *run)
 	if (samples_kernel(c))
 		TRY(describe_kernel(c));
 	if (c->rings.all.len && !watches_command(s->opts))
-		TRY(snapshot_processes(&s->scope.pids, c->origin, recorder_sink(&c->recorder)));
+		TRY(snapshot_processes(&s->scope.pids, c->origin, coverage_sink(&c->coverage)));
 	vec_for_each(addon, &c->addons)
 		if ((*addon)->start)
 			TRY((*addon)->start(*addon, recorder_side_sink(&c->recorder)));
@@ -277,7 +280,7 @@ static struct error *take(void *ctx, const struct ring_record *raw)
 		if ((*addon)->raw && raw->header->type != PERF_RECORD_SAMPLE)
 			TRY((*addon)->raw(*addon, raw->ring, raw->header));
 	return abi_decode(c->decoder, (struct str){ (const char *)raw->header, raw->header->size },
-			  recorder_sink(&c->recorder));
+			  coverage_sink(&c->coverage));
 }
 
 static struct error *drain(struct collector *c, uint64_t until)
@@ -301,14 +304,23 @@ static void revive_stalled(struct collector *c)
 	}
 }
 
-struct error *collector_turn(struct collector *c)
+static struct error *turn(struct collector *c, uint64_t until)
 {
-	uint64_t until = now(c) - IN_FLIGHT;
-
 	repeat_order(c);
 	TRY(drain(c, until));
 	revive_stalled(c);
+	coverage_turn(&c->coverage);
 	return recorder_advance(&c->recorder, until);
+}
+
+struct error *collector_turn(struct collector *c)
+{
+	return turn(c, now(c) - IN_FLIGHT);
+}
+
+struct error *collector_catch_up(struct collector *c)
+{
+	return turn(c, now(c));
 }
 
 static bool was_crowded(const struct rings *rings)
@@ -355,6 +367,7 @@ struct error *collector_finish(struct collector *c, struct run_status *run)
 	vec_for_each(addon, &c->addons)
 		if ((*addon)->finish)
 			TRY((*addon)->finish(*addon));
+	coverage_turn(&c->coverage);
 	TRY(recorder_finish(&c->recorder));
 	run->time = MAX(run->time, c->recorder.time);
 	run->samples = abi_totals(c->decoder)->samples;
@@ -365,4 +378,13 @@ struct error *collector_finish(struct collector *c, struct run_status *run)
 	if (c->attachment.has_duplicates || goes_uncounted(c->session, run))
 		return NULL;
 	return describe_counts(c->session, &c->probes, c->was_enabled);
+}
+
+struct error *collector_account(struct collector *c, const struct run_status *run)
+{
+	uint64_t cpu_time = run->stopped ? 0 : run->outcome.user + run->outcome.system;
+
+	if (c->attachment.has_duplicates)
+		return NULL;
+	return coverage_write(&c->coverage, cpu_time, run->lost, writer_sink(c->session->writer));
 }

@@ -16,6 +16,7 @@ struct collector {
 	struct abi_decoder *decoder;
 	struct attachment attachment;
 	struct duplicate_filter duplicates;
+	struct coverage coverage;
 	struct recorder recorder;
 	VEC(struct addon *) addons;
 	struct addon *clock; /* the one that tells the time, if any */
@@ -42,5 +43,11 @@ struct error *collector_mark(struct collector *c, struct str name);
 /* Writes what has happened until just now. */
 struct error *collector_turn(struct collector *c);
 
+/* The same without a margin, for when the workload has ended. */
+struct error *collector_catch_up(struct collector *c);
+
 /* Stops the events, and writes the rest of their records, then their counts. */
 struct error *collector_finish(struct collector *c, struct run_status *run);
+
+/* After that and the workload's exit: writes the CPU time that was not sampled. */
+struct error *collector_account(struct collector *c, const struct run_status *run);

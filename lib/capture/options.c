@@ -53,6 +53,8 @@ const char *capture_options_conflict(const struct capture_options *o)
 		return "nothing to capture: give a command, -p, -a, -C, -G or -i";
 	if (o->pids.len && watches_cpus(o))
 		return "-p does not go with -a, -C or -G";
+	if (o->no_children && !o->pids.len)
+		return "--no-children is for -p";
 	if (o->freq && o->period)
 		return "-F does not go with -c";
 	if (o->count_only && shapes_samples(o))

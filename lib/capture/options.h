@@ -24,7 +24,7 @@ struct capture_options {
 	const char *const *command;
 	strvec pids;
 	const char *cpus, *cgroup;
-	bool all_cpus;
+	bool all_cpus, no_children;
 
 	/* What to record. */
 	strvec events;

@@ -51,6 +51,16 @@ uint64_t proc_stat_field(struct str stat, unsigned number)
 	return 0;
 }
 
+char proc_state(pid_t tid)
+{
+	struct buf stat = { 0 };
+	const char *name_end = proc_read(tid, "stat", &stat) ? strrchr(buf_cstr(&stat), ')') : NULL;
+	char state = (char)(name_end && name_end[1] ? name_end[2] : 0);
+
+	buf_release(&stat);
+	return state;
+}
+
 static bool add_pid(struct str word, pidvec *out)
 {
 	uint64_t pid;

@@ -17,6 +17,9 @@ int64_t proc_status(pid_t pid, const char *key);
 /* Field @number of the text of /proc/PID/stat, as proc(5) counts them from 3 on; or 0. */
 uint64_t proc_stat_field(struct str stat, unsigned number);
 
+/* The letter that ps(1) shows for a thread; 0 if there is no such thread. */
+char proc_state(pid_t tid);
+
 /* These append to @out. The first two are false when memory runs out. */
 bool proc_processes(pidvec *out);
 bool proc_threads(pid_t pid, pidvec *out);

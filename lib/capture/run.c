@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "capture/collector.h"
+#include "capture/coverage/unsampled.h"
 #include "capture/describe.h"
 #include "capture/stop.h"
 
@@ -15,6 +16,10 @@
 
 /* With a turn, this bounds what SIGKILL can lose. */
 #define FLUSH_INTERVAL (40 * NSEC_PER_MSEC)
+
+/* A child that outlives the command may be the real work, or a daemon that never ends. */
+#define SURVIVOR_IDLE_MAX (250 * NSEC_PER_MSEC)
+#define SURVIVOR_TIME_MAX (5 * NSEC_PER_SEC)
 
 #define NEVER UINT64_MAX
 
@@ -175,6 +180,52 @@ static void note_interrupt(struct run_status *run)
 	run->stopped = "interrupt";
 }
 
+static const struct census_task *find_survivor(const struct live_run *r, bool *busy)
+{
+	return census_find_survivor(&r->collector.coverage.census, r->workload.pid, busy);
+}
+
+/* The command has ended by itself, so an interrupt now cuts nothing of it short. */
+static struct error *follow_survivors(struct live_run *r)
+{
+	const struct census *census = &r->collector.coverage.census;
+	uint64_t now = clock_now(), busy_at = now, sampled = census->period;
+	bool busy;
+
+	r->stop_at = MIN(r->stop_at, now + SURVIVOR_TIME_MAX);
+	r->over = false;
+	epoll_ctl(r->epoll, EPOLL_CTL_DEL, r->session->launcher->fd, NULL);
+	while (!r->over && now < MIN(r->stop_at, busy_at + SURVIVOR_IDLE_MAX) &&
+	       find_survivor(r, &busy)) {
+		wait_for_news(r);
+		TRY(obey(r));
+		TRY(collector_turn(&r->collector));
+		now = clock_now();
+		busy_at = busy || census->period > sampled ? now : busy_at;
+		sampled = census->period;
+	}
+	interrupt_take(r->session->signal_fd);
+	return NULL;
+}
+
+static struct error *see_to_survivors(struct live_run *r)
+{
+	const struct session *s = r->session;
+	const struct census_task *left;
+	bool busy;
+
+	TRY(collector_catch_up(&r->collector));
+	if (!is_quiet(r))
+		TRY(follow_survivors(r));
+	left = find_survivor(r, &busy);
+	if (!left)
+		return NULL;
+	diag_say(s->setup_diag,
+		 "%.*s is still running after the command; follow it with pcapture -p %d",
+		 STR_ARG(left->command->name), left->pid);
+	return unsampled_write_survivor(left, writer_sink(s->writer));
+}
+
 static struct error *follow(struct live_run *r)
 {
 	TRY(start(r));
@@ -191,6 +242,8 @@ static struct error *follow(struct live_run *r)
 	r->interrupt = interrupt_take(r->session->signal_fd);
 	if (r->interrupt)
 		note_interrupt(r->status);
+	if (watches_command(r->session->opts) && !r->status->stopped)
+		TRY(see_to_survivors(r));
 	return collector_finish(&r->collector, r->status);
 }
 
@@ -264,6 +317,8 @@ struct error *run_measured(struct session *s, struct run_status *run)
 		err = follow(&r);
 	if (r.workload.pid)
 		err = end_workload(&r, err);
+	if (!err)
+		err = collector_account(&r.collector, run);
 	if (!err && !r.collector.was_enabled)
 		diag_say(s->setup_diag, "the run ended before %s, so nothing was measured",
 			 s->opts->delay ? "the delay did" : "`enable` was written to the FIFO");

@@ -14,7 +14,7 @@
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
-enum { CPU_NUMBER_MAX = 16383, CPU_LIST_MAX = 4096, STAT_THREADS = 20 };
+enum { CPU_NUMBER_MAX = 16383, CPU_LIST_MAX = 4096 };
 
 bool cpus_have(const cpuvec *cpus, int cpu)
 {
@@ -61,6 +61,14 @@ static struct error *resolve_cpus(struct scope *s, const char *wanted)
 	return NULL;
 }
 
+static bool has_pid(const pidvec *pids, pid_t pid)
+{
+	vec_for_each(known, pids)
+		if (*known == pid)
+			return true;
+	return false;
+}
+
 static struct error *add_process(struct scope *s, struct str text)
 {
 	uint64_t number;
@@ -71,10 +79,8 @@ static struct error *add_process(struct scope *s, struct str text)
 	pid = proc_status((pid_t)number, "Tgid");
 	if (pid < 0)
 		return error_new("there is no process %.*s", STR_ARG(text));
-	vec_for_each(known, &s->pids)
-		if (*known == pid)
-			return NULL;
-	return vec_push(&s->pids, (pid_t)pid) ? NULL : error_nomem();
+	return has_pid(&s->pids, (pid_t)pid) || vec_push(&s->pids, (pid_t)pid) ? NULL :
+										 error_nomem();
 }
 
 /* Commas suit pgrep -d, and white space suits pidof. */
@@ -84,6 +90,39 @@ static struct error *add_processes(struct scope *s, const char *list)
 		while (str_word(&part, &word))
 			TRY(add_process(s, word));
 	return s->pids.len ? NULL : error_new("'%s' is not a process ID", list);
+}
+
+/* Reading this link takes the same right as perf events do. */
+static bool may_watch(pid_t pid)
+{
+	char path[sizeof("/proc//exe") + NUMBER_MAX], target;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return readlink(path, &target, 1) >= 0 || errno != EACCES;
+}
+
+/* The workers of a server were there before us. So were we, if it is our shell. */
+static struct error *add_descendants(struct scope *s, const struct diag *diag)
+{
+	pidvec children = { 0 };
+	size_t forbidden = 0;
+	bool ok = true;
+
+	for (size_t i = 0; i < s->pids.len; i++) {
+		children.len = 0;
+		proc_children(s->pids.items[i], &children);
+		vec_for_each(child, &children) {
+			if (!may_watch(*child))
+				forbidden++;
+			else if (*child != getpid() && !has_pid(&s->pids, *child))
+				ok &= vec_push(&s->pids, *child);
+		}
+	}
+	vec_release(&children);
+	if (forbidden)
+		diag_say(diag, "leaving out %zu of its children, which only root may watch",
+			 forbidden);
+	return ok ? NULL : error_nomem();
 }
 
 static int open_cgroup_at(const char *mount, const char *name)
@@ -136,7 +175,8 @@ static struct error *resolve_cgroup(struct scope *s, const char *name)
 	return err;
 }
 
-struct error *scope_resolve(struct scope *s, const struct capture_options *opts)
+struct error *scope_resolve(struct scope *s, const struct capture_options *opts,
+			    const struct diag *diag)
 {
 	*s = (struct scope){ .kind = opts->pids.len ? "pid" : "command", .cgroup_fd = -1 };
 	if (watches_cpus(opts))
@@ -144,6 +184,9 @@ struct error *scope_resolve(struct scope *s, const struct capture_options *opts)
 	TRY(resolve_cpus(s, opts->cpus));
 	vec_for_each(list, &opts->pids)
 		TRY(add_processes(s, *list));
+	s->named = s->pids.len;
+	if (!opts->no_children)
+		TRY(add_descendants(s, diag));
 	return opts->cgroup ? resolve_cgroup(s, opts->cgroup) : NULL;
 }
 
@@ -157,21 +200,17 @@ void scope_release(struct scope *s)
 }
 
 /* A leader that is a zombie may still have threads. */
-static bool is_running(pid_t pid, struct buf *stat)
+static bool is_running(pid_t pid)
 {
-	const char *name_end = proc_read(pid, "stat", stat) ? strrchr(buf_cstr(stat), ')') : NULL;
+	char state = proc_state(pid);
 
-	return name_end && (!str_starts(str_from(name_end), ") Z") ||
-			    proc_stat_field(buf_str(stat), STAT_THREADS) > 1);
+	return state && (state != 'Z' || proc_status(pid, "Threads") > 1);
 }
 
 bool scope_has_ended(const struct scope *s)
 {
-	struct buf stat = { 0 };
-	bool ended = s->pids.len;
-
-	vec_for_each(pid, &s->pids)
-		ended = ended && !is_running(*pid, &stat);
-	buf_release(&stat);
-	return ended;
+	for (size_t i = 0; i < s->named; i++)
+		if (is_running(s->pids.items[i]))
+			return false;
+	return s->named;
 }

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "capture/choice.h"
 #include "capture/control.h"
+#include "capture/coverage/coverage.h"
 #include "capture/input-replay.h"
 #include "capture/launcher.h"
 #include "capture/mapped-files.h"
@@ -35,6 +36,7 @@ struct session {
 	struct spool *spool;
 	struct output_keeper keeper;
 	struct simulation *simulation;
+	struct task_times task_times;
 	struct input_replay input;
 	char boot[BOOT_ID_MAX];
 	char batch[BATCH_ID_MAX];

@@ -60,7 +60,7 @@ static struct error *charge(struct measured *m, const struct early_sample *s)
 {
 	if (unlikely(m->charged.call))
 		TRY(m->charged.call(m->charged.ctx, s->stack, s->time, s->period));
-	return profile_charge(&m->profile, m->run, s->stack, s->period);
+	return profile_charge(&m->profile, m->run, s->stack, (struct tally){ 1, s->period });
 }
 
 /* Of a wait, only the part within --time counts. */
@@ -91,6 +91,7 @@ static struct error *start_run(struct measured *m, const struct record *rec)
 	TRY(measured_finish(m));
 	free(m->run_record);
 	m->run = m->tests_go_to = NULL;
+	m->by_command = m->group_by && strstr(m->group_by, "cmd");
 	m->run_record = record_dup(rec);
 	if (!m->run_record)
 		return error_nomem();
@@ -145,7 +146,10 @@ static void put_values(struct measured *m, const struct record *rec, const char 
 	struct str rest = { keys, keys ? strlen(keys) : 0 }, key;
 
 	while (str_split(&rest, ',', &key)) {
-		if (!put_field(&m->group, m->run_record, key))
+		bool of_process = m->by_command && rec->type == REC_SAMPLE && str_is(key, "cmd") &&
+				  process_commands_put(&m->commands, rec, &m->group);
+
+		if (!of_process && !put_field(&m->group, m->run_record, key))
 			put_field(&m->group, rec, key);
 		buf_putc(&m->group, rec->type == REC_SAMPLE ? '\0' : ' ');
 	}
@@ -209,6 +213,26 @@ static struct error *add_sample(struct measured *m, const struct record *rec, bo
 	return charge(m, &s);
 }
 
+/* It has no time and none of a sample's fields, so a selection by those leaves it out. */
+static struct error *add_unsampled(struct measured *m, const struct record *rec)
+{
+	struct sampled_event *event;
+	struct record sample;
+	struct stack *stack;
+	struct tally worth;
+
+	m->run->left_running |= str_is(record_str(rec, F_REASON), "detached");
+	if (!record_has(rec, F_PERIOD))
+		return NULL;
+	TRY(profile_notice_unsampled(&m->profile, rec, &event, &worth));
+	unsampled_to_sample(rec, &sample);
+	if (m->weight || time_range_is_set(&m->selection->time) ||
+	    !selection_admits(m->selection, m->run_record, &sample))
+		return NULL;
+	TRY(profile_intern(&m->profile, &sample, event, group_of(m, &sample), &stack));
+	return profile_charge(&m->profile, m->run, stack, worth);
+}
+
 static void note_cpu_time(struct measured *m, const struct record *count)
 {
 	enum event_kind kind = event_kind(record_str(count, F_EVENT));
@@ -265,6 +289,8 @@ static struct error *take(struct measured *m, const struct record *rec, bool *se
 	switch (rec->type) {
 	case REC_SAMPLE:
 		return add_sample(m, rec, selected);
+	case REC_UNSAMPLED:
+		return add_unsampled(m, rec);
 	case REC_EVENT:
 		TRY(profile_declare(&m->profile, rec));
 		return metrics_add(&m->metrics, m->run, STR(""), rec);
@@ -313,6 +339,8 @@ struct error *measured_put(void *measured, struct record *rec)
 		selected = selection_admits(m->selection, m->run_record, rec);
 		*(selected ? &m->admitted : &m->passed_over) = true;
 	}
+	if (m->by_command)
+		TRY(process_commands_apply(&m->commands, rec));
 	TRY(take(m, rec, &selected));
 	TRY(buf_error(&m->group));
 	return selected && m->rest.put ? sink_put(m->rest, rec) : NULL;
@@ -325,6 +353,7 @@ void measured_release(struct measured *m)
 	metrics_release(&m->metrics);
 	profile_release(&m->profile);
 	free(m->run_record);
+	process_commands_release(&m->commands);
 	vec_release(&m->early);
 	buf_release(&m->group);
 }

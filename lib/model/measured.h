@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/commands.h"
 #include "model/metrics.h"
 #include "model/profile.h"
 #include "model/selection.h"
@@ -47,6 +48,8 @@ struct measured {
 	bool origin_is_settled;
 	VEC(struct early_sample) early;
 	struct buf group;
+	bool by_command;
+	struct process_commands commands;
 };
 
 /* For a struct sink. Records outside any run belong to the last one, or to a nameless one. */

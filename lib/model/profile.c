@@ -88,6 +88,31 @@ struct error *profile_notice(struct profile *p, const struct record *sample,
 	return NULL;
 }
 
+struct error *profile_notice_unsampled(struct profile *p, const struct record *rec,
+				       struct sampled_event **event, struct tally *worth)
+{
+	struct sampled_event *e = intern_event(p, record_str(rec, F_EVENT));
+	double time = (double)record_u64(rec, F_DURATION), samples;
+
+	if (!e)
+		return error_nomem();
+	worth->period = record_u64(rec, F_PERIOD);
+	if (e->total.period + worth->period < worth->period)
+		return error_new("the periods of '%s' add up to more than 2^64", e->name.ptr);
+	if (e->frequency)
+		samples = time * (double)e->frequency / NSEC_PER_SEC;
+	else
+		samples = (double)worth->period * (double)e->in_run.samples /
+			  (double)MAX(e->in_run.period, 1);
+	worth->samples = (uint64_t)MIN(MAX(samples + 0.5, 1), UINT32_MAX);
+	tally_add(&e->total, *worth);
+	e->unsampled[unsampled_cause(rec)] += time;
+	e->unsampled_in_run += time;
+	e->active = e->has_unsampled = true;
+	*event = e;
+	return NULL;
+}
+
 static bool push_frame(struct profile *p, struct str name, struct str dso)
 {
 	struct strmap_entry *entry;
@@ -304,9 +329,9 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 }
 
 struct error *profile_charge(struct profile *p, struct run *run, struct stack *stack,
-			     uint64_t period)
+			     struct tally more)
 {
-	tally_add(&stack->tally, (struct tally){ 1, period });
+	tally_add(&stack->tally, more);
 	if (!p->by_run)
 		return NULL;
 	if (stack->last_run != run) {
@@ -315,8 +340,8 @@ struct error *profile_charge(struct profile *p, struct run *run, struct stack *s
 		stack->last_run = run;
 		stack->last_tally = run->tallies.len - 1;
 	}
-	run->tallies.items[stack->last_tally].samples++;
-	run->tallies.items[stack->last_tally].period += period;
+	run->tallies.items[stack->last_tally].samples += more.samples;
+	run->tallies.items[stack->last_tally].period += more.period;
 	return NULL;
 }
 
@@ -336,13 +361,14 @@ void profile_finish_run(struct profile *p, double cpu_time, double system_time)
 		struct sampled_event *e = profile_event_at(p, i);
 
 		if (e->active && cpu_time > 0 && covered_time(e) >= 0) {
-			e->cpu_time += cpu_time;
+			e->cpu_time += MAX(cpu_time, covered_time(e) + e->unsampled_in_run);
 			e->system_time += system_time;
 			e->covered_time += covered_time(e);
 		}
 		e->active = false;
 		e->in_run = (struct tally){ 0 };
 		e->frequency = 0;
+		e->unsampled_in_run = 0;
 	}
 }
 

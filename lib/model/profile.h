@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/runs.h"
+#include "model/unsampled.h"
 #include "stream/frame-name.h"
 
 enum { STACK_DEPTH_MAX = 65536 };
@@ -38,13 +39,16 @@ struct sampled_event {
 	bool waits;	    /* a sample stands for a whole wait, however long */
 	bool exact;	    /* nothing was left to the luck of sampling */
 	bool user_only;
+	bool has_unsampled; /* its total includes samples that were never taken */
 	uint64_t stride; /* of samples that were cut from a trace, and so are no matter of luck */
 	double cpu_time, system_time, covered_time; /* of the runs where all three are known */
+	double unsampled[UNSAMPLED_CAUSES];	    /* nanoseconds, by the capture's own account */
 
 	struct tally in_run; /* in the current one */
 
 	/* Private, for the current run. */
 	uint64_t frequency;
+	double unsampled_in_run;
 	bool active;
 };
 
@@ -102,14 +106,18 @@ struct error *profile_declare(struct profile *p, const struct record *event);
 struct error *profile_notice(struct profile *p, const struct record *sample,
 			     struct sampled_event **event);
 
+/* The same for an `unsampled` record. *@worth is the samples that it would have had. */
+struct error *profile_notice_unsampled(struct profile *p, const struct record *rec,
+				       struct sampled_event **event, struct tally *worth);
+
 /* The stack of @sample, which is new if none in @group was like it. */
 struct error *profile_intern(struct profile *p, const struct record *sample,
 			     const struct sampled_event *event, struct str group,
 			     struct stack **out);
 
-/* Gives @stack one more sample. */
+/* Gives @stack @more samples. */
 struct error *profile_charge(struct profile *p, struct run *run, struct stack *stack,
-			     uint64_t period);
+			     struct tally more);
 
 /* Call it when a run is over, with the nanoseconds that it had on a CPU, or zeroes. */
 void profile_finish_run(struct profile *p, double cpu_time, double system_time);

@@ -5,6 +5,7 @@
 
 enum {
 	RUNS_NAMED_MAX = 20,
+	SAMPLES_OF_A_SHORT_RUN = 40,
 	UNCOVERED_NORMAL = 5, /* percent: start-up, and each thread's last part of a period */
 };
 
@@ -128,19 +129,34 @@ static struct error *assess_names(struct quality *q, const struct view *v, struc
 	return q->remedy[FLAW_UNNAMED] ? NULL : error_nomem();
 }
 
-static void assess_coverage(struct quality *q, const struct sampled_event *e)
+/* The cause of most of @uncovered, by the capture's account or else by what the counts show. */
+static const char *coverage_remedy(const struct sampled_event *e, double uncovered, size_t runs)
 {
+	enum unsampled_cause worst = 0;
+	double known = 0;
+
+	for (enum unsampled_cause cause = 0; cause < UNSAMPLED_CAUSES; cause++) {
+		known += e->unsampled[cause];
+		worst = e->unsampled[cause] > e->unsampled[worst] ? cause : worst;
+	}
+	if (known > uncovered / 2)
+		return unsampled_remedy(worst);
+	if (e->user_only && e->system_time > uncovered / 2)
+		return unsampled_remedy(UNSAMPLED_KERNEL);
+	if (e->total.samples < SAMPLES_OF_A_SHORT_RUN * runs)
+		return "a run lasts only a few periods: raise pcapture -F";
+	return NULL;
+}
+
+static void assess_coverage(struct quality *q, const struct view *v)
+{
+	const struct sampled_event *e = v->event;
 	double uncovered = fmax(0, e->cpu_time - e->covered_time);
 
 	q->percent[FLAW_UNCOVERED] = e->cpu_time > 0 ? percent_of(uncovered, e->cpu_time) : NAN;
-	if (!(q->percent[FLAW_UNCOVERED] >= UNCOVERED_NORMAL))
-		return;
-	if (e->user_only && e->system_time > uncovered / 2)
+	if (q->percent[FLAW_UNCOVERED] >= UNCOVERED_NORMAL)
 		q->remedy[FLAW_UNCOVERED] =
-			"the kernel was left out: capture as root, or with kernel.perf_event_paranoid=1";
-	else
-		q->remedy[FLAW_UNCOVERED] =
-			"a process shorter than one period is never sampled: raise pcapture -F, or capture with -a";
+			coverage_remedy(e, uncovered, v->measured->runs.all.len);
 }
 
 /* What is not nothing never reads as 0.0%. */
@@ -191,9 +207,10 @@ static struct error *remark_on_run(struct quality *q, const struct run *run, str
 static struct error *remark_on_runs(struct quality *q, const struct runs *runs, struct buf *text)
 {
 	size_t amiss = 0;
-	bool throttled = false;
+	bool throttled = false, left_running = false;
 
 	vec_for_each(run, &runs->all) {
+		left_running |= (*run)->left_running;
 		throttled |= (*run)->throttled > 0;
 		if ((*run)->ending != ENDING_WHOLE && ++amiss <= RUNS_NAMED_MAX)
 			TRY(remark_on_run(q, *run, text));
@@ -201,6 +218,9 @@ static struct error *remark_on_runs(struct quality *q, const struct runs *runs, 
 	if (amiss > RUNS_NAMED_MAX)
 		TRY(remark(q, arena_printf(&q->arena, "%zu more runs were cut or failed",
 					   amiss - RUNS_NAMED_MAX)));
+	if (left_running)
+		TRY(remark(q, "a child outlived the capture, so the rest of its time is missing; "
+			      "attach to it with pcapture -p"));
 	if (throttled)
 		TRY(remark(q,
 			   "the kernel throttled the sampling; sample less often (pcapture -F)"));
@@ -275,7 +295,7 @@ static struct error *assess(struct quality *q, const struct view *v, struct strm
 		assess_loss(q, v);
 		assess_depth(q, v);
 		TRY(assess_names(q, v, libraries));
-		assess_coverage(q, v->event);
+		assess_coverage(q, v);
 		TRY(state_shares(q, text));
 		TRY(remark_on_events(q, v, text));
 		TRY(remark_on_groups(q, v));

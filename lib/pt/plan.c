@@ -99,7 +99,7 @@ struct error *plan_add(struct plan *p, const struct track *track, bool *usable)
 				 .piece = track->pieces.items,
 				 .serial = p->cursors.len };
 
-	p->progress.total += tape_len(&track->bytes);
+	p->progress.total += spill_len(&track->bytes);
 	TRY(synchronise(p, &c, 0));
 	*usable = c.piece;
 	if (!c.piece)

@@ -56,6 +56,8 @@ void render_title(struct buf *out, const struct view *v)
 		buf_printf(out, " of %.*s", STR_ARG(v->event->name));
 	if (!v->by_samples && v->total.period != v->total.samples)
 		buf_printf(out, ", %s", view_amount(v, (double)v->total.period).text);
+	if (v->event->has_unsampled)
+		buf_puts(out, " (with those that unsampled time would have had)");
 	put_activities(out, v);
 	if (runs->all.len > 1)
 		buf_printf(out, ", in %zu runs", runs->all.len);

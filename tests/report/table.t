@@ -232,7 +232,11 @@ test_lost_cut_short_and_unnamed() {
 
 test_cpu_time_that_no_sample_covers() {
 	sed 's/value=100000000/value=400000000/' "$FIXTURE/in" >short
-	expect_grep '^75.00 a process shorter than one period' <(flaw uncovered short)
+	expect_eq "$(flaw uncovered short)" '75.00 '
+	records <<<'unsampled  event=cpu-clock  period=290000000  duration=290000000  comm=cc  reason=short' >gap
+	sed '/^count/r gap' short >told
+	expect_grep '^75.00 mostly in processes or threads shorter than one period' <(flaw uncovered told)
+	expect_grep '^cc;\[unsampled\] 290$' <(presult report -q -f folded told)
 	sed -e 's/freq=1000/&\tmodifiers=u/' -e '/^end/i count\tevent=system-time\tvalue=100000000' \
 		"$FIXTURE/in" >kernel
 	expect_grep '^50.00 the kernel was left out' <(flaw uncovered kernel)

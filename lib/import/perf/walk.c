@@ -308,7 +308,7 @@ struct error *perf_walk_file(struct recording *r, const struct walk_source *sour
 		.mapping = source->mapped ? &source->file : NULL,
 		.offset = (uint64_t)(source->data.ptr - source->file.ptr),
 		.round_min = source->alone ? FILE_ROUND_MIN : UINT64_MAX,
-		.progress = { r->diag, "importing", source->data.len },
+		.progress = { r->diag, "importing", .total = source->data.len },
 	};
 
 	return walk_release(&w, walk_windows(&w, source->data));
@@ -340,7 +340,7 @@ struct error *perf_walk_pipe(struct recording *r, struct input *in)
 {
 	struct record_walk w = { .r = r,
 				 .offset = input_offset(in),
-				 .progress = { r->diag, "importing" } };
+				 .progress = { r->diag, .doing = "importing" } };
 
 	return walk_release(&w, walk_input(&w, in));
 }

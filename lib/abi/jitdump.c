@@ -21,6 +21,9 @@ enum { CODE_LOAD, CODE_MOVE, CODE_LINES };
 /* V8 adds the size of the header of the ELF file that perf will put the code in. */
 enum { V8_LINE_SHIFT = 64 };
 
+/* What free() writes over. */
+enum { V8_DAMAGE = 16 };
+
 struct entry {
 	uint64_t at, size; /* of its body; the first is 0 if there is no entry */
 	uint64_t time;
@@ -126,10 +129,38 @@ static bool find_next(struct jitdump *d)
 	return holds(d, RECORD_HEADER + d->next.size);
 }
 
-/* Fills `table` and `files` if @lines are for code that was @made there; adds @shift to each. */
-static struct error *read_lines(struct jitdump *d, const struct entry *lines, uint64_t made,
-				uint64_t shift)
+static bool starts_with_text(struct str bytes)
 {
+	for (size_t i = 0; i < MIN(bytes.len, V8_DAMAGE) && (bytes.ptr[i] || !i); i++)
+		if (bytes.ptr[i] < ' ' || bytes.ptr[i] > '~')
+			return false;
+	return true;
+}
+
+/* Some versions free the name before they write it. If the rest is that of @own, it is that. */
+static struct str take_v8_file(struct cursor *c, struct str own)
+{
+	struct str rest = str_span(c->pos, c->end), file;
+
+	if (starts_with_text(rest) || (rest.len > own.len && !memcmp(rest.ptr, own.ptr, own.len))) {
+		file = cursor_cstring(c);
+		str_eat(&file, "file://");
+		return file;
+	}
+	if (own.len < V8_DAMAGE && rest.len > own.len && !rest.ptr[own.len]) {
+		cursor_skip(c, own.len + 1);
+		return own;
+	}
+	cursor_skip(c, V8_DAMAGE);
+	file = cursor_cstring(c);
+	return file.len && str_ends(own, file.ptr) ? own : STR("");
+}
+
+/* Fills `table` and `files` if @lines are for the @code that was @made there. */
+static struct error *read_lines(struct jitdump *d, const struct entry *lines, uint64_t made,
+				const struct record *code, bool is_v8)
+{
+	uint64_t shift = record_u64(code, F_ADDR) - made - (is_v8 ? V8_LINE_SHIFT : 0);
 	struct cursor c = read_at(d, lines->at, MIN(lines->size, LINES_MAX), &d->rows);
 	struct str last = STR("");
 
@@ -142,12 +173,12 @@ static struct error *read_lines(struct jitdump *d, const struct entry *lines, ui
 		struct str file;
 
 		cursor_u32(&c); /* the column */
-		file = cursor_cstring(&c);
+		file = is_v8 ? take_v8_file(&c, record_str(code, F_FILE)) : cursor_cstring(&c);
 		if (c.overrun)
 			break;
 		last = str_is(file, "\xff") ? last : file;
-		str_eat(&last, "file://");
-		if (!vec_push(&d->table.addrs, addr) || !vec_push(&d->table.lines, line))
+		if (!vec_push(&d->table.addrs, addr) ||
+		    !vec_push(&d->table.lines, last.len ? line : 0))
 			return error_nomem();
 		list_add(&d->files, last.len ? last : STR("?"));
 	}
@@ -174,7 +205,7 @@ static struct error *put_code(struct jitdump *d, struct loaded *code, uint64_t a
 	if (c.overrun)
 		return buf_error(&d->body);
 	is_v8 = v8_name_apply(&rec, &d->name);
-	TRY(read_lines(d, &code->lines, made, addr - made - (is_v8 ? V8_LINE_SHIFT : 0)));
+	TRY(read_lines(d, &code->lines, made, &rec, is_v8));
 	line_table_lend(&d->table, &rec);
 	if (d->files.len)
 		record_set_str(&rec, F_FILES, buf_str(&d->files));

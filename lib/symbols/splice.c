@@ -5,7 +5,7 @@
 static const struct {
 	const char *name;
 	void (*splice)(struct splice *s);
-} runtimes[] = { { "python", splice_python }, { "java", splice_java } };
+} runtimes[] = { { "python", splice_python }, { "java", splice_java }, { "go", splice_go } };
 
 static struct error *list_native(struct splice *s, struct process_view *view, uint64_t sp,
 				 const struct backtrace *trace)

@@ -29,8 +29,6 @@ struct error *hotspot_blobs_find_heaps(struct hotspot_blobs *b)
 	const struct hotspot_layout *l = b->methods->layout;
 	uint64_t array = hotspot_read(l, 0, CACHE_HEAPS), heaps;
 
-	if (!hotspot_read(l, 0, INTERPRETER_CODE))
-		return NULL;
 	if (!array)
 		return add_heap(b, hotspot_read(l, 0, CACHE_ONLY_HEAP));
 	heaps = hotspot_read(l, array, ARRAY_DATA);

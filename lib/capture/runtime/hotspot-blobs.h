@@ -31,7 +31,7 @@ struct hotspot_blobs {
 	struct buf bytes;
 };
 
-/* It finds none until the JVM has made them all. */
+/* Call this once the JVM has started. */
 struct error *hotspot_blobs_find_heaps(struct hotspot_blobs *b);
 
 /* *@out is NULL if no blob holds @pc. Otherwise it lasts as long as @b. */

@@ -128,7 +128,7 @@ static bool read_entry(pid_t pid, uint64_t table, size_t index, void *entry, siz
 	       *(const uint64_t *)entry;
 }
 
-bool hotspot_layout_read(struct hotspot_layout *l, const struct remote_file *f, pid_t pid)
+void hotspot_layout_read(struct hotspot_layout *l, const struct remote_file *f, pid_t pid)
 {
 	uint64_t members = remote_word(pid, remote_file_symbol(f, "gHotSpotVMStructs"));
 	uint64_t types = remote_word(pid, remote_file_symbol(f, "gHotSpotVMTypes"));
@@ -147,7 +147,6 @@ bool hotspot_layout_read(struct hotspot_layout *l, const struct remote_file *f, 
 	l->version = (unsigned)hotspot_read(l, 0, VM_VERSION);
 	if (l->version && hotspot_has(l, CACHE_ONLY_HEAP))
 		l->version = 8;
-	return l->version;
 }
 
 bool hotspot_layout_is_known(const struct hotspot_layout *l)

@@ -79,8 +79,8 @@ struct hotspot_layout {
 	} items[HOTSPOT_ITEMS];
 };
 
-/* False while the JVM has not started yet. @f is its libjvm.so, and @pid its process. */
-bool hotspot_layout_read(struct hotspot_layout *l, const struct remote_file *f, pid_t pid);
+/* @f is the libjvm.so of the process @pid. Until the JVM has started, items may be wrong. */
+void hotspot_layout_read(struct hotspot_layout *l, const struct remote_file *f, pid_t pid);
 
 /* Has it all that we need? */
 bool hotspot_layout_is_known(const struct hotspot_layout *l);

@@ -5,10 +5,14 @@
  */
 #include "capture/runtime/hotspot-frames.h"
 
+/* Each is a turn in which the JVM used a CPU. It starts within a few. */
+enum { TRIES_MAX = 1000 };
+
 struct jvm {
 	struct guest *guest;
 	struct remote_file file; /* until the JVM has started */
 	uint64_t turn;		 /* in which we last asked whether it has */
+	unsigned tries;
 
 	struct hotspot_layout layout;
 	struct hotspot_methods methods;
@@ -31,19 +35,28 @@ static bool describes_all_code(const struct jvm *h)
 	return remote_uint(h->guest->pid, flag, 1);
 }
 
+/* The tables are filled in as the library is loaded, so only a second reading is surely whole. */
+static bool has_started(struct jvm *h)
+{
+	hotspot_layout_read(&h->layout, &h->file, h->guest->pid);
+	if (!hotspot_read(&h->layout, 0, INTERPRETER_CODE))
+		return false;
+	hotspot_layout_read(&h->layout, &h->file, h->guest->pid);
+	return h->layout.version; /* unless it has ended meanwhile */
+}
+
 static struct error *try_start(struct jvm *h)
 {
-	struct error *err = NULL;
+	struct error *err;
 
 	h->turn = h->guest->context->turn;
-	if (!h->layout.version && !hotspot_layout_read(&h->layout, &h->file, h->guest->pid))
+	if (!has_started(h) && ++h->tries < TRIES_MAX)
 		return NULL;
 	if (hotspot_layout_is_known(&h->layout)) {
-		TRY(hotspot_blobs_find_heaps(&h->blobs));
-		if (!h->blobs.heaps.len)
-			return NULL;
+		err = hotspot_blobs_find_heaps(&h->blobs);
 		h->frames.all_described = describes_all_code(h);
 	} else {
+		h->guest->claimed = false;
 		err = runtime_say(h->guest, "Java's methods stay unseen: this JVM is new to us");
 	}
 	elf_file_free(h->file.elf);
@@ -57,10 +70,7 @@ static struct error *hotspot_sample(void *state, struct record *sample)
 
 	if (h->file.elf && h->turn != h->guest->context->turn)
 		TRY(try_start(h));
-	if (!h->blobs.heaps.len)
-		return NULL;
-	h->guest->claimed = true;
-	return hotspot_frames_add(&h->frames, sample);
+	return h->blobs.heaps.len ? hotspot_frames_add(&h->frames, sample) : NULL;
 }
 
 static void hotspot_free(void *state)
@@ -91,6 +101,7 @@ static struct error *hotspot_detect(struct guest *guest, const struct record *ma
 		elf_file_free(file.elf);
 		return error_nomem();
 	}
+	guest->claimed = true;
 	*h = (struct jvm){
 		.guest = guest,
 		.file = file,

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "capture/runtime/python-source.h"
 
 enum { WORD = sizeof(uint64_t), CODE_UNIT = 2 };
 
@@ -81,16 +80,17 @@ static uint64_t hash_contents(const struct python_codes *c, const struct code_he
 static struct error *keep_for_stream(struct python_codes *c, uint64_t addr,
 				     const struct code_header *h)
 {
-	struct record rec, *copy;
+	const struct python_source source = {
+		.bytecode = addr + c->layout->offsets.code_bytecode,
+		.size = h->size,
+		.first_line = h->first_line,
+		.name = buf_str(&c->name),
+		.file = buf_str(&c->file),
+		.lines = buf_str(&c->lines),
+	};
+	struct python_source *copy =
+		vec_reserve(&c->unwritten, 1) ? python_source_dup(&source) : NULL;
 
-	record_init(&rec, REC_JIT);
-	record_set_u64(&rec, F_ADDR, addr + c->layout->offsets.code_bytecode);
-	record_set_u64(&rec, F_LEN, h->size);
-	record_set_str(&rec, F_NAME, buf_str(&c->name));
-	record_set_str(&rec, F_FILE, buf_str(&c->file));
-	record_set_u64(&rec, F_LINE, h->first_line);
-	record_set_str(&rec, F_LINEINFO, buf_str(&c->lines));
-	copy = vec_reserve(&c->unwritten, 1) ? record_dup(&rec) : NULL;
 	if (!copy || c->name.failed || c->file.failed) {
 		free(copy);
 		return error_nomem();
@@ -208,7 +208,7 @@ struct error *python_codes_resolve(struct python_codes *c, pid_t pid, struct pyt
 struct error *python_codes_take(struct python_codes *c, uint64_t count, struct python_backlog *out)
 {
 	uint64_t taken = c->count - c->unwritten.len;
-	size_t due = count - MIN(count, taken), size = sizeof(struct record *);
+	size_t due = count - MIN(count, taken), size = sizeof(struct python_source *);
 
 	if (!due)
 		return NULL;
@@ -240,8 +240,8 @@ void python_codes_release(struct python_codes *c)
 	idmap_for_each(slot, &c->known)
 		free(slot->value);
 	idmap_release(&c->known);
-	vec_for_each(rec, &c->unwritten)
-		free(*rec);
+	vec_for_each(source, &c->unwritten)
+		free(*source);
 	vec_release(&c->unwritten);
 	vec_release(&c->wanted);
 	buf_release(&c->headers);

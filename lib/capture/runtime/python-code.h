@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/runtime/python-frames.h"
-#include "capture/runtime/runtime.h"
+#include "capture/runtime/python-source.h"
 
 /* Set `layout`, and zero the rest. */
 struct python_codes {
@@ -15,7 +15,7 @@ struct python_codes {
 	VEC(uint64_t) wanted;
 	struct buf headers, name, file, lines, raw;
 
-	VEC(struct record *) unwritten;
+	VEC(struct python_source *) unwritten;
 	uint64_t count; /* of all that have been read */
 };
 
@@ -27,7 +27,7 @@ struct error *python_codes_resolve(struct python_codes *c, pid_t pid, struct pyt
 
 /* All zeroes is an empty one. */
 struct python_backlog {
-	VEC(struct record *) codes;
+	VEC(struct python_source *) codes;
 };
 
 /* Moves to @out, which is empty, those still unwritten that had been read at that @count. */

@@ -12,6 +12,28 @@ enum { CODE_UNIT = 2 };
 /* The forms of an entry of co_linetable. Those below the first stay on their line. */
 enum { FORM_ONE_LINE = 10, FORM_NO_COLUMNS = 13, FORM_LONG = 14, ENTRY_START = 0x80 };
 
+static struct str move_to(char **room, struct str text)
+{
+	*room = mempcpy(*room, text.ptr, text.len);
+	return (struct str){ *room - text.len, text.len };
+}
+
+struct python_source *python_source_dup(const struct python_source *code)
+{
+	struct python_source *copy =
+		malloc(sizeof(*copy) + code->name.len + code->file.len + code->lines.len);
+	char *room;
+
+	if (!copy)
+		return NULL;
+	*copy = *code;
+	room = (char *)(copy + 1);
+	copy->name = move_to(&room, code->name);
+	copy->file = move_to(&room, code->file);
+	copy->lines = move_to(&room, code->lines);
+	return copy;
+}
+
 /* Six bits a byte, the lowest first, and the sign in the lowest of all. */
 static int64_t read_signed(struct cursor *c)
 {
@@ -26,12 +48,11 @@ static int64_t read_signed(struct cursor *c)
 }
 
 /* Instructions without a place of their own count for the line before. */
-static bool read_lines(const struct record *code, struct line_table *out)
+static bool read_lines(const struct python_source *code, struct line_table *out)
 {
-	struct str table = record_str(code, F_LINEINFO);
-	struct cursor c = cursor_on(table.ptr, table.len);
-	uint64_t addr = record_u64(code, F_ADDR), end = addr + record_u64(code, F_LEN);
-	int64_t line = record_i64(code, F_LINE);
+	struct cursor c = cursor_on(code->lines.ptr, code->lines.len);
+	uint64_t addr = code->bytecode, end = addr + code->size;
+	int64_t line = (int64_t)code->first_line;
 
 	while (cursor_left(&c) && addr < end) {
 		unsigned head = cursor_u8(&c), form = head >> 3 & 15;
@@ -79,35 +100,35 @@ static struct str module_of(struct str path, struct buf *scratch)
 }
 
 /* What has no name of its own is known by its place. */
-static void spell_name(const struct record *code, struct str module, struct buf *out)
+static void spell_name(const struct python_source *code, struct str module, struct buf *out)
 {
-	struct str name = record_str(code, F_NAME);
+	struct str name = code->name;
 
 	buf_clear(out);
 	buf_put_str(out, name);
 	if (str_is(name, "<module>"))
 		buf_printf(out, " (%.*s)", STR_ARG(module));
 	else if (str_starts(name, "<") && str_ends(name, ">"))
-		buf_printf(out, " (%.*s:%" PRIu64 ")", STR_ARG(module), record_u64(code, F_LINE));
+		buf_printf(out, " (%.*s:%" PRIu64 ")", STR_ARG(module), code->first_line);
 }
 
-struct error *python_source_describe(const struct record *code, const struct record *sample,
+struct error *python_source_describe(const struct python_source *code, const struct record *sample,
 				     struct sink out)
 {
 	struct line_table lines = { 0 };
 	struct buf name = { 0 };
-	struct str module = module_of(record_str(code, F_FILE), &name);
+	struct str module = module_of(code->file, &name);
 	struct error *err;
 	struct record rec;
 
 	spell_name(code, module, &name);
 	err = read_lines(code, &lines) ? buf_error(&name) : error_nomem();
 	if (!err) {
-		jit_record_init(&rec, sample, record_u64(code, F_ADDR),
-				record_u64(code, F_LEN) + CODE_UNIT, buf_str(&name));
+		jit_record_init(&rec, sample, code->bytecode, code->size + CODE_UNIT,
+				buf_str(&name));
 		record_set_str(&rec, F_DSO, module);
-		record_copy_field(&rec, code, F_FILE);
-		record_copy_field(&rec, code, F_LINE);
+		record_set_str(&rec, F_FILE, code->file);
+		record_set_u64(&rec, F_LINE, code->first_line);
 		line_table_lend(&lines, &rec);
 		err = sink_put(out, &rec);
 	}

@@ -11,37 +11,27 @@
 
 #include "base/clock.h"
 #include "capture/proc.h"
+#include "capture/runtime/findings.h"
 #include "capture/runtime/python-code.h"
+#include "capture/runtime/runtime.h"
 #include "capture/runtime/watchers.h"
 
 /* After this, the present says little about the moment of a sample. */
 #define LATE_MAX (20 * NSEC_PER_MSEC)
 
-/* A system call may fill in a structure of up to this size on the stack. */
-enum { RESULT_MAX = 256 };
-
-enum { WORD = sizeof(uint64_t), READINGS_MAX = 4 };
-
-/* The frames of one sample. */
-struct python_sample {
-	uint64_t time, codes; /* the latter is their `count` */
-	int64_t tid;
-	bool joined, inexact, cut;
-	size_t depth;
-	uint64_t words[]; /* so many addresses, root first, and as many anchors */
-};
+enum { READINGS_MAX = 4 };
 
 struct python {
 	struct guest *guest;
 	struct python_layout layout;
 	struct watch watch;
-	struct python_sample *lent;
+	uint64_t watched_since;
 
 	pthread_mutex_t lock; /* for the rest */
 	struct python_threads threads;
 	struct python_codes codes;
 	struct python_stack stack, again;
-	VEC(struct python_sample *) waiting;
+	struct findings findings; /* their `mark` is the `count` of the codes */
 	struct buf text;
 };
 
@@ -77,39 +67,6 @@ static struct error *read_stack(struct python *p, const struct sighting *s)
 	return NULL;
 }
 
-static bool may_be_result(const struct record *sample, uint64_t addr, uint64_t sp)
-{
-	struct addrs regs = record_addrs(sample, F_REGS);
-
-	if (!str_is(record_str(sample, F_MODE), "kernel"))
-		return false;
-	for (size_t i = 0; i < regs.len; i++)
-		if (regs.at[i] != sp && addr - regs.at[i] < RESULT_MAX)
-			return true;
-	return false;
-}
-
-/* Is the native stack as it was in the sample, up to the outermost loop? */
-static bool is_unchanged(const struct python *p, const struct sighting *s)
-{
-	struct str copy = record_str(s->sample, F_USTACK), now;
-	uint64_t sp = record_stack_pointer(s->sample), root = vec_last(&p->stack.frames).anchor;
-
-	copy.len = MIN(copy.len, root - sp) / WORD * WORD;
-	for (uint64_t at = sp; copy.len; at += now.len, copy = str_skip(copy, now.len)) {
-		now = remote_pages_at(s->pages, at);
-		now.len = MIN(now.len, copy.len);
-		if (!now.len)
-			return false;
-		if (!memcmp(now.ptr, copy.ptr, now.len))
-			continue;
-		for (size_t i = 0; i < now.len; i++)
-			if (now.ptr[i] != copy.ptr[i] && !may_be_result(s->sample, at + i, sp))
-				return false;
-	}
-	return true;
-}
-
 static bool is_running(struct python *p, pid_t tid)
 {
 	char name[64];
@@ -122,50 +79,50 @@ static bool is_running(struct python *p, pid_t tid)
 	return name_end && str_starts(str_from(name_end), ") R");
 }
 
+/* Without frames, it says only that the sample lacks them. */
 static struct error *keep(struct python *p, const struct record *sample, bool joined, bool inexact)
 {
 	size_t depth = p->stack.frames.len;
-	struct python_sample *kept = malloc(sizeof(*kept) + 2 * depth * WORD);
+	struct finding *kept = findings_add(&p->findings, sample, depth);
 
-	if (!kept || !vec_push(&p->waiting, kept)) {
-		free(kept);
+	if (!kept)
 		return error_nomem();
-	}
-	*kept = (struct python_sample){
-		.time = record_u64(sample, F_TIME),
-		.codes = p->codes.count,
-		.tid = record_i64(sample, F_TID),
-		.joined = joined,
-		.inexact = inexact,
-		.cut = p->stack.cut,
-		.depth = depth,
-	};
+	kept->mark = p->codes.count;
+	kept->apart = !joined;
+	kept->inexact = inexact || !depth;
+	kept->cut = p->stack.cut;
 	for (size_t i = 0; i < depth; i++) {
 		kept->words[i] = p->stack.frames.items[depth - 1 - i].instruction;
-		kept->words[depth + i] = p->stack.frames.items[depth - 1 - i].anchor;
+		kept->words[depth + i] =
+			i || !kept->cut ? p->stack.frames.items[depth - 1 - i].anchor : 0;
 	}
-	if (kept->cut)
-		kept->words[depth] = 0;
 	return NULL;
+}
+
+static bool is_too_late(const struct sighting *s)
+{
+	return !s->prompt && s->timed && clock_now() - record_u64(s->sample, F_TIME) > LATE_MAX;
 }
 
 /* A thread that has gone to sleep since would have its sample's time put down to the wait. */
 static struct error *look_locked(struct python *p, const struct sighting *s)
 {
 	pid_t tid = (pid_t)record_i64(s->sample, F_TID);
-	bool joined, inexact;
+	bool joined, has_moved;
 
-	if (!s->prompt && clock_now() - record_u64(s->sample, F_TIME) > LATE_MAX && s->timed)
-		return NULL;
+	p->stack.frames.len = 0;
+	if (is_too_late(s))
+		return keep(p, s->sample, false, true);
 	TRY(read_stack(p, s));
 	if (!p->stack.frames.len)
 		return NULL;
-	joined = is_unchanged(p, s);
-	inexact = !(joined && s->prompt) && s->timed && is_running(p, tid);
-	if (!joined && !inexact)
-		return NULL;
-	TRY(python_codes_resolve(&p->codes, tid, &p->stack));
-	return p->stack.frames.len ? keep(p, s->sample, joined, inexact) : NULL;
+	joined = sighting_is_unchanged(s, vec_last(&p->stack.frames).anchor);
+	has_moved = !(joined && s->prompt) && s->timed && is_running(p, tid);
+	if (joined || has_moved)
+		TRY(python_codes_resolve(&p->codes, tid, &p->stack));
+	else
+		p->stack.frames.len = 0;
+	return keep(p, s->sample, joined, has_moved);
 }
 
 static struct error *look(void *ctx, const struct sighting *sighting)
@@ -179,66 +136,29 @@ static struct error *look(void *ctx, const struct sighting *sighting)
 	return err;
 }
 
-/* Takes out the one for @sample, and drops those whose samples never came. */
-static struct python_sample *take_waiting(struct python *p, const struct record *sample)
+/* A process is watched from when we hear of it, which is normally while it is still starting. */
+static bool was_missed(const struct python *p, uint64_t time)
 {
-	uint64_t time = record_u64(sample, F_TIME);
-	struct python_sample *found = NULL;
-	size_t left = 0;
-
-	vec_for_each(each, &p->waiting) {
-		if (!found && (*each)->time == time && (*each)->tid == record_i64(sample, F_TID))
-			found = *each;
-		else if ((*each)->time < time)
-			free(*each);
-		else
-			p->waiting.items[left++] = *each;
-	}
-	p->waiting.len = left;
-	return found;
-}
-
-static void replace_stack(struct record *sample, const struct python_sample *frames)
-{
-	static const enum field native[] = { F_KDEPTH, F_TRUNCATED, F_REGMASK, F_REGS, F_USTACK };
-
-	for (size_t i = 0; i < ARRAY_SIZE(native); i++)
-		record_unset(sample, native[i]);
-	record_set_text(sample, F_MODE, "user");
-	record_set_u64(sample, F_IP, frames->words[frames->depth - 1]);
-	record_set_addrs(sample, F_STACK, frames->words, frames->depth);
-	if (frames->cut)
-		record_set_u64(sample, F_TRUNCATED, 1);
-}
-
-static void add_frames(struct record *sample, const struct python_sample *frames)
-{
-	record_set_text(sample, F_RUNTIME, "python");
-	record_set_addrs(sample, F_RTSTACK, frames->words, frames->depth);
-	record_set_addrs(sample, F_RTANCHORS, frames->words + frames->depth, frames->depth);
+	return time < p->watched_since && time > p->guest->born + LATE_MAX;
 }
 
 static struct error *python_sample(void *state, struct record *sample)
 {
 	struct python *p = state;
 	struct python_backlog due = { 0 };
+	const struct finding *found;
 	struct error *err = NULL;
 
-	free(p->lent);
 	pthread_mutex_lock(&p->lock);
-	p->lent = take_waiting(p, sample);
-	if (p->lent)
-		err = python_codes_take(&p->codes, p->lent->codes, &due);
+	found = findings_take(&p->findings, sample);
+	if (found)
+		err = python_codes_take(&p->codes, found->mark, &due);
 	pthread_mutex_unlock(&p->lock);
-	if (!p->lent || err)
-		return err;
-
-	if (p->lent->joined)
-		add_frames(sample, p->lent);
-	else
-		replace_stack(sample, p->lent);
-	if (p->lent->inexact)
+	if (!found && was_missed(p, record_u64(sample, F_TIME)))
 		record_set_u64(sample, F_INEXACT, 1);
+	if (!found || err)
+		return err;
+	finding_apply(found, "python", sample);
 	return python_backlog_write(&due, sample, p->guest->context->out);
 }
 
@@ -246,16 +166,13 @@ static void python_free(void *state)
 {
 	struct python *p = state;
 
-	watchers_remove(p->guest->context->watchers, p->guest->pid);
-	vec_for_each(each, &p->waiting)
-		free(*each);
-	vec_release(&p->waiting);
+	watchers_remove(p->guest->context->watchers, p->guest->pid, &p->watch);
+	findings_release(&p->findings);
 	vec_release(&p->stack.frames);
 	vec_release(&p->again.frames);
 	python_codes_release(&p->codes);
 	python_threads_release(&p->threads);
 	buf_release(&p->text);
-	free(p->lent);
 	free(p);
 }
 
@@ -268,6 +185,7 @@ static struct error *follow(struct guest *guest, const struct python_layout *lay
 		return error_nomem();
 	*state = p;
 	p->guest = guest;
+	p->watched_since = clock_now();
 	p->layout = *layout;
 	p->threads.layout = p->codes.layout = &p->layout;
 	p->threads.nested = own_pid > 0 && own_pid != guest->pid;

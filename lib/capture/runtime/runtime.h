@@ -15,9 +15,11 @@ struct runtime_context {
 	struct sink out; /* for `jit` records, which go before the record in hand */
 	const struct diag *diag;
 	struct watchers *watchers;
-	bool started;  /* we started the processes, with each runtime's setting */
-	uint64_t turn; /* grows whenever files and memory may have changed */
-	struct strmap said;
+	bool chosen;	      /* the user named the processes, or their ancestors */
+	bool started;	      /* we started the processes, with each runtime's setting */
+	uint64_t turn;	      /* grows whenever files and memory may have changed */
+	struct strmap said;   /* remarks */
+	struct strmap not_go; /* build IDs */
 	struct buf scratch;
 };
 
@@ -27,7 +29,7 @@ struct guest {
 	pid_t pid;
 	uint64_t born;	     /* or 0 if that was before the capture */
 	bool generates_code; /* an earlier map than the one in hand may hold some */
-	bool claimed;	     /* a runtime has taken charge of its perf-PID.map */
+	bool claimed;	     /* a runtime names all of its generated code */
 };
 
 /* All calls come from the capture's thread. A guest outlives its state. */
@@ -51,8 +53,8 @@ struct runtime {
 	void (*free)(void *state);
 };
 
-extern const struct runtime python_runtime, hotspot_runtime, node_runtime, perf_map_runtime,
-	jitdump_runtime;
+extern const struct runtime python_runtime, go_runtime, hotspot_runtime, jvm_listing_runtime,
+	node_runtime, perf_map_runtime, jitdump_runtime;
 
 /* Makes a remark about @guest, unless it has been made about another. */
 static inline struct error *runtime_say(const struct guest *guest, const char *remark)

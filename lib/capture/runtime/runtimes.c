@@ -3,9 +3,10 @@
 #include "capture/runtime/perf-map.h"
 #include "capture/runtime/watchers.h"
 
-/* Where two name the same code, the later one prevails. */
+/* The first to claim a process has it. Where two name the same code, the later prevails. */
 static const struct runtime *const table[] = {
-	&python_runtime, &hotspot_runtime, &node_runtime, &perf_map_runtime, &jitdump_runtime,
+	&python_runtime, &go_runtime,	    &hotspot_runtime, &jvm_listing_runtime,
+	&node_runtime,	 &perf_map_runtime, &jitdump_runtime,
 };
 
 struct followed {
@@ -43,6 +44,7 @@ struct error *runtimes_init(struct runtimes *r, const struct capture_options *op
 		.out = out,
 		.diag = diag,
 		.watchers = watchers_new(rings, fds),
+		.chosen = !watches_cpus(opts),
 		.started = !r->passive && watches_command(opts),
 	};
 	return r->context.watchers ? NULL : error_nomem();
@@ -63,6 +65,7 @@ void runtimes_release(struct runtimes *r)
 	idmap_release(&r->processes);
 	watchers_free(r->context.watchers);
 	strmap_release(&r->context.said);
+	strmap_release(&r->context.not_go);
 	buf_release(&r->context.scratch);
 }
 

@@ -286,6 +286,8 @@ struct error *watchers_add(struct watchers *all, pid_t pid, struct watch *watch)
 {
 	bool added;
 
+	if (idmap_get(&all->watched, (uint64_t)pid))
+		return NULL;
 	if (!all->each.len)
 		TRY(start_watchers(all));
 	pthread_rwlock_wrlock(&all->lock);
@@ -295,8 +297,10 @@ struct error *watchers_add(struct watchers *all, pid_t pid, struct watch *watch)
 	return added ? NULL : error_nomem();
 }
 
-void watchers_remove(struct watchers *all, pid_t pid)
+void watchers_remove(struct watchers *all, pid_t pid, const struct watch *watch)
 {
+	if (idmap_get(&all->watched, (uint64_t)pid) != watch)
+		return;
 	pthread_rwlock_wrlock(&all->lock);
 	idmap_remove(&all->watched, (uint64_t)pid);
 	pthread_rwlock_unlock(&all->lock);

@@ -12,15 +12,7 @@
 
 #include "capture/event-fds.h"
 #include "capture/rings.h"
-#include "capture/runtime/remote.h"
-#include "stream/record.h"
-
-struct sighting {
-	const struct record *sample; /* it has a copy of the stack */
-	struct remote_pages *pages;  /* for reading the process; it holds stale ones */
-	bool prompt;		     /* the thread has had no time to go on */
-	bool timed;		     /* the event measures time: any moment is as good */
-};
+#include "capture/runtime/sighting.h"
 
 /* look() is called on any thread, also on several at once. */
 struct watch {
@@ -39,9 +31,12 @@ void watchers_free(struct watchers *w);
 /* Does any event copy stacks? The samples of others get no look. */
 bool watchers_have_stacks(const struct watchers *w);
 
-/* @watch must last until watchers_remove(), after which no call of it is under way. */
+/*
+ * @watch must last until watchers_remove(), after which no call of it is under way.
+ * A process keeps the first that it is given.
+ */
 struct error *watchers_add(struct watchers *w, pid_t pid, struct watch *watch);
-void watchers_remove(struct watchers *w, pid_t pid);
+void watchers_remove(struct watchers *w, pid_t pid, const struct watch *watch);
 
 /* On return, every sample that is in a ring has had its look. Gives the errors of look(). */
 struct error *watchers_catch_up(struct watchers *w);

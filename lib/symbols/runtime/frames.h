@@ -29,3 +29,4 @@ static inline void splice_add(struct splice *s, uint64_t addr)
 /* Each fills `result`, and may change `complete`. */
 void splice_python(struct splice *s);
 void splice_java(struct splice *s);
+void splice_go(struct splice *s);

@@ -133,6 +133,14 @@ bool go_function_at(const struct go_table *t, uint64_t addr, struct go_function 
 	return low && read_function(t, low - 1, out) && addr < out->end;
 }
 
+bool go_assembly_named(const struct go_table *t, const char *name, struct go_function *out)
+{
+	for (size_t i = 0; i < t->count; i++)
+		if (read_function(t, i, out) && out->moves_stack_pointer && str_is(out->name, name))
+			return true;
+	return false;
+}
+
 /* Pairs of steps, in the value and in the program counter. */
 struct value_reader {
 	struct cursor c;

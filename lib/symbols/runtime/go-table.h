@@ -35,6 +35,9 @@ struct go_table go_table_find(const struct elf_file *f);
 /* False if @addr is in no function. */
 bool go_function_at(const struct go_table *t, uint64_t addr, struct go_function *out);
 
+/* The function called @name that moves the stack pointer, and not a wrapper of that name. */
+bool go_assembly_named(const struct go_table *t, const char *name, struct go_function *out);
+
 /* -1 if there is none. */
 int32_t go_value_at(const struct go_table *t, const struct go_function *f, enum go_values which,
 		    uint64_t addr);

@@ -1,0 +1,70 @@
+#include "capture/runtime/findings.h"
+
+struct finding *findings_add(struct findings *f, const struct record *sample, size_t depth)
+{
+	struct finding *found = calloc(1, sizeof(*found) + 2 * depth * sizeof(*found->words));
+
+	if (!found || !vec_push(&f->waiting, found)) {
+		free(found);
+		return NULL;
+	}
+	found->time = record_u64(sample, F_TIME);
+	found->tid = record_i64(sample, F_TID);
+	found->depth = depth;
+	return found;
+}
+
+const struct finding *findings_take(struct findings *f, const struct record *sample)
+{
+	uint64_t time = record_u64(sample, F_TIME);
+	size_t left = 0;
+
+	free(f->lent);
+	f->lent = NULL;
+	vec_for_each(each, &f->waiting) {
+		if (!f->lent && (*each)->time == time && (*each)->tid == record_i64(sample, F_TID))
+			f->lent = *each;
+		else if ((*each)->time < time)
+			free(*each);
+		else
+			f->waiting.items[left++] = *each;
+	}
+	f->waiting.len = left;
+	return f->lent;
+}
+
+void findings_release(struct findings *f)
+{
+	vec_for_each(each, &f->waiting)
+		free(*each);
+	vec_release(&f->waiting);
+	free(f->lent);
+}
+
+static void replace_stack(const struct finding *found, struct record *sample)
+{
+	static const enum field native[] = { F_KDEPTH, F_TRUNCATED, F_REGMASK, F_REGS, F_USTACK };
+
+	for (size_t i = 0; i < ARRAY_SIZE(native); i++)
+		record_unset(sample, native[i]);
+	record_set_text(sample, F_MODE, "user");
+	record_set_u64(sample, F_IP, found->words[found->depth - 1]);
+	record_set_addrs(sample, F_STACK, found->words, found->depth);
+	if (found->cut)
+		record_set_u64(sample, F_TRUNCATED, 1);
+}
+
+void finding_apply(const struct finding *found, const char *runtime, struct record *sample)
+{
+	if (found->inexact)
+		record_set_u64(sample, F_INEXACT, 1);
+	if (!found->depth)
+		return;
+	if (found->apart) {
+		replace_stack(found, sample);
+		return;
+	}
+	record_set_text(sample, F_RUNTIME, runtime);
+	record_set_addrs(sample, F_RTSTACK, found->words, found->depth);
+	record_set_addrs(sample, F_RTANCHORS, found->words + found->depth, found->depth);
+}

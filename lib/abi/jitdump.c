@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "abi/line-table.h"
+#include "abi/jit-lines.h"
 #include "abi/v8-name.h"
 #include "base/cursor.h"
 #include "base/idmap.h"
@@ -44,7 +44,7 @@ struct jitdump {
 	struct idmap loaded;	  /* by address */
 	struct arena arena;
 	struct buf body, rows, files, name;
-	struct line_table table;
+	struct jit_lines table;
 };
 
 bool is_jitdump_path(struct str path)
@@ -74,7 +74,7 @@ void jitdump_free(struct jitdump *d)
 	buf_release(&d->rows);
 	buf_release(&d->files);
 	buf_release(&d->name);
-	line_table_release(&d->table);
+	jit_lines_release(&d->table);
 	free(d);
 }
 
@@ -206,7 +206,7 @@ static struct error *put_code(struct jitdump *d, struct loaded *code, uint64_t a
 		return buf_error(&d->body);
 	is_v8 = v8_name_apply(&rec, &d->name);
 	TRY(read_lines(d, &code->lines, made, &rec, is_v8));
-	line_table_lend(&d->table, &rec);
+	jit_lines_lend(&d->table, &rec);
 	if (d->files.len)
 		record_set_str(&rec, F_FILES, buf_str(&d->files));
 	return idmap_put(&d->loaded, addr, code) ? sink_put(out, &rec) : error_nomem();

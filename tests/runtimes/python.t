@@ -148,7 +148,8 @@ test_trampolines_of_x_perf() {
 	local tried=
 	for python in $PYTHON ${PYTHONS-}; do
 		"$python" -c 'import sys; sys.activate_stack_trampoline("perf")' 2>/dev/null &
-		wait $! && rm -f "/tmp/perf-$!.map" || continue
+		wait $! || continue
+		rm -f "/tmp/perf-$!.map"
 		profile -- "$python" -X perf "$PAIRS" 0.2
 		rm "/tmp/perf-$(field comm pid named | head -1).map"
 		expect_callers 'py::squares' '^_start;.*py::<module>.*py::work.*py::squares' 95

@@ -5,7 +5,7 @@
  */
 #include <pthread.h>
 
-#include "capture/runtime/findings.h"
+#include "capture/runtime/found-stacks.h"
 #include "capture/runtime/runtime.h"
 #include "capture/runtime/watchers.h"
 #include "symbols/runtime/go-table.h"
@@ -26,7 +26,7 @@ struct cgo_program {
 	struct watch watch;	 /* it has no look() until it is in use */
 
 	pthread_mutex_t lock; /* for the rest */
-	struct findings findings;
+	struct found_stacks found;
 	uint64_t callers[DEPTH_MAX];
 };
 
@@ -83,11 +83,11 @@ static struct error *look_locked(struct cgo_program *p, const struct sighting *s
 	uint64_t anchor = record_stack_pointer(s->sample) + gate_at;
 	uint64_t sp = goroutine_sp(s->pages, copy, gate_at);
 	size_t depth = sp ? walk(p, s->pages, sp, field_at(copy, gate_at, WORD)) : 0;
-	struct finding *found;
+	struct found_stack *found;
 
 	if (!depth || !sighting_is_unchanged(s, anchor + WORD))
 		return NULL;
-	found = findings_add(&p->findings, s->sample, depth);
+	found = found_stacks_add(&p->found, s->sample, depth);
 	if (!found)
 		return error_nomem();
 	for (size_t i = 0; i < depth; i++) {
@@ -118,7 +118,7 @@ static struct error *go_sample(void *state, struct record *sample)
 {
 	struct str copy = record_str(sample, F_USTACK);
 	struct cgo_program *p = state;
-	const struct finding *found;
+	const struct found_stack *found;
 
 	if (!p->watch.look) {
 		if (find_gate(p, copy) >= copy.len)
@@ -127,10 +127,10 @@ static struct error *go_sample(void *state, struct record *sample)
 		return watchers_add(p->guest->context->watchers, p->guest->pid, &p->watch);
 	}
 	pthread_mutex_lock(&p->lock);
-	found = findings_take(&p->findings, sample);
+	found = found_stacks_take(&p->found, sample);
 	pthread_mutex_unlock(&p->lock);
 	if (found)
-		finding_apply(found, "go", sample);
+		found_stack_apply(found, "go", sample);
 	return NULL;
 }
 
@@ -139,7 +139,7 @@ static void go_free(void *state)
 	struct cgo_program *p = state;
 
 	watchers_remove(p->guest->context->watchers, p->guest->pid, &p->watch);
-	findings_release(&p->findings);
+	found_stacks_release(&p->found);
 	elf_file_free(p->file.elf);
 	free(p);
 }

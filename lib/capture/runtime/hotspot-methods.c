@@ -129,7 +129,7 @@ static struct error *describe(struct hotspot_methods *m, const struct method_fac
 	record_set_text(&rec, F_DSO, JAVA_DSO);
 	if (m->lines.lines.len)
 		record_set_str(&rec, F_FILE, buf_str(&m->file));
-	line_table_lend(&m->lines, &rec);
+	jit_lines_lend(&m->lines, &rec);
 	return sink_put(m->context->out, &rec);
 }
 
@@ -198,5 +198,5 @@ void hotspot_methods_release(struct hotspot_methods *m)
 	buf_release(&m->symbol);
 	buf_release(&m->name);
 	buf_release(&m->file);
-	line_table_release(&m->lines);
+	jit_lines_release(&m->lines);
 }

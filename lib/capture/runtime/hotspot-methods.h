@@ -1,7 +1,7 @@
 /* The Java methods of one JVM. Each gets a `jit` record for its bytecode when it is first met. */
 #pragma once
 
-#include "abi/line-table.h"
+#include "abi/jit-lines.h"
 #include "base/idmap.h"
 #include "capture/runtime/hotspot-layout.h"
 #include "capture/runtime/runtime.h"
@@ -18,7 +18,7 @@ struct hotspot_methods {
 	struct runtime_context *context;
 	struct idmap known; /* by address */
 	struct buf header, bytes, symbol, name, file;
-	struct line_table lines;
+	struct jit_lines lines;
 };
 
 /* Lends the method at @addr until the next call, or gives NULL. @addr may be any number. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "abi/line-table.h"
+#include "abi/jit-lines.h"
 #include "base/cursor.h"
 #include "capture/runtime/runtime.h"
 
@@ -48,7 +48,7 @@ static int64_t read_signed(struct cursor *c)
 }
 
 /* Instructions without a place of their own count for the line before. */
-static bool read_lines(const struct python_source *code, struct line_table *out)
+static bool read_lines(const struct python_source *code, struct jit_lines *out)
 {
 	struct cursor c = cursor_on(code->lines.ptr, code->lines.len);
 	uint64_t addr = code->bytecode, end = addr + code->size;
@@ -63,11 +63,11 @@ static bool read_lines(const struct python_source *code, struct line_table *out)
 			line += read_signed(&c);
 		else if (form >= FORM_ONE_LINE && form < FORM_NO_COLUMNS)
 			line += form - FORM_ONE_LINE;
-		if (!line_table_add(out, addr, (uint64_t)MAX(line, 1)))
+		if (!jit_lines_add(out, addr, (uint64_t)MAX(line, 1)))
 			return false;
 		addr += (uint64_t)((head & 7) + 1) * CODE_UNIT;
 	}
-	return line_table_add(out, end, 0);
+	return jit_lines_add(out, end, 0);
 }
 
 static struct str folder_of(struct str path)
@@ -115,7 +115,7 @@ static void spell_name(const struct python_source *code, struct str module, stru
 struct error *python_source_describe(const struct python_source *code, const struct record *sample,
 				     struct sink out)
 {
-	struct line_table lines = { 0 };
+	struct jit_lines lines = { 0 };
 	struct buf name = { 0 };
 	struct str module = module_of(code->file, &name);
 	struct error *err;
@@ -129,10 +129,10 @@ struct error *python_source_describe(const struct python_source *code, const str
 		record_set_str(&rec, F_DSO, module);
 		record_set_str(&rec, F_FILE, code->file);
 		record_set_u64(&rec, F_LINE, code->first_line);
-		line_table_lend(&lines, &rec);
+		jit_lines_lend(&lines, &rec);
 		err = sink_put(out, &rec);
 	}
-	line_table_release(&lines);
+	jit_lines_release(&lines);
 	buf_release(&name);
 	return err;
 }

@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "capture/proc.h"
-#include "capture/runtime/findings.h"
+#include "capture/runtime/found-stacks.h"
 #include "capture/runtime/python-code.h"
 #include "capture/runtime/runtime.h"
 #include "capture/runtime/watchers.h"
@@ -31,7 +31,7 @@ struct python {
 	struct python_threads threads;
 	struct python_codes codes;
 	struct python_stack stack, again;
-	struct findings findings; /* their `mark` is the `count` of the codes */
+	struct found_stacks found; /* their `mark` is the `count` of the codes */
 	struct buf text;
 };
 
@@ -83,7 +83,7 @@ static bool is_running(struct python *p, pid_t tid)
 static struct error *keep(struct python *p, const struct record *sample, bool joined, bool inexact)
 {
 	size_t depth = p->stack.frames.len;
-	struct finding *kept = findings_add(&p->findings, sample, depth);
+	struct found_stack *kept = found_stacks_add(&p->found, sample, depth);
 
 	if (!kept)
 		return error_nomem();
@@ -146,11 +146,11 @@ static struct error *python_sample(void *state, struct record *sample)
 {
 	struct python *p = state;
 	struct python_backlog due = { 0 };
-	const struct finding *found;
+	const struct found_stack *found;
 	struct error *err = NULL;
 
 	pthread_mutex_lock(&p->lock);
-	found = findings_take(&p->findings, sample);
+	found = found_stacks_take(&p->found, sample);
 	if (found)
 		err = python_codes_take(&p->codes, found->mark, &due);
 	pthread_mutex_unlock(&p->lock);
@@ -158,7 +158,7 @@ static struct error *python_sample(void *state, struct record *sample)
 		record_set_u64(sample, F_INEXACT, 1);
 	if (!found || err)
 		return err;
-	finding_apply(found, "python", sample);
+	found_stack_apply(found, "python", sample);
 	return python_backlog_write(&due, sample, p->guest->context->out);
 }
 
@@ -167,7 +167,7 @@ static void python_free(void *state)
 	struct python *p = state;
 
 	watchers_remove(p->guest->context->watchers, p->guest->pid, &p->watch);
-	findings_release(&p->findings);
+	found_stacks_release(&p->found);
 	vec_release(&p->stack.frames);
 	vec_release(&p->again.frames);
 	python_codes_release(&p->codes);

@@ -1,8 +1,9 @@
-#include "capture/runtime/findings.h"
+#include "capture/runtime/found-stacks.h"
 
-struct finding *findings_add(struct findings *f, const struct record *sample, size_t depth)
+struct found_stack *found_stacks_add(struct found_stacks *f, const struct record *sample,
+				     size_t depth)
 {
-	struct finding *found = calloc(1, sizeof(*found) + 2 * depth * sizeof(*found->words));
+	struct found_stack *found = calloc(1, sizeof(*found) + 2 * depth * sizeof(*found->words));
 
 	if (!found || !vec_push(&f->waiting, found)) {
 		free(found);
@@ -14,7 +15,7 @@ struct finding *findings_add(struct findings *f, const struct record *sample, si
 	return found;
 }
 
-const struct finding *findings_take(struct findings *f, const struct record *sample)
+const struct found_stack *found_stacks_take(struct found_stacks *f, const struct record *sample)
 {
 	uint64_t time = record_u64(sample, F_TIME);
 	size_t left = 0;
@@ -33,7 +34,7 @@ const struct finding *findings_take(struct findings *f, const struct record *sam
 	return f->lent;
 }
 
-void findings_release(struct findings *f)
+void found_stacks_release(struct found_stacks *f)
 {
 	vec_for_each(each, &f->waiting)
 		free(*each);
@@ -41,7 +42,7 @@ void findings_release(struct findings *f)
 	free(f->lent);
 }
 
-static void replace_stack(const struct finding *found, struct record *sample)
+static void replace_stack(const struct found_stack *found, struct record *sample)
 {
 	static const enum field native[] = { F_KDEPTH, F_TRUNCATED, F_REGMASK, F_REGS, F_USTACK };
 
@@ -54,7 +55,7 @@ static void replace_stack(const struct finding *found, struct record *sample)
 		record_set_u64(sample, F_TRUNCATED, 1);
 }
 
-void finding_apply(const struct finding *found, const char *runtime, struct record *sample)
+void found_stack_apply(const struct found_stack *found, const char *runtime, struct record *sample)
 {
 	if (found->inexact)
 		record_set_u64(sample, F_INEXACT, 1);

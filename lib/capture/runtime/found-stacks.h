@@ -4,7 +4,7 @@
 #include "base/vec.h"
 #include "stream/record.h"
 
-struct finding {
+struct found_stack {
 	uint64_t time;
 	int64_t tid;
 	uint64_t mark;		  /* the runtime's */
@@ -14,18 +14,19 @@ struct finding {
 };
 
 /* All zeroes is an empty set. The runtime locks it. */
-struct findings {
-	VEC(struct finding *) waiting;
-	struct finding *lent;
+struct found_stacks {
+	VEC(struct found_stack *) waiting;
+	struct found_stack *lent;
 };
 
 /* A new one for @sample, to fill in. NULL when memory runs out. */
-struct finding *findings_add(struct findings *f, const struct record *sample, size_t depth);
+struct found_stack *found_stacks_add(struct found_stacks *f, const struct record *sample,
+				     size_t depth);
 
 /* Lends the one for @sample until the next call, or gives NULL. It drops all that are older. */
-const struct finding *findings_take(struct findings *f, const struct record *sample);
+const struct found_stack *found_stacks_take(struct found_stacks *f, const struct record *sample);
 
-void findings_release(struct findings *f);
+void found_stacks_release(struct found_stacks *f);
 
 /* Gives @sample the frames of @runtime, which it borrows. */
-void finding_apply(const struct finding *found, const char *runtime, struct record *sample);
+void found_stack_apply(const struct found_stack *found, const char *runtime, struct record *sample);

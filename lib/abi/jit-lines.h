@@ -4,12 +4,12 @@
 #include "base/vec.h"
 #include "stream/record.h"
 
-struct line_table {
+struct jit_lines {
 	VEC(uint64_t) addrs, lines;
 };
 
 /* Says that @line starts at @addr, which is beyond the last. False when memory runs out. */
-static inline bool line_table_add(struct line_table *t, uint64_t addr, uint64_t line)
+static inline bool jit_lines_add(struct jit_lines *t, uint64_t addr, uint64_t line)
 {
 	if (t->lines.len && vec_last(&t->lines) == line)
 		return true;
@@ -17,7 +17,7 @@ static inline bool line_table_add(struct line_table *t, uint64_t addr, uint64_t 
 }
 
 /* @rec borrows it. */
-static inline void line_table_lend(const struct line_table *t, struct record *rec)
+static inline void jit_lines_lend(const struct jit_lines *t, struct record *rec)
 {
 	if (!t->lines.len)
 		return;
@@ -25,7 +25,7 @@ static inline void line_table_lend(const struct line_table *t, struct record *re
 	record_set_addrs(rec, F_LINES, t->lines.items, t->lines.len);
 }
 
-static inline void line_table_release(struct line_table *t)
+static inline void jit_lines_release(struct jit_lines *t)
 {
 	vec_release(&t->addrs);
 	vec_release(&t->lines);

@@ -23,6 +23,7 @@ struct scaled {
 	double unit; /* 0 for logarithms; else what values are divided by */
 	double *values[SIDES], *centres[SIDES], *earlier;
 	size_t count[SIDES], batches[SIDES];
+	double own_error; /* of a target that is one batch, by its own runs */
 };
 
 static double scale(const struct scaled *s, double value)
@@ -150,8 +151,10 @@ static struct interval between(const struct scaled *s, struct spread base, struc
 			 sqrt((1 / base.count + 1 / target.count) / 2);
 	struct estimate e = with_grain(s, difference_of_means(base, target, noise->least_batch),
 				       MIN(s->count[SIDE_BASE], s->count[SIDE_TARGET]));
-	double margin = fmax(allowed, batch_critical(s->w, BATCH_FREEDOM) * e.error);
+	double margin;
 
+	e.error = hypot(e.error, s->own_error);
+	margin = fmax(allowed, batch_critical(s->w, BATCH_FREEDOM) * e.error);
 	if (e.freedom > 0)
 		margin = fmin(margin, batch_critical(s->w, e.freedom) * e.error);
 	return within(e.value, margin);
@@ -178,6 +181,11 @@ static struct interval weigh_batches(struct scaled *s, const struct spread *leve
 
 	if (level->count > 0)
 		base = with_history(s, base, *level);
+
+	/* A batch that went astray has mostly done so unevenly, and no other batch speaks for it.
+	 */
+	if (s->batches[SIDE_TARGET] == 1)
+		s->own_error = estimate_centre(s->values[SIDE_TARGET], s->count[SIDE_TARGET]).error;
 	if (base.count > (double)s->batches[SIDE_BASE])
 		out->base = unscale(s, base.mean);
 	return interval_narrow(between(s, base, target),

@@ -42,6 +42,14 @@ static const struct multiple *find_multiple(const struct multiple *m, struct str
 	return NULL;
 }
 
+/* To a zeroed @name, as far as it fits. */
+static void append(char name[UNIT_MAX], struct str text)
+{
+	size_t len = strlen(name);
+
+	memcpy(name + len, text.ptr, MIN(text.len, UNIT_MAX - 1 - len));
+}
+
 struct unit unit_parse(struct str text)
 {
 	struct unit unit = { .factor = 1 };
@@ -63,10 +71,11 @@ struct unit unit_parse(struct str text)
 		unit.timed = true;
 		below = STR("s");
 	}
-	if (below.ptr)
-		snprintf(unit.name, sizeof(unit.name), "%.*s/%.*s", STR_ARG(above), STR_ARG(below));
-	else
-		snprintf(unit.name, sizeof(unit.name), "%.*s", STR_ARG(above));
+	append(unit.name, above);
+	if (below.ptr) {
+		append(unit.name, STR("/"));
+		append(unit.name, below);
+	}
 	return unit;
 }
 

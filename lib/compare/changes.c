@@ -27,7 +27,9 @@ static struct error *add_metric(struct history_changes *c, const struct metric_h
 						 .percent = percent_of(step->after - step->before,
 								       step->before) };
 
-		if (step->verdict == VERDICT_MACHINE) {
+		if (step->verdict == VERDICT_MACHINE && step->part == PLATFORM_PARTS) {
+			change.note = "in time spent waiting for a CPU";
+		} else if (step->verdict == VERDICT_MACHINE) {
 			change.note = arena_printf(&c->arena, "from %s to %s",
 						   from->platform->part[step->part].ptr,
 						   to->platform->part[step->part].ptr);

@@ -20,12 +20,12 @@ struct history_change {
 
 static inline struct str change_label(const struct history_change *change)
 {
-	return change->metric ? change->metric->label : change->test->label;
+	return change->test ? change->test->label : change->metric->label;
 }
 
 static inline struct str change_name(const struct history_change *change)
 {
-	return change->metric ? change->metric->name : change->test->name;
+	return change->test ? change->test->name : change->metric->name;
 }
 
 /* A metric that the gate admits. */

@@ -22,7 +22,7 @@ static struct error *make_room(struct side_values *v, const runvec *runs, const 
 }
 
 /* Several threads wait at once, so their waits may add up to more than was lost. */
-static double unqueued(const struct series *s, const struct observation *o)
+double unqueued(const struct series *s, const struct observation *o)
 {
 	if (!(o->run->queued > 0 && o->run->cpu_time > 0) || event_kind(s->name) != EVENT_WALL_TIME)
 		return o->value;

@@ -16,6 +16,9 @@ struct evidence {
 	bool queued; /* the unqueued values differ */
 };
 
+/* The value of @o, had its run never waited for a CPU. */
+double unqueued(const struct series *s, const struct observation *o);
+
 /* Either of @series may be NULL. The arrays are made in @arena. */
 struct error *evidence_gather(struct evidence *e, const struct match *match,
 			      const struct series *const series[SIDES], struct arena *arena);

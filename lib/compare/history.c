@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "compare/match.h"
+#include "compare/evidence.h"
 #include "stats/estimate.h"
 #include "stats/student.h"
 #include "stats/summary.h"
@@ -120,6 +120,7 @@ static struct error *gather(struct history *h, const struct series *s,
 	size_t start = 0;
 
 	h->values.len = h->medians.len = 0;
+	h->queued = 0;
 	if (!vec_reserve(&h->values, s->seen.len) || !vec_reserve(&h->medians, s->seen.len))
 		return error_nomem();
 	for (const struct observation *o = first; o < s->seen.items + s->seen.len; o++) {
@@ -132,6 +133,7 @@ static struct error *gather(struct history *h, const struct series *s,
 			start = h->values.len;
 		}
 		h->values.items[h->values.len++] = o->value;
+		h->queued += o->value > 0 ? 1 - unqueued(s, o) / o->value : 0;
 		last = o->run;
 	}
 	h->medians.items[h->medians.len++] =
@@ -141,9 +143,12 @@ static struct error *gather(struct history *h, const struct series *s,
 
 static struct history_point summarize(struct history *h)
 {
-	struct history_point p = { (uint32_t)h->revisions.len - 1, (uint32_t)h->medians.len,
+	struct history_point p = { (uint32_t)h->revisions.len - 1,
+				   (uint32_t)h->medians.len,
 				   .value = stats_median(h->medians.items, h->medians.len),
-				   .low = NAN, .high = NAN };
+				   .queued = h->queued / (double)h->values.len,
+				   .low = NAN,
+				   .high = NAN };
 	struct estimate e;
 
 	if (h->values.len < 2)

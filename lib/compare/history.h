@@ -16,6 +16,7 @@ struct history_point {
 	uint32_t revision, batches;
 	const struct platform *platform;
 	double value;	  /* the median of its batches' medians, in the common unit */
+	double queued;	  /* the share of that which was spent waiting for a CPU */
 	double low, high; /* the 95% interval of its runs; NAN for a single one */
 };
 
@@ -60,7 +61,7 @@ struct history {
 	struct strmap benchmarks, platforms;
 	struct buf key;
 	VEC(double) values, medians;
-	double freedom, critical;
+	double queued, freedom, critical;
 };
 
 /* Adds the next revision. @m has kept all its tests, and need not outlive the call. */

@@ -8,7 +8,7 @@ struct command_runs {
 };
 
 /* A configuration whose name was not chosen, and covers several commands. */
-struct namesakes {
+struct command_groups {
 	struct strmap commands[SIDES]; /* of struct command_runs */
 };
 
@@ -26,12 +26,12 @@ static struct error *add_match(struct matches *m, const runvec *base, const runv
 	return match_take(match, (const runvec *[]){ base, target }, true);
 }
 
-static struct command_runs *command_at(const struct namesakes *n, enum side side, size_t index)
+static struct command_runs *command_at(const struct command_groups *n, enum side side, size_t index)
 {
 	return strmap_at(&n->commands[side], index)->ptr;
 }
 
-static struct error *sort_by_command(struct namesakes *n, enum side side, const runvec *runs)
+static struct error *sort_by_command(struct command_groups *n, enum side side, const runvec *runs)
 {
 	vec_for_each(run, runs) {
 		struct command_runs *c =
@@ -66,8 +66,8 @@ static bool are_alike(const struct command_runs *a, const struct command_runs *b
 	return str_eq(a->command, b->command);
 }
 
-static struct command_runs *find_alike(const struct namesakes *n, const struct command_runs *target,
-				       enum likeness how)
+static struct command_runs *find_alike(const struct command_groups *n,
+				       const struct command_runs *target, enum likeness how)
 {
 	for (size_t i = 0; i < strmap_len(&n->commands[SIDE_BASE]); i++) {
 		struct command_runs *base = command_at(n, SIDE_BASE, i);
@@ -78,7 +78,7 @@ static struct command_runs *find_alike(const struct namesakes *n, const struct c
 	return NULL;
 }
 
-static struct error *match_alike(struct matches *m, struct namesakes *n, enum likeness how,
+static struct error *match_alike(struct matches *m, struct command_groups *n, enum likeness how,
 				 struct arena *arena)
 {
 	for (size_t i = 0; i < strmap_len(&n->commands[SIDE_TARGET]); i++) {
@@ -94,7 +94,7 @@ static struct error *match_alike(struct matches *m, struct namesakes *n, enum li
 }
 
 /* As when each batch of a baseline was built in a temporary folder of its own. */
-static bool only_paths_differ(const struct namesakes *n)
+static bool only_paths_differ(const struct command_groups *n)
 {
 	const struct command_runs *first = command_at(n, SIDE_TARGET, 0);
 
@@ -108,7 +108,7 @@ static bool only_paths_differ(const struct namesakes *n)
 	return true;
 }
 
-static struct error *match_commands(struct matches *m, struct namesakes *n,
+static struct error *match_commands(struct matches *m, struct command_groups *n,
 				    const struct config *const config[SIDES], struct arena *arena)
 {
 	for (enum side s = 0; s < SIDES; s++)
@@ -134,7 +134,7 @@ static struct error *match_commands(struct matches *m, struct namesakes *n,
 static struct error *match_configs(struct matches *m, const struct config *base,
 				   const struct config *target, struct arena *arena)
 {
-	struct namesakes n = { 0 };
+	struct command_groups n = { 0 };
 	struct error *err;
 
 	if (!base || !target || !(base->commands_differ || target->commands_differ) ||

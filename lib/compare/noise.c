@@ -42,12 +42,14 @@ static struct noise steady_noise(const struct series *s, double level, double be
 	double grain = str_is(s->name, "max-rss") ? RSS_GRAIN :
 		       is_fault_count(s->name)	  ? FAULT_GRAIN :
 						    0;
+	double coarseness = level > 2 * grain ? grain / level : 0;
 
+	/* A whole batch may be off by the grain, and each side in another way. */
 	return (struct noise){
 		.run = log(strchr(s->unit.name, '/') ? STEADY_AVERAGE : STEADY_RUN),
-		.batch = fmin(log(STEADY_BATCH), between_batches),
-		.least_batch = LEAST_STEADY_BATCH,
-		.grain = level > 2 * grain ? grain : 0,
+		.batch = fmin(log(STEADY_BATCH), between_batches) + log1p(2 * coarseness),
+		.least_batch = fmax(LEAST_STEADY_BATCH, coarseness / 2),
+		.grain = coarseness * level,
 	};
 }
 

@@ -116,20 +116,35 @@ static bool machine_changes_at(const struct metric_steps *s, size_t at, size_t s
 	return false;
 }
 
-static void blame_machine(const struct metric_steps *s, const struct change *c,
+/* The logarithm of the factor by which waiting for a CPU has stretched these values. */
+static double stretch_of(const struct metric_steps *s, size_t start, size_t end)
+{
+	double sum = 0;
+
+	for (size_t i = start; i < end; i++)
+		sum -= log1p(-point_at(s, i)->queued);
+	return sum / (double)(end - start);
+}
+
+static void blame_machine(const struct metric_steps *s, const struct change_point *c,
 			  struct metric_step *step)
 {
 	size_t start = c > s->changes.items && !c[-1].is_drift ? c[-1].to : 0;
 	size_t end = c < &vec_last(&s->changes) && !c[1].is_drift ? c[1].to : s->values.len;
 	size_t reach = fabs(c->after - c->before) < SHARP * c->noise ? NEARBY : 0;
 
+	if ((stretch_of(s, c->to, end) - stretch_of(s, start, c->to)) / (c->after - c->before) >
+	    0.75) {
+		step->verdict = VERDICT_MACHINE;
+		step->part = PLATFORM_PARTS;
+	}
 	for (size_t off = 0; off <= reach; off++)
 		if (machine_changes_at(s, c->to + off, start, end, step) ||
 		    machine_changes_at(s, c->to - off, start, end, step))
 			return;
 }
 
-static struct metric_step step_of(const struct metric_steps *s, struct change c)
+static struct metric_step step_of(const struct metric_steps *s, struct change_point c)
 {
 	bool is_worse = (c.after > c.before) != s->metric->higher_is_better;
 
@@ -211,8 +226,8 @@ static struct error *add_exact_drift(struct metric_steps *s, size_t from, size_t
 		from++;
 	while (values[to - 1] == values[to])
 		to--;
-	return add_step(s, step_of(s, (struct change){ from, to, values[from], values[to],
-						       .is_drift = true }));
+	return add_step(s, step_of(s, (struct change_point){ from, to, values[from], values[to],
+							     .is_drift = true }));
 }
 
 /* Every jump is a step, even the last, unless the very next revision takes it back. */
@@ -229,8 +244,8 @@ static struct error *find_exactly(struct metric_steps *s)
 			continue;
 		}
 		TRY(add_exact_drift(s, start, i - 1));
-		TRY(add_step(s, step_of(s, (struct change){ i - 1, i, .before = values[i - 1],
-							    .after = values[i] })));
+		TRY(add_step(s, step_of(s, (struct change_point){ i - 1, i, .before = values[i - 1],
+								  .after = values[i] })));
 		start = i;
 	}
 	return add_exact_drift(s, start, n - 1);

@@ -7,9 +7,10 @@
 
 struct metric_step {
 	enum verdict verdict;
-	size_t from, to;	 /* among the metric's points */
-	double before, after;	 /* in its common unit */
-	enum platform_part part; /* that changed, for VERDICT_MACHINE */
+	size_t from, to;      /* among the metric's points */
+	double before, after; /* in its common unit */
+	enum platform_part
+		part; /* that changed, for VERDICT_MACHINE; PLATFORM_PARTS for its load */
 };
 
 /* All zeroes is a new one. It serves for one metric after another. */

@@ -19,7 +19,7 @@ struct traced_run {
 	struct trace_setup setup;
 	struct spill_file spill;
 	struct backlog backlog;
-	struct history *history;
+	struct task_history *history;
 	struct idmap track_by_id;
 	VEC(struct track *) tracks;
 	struct emitter emitter;

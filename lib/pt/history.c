@@ -27,7 +27,7 @@ struct cpu_turns {
 	uint64_t first; /* the index before which no turn is needed any more */
 };
 
-struct history {
+struct task_history {
 	struct spill_file *spill;
 	struct machine *machine;
 	struct schedule *schedule;
@@ -55,7 +55,7 @@ static void *entry_of(struct idmap *map, int64_t id, size_t size)
 static struct error *keep_slice(void *ctx, const struct slice *slice)
 {
 	struct turn turn = { slice->start, slice->end, slice->thread->pid, slice->thread->tid };
-	struct history *h = ctx;
+	struct task_history *h = ctx;
 	struct cpu_turns *turns = entry_of(&h->cpus, slice->cpu, sizeof(*turns));
 
 	if (!turns)
@@ -63,9 +63,9 @@ static struct error *keep_slice(void *ctx, const struct slice *slice)
 	return spill_append(h->spill, &turns->stored, (struct str){ (char *)&turn, sizeof(turn) });
 }
 
-struct history *history_new(struct spill_file *spill)
+struct task_history *history_new(struct spill_file *spill)
 {
-	struct history *h = calloc(1, sizeof(*h));
+	struct task_history *h = calloc(1, sizeof(*h));
 
 	if (!h)
 		return NULL;
@@ -78,7 +78,7 @@ struct history *history_new(struct spill_file *spill)
 	return NULL;
 }
 
-void history_free(struct history *h)
+void history_free(struct task_history *h)
 {
 	if (!h)
 		return;
@@ -104,7 +104,7 @@ void history_free(struct history *h)
 }
 
 /* Notes that @pid has had its present space since @time. */
-static struct error *note_space(struct history *h, int64_t pid, uint64_t time)
+static struct error *note_space(struct task_history *h, int64_t pid, uint64_t time)
 {
 	era_list *eras = entry_of(&h->eras, pid, sizeof(*eras));
 	struct space *space = machine_space(h->machine, pid);
@@ -141,7 +141,7 @@ static bool maps_code(const struct record *map)
 }
 
 /* Data that replaces nothing does not begin an era. */
-static struct error *apply_to_spaces(struct history *h, const struct record *rec)
+static struct error *apply_to_spaces(struct task_history *h, const struct record *rec)
 {
 	int64_t pid = record_i64(rec, F_PID);
 	const struct space *space = machine_space(h->machine, pid);
@@ -156,7 +156,7 @@ static struct error *apply_to_spaces(struct history *h, const struct record *rec
 	return h->started && rec->type != REC_EXIT ? note_space(h, pid, h->now) : NULL;
 }
 
-struct error *history_apply(struct history *h, const struct record *rec)
+struct error *history_apply(struct task_history *h, const struct record *rec)
 {
 	h->now = MAX(h->now, record_u64(rec, F_TIME));
 	if (rec->type == REC_MAP || rec->type == REC_COMM || rec->type == REC_FORK ||
@@ -167,18 +167,18 @@ struct error *history_apply(struct history *h, const struct record *rec)
 	return h->started && rec->type != REC_AUXINFO ? schedule_apply(h->schedule, rec) : NULL;
 }
 
-void history_start(struct history *h)
+void history_start(struct task_history *h)
 {
 	h->started = true;
 }
 
-struct error *history_finish(struct history *h)
+struct error *history_finish(struct task_history *h)
 {
 	return schedule_finish(h->schedule);
 }
 
 /* Also lowers *@change to the time at which the answer is next different. */
-static const struct space *space_at(const struct history *h, int64_t pid, uint64_t time,
+static const struct space *space_at(const struct task_history *h, int64_t pid, uint64_t time,
 				    uint64_t *change)
 {
 	const era_list *eras = idmap_get(&h->eras, (uint64_t)pid);
@@ -201,7 +201,7 @@ static const struct space *space_at(const struct history *h, int64_t pid, uint64
 
 /* A request for contexts, and its answer so far. */
 struct query {
-	const struct history *history;
+	const struct task_history *history;
 	uint64_t from, until;
 	context_list *out;
 };
@@ -262,7 +262,7 @@ static struct error *add_turns(const struct query *q, struct cpu_turns *turns)
 	return add_vacancy(q, before + SWITCH_MARGIN, UINT64_MAX);
 }
 
-struct error *history_contexts(struct history *h, const struct track *track, uint64_t from,
+struct error *history_contexts(struct task_history *h, const struct track *track, uint64_t from,
 			       uint64_t until, context_list *out)
 {
 	struct query q = { h, from, until, out };

@@ -29,21 +29,21 @@ static inline bool context_is_kernel(const struct context *c, uint64_t addr)
 	return addr >> 63 || (c->kernel && space_find(c->kernel, addr));
 }
 
-struct history;
+struct task_history;
 
 /* NULL when memory runs out. */
-struct history *history_new(struct spill_file *spill);
-void history_free(struct history *h);
+struct task_history *history_new(struct spill_file *spill);
+void history_free(struct task_history *h);
 
 /* Takes every record of one run. Until history_start(), only the present is kept. */
-struct error *history_apply(struct history *h, const struct record *rec);
-void history_start(struct history *h);
-struct error *history_finish(struct history *h);
+struct error *history_apply(struct task_history *h, const struct record *rec);
+void history_start(struct task_history *h);
+struct error *history_finish(struct task_history *h);
 
 /*
  * Fills @out with the contexts of @track from the time @from to @until: at least
  * one, in order. A @from of 0 means that the trace has no time. For one track,
  * @from may not decrease. The spaces last as long as @h.
  */
-struct error *history_contexts(struct history *h, const struct track *track, uint64_t from,
+struct error *history_contexts(struct task_history *h, const struct track *track, uint64_t from,
 			       uint64_t until, context_list *out);

@@ -11,7 +11,7 @@ struct plan {
 	/* The caller sets these, and zeroes the rest. */
 	const struct spill_file *spill;
 	const struct trace_setup *setup;
-	struct history *history;
+	struct task_history *history;
 	size_t size;		  /* a stretch ends at the first PSB after so many bytes */
 	struct progress progress; /* of the bytes that are handed out; plan_add() sets the total */
 

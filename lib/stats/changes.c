@@ -226,7 +226,8 @@ static void prune(struct segmentation *s)
 
 /* Describes the change from the end of piece @a to the start of @b, or from its start to b's end.
  */
-static bool is_change(const struct segmentation *s, struct fit a, struct fit b, struct change *c)
+static bool is_change(const struct segmentation *s, struct fit a, struct fit b,
+		      struct change_point *c)
 {
 	/* Noise comes and goes over the years, so that of these two pieces counts most. */
 	double local = (a.squares + b.squares + FREEDOM_MIN * s->variance) /
@@ -256,7 +257,7 @@ static struct error *add_drift(const struct segmentation *s, size_t first, size_
 			       changevec *changes)
 {
 	struct fit a = piece_at(s, first), b = piece_at(s, last);
-	struct change drift = {
+	struct change_point drift = {
 		.from = is_level(a) ? s->cuts.items[first + 1] - 1 : s->cuts.items[first],
 		.to = is_level(b) ? s->cuts.items[last] : s->cuts.items[last + 1] - 1,
 		.is_drift = true,
@@ -272,7 +273,7 @@ static struct error *list_changes(const struct segmentation *s, changevec *chang
 	size_t first = 0, pieces = s->cuts.len - 1;
 
 	for (size_t i = 1; i < pieces; i++) {
-		struct change step = { .from = s->cuts.items[i] - 1, .to = s->cuts.items[i] };
+		struct change_point step = { .from = s->cuts.items[i] - 1, .to = s->cuts.items[i] };
 
 		if (!is_change(s, piece_at(s, i - 1), piece_at(s, i), &step))
 			continue;

@@ -12,14 +12,14 @@ struct change_limits {
 	double beyond_noise; /* a level that only two values have must stand out by this */
 };
 
-struct change {
+struct change_point {
 	size_t from, to;      /* the last value before it, and the first after it */
 	double before, after; /* the levels there */
 	double noise;	      /* of the values around it */
 	bool is_drift;	      /* else a step, and to is from + 1 */
 };
 
-typedef VEC(struct change) changevec;
+typedef VEC(struct change_point) changevec;
 
 /* Replaces @changes with those of @values, in order. A single spike is none. */
 struct error *find_changes(const double *values, size_t n, struct change_limits limits,

@@ -142,6 +142,13 @@ test_what_the_scheduler_did_counts_only_if_asked_for() {
 	expect_status 1 presult regression --gate context-switches in
 }
 
+test_the_memory_of_a_small_process_wanders_between_batches() {
+	rss() { timings 10 "$1" 'name=max-rss  unit=KiB' | sed 's/^metric\tname/count\tevent/; s/\.[0-9]*$//'; }
+	expect_status 0 presult regression <(rss 1500) <(rss 1850)
+	expect_status 1 presult regression <(rss 1500) <(rss 2200)
+	expect_status 1 presult regression <(rss 100000) <(rss 104000)
+}
+
 test_another_cpu_excuses_only_what_depends_on_it() {
 	expect_status 0 presult regression <(timings 10 100 '' cpuid=Old-1) <(timings 10 200 '' cpuid=New-2)
 	expect_grep '^inconclusive .*different CPUs; measure both on one machine' out

@@ -37,6 +37,8 @@ setup() {
 			timings 3 $((1000 + wobble * 3 + (n >= 7) * 100)) '' "name=cloud  host=job$n"
 			timings 3 $(((1000 + wobble * 3 + (n >= 12) * 100) * (1 + n / 2 % 2))) '' "name=pool  cpuid=${cpus[n / 2 % 2]}"
 			printf 'run\tname=built\n%s\nend\n' "$(size $((100 + (n == 3) * 50 + (n >= 15) * 10 + (n == 16) * 10)))"
+			printf '%s\n' 'run  name=loaded' 'count  event=cpu-clock  value=30000000' \
+				"count  event=wall-time  value=$((30 + (n >= 10) * 30))000000" "end  queued=$(((n >= 10) * 30000000))" | records
 			printf 'run\tname=profiled\n'
 			samples 20 'main;parse'
 			samples $((10 + (n >= 4) * 15)) 'main;checksum'
@@ -65,6 +67,7 @@ test_drift_is_blamed_on_no_commit() {
 
 test_nor_is_another_machine() {
 	expect_eq "$(story 'moved/*')" 'machine 4 5 -20'
+	expect_eq "$(story 'loaded/*')" 'machine 9 10 100'
 }
 
 test_machines_that_change_all_the_time_hide_no_step() {
@@ -85,7 +88,7 @@ test_a_range_a_threshold_and_conditions_narrow_it() {
 
 test_the_function_is_named() {
 	need jq
-	presult history -f json --gate wall-time "$FIXTURE/store::main" >out
+	presult history -f json --gate 'profiled/*' "$FIXTURE/store::main" >out
 	expect_eq "$(jq -c '.rows[] | [.to, .function, .note]' out)" '["c000004","checksum","15 ms more per run in checksum"]'
 }
 
@@ -110,7 +113,7 @@ test_for_people() {
 test_the_plot() {
 	need xmllint
 	presult history -o h.svg "$FIXTURE/store::main"
-	expect_eq "$(xpath 'count(//polyline)' h.svg) $(xpath 'count(//polygon)' h.svg)" '11 11'
+	expect_eq "$(xpath 'count(//polyline)' h.svg) $(xpath 'count(//polygon)' h.svg)" '13 13'
 	expect_eq "$(xpath 'count(//g[@class="regression"])' h.svg) $(xpath 'count(//g[@class="drift"])' h.svg)" '6 1'
 	expect_grep '&lt;step&gt;: time' h.svg
 }

@@ -238,7 +238,7 @@ struct error *render_history(struct sheet *s, const struct history_changes *c, s
 
 	/* A page is read from the top, and a terminal from the bottom. */
 	render_history_title(&title, c);
-	if (s->format != FORMAT_TEXT)
+	if (s->format == FORMAT_MARKDOWN)
 		sheet_heading(s, "%s", buf_cstr(&title));
 	put_for_people(s, c, limit);
 	if (s->format == FORMAT_TEXT)

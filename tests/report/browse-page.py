@@ -90,6 +90,14 @@ def try_comparison(b):
     expect(click_frame(b, 0.1, 2), "checksum 40 ms · 57.14% · +300.0% from the base · app")
 
 
+def try_history(b):
+    b.open("history.html")
+    expect(b.text("figcaption"), "app: size +50.0% at c000007")
+    sixth, seventh = (b.box(f"circle:nth-of-type({n})") for n in (6, 7))
+    assert sixth["x"] < b.box(".step")["x"] < seventh["x"] and seventh["y"] < sixth["y"]
+    assert "moody" in b.text("main") and "1 flaky" in b.text("header")
+
+
 with browser() as chromium:
     try_flame_graph(chromium)
     try_table(chromium)
@@ -97,3 +105,4 @@ with browser() as chromium:
     try_many_stacks(chromium)
     try_awkward(chromium, sys.argv[1])
     try_comparison(chromium)
+    try_history(chromium)

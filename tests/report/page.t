@@ -24,6 +24,12 @@ test_the_page_in_a_browser() {
 	presult report -q -o many.html many
 	presult report -f tsv --sort total -l 5 many | columns name total | sed 's/|\|$/%&/g' >many.tsv
 	slower | presult regression -q --exit-zero -o comparison.html
+	for commit in {1..12}; do
+		printf 'run\tname=app\nmetric\tname=size\tvalue=%d\ntest\tname=moody\tstatus=pass\tretries=%d\nend\n' \
+			$((commit < 7 ? 100 : 150)) $((commit % 2)) |
+			presult store -q -B main --commit "$(printf 'c%06d' "$commit")" --commit-number "$commit" - store
+	done
+	presult history -q -o history.html store::main
 	python3 -B "$HERE/browse-page.py" "$SHOWN"
 }
 

@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "report/history.h"
 
-enum { DOTS_MAX = 300 };
+enum { DOTS_MAX = 300, POINTS_MAX = 600 };
 
 static void put_number(struct buf *out, const char *before, double value)
 {
@@ -59,6 +60,69 @@ void chart_metrics(struct buf *out, const struct comparison *c, size_t limit)
 			continue;
 		buf_puts(out, count++ ? ",\n" : "");
 		put_metric(out, f);
+	}
+	buf_putc(out, ']');
+}
+
+/* Where there are more points than pixels, one stands for several, and its band covers them. */
+static void put_points(struct buf *out, const struct metric_history *m)
+{
+	size_t stride = m->points.len / POINTS_MAX + 1;
+
+	buf_puts(out, ",\"points\":[");
+	for (size_t i = 0; i < m->points.len; i += stride) {
+		const struct history_point *first = &m->points.items[i];
+		double low = first->value, high = first->value;
+
+		for (size_t k = 0; k < MIN(stride, m->points.len - i); k++) {
+			low = fmin(low, fmin(first[k].low, first[k].value));
+			high = fmax(high, fmax(first[k].high, first[k].value));
+		}
+		put_number(out, i ? ",[" : "[", first->revision);
+		put_number(out, ",", first->value);
+		put_number(out, ",", low);
+		put_number(out, ",", high);
+		buf_putc(out, ']');
+	}
+	buf_putc(out, ']');
+}
+
+static void put_steps(struct buf *out, const struct history_changes *c,
+		      const struct metric_history *m)
+{
+	size_t count = 0;
+
+	buf_puts(out, ",\"steps\":[");
+	vec_for_each(change, &c->all) {
+		if (change->metric != m)
+			continue;
+		buf_printf(out, "%s{\"verdict\":\"%s\",\"from\":%u,\"to\":%u", count++ ? "," : "",
+			   verdict_names[change->verdict], MIN(change->from, change->to),
+			   change->to);
+		put_number(out, ",\"change\":", change->percent);
+		buf_puts(out, ",\"culprit\":");
+		escape_json(out, str_from(change->function));
+		buf_putc(out, '}');
+	}
+	buf_putc(out, ']');
+}
+
+void chart_history(struct buf *out, const struct history_changes *c, size_t limit)
+{
+	buf_puts(out, "\"commits\":[");
+	for (uint32_t i = 0; i < c->history->revisions.len; i++) {
+		buf_puts(out, i ? "," : "");
+		escape_json(out, revision_for_people(c->history, i));
+	}
+	buf_puts(out, "],\n\"series\":[");
+	for (size_t i = 0; i < MIN(c->courses.len, limit ? limit : SIZE_MAX); i++) {
+		const struct metric_history *m = c->courses.items[i].metric;
+
+		buf_puts(out, i ? ",\n" : "");
+		open_chart(out, m->label, m->name, &m->unit);
+		put_points(out, m);
+		put_steps(out, c, m);
+		buf_putc(out, '}');
 	}
 	buf_putc(out, ']');
 }

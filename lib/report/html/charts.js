@@ -13,7 +13,7 @@
  * @property {string} name
  * @property {string} unit
  * @property {number[][]} points each is a revision, a value and its interval
- * @property {{ at: number, verdict: string, text: string }[]} steps `at` is the first revision after
+ * @property {{ verdict: string, from: number, to: number, change: number | null, culprit: string }[]} steps
  */
 
 /**
@@ -109,8 +109,10 @@ function drawSeries({ points, steps, unit }, commits, width) {
 		...(points.length > width / 4 ? [] : points).map(([at, value]) => svg('circle',
 			{ class: 'base', cx: x(at), cy: y.place(value), r: 2.5 },
 			svg('title', {}, `${commits[at]}: ${amount(value, unit)}`))),
-		...steps.map(({ at, verdict, text }) => svg('line',
-			{ class: `step ${verdict}`, x1: x(at - 0.5), x2: x(at - 0.5), y1: 2, y2: 142 }, svg('title', {}, text))),
+		...steps.map(({ from, to, verdict }) => svg('rect', {
+			class: `step ${verdict}`, y: 2, height: 140,
+			...to - from > 1 ? { x: x(from), width: x(to) - x(from) } : { x: x(to - 0.5), width: 1 },
+		})),
 	];
 }
 
@@ -119,6 +121,8 @@ function drawSeries({ points, steps, unit }, commits, width) {
  * @param {string[]} commits
  */
 function seriesFigure(series, commits) {
-	const notes = series.steps.map(({ verdict, text }) => html('span', { class: verdict }, ` ${text}`));
+	const notes = series.steps.map(({ verdict, from, to, change, culprit }) => html('span', { class: verdict },
+		` ${change === null ? 'from 0' : signed(change)} ${to - from > 1 ? `from ${commits[from]} to` : 'at'} ` +
+		`${commits[to]}${culprit && `, in ${culprit}`}`));
 	return figure('', [html('b', {}, series.name), ...notes], 160, width => drawSeries(series, commits, width));
 }

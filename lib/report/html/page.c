@@ -4,6 +4,7 @@
  */
 #include "base/escape.h"
 #include "report/comparison.h"
+#include "report/history.h"
 #include "report/html/charts.h"
 #include "report/html/timeline.h"
 #include "report/profile.h"
@@ -165,6 +166,24 @@ static struct error *write_comparison(const struct destination *to, const struct
 	return close_page(&sheet, put_comparison(&sheet, to, c));
 }
 
+static struct error *write_history(const struct destination *to, const struct history_changes *c)
+{
+	size_t limit = destination_rows(to, HISTORY_ROWS);
+	struct buf title = { 0 };
+	struct sheet sheet;
+	struct error *err;
+
+	render_history_title(&title, c);
+	open_page(to, &sheet, &title);
+	sheet_heading(&sheet, "%s", buf_cstr(&title));
+	buf_release(&title);
+	put_markup(&sheet, OPEN_TABLES);
+	err = render_history(&sheet, c, limit);
+	put_markup(&sheet, OPEN_DATA);
+	chart_history(sheet.out, c, limit);
+	return close_page(&sheet, err);
+}
+
 const struct report_format html_format = {
 	.name = "html",
 	.suffixes = ".html .htm",
@@ -175,4 +194,5 @@ const struct report_format html_format = {
 	.free_listener = free_timeline,
 	.write_report = write_report,
 	.write_comparison = write_comparison,
+	.write_history = write_history,
 };

@@ -26,6 +26,7 @@ static struct error *read_events(struct adoption *to, const struct diag *diag)
 	struct error *err;
 
 	TRY(reader_open(standard_input, diag, &reader));
+	reader_allow_empty(reader);
 	err = reader_drain(reader, (struct sink){ adopt, to });
 	reader_free(reader);
 	if (!err && to->list->events.len == before)

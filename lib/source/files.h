@@ -10,6 +10,7 @@ struct source_file {
 	struct str full_path;	     /* on disk or in the tree; empty for standard input */
 	const struct store_tag *tag; /* or NULL */
 	struct pause_hook pause;
+	bool refuse_empty; /* a stream without a byte is a cut */
 	struct source_walk *walk;
 };
 

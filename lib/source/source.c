@@ -113,6 +113,8 @@ struct error *source_file_read(struct source_file *f)
 	f->file.in = NULL;
 	TRY(reader_on(in, f->file.diag, &reader));
 	reader_on_pause(reader, f->pause);
+	if (!f->refuse_empty)
+		reader_allow_empty(reader);
 	err = reader_drain(reader, f->file.sink);
 	reader_free(reader);
 	return err;
@@ -139,6 +141,8 @@ static struct error *read_file(void *ctx, struct source_file *f)
 	f->file.skip_logs = opts->skip_logs;
 	f->file.attach = opts->attach;
 	f->pause = opts->pause;
+	f->refuse_empty =
+		opts->demand == SOURCE_ANY && !f->file.path; /* judge() sees to the rest */
 	return opts->on_file ? opts->on_file(opts->ctx, f) : source_file_read(f);
 }
 

@@ -13,6 +13,7 @@ struct reader {
 	const char *const *paths; /* yet to be opened, or NULL */
 	const struct diag *diag;
 	struct pause_hook pause;
+	bool may_be_empty;
 	struct error *cut; /* the latest */
 
 	/* Of the file being read. */
@@ -65,6 +66,11 @@ void reader_free(struct reader *r)
 	buf_release(&r->run_label);
 	arena_release(&r->scratch);
 	free(r);
+}
+
+void reader_allow_empty(struct reader *r)
+{
+	r->may_be_empty = true;
 }
 
 void reader_on_pause(struct reader *r, struct pause_hook hook)
@@ -244,10 +250,19 @@ static inline struct error *follow(struct reader *r, const struct record *rec)
 	}
 }
 
+/* A producer that is killed before its first byte leaves nothing else to tell it by. */
+static void note_emptiness(struct reader *r)
+{
+	diag_error(r->diag, r->cut);
+	r->cut = error_of(ERROR_CUT, "%s is empty; see why its writer stopped", input_name(r->in));
+}
+
 static struct error *next_file(struct reader *r, bool unfinished)
 {
 	if (unfinished || r->in_run || r->record_due)
 		note_cut(r);
+	else if (!input_offset(r->in) && !r->may_be_empty)
+		note_emptiness(r);
 	input_free(r->in);
 	r->in = NULL;
 	r->has_header = r->record_due = r->binary.started = false;

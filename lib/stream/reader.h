@@ -22,6 +22,9 @@ struct error *reader_on(struct input *in, const struct diag *diag, struct reader
 /* Accepts NULL. */
 void reader_free(struct reader *r);
 
+/* Unless this is called, a file without a single byte is a cut. */
+void reader_allow_empty(struct reader *r);
+
 void reader_on_pause(struct reader *r, struct pause_hook hook);
 
 /*

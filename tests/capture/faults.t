@@ -18,6 +18,19 @@ test_sigkill_leaves_a_readable_cut() {
 	done
 }
 
+# What a capture leaves if it is killed before its first byte.
+test_an_empty_input_is_no_success() {
+	local tool
+	echo precious >old.svg
+	for tool in pbuildid pctxsw pdecode 'pdecode --annotate main' 'pfetch debuginfo' 'presult cat' \
+		'presult report' 'presult regression' 'presult report -o old.svg'; do
+		# shellcheck disable=SC2086
+		expect_status 2 $tool
+		expect_grep 'standard input(: no results| is empty)' err
+	done
+	expect_eq "$(<old.svg)" precious
+}
+
 is_readable() { { pdecode "$1" 2>/dev/null || true; } >seen && has_samples "$2" seen; }
 
 test_sigkill_while_compressing() {

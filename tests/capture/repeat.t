@@ -103,6 +103,7 @@ test_without_a_count_it_stops_when_it_knows() {
 	expect_between 2 "$(field run rep raw | tail -n 1)" 100
 	expect_eq "$(field run rep raw | uniq -c | awk '{ print $1 }' | sort -u)" 2
 	expect_eq "$(field run until raw | sort -u)" 2
+	expect_status 1 presult regression raw
 }
 
 test_the_budget_ends_what_cannot_be_decided() {

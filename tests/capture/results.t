@@ -29,6 +29,9 @@ test_each_process_gives_one_value_of_each_benchmark() {
 test_it_stops_on_the_harness_metrics() {
 	pcapture -q --count --results - --base "$FIXTURE/harness 1000" -- "$FIXTURE/harness" 1200 >raw
 	expect_between 2 "$(field run rep raw | tail -n 1)" 20
+	expect_status 1 presult regression raw
+	expect_grep '^regression.*BenchmarkParse' out
+	refute_grep '^regression.*BenchmarkEmit' out
 	pcapture -q --count --results - --base "$FIXTURE/harness 1000" -- "$FIXTURE/harness" 1000 >raw
 	expect_between 2 "$(field run rep raw | tail -n 1)" 20
 	expect_status 0 presult regression raw

@@ -33,12 +33,13 @@ test_trouble_loses_no_file() {
 	expect_grep 'No space left' err
 }
 
-test_empty_input_gives_whole_documents() {
+test_a_stream_without_records_gives_whole_documents() {
 	need jq xmllint
-	presult report -f json </dev/null 2>err | jq -e '.version == 1'
+	printf 'pstream\tversion=1\n' >in
+	presult report -f json <in 2>err | jq -e '.version == 1'
 	expect_grep 'standard input is empty' err
-	presult report -f trace </dev/null | jq -e '.traceEvents == []'
-	presult report -f svg </dev/null | xmllint --noout -
+	presult report -f trace in | jq -e '.traceEvents == []'
+	presult report -f svg in | xmllint --noout -
 }
 
 test_folded() {

@@ -222,10 +222,9 @@ static struct error *parse_stream(struct harness *h, struct str stream)
 	struct input *in;
 	struct error *err;
 
-	if (!stream.len)
-		return NULL;
 	TRY(input_from_memory("the command's results", stream, &in));
 	TRY(reader_on(in, NULL, &reader));
+	reader_allow_empty(reader);
 	err = reader_drain(reader, (struct sink){ gather, &g });
 	reader_free(reader);
 	buf_release(&g.key);

@@ -14,3 +14,7 @@ $(FETCH_ORIGIN): always
 EMBEDDERS += $O/lib/fetch/recipe.o
 $O/lib/fetch/recipe.o: lib/fetch/recipes.conf $(FETCH_ORIGIN)
 $O/lib/fetch/recipe.o: private ALL_CPPFLAGS += -DFETCH_ORIGIN='"$(FETCH_ORIGIN)"'
+
+EMBEDDERS += $O/lib/fetch/upgrade.o
+$O/lib/fetch/upgrade.o: $(EVENTS_SETTING)
+$O/lib/fetch/upgrade.o: private ALL_CPPFLAGS += -DEVENTS_SETTING='"$(EVENTS_SETTING)"'

@@ -26,6 +26,8 @@ static const char *expand(const struct steps *s, struct str word)
 			buf_puts(&out, s->prefix);
 		} else if (str_eat(&word, "{remote}")) {
 			buf_puts(&out, s->remote);
+		} else if (str_eat(&word, "{events}")) {
+			buf_puts(&out, s->events);
 		} else if (str_eat(&word, "{jobs}")) {
 			buf_put_u64(&out, jobs);
 		} else {

@@ -5,9 +5,9 @@
 
 struct steps {
 	struct job *job;
-	const char *dir;	     /* where they run */
-	const char *prefix, *remote; /* for {prefix} and {remote} */
-	const char *log;	     /* the file that their output is appended to */
+	const char *dir;		      /* where they run */
+	const char *prefix, *remote, *events; /* for {prefix}, {remote} and {events} */
+	const char *log;		      /* the file that their output is appended to */
 };
 
 /* Runs each command of @key, and ends one that takes over @seconds, unless that is 0. */

@@ -12,6 +12,12 @@
 
 enum { SHORT_COMMIT = 12, TEST_SECONDS = 60 };
 
+#ifdef EVENTS_SETTING
+EMBED_FILE(own_tables, EVENTS_SETTING);
+#else
+static const char own_tables[] = "";
+#endif
+
 struct upgrade {
 	struct job job;
 	const char *tool, *prefix;
@@ -124,12 +130,27 @@ static struct error *get_source(struct upgrade *u, const char *dest)
 	return missing_packages(&u->job, dest);
 }
 
+/* The event tables that were linked into this copy, so that the next one has them too. */
+static const char *find_tables(struct upgrade *u)
+{
+	const char *dir = job_printf(&u->job, "%.*s", STR_ARG(str_trim(str_from(own_tables))));
+
+	if (getenv("EVENTS"))
+		return getenv("EVENTS");
+	if (!*dir || dir_exists(dir))
+		return dir;
+	diag_say(u->job.diag, "the event tables in %s are gone; get others with pfetch events",
+		 dir);
+	return "";
+}
+
 static struct error *build(struct upgrade *u, const char **version)
 {
 	struct job *job = &u->job;
 	struct steps steps = { .job = job,
 			       .dir = job_printf(job, "%s/source", job->scratch),
 			       .remote = u->source.shown,
+			       .events = find_tables(u),
 			       .log = job_printf(job, "%s/build.log", job->dir) };
 	struct error *err;
 

@@ -14,6 +14,7 @@ setup() {
 		>@mkdir -p '$(BINDIR)' '$(PREFIX)/share/man/man1'
 		>@for tool in $$(cat cmd/tools); do install cmd/tool '$(BINDIR)'/$$tool; done
 		>@cp man/* '$(PREFIX)/share/man/man1'
+		>@echo '$(origin EVENTS) $(EVENTS)' | sed -n 's/^command line //p' >'$(PREFIX)/tables'
 		>@find . -type f | sort >'$(PREFIX)/sources'
 	EOF
 	sed -i 's/^>/\t/' up/Makefile
@@ -103,6 +104,12 @@ test_each_channel() {
 	release 1.11.0
 	upgrade -q rc && expect_version 1.11.0
 	expect_tidy
+}
+
+test_event_tables_go_into_the_build() {
+	start
+	EVENTS=/some/tables upgrade -q
+	expect_eq "$(<"$own/current/tables")" /some/tables
 }
 
 test_without_tags_the_default_is_head() {

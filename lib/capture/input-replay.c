@@ -17,6 +17,9 @@ void input_replay_init(struct input_replay *r)
 {
 	struct stat st;
 
+	/* If we were started without one, the descriptor is by now something of our own. */
+	if (fcntl(STDIN_FILENO, F_GETFD))
+		return;
 	*r = (struct input_replay){ .start = lseek(STDIN_FILENO, 0, SEEK_CUR) };
 	if (r->start >= 0)
 		r->kind = REPLAY_FILE;

@@ -9,8 +9,6 @@
 
 #define CHUNK (256 * KIB)
 
-enum keeper_status { KEEPER_DONE, KEEPER_FAILED, KEEPER_READER_GONE };
-
 static struct error *do_nothing(void *ctx UNUSED)
 {
 	return NULL;
@@ -39,9 +37,10 @@ static struct error *keep(int from, uint64_t cap, const struct diag *diag)
 	TRY(spool_open(output, cap, (struct pause_hook){ do_nothing, NULL }, diag, &spool));
 	spool_hold(spool);
 	err = copy_all(from, output);
-	return error_worst(err, spool_close(spool));
+	return error_worst(spool_close(spool), err);
 }
 
+/* Its exit status is an errno. */
 static _Noreturn void be_keeper(const int ends[2], int to, uint64_t cap, const struct diag *diag)
 {
 	struct error *err;
@@ -50,10 +49,9 @@ static _Noreturn void be_keeper(const int ends[2], int to, uint64_t cap, const s
 	close(ends[1]);
 	dup2(to, STDOUT_FILENO);
 	err = keep(ends[0], cap, diag);
-	if (err && err->kind == ERROR_CLOSED)
-		_exit(KEEPER_READER_GONE);
-	diag_error(diag, err);
-	_exit(err ? KEEPER_FAILED : KEEPER_DONE);
+	if (!err)
+		_exit(EXIT_SUCCESS);
+	_exit(err->kind == ERROR_CLOSED ? EPIPE : err->errnum ?: EIO);
 }
 
 struct error *output_keeper_start(struct output_keeper *k, const struct output *output,
@@ -90,7 +88,9 @@ struct error *output_keeper_finish(struct output_keeper *k)
 	dup3(STDERR_FILENO, output_fd(k->output), O_CLOEXEC);
 	TEMP_FAILURE_RETRY(waitpid(k->pid, &status, 0));
 	k->pid = 0;
-	if (WIFEXITED(status) && WEXITSTATUS(status) == KEEPER_READER_GONE)
+	if (!status)
+		return NULL;
+	if (WEXITSTATUS(status) == EPIPE)
 		return error_of(ERROR_CLOSED, "%s: closed by its reader", output_name(k->output));
-	return status ? error_new("%s: not all could be written", output_name(k->output)) : NULL;
+	return error_os(WEXITSTATUS(status) ?: EINTR, "%s: cannot write", output_name(k->output));
 }

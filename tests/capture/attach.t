@@ -75,7 +75,7 @@ test_one_cpu() {
 	cpu=$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)
 	taskset -c "$cpu" "$FIXTURE/workload" announce ready burn 60000 &
 	wait_for test -e ready
-	pcapture -C "$cpu" -d 0.5 --text -o raw
+	pcapture -C "$cpu" --text -o raw -- taskset -c "$cpu" "$FIXTURE/workload" split 100
 	expect_eq "$(field sample cpu raw | sort -u)" "$cpu"
 	expect_own_process_named raw $!
 	expect_status 125 pcapture -C 16000 -d 0.1

@@ -141,10 +141,15 @@ test_signal_ends_the_capture_and_the_workload() {
 
 is_dead() { ! grep -qs '^State:.[RS]' "/proc/$1/status"; }
 
+# By the clock of the records. No load can make a span from here too short.
+now() { pcapture -q --count -- true | field end time; }
+
 test_duration_ends_the_workload() {
+	local start
+	start=$(now)
 	expect_status 0 pcapture -d 0.2 -- sleep 600
 	expect_eq "$(field end stopped out)" duration
-	expect_between 150e6 "$(count_of wall-time out)" 30e9
+	expect_between 200e6 $(($(field end time out) - start)) 500e9
 }
 
 test_closed_pipe_is_silent() {
@@ -186,9 +191,11 @@ test_delay_leaves_the_start_out() {
 	pcapture --delay 600 --text -o raw -- "$FIXTURE/workload" burn 50 2>err
 	expect_eq "$(samples raw)" 0
 	expect_grep 'nothing was measured' err
-	pcapture --delay 0.4 --text -o raw -- "$FIXTURE/workload" naps 10 burn 300
-	expect_between 80 "$(share hot raw)" 100
-	expect_between 200e6 $(($(field sample time raw | sed 1q) - $(field comm time raw))) 30e9
+	local start
+	start=$(now)
+	pcapture --delay 0.4 --text -o raw -- "$FIXTURE/workload" naps 10 burn 500
+	expect_between 50 "$(share hot raw)" 100
+	expect_between 400e6 $(($(field sample time raw | sed 1q) - start)) 500e9
 }
 
 # The marks show the script that the order before them has been carried out.

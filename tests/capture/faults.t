@@ -36,7 +36,7 @@ is_readable() { { pdecode "$1" 2>/dev/null || true; } >seen && has_samples "$2" 
 test_sigkill_while_compressing() {
 	pcapture -F 10000 -o raw.zst -- "$FIXTURE/workload" burn 60000 &
 	wait_for is_readable raw.zst 1000
-	kill -KILL $! "$(field comm pid seen)"
+	kill -KILL $! "$(field comm pid seen | uniq)"
 	wait $! || true
 	expect_status 2 pbuildid raw.zst
 	expect_between 900 "$(grep -c sym=hot out)" 1e6
@@ -94,6 +94,8 @@ test_full_disk() {
 
 test_failed_last_write_is_trouble() {
 	expect_status 125 pcapture -o /dev/full -- true
+	expect_grep 'No space left' err
+	expect_status 125 pcapture -q -r 2 -o /dev/full -- true
 	expect_grep 'No space left' err
 }
 

@@ -99,7 +99,7 @@ expect_both_jit_names() {
 test_jit_address_used_twice() {
 	need_x86
 	pcapture --text -o raw -- "$FIXTURE/workload" jit 150
-	rm "/tmp/perf-$(field comm pid raw).map"
+	rm "/tmp/perf-$(field comm pid raw | uniq).map"
 	expect_both_jit_names raw
 	expect_time_order raw
 }

@@ -21,7 +21,7 @@ test_awkward_programs() {
 		echo "$name" >&2
 		# shellcheck disable=SC2086
 		pcapture -q -- $command </dev/null | pbuildid >named
-		[[ $name != jit ]] || rm "/tmp/perf-$(field comm pid named).map"
+		[[ $name != jit ]] || rm "/tmp/perf-$(field comm pid named | uniq).map"
 		grep -F mode=user named | field sample frames >stacks
 		expect_between 80 "$(share "$suffix" <stacks)" 100
 		[[ $name != qsort && $name != signal ]] || grep -F "$suffix" stacks >chosen

@@ -94,7 +94,7 @@ static struct error *add_interpreted(struct hotspot_frames *f, size_t at, uint64
 	uint64_t addr = field_at(copy, at - (size_t)SLOT_METHOD * WORD, WORD), place, live;
 	const struct java_method *method;
 
-	if (at < place_slot * WORD || !addr || addr % WORD ||
+	if (!addr || addr % WORD ||
 	    field_at(copy, at - (size_t)SLOT_CALLER_SP * WORD, WORD) - (sp + at) > LOCALS_MAX)
 		return NULL;
 	TRY(hotspot_method(f->blobs->methods, addr, sample, &method));

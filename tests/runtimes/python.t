@@ -137,6 +137,23 @@ test_stack_deeper_than_its_copy() {
 	expect_samples '^<module> \(app.py\)(;down){201}'
 }
 
+test_waits() {
+	cat >app.py <<-EOF
+		import select, time
+		def nap(): time.sleep(.1)
+		def poll(): select.select([], [], [], .002)
+		for _ in range(3):
+		    nap()
+		    for _ in range(50): poll()
+	EOF
+	need_perf_events
+	pcapture -q --switch -- $PYTHON app.py | pctxsw --off-cpu >raw
+	name_raw
+	expect_samples '^<module> \(app.py\);nap;.*nanosleep'
+	expect_samples '^<module> \(app.py\);poll;.*select'
+	refute_grep 'nap;.*select|poll;.*nanosleep' stacks
+}
+
 test_stream_holds_none_of_the_programs_data() {
 	echo 'hunter2-hunter2' >secret
 	profile -- $PYTHON -c $'import time\nkey = open("secret").read()\ndef f(k):\n  while time.process_time() < .1: k * 9\nf(key)'

@@ -1,18 +1,15 @@
 #include "capture/runtime/found-stacks.h"
 
-struct found_stack *found_stacks_add(struct found_stacks *f, const struct record *sample,
-				     size_t depth)
+struct error *found_stacks_add(struct found_stacks *f, const struct record *sample,
+			       struct found_stack *found)
 {
-	struct found_stack *found = calloc(1, sizeof(*found) + 2 * depth * sizeof(*found->words));
-
 	if (!found || !vec_push(&f->waiting, found)) {
 		free(found);
-		return NULL;
+		return error_nomem();
 	}
 	found->time = record_u64(sample, F_TIME);
 	found->tid = record_i64(sample, F_TID);
-	found->depth = depth;
-	return found;
+	return NULL;
 }
 
 const struct found_stack *found_stacks_take(struct found_stacks *f, const struct record *sample)

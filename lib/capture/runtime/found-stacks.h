@@ -19,9 +19,19 @@ struct found_stacks {
 	struct found_stack *lent;
 };
 
-/* A new one for @sample, to fill in. NULL when memory runs out. */
-struct found_stack *found_stacks_add(struct found_stacks *f, const struct record *sample,
-				     size_t depth);
+/* To fill in, and to free(). NULL when memory runs out. */
+static inline struct found_stack *found_stack_new(size_t depth)
+{
+	struct found_stack *found = calloc(1, sizeof(*found) + 2 * depth * sizeof(*found->words));
+
+	if (found)
+		found->depth = depth;
+	return found;
+}
+
+/* Takes over @found, which is for @sample, even on failure. NULL stands for a lack of memory. */
+struct error *found_stacks_add(struct found_stacks *f, const struct record *sample,
+			       struct found_stack *found);
 
 /* Lends the one for @sample until the next call, or gives NULL. It drops all that are older. */
 const struct found_stack *found_stacks_take(struct found_stacks *f, const struct record *sample);

@@ -87,14 +87,12 @@ static struct error *look_locked(struct cgo_program *p, const struct sighting *s
 
 	if (!depth || !sighting_is_unchanged(s, anchor + WORD))
 		return NULL;
-	found = found_stacks_add(&p->found, s->sample, depth);
-	if (!found)
-		return error_nomem();
-	for (size_t i = 0; i < depth; i++) {
+	found = found_stack_new(depth);
+	for (size_t i = 0; found && i < depth; i++) {
 		found->words[i] = p->callers[depth - 1 - i];
 		found->words[depth + i] = anchor;
 	}
-	return NULL;
+	return found_stacks_add(&p->found, s->sample, found);
 }
 
 /* The word may be left from an earlier call. The unwinder will tell, by the anchor. */

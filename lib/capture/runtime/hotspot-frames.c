@@ -114,7 +114,7 @@ static bool is_in_cache(const struct hotspot_frames *f, uint64_t addr)
 	return addr - f->blobs->low < f->blobs->high - f->blobs->low;
 }
 
-/* Without a copy, the kernel's chain of frame pointers is all there is to name. */
+/* The kernel's chain of frame pointers may reach further than the copy, if there is one. */
 static struct error *describe_chain(struct hotspot_frames *f, const struct record *sample)
 {
 	struct addrs stack = record_addrs(sample, F_STACK);
@@ -134,8 +134,7 @@ struct error *hotspot_frames_add(struct hotspot_frames *f, struct record *sample
 	struct str copy = record_str(sample, F_USTACK);
 	uint64_t sp = record_stack_pointer(sample), pc = register_of(sample, REGISTER_IP);
 
-	if (!copy.len)
-		return describe_chain(f, sample);
+	TRY(describe_chain(f, sample));
 	f->places.len = f->anchors.len = 0;
 	for (size_t at = copy.len / WORD * WORD; at;) {
 		uint64_t word = field_at(copy, at -= WORD, WORD);
@@ -145,7 +144,7 @@ struct error *hotspot_frames_add(struct hotspot_frames *f, struct record *sample
 		TRY(add_compiled(f, word, sp + at, sample));
 		TRY(add_interpreted(f, at, sp, sample));
 	}
-	if (is_in_cache(f, pc))
+	if (copy.len && is_in_cache(f, pc))
 		TRY(add_compiled(f, pc | INTERRUPTED, sp - WORD, sample));
 	if (!f->places.len)
 		return NULL;

@@ -14,7 +14,9 @@
 #include "capture/runtime/found-stacks.h"
 #include "capture/runtime/python-code.h"
 #include "capture/runtime/runtime.h"
+#include "capture/runtime/sleepers.h"
 #include "capture/runtime/watchers.h"
+#include "capture/stack-copy.h"
 
 /* After this, the present says little about the moment of a sample. */
 #define LATE_MAX (20 * NSEC_PER_MSEC)
@@ -26,6 +28,7 @@ struct python {
 	struct python_layout layout;
 	struct watch watch;
 	uint64_t watched_since;
+	struct sleepers sleepers;
 
 	pthread_mutex_t lock; /* for the rest */
 	struct python_threads threads;
@@ -79,24 +82,35 @@ static bool is_running(struct python *p, pid_t tid)
 	return name_end && str_starts(str_from(name_end), ") R");
 }
 
+/* NULL when memory runs out. */
+static struct found_stack *copy_frames(const struct python *p)
+{
+	size_t depth = p->stack.frames.len;
+	struct found_stack *copy = found_stack_new(depth);
+
+	if (!copy)
+		return NULL;
+	copy->mark = p->codes.count;
+	copy->cut = p->stack.cut;
+	for (size_t i = 0; i < depth; i++) {
+		const struct python_frame *frame = &p->stack.frames.items[depth - 1 - i];
+
+		copy->words[i] = frame->instruction;
+		copy->words[depth + i] = i || !copy->cut ? frame->anchor : 0;
+	}
+	return copy;
+}
+
 /* Without frames, it says only that the sample lacks them. */
 static struct error *keep(struct python *p, const struct record *sample, bool joined, bool inexact)
 {
-	size_t depth = p->stack.frames.len;
-	struct found_stack *kept = found_stacks_add(&p->found, sample, depth);
+	struct found_stack *found = copy_frames(p);
 
-	if (!kept)
-		return error_nomem();
-	kept->mark = p->codes.count;
-	kept->apart = !joined;
-	kept->inexact = inexact || !depth;
-	kept->cut = p->stack.cut;
-	for (size_t i = 0; i < depth; i++) {
-		kept->words[i] = p->stack.frames.items[depth - 1 - i].instruction;
-		kept->words[depth + i] =
-			i || !kept->cut ? p->stack.frames.items[depth - 1 - i].anchor : 0;
+	if (found) {
+		found->apart = !joined;
+		found->inexact = inexact || !found->depth;
 	}
-	return NULL;
+	return found_stacks_add(&p->found, sample, found);
 }
 
 static bool is_too_late(const struct sighting *s)
@@ -142,24 +156,61 @@ static bool was_missed(const struct python *p, uint64_t time)
 	return time < p->watched_since && time > p->guest->born + LATE_MAX;
 }
 
+static struct error *read_sleeper(void *ctx, pid_t tid, struct found_stack **out)
+{
+	struct python *p = ctx;
+	struct error *err;
+
+	pthread_mutex_lock(&p->lock);
+	err = python_frames_read(&p->threads, tid, &p->guest->context->pages, &p->stack);
+	if (!err && p->stack.frames.len)
+		err = python_codes_resolve(&p->codes, tid, &p->stack);
+	if (!err && p->stack.frames.len && !(*out = copy_frames(p)))
+		err = error_nomem();
+	pthread_mutex_unlock(&p->lock);
+	return err;
+}
+
+static struct error *python_turn(void *state)
+{
+	struct python *p = state;
+
+	return p->guest->context->waits ? sleepers_turn(&p->sleepers) : NULL;
+}
+
+/* *@out is NULL for a sample without frames. */
+static struct error *find_frames(struct python *p, struct record *sample,
+				 const struct found_stack **out)
+{
+	bool is_wait = str_is(record_str(sample, F_EVENT), SWITCH_EVENT);
+
+	pthread_mutex_lock(&p->lock);
+	*out = found_stacks_take(&p->found, sample);
+	pthread_mutex_unlock(&p->lock);
+	if (!*out && !is_wait && was_missed(p, record_u64(sample, F_TIME)))
+		record_set_u64(sample, F_INEXACT, 1);
+	if (!p->guest->context->waits)
+		return NULL;
+	if (!*out && is_wait && record_has(sample, F_USTACK))
+		return sleepers_find(&p->sleepers, sample, out);
+	return *out && (*out)->depth ? sleepers_note_running(&p->sleepers, *out) : NULL;
+}
+
 static struct error *python_sample(void *state, struct record *sample)
 {
 	struct python *p = state;
 	struct python_backlog due = { 0 };
 	const struct found_stack *found;
-	struct error *err = NULL;
+	struct error *err;
 
-	pthread_mutex_lock(&p->lock);
-	found = found_stacks_take(&p->found, sample);
-	if (found)
-		err = python_codes_take(&p->codes, found->mark, &due);
-	pthread_mutex_unlock(&p->lock);
-	if (!found && was_missed(p, record_u64(sample, F_TIME)))
-		record_set_u64(sample, F_INEXACT, 1);
-	if (!found || err)
-		return err;
+	TRY(find_frames(p, sample, &found));
+	if (!found)
+		return NULL;
 	found_stack_apply(found, "python", sample);
-	return python_backlog_write(&due, sample, p->guest->context->out);
+	pthread_mutex_lock(&p->lock);
+	err = python_codes_take(&p->codes, found->mark, &due);
+	pthread_mutex_unlock(&p->lock);
+	return err ? err : python_backlog_write(&due, sample, p->guest->context->out);
 }
 
 static void python_free(void *state)
@@ -167,6 +218,7 @@ static void python_free(void *state)
 	struct python *p = state;
 
 	watchers_remove(p->guest->context->watchers, p->guest->pid, &p->watch);
+	sleepers_release(&p->sleepers);
 	found_stacks_release(&p->found);
 	vec_release(&p->stack.frames);
 	vec_release(&p->again.frames);
@@ -189,6 +241,7 @@ static struct error *follow(struct guest *guest, const struct python_layout *lay
 	p->layout = *layout;
 	p->threads.layout = p->codes.layout = &p->layout;
 	p->threads.nested = own_pid > 0 && own_pid != guest->pid;
+	p->sleepers = (struct sleepers){ guest->pid, read_sleeper, .ctx = p };
 	p->watch = (struct watch){ look, p };
 	pthread_mutex_init(&p->lock, NULL);
 	return watchers_add(guest->context->watchers, guest->pid, &p->watch);
@@ -224,6 +277,7 @@ static struct error *python_detect(struct guest *guest, const struct record *map
 const struct runtime python_runtime = {
 	.detect = python_detect,
 	.inherit = python_inherit,
+	.turn = python_turn,
 	.sample = python_sample,
 	.free = python_free,
 };

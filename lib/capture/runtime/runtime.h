@@ -8,19 +8,21 @@
 #include <sys/types.h>
 
 #include "base/strmap.h"
-#include "stream/record.h"
+#include "capture/runtime/remote.h"
 
 /* What all runtimes share during a run. */
 struct runtime_context {
 	struct sink out; /* for `jit` records, which go before the record in hand */
 	const struct diag *diag;
 	struct watchers *watchers;
+	bool waits;	      /* there will be samples of them */
 	bool chosen;	      /* the user named the processes, or their ancestors */
 	bool started;	      /* we started the processes, with each runtime's setting */
 	uint64_t turn;	      /* grows whenever files and memory may have changed */
 	struct strmap said;   /* remarks */
 	struct strmap not_go; /* build IDs */
 	struct buf scratch;
+	struct remote_pages pages;
 };
 
 /* A process, from its fork or exec on. */
@@ -45,6 +47,9 @@ struct runtime {
 
 	/* The same for the @child of a process that has the state @parent. May be NULL. */
 	struct error *(*inherit)(const void *parent, struct guest *child, void **state);
+
+	/* Every few milliseconds, before the rings are read. May be NULL. */
+	struct error *(*turn)(void *state);
 
 	/* What it adds to @sample has to last only until the next call. */
 	struct error *(*sample)(void *state, struct record *sample);

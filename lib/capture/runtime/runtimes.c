@@ -44,6 +44,7 @@ struct error *runtimes_init(struct runtimes *r, const struct capture_options *op
 		.out = out,
 		.diag = diag,
 		.watchers = watchers_new(rings, fds),
+		.waits = opts->switches,
 		.chosen = !watches_cpus(opts),
 		.started = !r->passive && watches_command(opts),
 	};
@@ -72,7 +73,15 @@ void runtimes_release(struct runtimes *r)
 struct error *runtimes_next_turn(struct runtimes *r)
 {
 	r->context.turn++;
-	return watchers_catch_up(r->context.watchers);
+	TRY(watchers_catch_up(r->context.watchers));
+	idmap_for_each(slot, &r->processes) {
+		const struct followed *p = slot->value;
+
+		for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+			if (p->states[i] && table[i]->turn)
+				TRY(table[i]->turn(p->states[i]));
+	}
+	return NULL;
 }
 
 static struct followed *add_process(struct runtimes *r, int64_t pid, uint64_t born)

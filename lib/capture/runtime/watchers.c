@@ -203,7 +203,7 @@ static struct watcher *watcher_of(const struct watchers *all, const struct event
 {
 	const struct ring *ring = rings_find(all->rings, event->cpu);
 
-	if (!ring || !event->probe->attr.sample_stack_user)
+	if (!ring || event->probe->role != PROBE_EVENT || !event->probe->attr.sample_stack_user)
 		return NULL;
 	return all->each.items[ring - all->rings->all.items];
 }

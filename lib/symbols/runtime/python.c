@@ -11,10 +11,16 @@ static bool holds(const struct native_frame *frame, uint64_t anchor)
 	return frame->low && frame->low <= anchor && anchor < frame->high;
 }
 
-/* A build that calls from one instruction to the next has a function for each. */
-static bool tells_nothing(const struct native_frame *frame)
+/* Which of these a call goes through changes as its code gets hot. */
+static bool only_passes_on(struct str function)
 {
-	return frame->unnamed || str_starts(frame->function, "_TAIL_CALL_");
+	static const char *const parts[] = { "ectorcall",      "PyObject_Call", "_MakeTpCall",
+					     "cfunction_call", "_PyEval_Eval",	"_TAIL_CALL_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (memmem(function.ptr, function.len, parts[i], strlen(parts[i])))
+			return true;
+	return false;
 }
 
 /* Time in a nameless part of the interpreter must not go to a named one that called it. */
@@ -23,11 +29,12 @@ static void add_callees(struct splice *s, size_t count, struct str interpreter)
 	const struct native_frame *frames = s->native.items;
 	size_t i = 0;
 
-	if (tells_nothing(&frames[0]))
+	if (frames[0].unnamed)
 		while (i < count && str_eq(frames[i].dso, interpreter))
 			i++;
 	for (; i < count; i++)
-		if (!str_eq(frames[i].dso, interpreter) || !tells_nothing(&frames[i]))
+		if (!str_eq(frames[i].dso, interpreter) ||
+		    !(frames[i].unnamed || only_passes_on(frames[i].function)))
 			splice_add(s, frames[i].addr);
 }
 

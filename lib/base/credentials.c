@@ -144,10 +144,14 @@ static enum secrecy secrecy_of(struct str name)
 	return is_listed(last, KEY_WORDS) ? SECRET_IF_LONG : PUBLIC;
 }
 
+static bool is_path(struct str value)
+{
+	return str_starts(value, "/") || str_starts(value, "./");
+}
+
 static bool is_setting(struct str value)
 {
-	return str_starts(value, "/") || str_starts(value, "./") ||
-	       is_listed(value, "none off on no yes false true") ||
+	return is_path(value) || is_listed(value, "none off on no yes false true") ||
 	       (value.len < strlen("1234") && !has_any(value, isalpha));
 }
 
@@ -266,6 +270,10 @@ static void mask_value(struct buf *out, struct str name, bool first, struct str 
 	struct str after = *rest, value;
 
 	if (secrecy == PUBLIC || !take_separator(name, &after))
+		return;
+
+	/* All other long values are masked, so nothing is scanned twice. */
+	if (secrecy != SECRET && is_path(after))
 		return;
 	value = take_value(name, first, &after);
 	if (!is_secret(secrecy, value))

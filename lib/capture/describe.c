@@ -7,13 +7,25 @@
 #include "capture/walltime.h"
 #include "events/cpuid.h"
 
+/* Its ptr is NULL when memory runs out. */
+static struct str keep_masked(struct arena *arena, struct str text)
+{
+	struct buf masked = { 0 };
+
+	mask_credentials(&masked, text);
+	text = masked.failed ? (struct str){ 0 } : arena_str(arena, buf_str(&masked));
+	buf_release(&masked);
+	return text;
+}
+
 static struct error *add_setting(struct record *run, const char *setting, struct arena *arena)
 {
 	struct str value = str_from(setting), name, key;
 
 	str_split(&value, '=', &name);
 	key = str_from(arena_printf(arena, "config.%.*s", STR_ARG(name)));
-	if (!key.len)
+	value = keep_masked(arena, value);
+	if (!key.len || !value.ptr)
 		return error_nomem();
 	for (size_t i = 0; i < run->nextras; i++) {
 		if (str_eq(run->extras[i].key, key)) {

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
@@ -113,17 +114,16 @@ static void note_usage(struct usage_reading *reading, const struct rusage *usage
 }
 
 /* False if the gate is closed before GO. */
-static bool receive_arguments(int gate, strvec *argv)
+static bool receive_arguments(int gate, struct arena *arena, strvec *argv)
 {
 	for (;;) {
 		ssize_t len = TEMP_FAILURE_RETRY(recv(gate, NULL, 0, MSG_PEEK | MSG_TRUNC));
-		char *word = len > 0 ? malloc((size_t)len) : NULL;
+		char *word = len > 0 ? arena_alloc(arena, (size_t)len) : NULL;
 
 		if (!vec_push(argv, word) || !word || !receive_all(gate, word, (size_t)len))
 			return false;
 		if (word[len - 1] == GO) {
 			vec_last(argv) = NULL;
-			free(word);
 			return true;
 		}
 	}
@@ -136,12 +136,13 @@ static _Noreturn void be_workload(const int passed[PASSED_MAX], const sigset_t *
 	struct usage_reading first = { 0 };
 	struct rusage usage;
 	strvec settings = { 0 }, argv = { 0 };
+	struct arena arena = { 0 };
 
 	if (passed[PASSED_INPUT] >= 0)
 		dup2(passed[PASSED_INPUT], STDIN_FILENO);
 	if (passed[PASSED_OUTPUT] >= 0)
 		dup2(passed[PASSED_OUTPUT], STDOUT_FILENO);
-	if (receive_arguments(gate, &settings) && receive_arguments(gate, &argv)) {
+	if (receive_arguments(gate, &arena, &settings) && receive_arguments(gate, &arena, &argv)) {
 		for (const char **setting = settings.items; *setting; setting++)
 			putenv((char *)*setting);
 		sigprocmask(SIG_SETMASK, mask, NULL);

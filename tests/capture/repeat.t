@@ -18,6 +18,8 @@ test_each_call_is_one_batch() {
 test_credentials_are_not_recorded() {
 	pcapture --count -r 1 --base 'true --token hunter2 old' -- true https://me:hunter2@host new >raw
 	expect_eq "$(field run cmd raw | sort | xargs)" 'true --token REDACTED old true https://me:REDACTED@host new'
+	pcapture --count --set a=db://me:hunter2@a --vary b=db://me:hunter2@b -- true '{b}' >raw
+	refute_grep hunter2 raw
 }
 
 test_pairs_come_in_random_order() {

@@ -157,7 +157,8 @@ const struct census_task *census_find_survivor(const struct census *c, pid_t exc
 	*busy = false;
 	idmap_for_each(slot, &c->tasks) {
 		const struct census_task *task = slot->value;
-		char state = task->has_ended || task->pid == except ? 0 : proc_state(task->tid);
+		int state =
+			task->has_ended || task->pid == except ? 0 : (uint8_t)proc_state(task->tid);
 
 		if (!state || state == 'Z')
 			continue;

@@ -1,6 +1,6 @@
 #include "capture/series/variants.h"
 
-#include "base/credentials.h"
+#include "base/buf.h"
 #include "stream/schema.h"
 
 enum { SWEEPS_MAX = 16, VARIANTS_MAX = 10000 };
@@ -138,8 +138,8 @@ static struct error *add_variant(struct variants *v, struct expansion *e,
 	variant->prepare = fill_in_words(e, opts->prepare ? shell : NULL);
 	variant->results = fill_in(e, opts->results);
 	for (size_t i = 0; i < e->count; i++) {
-		buf_printf(&e->text, "%.*s=", STR_ARG(e->sweeps[i].key));
-		mask_credentials(&e->text, e->sweeps[i].value);
+		buf_printf(&e->text, "%.*s=%.*s", STR_ARG(e->sweeps[i].key),
+			   STR_ARG(e->sweeps[i].value));
 		if (!vec_push(&variant->settings, keep_text(e)))
 			return error_nomem();
 	}

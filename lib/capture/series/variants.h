@@ -8,7 +8,7 @@
 struct variant {
 	const char *const *target, *const *base, *const *prepare;
 	const char *results;
-	strvec settings; /* KEY=VALUE, with credentials masked */
+	strvec settings; /* KEY=VALUE */
 };
 
 /* All zeroes is empty. */

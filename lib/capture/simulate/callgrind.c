@@ -5,6 +5,7 @@
 
 #include "base/idmap.h"
 #include "base/number.h"
+#include "base/words.h"
 #include "stream/event-name.h"
 
 #define UNKNOWN_OBJECT "[unknown]"
@@ -122,7 +123,7 @@ static struct error *read_totals(struct callgrind_dump *d, struct str text)
 
 static struct error *read_line(struct callgrind_dump *d, struct str line)
 {
-	if (line.len && (isdigit((uint8_t)line.ptr[0]) || memchr("+-*", line.ptr[0], 3)))
+	if (line.len && (isdigit((uint8_t)line.ptr[0]) || char_in(line.ptr[0], "+-*")))
 		return read_cost(d, line);
 	if (str_eat(&line, "fn="))
 		return read_context(d, line, &d->current);

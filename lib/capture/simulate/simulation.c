@@ -13,7 +13,7 @@
 #include "stream/event-name.h"
 
 #define STRING_OF(number) #number
-#define CALLERS_OPTION(count) "--separate-callers=" STRING_OF(count)
+#define CALLERS_OPTION(count) ("--separate-callers=" STRING_OF(count))
 
 #define DUMP_MAX (4 * GIB)
 #define DUMP_PREFIX "dump-"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,6 +51,17 @@ const struct diag *tool_diag(void)
 	return isatty(STDERR_FILENO) ? &lively : &plain;
 }
 
+static struct error *name_memory_limit(struct error *err)
+{
+	struct rlimit limit;
+
+	if (err->errnum != ENOMEM || getrlimit(RLIMIT_AS, &limit) ||
+	    limit.rlim_cur == RLIM_INFINITY)
+		return err;
+	return error_remedy(err, "this needs more than the limit of %zu MiB that ulimit -v sets",
+			    (size_t)(limit.rlim_cur / MIB));
+}
+
 int tool_status(struct error *err)
 {
 	int status;
@@ -57,6 +69,7 @@ int tool_status(struct error *err)
 	err = error_worst(map_check(), err);
 	if (!err)
 		return EXIT_SUCCESS;
+	err = name_memory_limit(err);
 	status = err->kind == ERROR_NEGATIVE ? EXIT_NEGATIVE : EXIT_TROUBLE;
 	if (err->kind == ERROR_CLOSED)
 		status = 128 + SIGPIPE;

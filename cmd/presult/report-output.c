@@ -1,7 +1,5 @@
 #include "presult/report-output.h"
 
-#include "formats/table.h"
-
 void destination_settle(struct destination *d, const struct usage *usage)
 {
 	if (!d->format)
@@ -26,23 +24,10 @@ const struct diag *destination_diag(const struct destination *d)
 	return d->quiet ? NULL : tool_diag();
 }
 
-/* The files of a directory are all opened to see what they are, the last report among them. */
-static bool is_no_source(const char *path)
-{
-	struct result_file file = { .path = path };
-	enum file_kind kind = FILE_STREAM;
-
-	error_free(input_open(path, &file.in) ?: result_identify(&file, &kind));
-	input_free(file.in);
-	return kind == FILE_MARKUP || kind == FILE_OTHER;
-}
-
 struct error *destination_close(struct destination *d, struct error *err)
 {
 	if (!d->out)
 		return err;
-	if (output_would_replace(d->out) && is_no_source(d->path))
-		output_excuse_reads(d->out);
 	err = output_finish(d->out, err);
 	output_free(d->out);
 	return err;

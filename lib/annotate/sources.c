@@ -1,5 +1,6 @@
 #include "annotate/sources.h"
 
+#include "base/file.h"
 #include "elf/identity.h"
 #include "stream/input.h"
 
@@ -67,7 +68,8 @@ static struct error *load(struct sources *s, struct str file, struct source_text
 	struct error *err;
 
 	if (find_moved(s, file, &path) || find_in_place(s, file, &path))
-		error_free(input_read_file(buf_cstr(&path), SOURCE_MAX, &f->text));
+		error_free(file_read(buf_cstr(&path), SOURCE_MAX, &f->text) ?:
+				   input_decode(buf_cstr(&path), SOURCE_MAX, &f->text));
 	if (!f->text.len)
 		note_fault(&s->missing, file);
 	err = buf_error(&path);

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define BLOCK_MIN KIB
+#define BLOCK_MIN 256
 #define BLOCK_MAX MIB
 
 struct arena_block {

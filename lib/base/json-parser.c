@@ -4,7 +4,6 @@
 
 #include "base/buf.h"
 #include "base/json.h"
-#include "base/utf8.h"
 
 struct json_parser {
 	yajl_handle yajl;
@@ -14,7 +13,7 @@ struct json_parser {
 	void *ctx;
 	struct error *err; /* why a callback stopped yajl */
 	struct buf key;
-	bool has_key, started;
+	bool has_key;
 	unsigned depth;
 
 	struct str chunk; /* being parsed */
@@ -169,9 +168,6 @@ struct error *json_parser_feed(struct json_parser *p, struct str chunk)
 {
 	if (!chunk.len)
 		return NULL;
-	if (!p->started)
-		str_eat(&chunk, UTF8_BOM);
-	p->started = true;
 	p->chunk = chunk;
 	p->counted = 0;
 	if (setjmp(p->out_of_memory))

@@ -2,7 +2,6 @@
 
 #include "base/buf.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
 /* The length of the character that starts @s, which is not empty; 0 if it is malformed. */

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/cursor.h"
+#include "base/dir.h"
 #include "elf/checksum.h"
 #include "elf/identity.h"
 #include "elf/keeper.h"
@@ -166,6 +168,8 @@ static void try_keyed(struct search *s)
 		return;
 	s->fatal = keyed_places(s->locator, &s->image, &s->arena, &stems);
 	vec_for_each(stem, &stems) {
+		if (!dir_exists(*stem))
+			continue;
 		if (s->goal != FOR_CODE)
 			try_path(s, PROOF_PLACE, "%s/" CACHE_DEBUGINFO, *stem);
 		try_path(s, PROOF_PLACE, "%s/" CACHE_EXECUTABLE, *stem);
@@ -175,16 +179,20 @@ static void try_keyed(struct search *s)
 
 static void try_split(struct search *s)
 {
-	/* GDB's two, then what perf keeps in a directory. */
-	static const char *const endings[] = { ".debug", "", "/elf", "/debug", "/vdso" };
+	static const char *const kept_by_perf[] = { "elf", "debug", "vdso" };
 	strvec stems = { 0 };
 
 	if (search_is_over(s))
 		return;
 	s->fatal = split_places(s->locator, &s->image, &s->arena, &stems);
-	vec_for_each(stem, &stems)
-		for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-			try_path(s, PROOF_NONE, "%s%s", *stem, endings[i]);
+	vec_for_each(stem, &stems) {
+		try_path(s, PROOF_NONE, "%s.debug", *stem);
+		if (access(*stem, F_OK))
+			continue;
+		try_path(s, PROOF_NONE, "%s", *stem);
+		for (size_t i = 0; i < ARRAY_SIZE(kept_by_perf); i++)
+			try_path(s, PROOF_NONE, "%s/%s", *stem, kept_by_perf[i]);
+	}
 	vec_release(&stems);
 }
 

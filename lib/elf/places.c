@@ -88,6 +88,17 @@ static bool add_defaults(struct locator *l)
 	       add_path(&l->arena, &l->split, getenv("HOME"), "/.debug");
 }
 
+/* Each missing file would cost a system call for each of them. Our own cache may yet be made. */
+static void drop_absent(const struct locator *l, strvec *roots)
+{
+	size_t kept = 0;
+
+	vec_for_each(root, roots)
+		if (*root == l->cache || dir_exists(*root))
+			roots->items[kept++] = *root;
+	roots->len = kept;
+}
+
 struct error *locator_new(const struct locate_options *opts, struct locator **out)
 {
 	struct locator *l = calloc(1, sizeof(*l));
@@ -98,6 +109,9 @@ struct error *locator_new(const struct locate_options *opts, struct locator **ou
 	err = opts ? add_given(l, opts) : NULL;
 	if (!err && !add_defaults(l))
 		err = error_nomem();
+	drop_absent(l, &l->keyed);
+	drop_absent(l, &l->split);
+	drop_absent(l, &l->mirrors);
 	if (err)
 		locator_free(l);
 	else

@@ -35,7 +35,9 @@ struct error *result_sibling(const struct result_file *file, const char *name, s
 
 	buf_clear(out);
 	err = file->read_sibling ? file->read_sibling(file, name, out) : NULL;
-	if (err && err->errnum != ENOENT && err->errnum != ENAMETOOLONG)
+	if (!err)
+		return input_decode(name, quota_of(1).limit, out);
+	if (err->errnum != ENOENT && err->errnum != ENAMETOOLONG)
 		return err;
 	error_free(err);
 	return NULL;

@@ -1,6 +1,5 @@
 #include "formats/table.h"
 
-#include "base/utf8.h"
 #include "formats/lookalike.h"
 #include "formats/xml.h"
 #include "stream/binary.h"
@@ -143,7 +142,6 @@ static struct error *peek(struct input *in, size_t want, struct str *head, bool 
 {
 	TRY(input_peek(in, want, head));
 	*whole = head->len < want;
-	str_eat(head, UTF8_BOM);
 	return NULL;
 }
 

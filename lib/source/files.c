@@ -156,6 +156,9 @@ static struct error *walk_entry(struct source_walk *w, const struct tree_entry *
 
 	if (!w->tree_start || w->tree_start->tree != entry->tree)
 		w->tree_start = entry;
+	buf_clear(&w->name);
+	buf_printf(&w->name, "%s/%s", w->results.repo->path, entry->path);
+	input_claim(buf_cstr(&w->name)); /* in a checkout */
 	if (holds_results(entry)) {
 		buf_clear(&w->name);
 		buf_printf(&w->name, "%s::%s:%s", w->results.repo->path, f.tag->name, entry->path);
@@ -170,6 +173,7 @@ static struct error *walk_store(struct source_walk *w)
 	w->results.repo = &w->source->store->repo;
 	w->results.limit = quota_of(2).limit;
 	w->siblings = w->results;
+	input_claim(w->results.repo->path); /* if it is a bundle */
 	vec_for_each(tag, &w->source->tags)
 		if (!vec_push(&w->trees, tag->tree))
 			return error_nomem();

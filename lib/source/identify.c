@@ -48,7 +48,7 @@ struct error *identify_file(struct result_file *file, struct str name)
 	}
 	diag_error(markup || (err && err->errnum) ? file->diag : NULL,
 		   error_remedy(err, "it is passed over"));
-	input_free(file->in);
+	input_dismiss(file->in);
 	file->in = NULL;
 	return NULL;
 }

@@ -150,6 +150,8 @@ static inline struct error *check_bytes(enum field_kind kind, size_t len, bool l
 {
 	if (unlikely(kind == KIND_ADDRS && len % sizeof(uint64_t)))
 		return damaged("a list of addresses has an odd size");
+	if (unlikely(kind == KIND_ADDRS && len > ADDRS_MAX * sizeof(uint64_t)))
+		return too_many_addrs();
 	return unlikely(kind == KIND_LIST && !list) ? damaged("a list is not terminated") : NULL;
 }
 

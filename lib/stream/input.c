@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/utf8.h"
 #include "stream/handshake.h"
+#include "stream/outfile.h"
 #include "stream/wrapper.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
 
 /* Small enough to stay in the second-level cache while it is parsed. */
 #define READ_SIZE (128 * KIB)
@@ -87,6 +89,21 @@ void input_free(struct input *in)
 	buf_release(&in->window);
 	buf_release(&in->raw);
 	free(in);
+}
+
+void input_dismiss(struct input *in)
+{
+	if (in && in->owns_fd && outfile_adopt(in->fd))
+		in->owns_fd = false;
+	input_free(in);
+}
+
+void input_claim(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+	if (fd >= 0)
+		close(fd);
 }
 
 const char *input_name(const struct input *in)
@@ -287,16 +304,19 @@ struct error *input_slurp(struct input *in, size_t limit, struct str *all)
 	return in->cut ? cut_short(in) : NULL;
 }
 
-struct error *input_read_file(const char *path, size_t limit, struct buf *out)
+struct error *input_decode(const char *name, size_t limit, struct buf *bytes)
 {
 	struct input *in;
 	struct error *err;
 	struct str all;
 
-	TRY(input_open(path, &in));
+	if (!bytes->len || !wrapper_may_start(bytes->data[0]))
+		return NULL;
+	TRY(input_from_memory(name, buf_str(bytes), &in));
 	err = input_slurp(in, limit, &all);
+	buf_clear(bytes);
 	if (!err)
-		buf_put_str(out, all);
+		buf_put_str(bytes, all);
 	input_free(in);
-	return err ? err : buf_error(out);
+	return err ? err : buf_error(bytes);
 }

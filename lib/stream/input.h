@@ -25,6 +25,12 @@ struct error *input_from_memory(const char *name, struct str bytes, struct input
 /* Accepts NULL. Never closes standard input. */
 void input_free(struct input *in);
 
+/* The same for a file that was opened only to see what it is. An output may replace it. */
+void input_dismiss(struct input *in);
+
+/* An output may not replace @path, which another program reads for us. */
+void input_claim(const char *path);
+
 const char *input_name(const struct input *in);
 void input_on_pause(struct input *in, struct pause_hook hook);
 
@@ -52,5 +58,5 @@ struct error *input_unwrap(struct input *in, bool *found);
 /* Lends all the rest. Refuses more than @limit bytes. */
 struct error *input_slurp(struct input *in, size_t limit, struct str *all);
 
-/* Appends all of a file to @out, likewise. */
-struct error *input_read_file(const char *path, size_t limit, struct buf *out);
+/* The same for @bytes that are read already, in place. */
+struct error *input_decode(const char *name, size_t limit, struct buf *bytes);

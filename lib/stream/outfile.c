@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -35,18 +36,24 @@ static struct flock tripwire(void)
 			       .l_len = 1 };
 }
 
-void outfile_watch(struct outfile *f)
+static bool set_tripwire(int fd)
 {
 	struct flock lock = tripwire();
 
-	f->is_watched = f->old_fd >= 0 && !fcntl(f->old_fd, F_SETLK, &lock);
+	return !fcntl(fd, F_SETLK, &lock);
 }
 
-static bool was_opened_and_closed(const struct outfile *f)
+static bool has_tripwire(int fd)
 {
 	struct flock lock = tripwire();
 
-	return f->is_watched && !fcntl(f->old_fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK;
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+/* It stays open, since closing it would trip the wire. No reader of ours appends. */
+bool outfile_adopt(int fd)
+{
+	return has_tripwire(fd) && !fcntl(fd, F_SETFL, O_APPEND);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -59,7 +66,7 @@ static bool is_reading(int fd, const struct stat *file)
 	struct stat st;
 
 	return !fstat(fd, &st) && is_same_file(&st, file) &&
-	       (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+	       (fcntl(fd, F_GETFL) & (O_ACCMODE | O_APPEND)) == O_RDONLY;
 }
 
 static bool is_open_for_reading(const struct stat *file)
@@ -86,7 +93,9 @@ static struct error *check_unread(const struct outfile *f)
 
 	if (fstat(f->old_fd, &old) || !old.st_size)
 		return NULL;
-	return was_opened_and_closed(f) || is_open_for_reading(&old) ? also_input(f) : NULL;
+	if (f->is_watched && !has_tripwire(f->old_fd))
+		return also_input(f);
+	return is_open_for_reading(&old) ? also_input(f) : NULL;
 }
 
 struct error *outfile_check_input(const struct outfile *f, const char *path)
@@ -113,6 +122,29 @@ static bool is_program(const char *path)
 		 (!memcmp(start, "#!", 2) && !access(path, X_OK)));
 	close(fd);
 	return found;
+}
+
+static bool has_entry(struct str dir, const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%.*s%s", STR_ARG(dir), name);
+	return !access(path, F_OK);
+}
+
+/* It is git that reads these for us. */
+static bool is_in_repository(const char *path)
+{
+	struct str rest = str_from(path), name;
+
+	while (str_split(&rest, '/', &name)) {
+		struct str dir = str_span(path, name.ptr);
+
+		if (str_is_among(name, "HEAD config index objects packed-refs refs shallow") &&
+		    has_entry(dir, "HEAD") && has_entry(dir, "objects/") && has_entry(dir, "refs/"))
+			return true;
+	}
+	return false;
 }
 
 /* Others hold what these name by its descriptor, and would not see a new file. */
@@ -174,6 +206,8 @@ static struct error *open_named(struct outfile *f, const char *path)
 	f->path = realpath(path, NULL);
 	if (!f->path)
 		f->path = strdup(path);
+	if (fd >= 0 && f->path && is_in_repository(f->path))
+		return error_new("%s is a part of a git repository; write to another file", path);
 	return f->path ? open_unnamed(f) : error_nomem();
 }
 
@@ -189,7 +223,7 @@ struct error *outfile_open(struct outfile *f, const char *path, const char *name
 		if (!fstat(f->fd, &st) && S_ISREG(st.st_mode) && st.st_size)
 			f->old_fd = f->fd;
 	}
-	outfile_watch(f);
+	f->is_watched = set_tripwire(f->old_fd) && has_tripwire(f->old_fd);
 	return check_unread(f);
 }
 

@@ -2,8 +2,9 @@
  * The file behind an output. A regular file is written under no name and takes its place when it
  * is published, so that until then a failure or a signal leaves the old one as it was.
  *
- * It never takes the place of a program, or of a file that this process has read since
- * outfile_open(), by whatever name and through whatever library. So open it before the inputs.
+ * It never takes the place of a program, of a part of a git repository, or of a file that this
+ * process has read since outfile_open(), by whatever name and through whatever library. So open
+ * it before the inputs.
  */
 #pragma once
 
@@ -24,8 +25,8 @@ struct outfile {
 /* A NULL @path is standard output. @name must outlive @f. Release @f whatever the outcome. */
 struct error *outfile_open(struct outfile *f, const char *path, const char *name, bool is_private);
 
-/* Forgets that the old file has been read so far. */
-void outfile_watch(struct outfile *f);
+/* If @fd is open on the old file of an outfile, takes it over, so that it counts as no read. */
+bool outfile_adopt(int fd);
 
 /* An error if @path is the old file. */
 struct error *outfile_check_input(const struct outfile *f, const char *path);

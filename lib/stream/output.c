@@ -85,11 +85,6 @@ struct error *output_check_input(const struct output *out, const char *path)
 	return outfile_check_input(&out->file, path);
 }
 
-void output_excuse_reads(struct output *out)
-{
-	outfile_watch(&out->file);
-}
-
 struct buf *output_buf(struct output *out)
 {
 	return &out->buf;

@@ -26,9 +26,6 @@ bool output_compress_file(struct output *out);
 /* An error if @path, which is yet to be read, is the old file. Live output cannot wait to see. */
 struct error *output_check_input(const struct output *out, const char *path);
 
-/* The old file has been opened only to see that it is no input. */
-void output_excuse_reads(struct output *out);
-
 struct buf *output_buf(struct output *out);
 
 /* Binary is written in larger pieces: what counts is how often the reader is woken, not copying. */

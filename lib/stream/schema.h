@@ -7,6 +7,7 @@ enum { STREAM_VERSION = 1 };
 
 /* Limits, the same for both encodings. */
 #define RECORD_MAX (64 * MIB)
+#define ADDRS_MAX (1 << 20) /* in one field */
 enum { EXTRAS_MAX = 1024 };
 
 /* The binary encoding stores these values. */

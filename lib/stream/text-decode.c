@@ -96,13 +96,16 @@ static inline bool take_address(struct str *text, uint64_t *addr)
 static struct error *decode_addrs(struct str key, struct str text, struct arena *scratch,
 				  struct str *out)
 {
-	uint64_t *addrs = arena_alloc(scratch, (text.len / 2 + 1) * sizeof(*addrs));
+	size_t room = MIN(text.len / 2 + 1, ADDRS_MAX);
+	uint64_t *addrs = arena_alloc(scratch, room * sizeof(*addrs));
 	struct str item;
 	size_t len = 0;
 
 	if (!addrs)
 		return error_nomem();
 	for (bool more = text.len; more; more = text.ptr, len++) {
+		if (unlikely(len == ADDRS_MAX))
+			return too_many_addrs();
 		if (take_address(&text, &addrs[len]))
 			continue;
 		if (str_split(&text, ';', &item) && !parse_u64(str_trim(item), &addrs[len]))

@@ -26,6 +26,11 @@ static inline struct error *text_encode(struct buf *out, const struct record *re
 	return text_encode_after(&(struct text_moment){ 0 }, out, rec);
 }
 
+static inline struct error *too_many_addrs(void)
+{
+	return error_new("more addresses in one field than the limit of %d", ADDRS_MAX);
+}
+
 void text_put_value(struct buf *out, enum field_kind kind, const union value *value);
 void text_put_extra(struct buf *out, const struct extra *extra);
 

@@ -107,9 +107,8 @@ TEST(json_keeps_large_numbers_and_lines)
 	const struct json *root;
 	uint64_t n;
 
-	CHECK_OK(json_parse("f",
-			    STR("\xef\xbb\xbf{\"a\": [1,\r\n{}],\n\"z\": 18433473881008870804}"),
-			    &arena, &root));
+	CHECK_OK(json_parse("f", STR("{\"a\": [1,\r\n{}],\n\"z\": 18433473881008870804}"), &arena,
+			    &root));
 	CHECK(json_u64(json_get(root, "z"), &n) && n == UINT64_C(18433473881008870804));
 	CHECK_EQ(json_get(root, "z")->line, 3);
 	CHECK(!json_get(json_get(root, "absent"), "deeper"));

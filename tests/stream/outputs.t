@@ -47,6 +47,26 @@ test_nor_one_that_it_finds_in_a_directory() {
 	done
 }
 
+test_nor_one_in_a_store() {
+	need git
+	presult store -q --branch main --commit "$(printf %040d 1)" "$FIXTURE/whole" store
+	cp -a store before
+	for file in .git/HEAD "$(git -C store ls-files | tail -n 1)"; do
+		expect_status 2 presult report -f text -o "store/$file" store::main
+		cmp "store/$file" "before/$file"
+	done
+}
+
+test_nor_one_in_a_trace_bundle() {
+	echo '{"type": "intel-pt", "processes": [{"pid": 1, "modules": [],
+		"threads": [{"tid": 1, "iptTrace": "1.pt"}]}],
+		"cpuInfo": {"vendor": "GenuineIntel", "family": 6, "model": 85, "stepping": 4}}' >trace.json
+	echo trace >1.pt
+	expect_status 2 pcapture -i trace.json -o 1.pt
+	expect_grep 'also the input' err
+	expect_eq "$(<1.pt)" trace
+}
+
 test_nor_a_program() {
 	cp /bin/true app
 	expect_status 125 pcapture -o app -- ./app

@@ -163,6 +163,16 @@ test_limits_are_refused_under_a_memory_cap() {
 	{ printf mark && printf '\tx.%d=' $(seq 2000); } >wide
 	expect_status 2 pdecode wide
 	expect_grep 'limit of 1024' err
+	{ printf 'sample\tstack=' && seq -s ';' 1100000; } >deep
+	expect_status 2 pdecode deep
+	expect_grep 'limit of 1048576' err
+}
+
+test_a_lack_of_memory_names_the_limit() {
+	[[ ! $SANITIZED ]] || skip 'ASan needs address space'
+	seq 600 | awk '{ printf "map\tpid=1\tstart=1\tend=2\tpath=/%d%s\n", $1, long }' long="$(printf %0120000d 0)" >in
+	(ulimit -v 102400 && expect_status 2 pbuildid -o /dev/null in)
+	expect_grep 'limit of 100 MiB' err
 }
 
 test_memory_does_not_follow_the_length() {

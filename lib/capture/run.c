@@ -296,7 +296,7 @@ static struct error *spawn_measured(struct live_run *r)
 
 	if (r->session->simulation)
 		TRY(simulation_wrap(r->session->simulation, &spec.argv));
-	err = runtimes_settings(r->session->opts, &arena, &spec.settings);
+	err = runtimes_prepare(r->session->opts, &spec, &arena);
 	if (!err)
 		err = spawn(r->session, r->status, spec, &r->workload);
 	arena_release(&arena);

@@ -30,6 +30,25 @@ test_options_and_output_are_kept() {
 	expect_nothing_left
 }
 
+test_read_only_directory() {
+	need_root
+	as_nobody pcapture -q -o raw true || skip 'an ordinary user may not sample'
+	cp "$WORK" .
+	for node in node ${NODES-}; do
+		as_nobody sh -c "cd / && pcapture -q -o $PWD/raw -- $node $PWD/work.js" >out
+		name_raw
+		expect_samples 'main;(.*;)?fib'
+		expect_eq "$(cat out)" ''
+		expect_nothing_left
+	done
+}
+
+test_says_when_a_script_drops_the_options() {
+	need_perf_events
+	pcapture -o raw -- env NODE_OPTIONS= node "$WORK" 2>err
+	expect_grep "Node's functions stay unseen" err
+}
+
 test_no_help_where_it_is_not_wanted() {
 	need_perf_events
 	for options in --count --no-runtimes '--count -r 1 --warmup 1'; do

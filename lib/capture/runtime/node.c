@@ -18,14 +18,19 @@
 /* Not --perf-prof, which has lines, but copies all code into the working directory. */
 #define OUR_OPTIONS "--perf-basic-prof-only-functions --interpreted-frames-native-stack"
 
+/* The same as a list, and two that the environment may not hold: the log gets no name. */
+#define OUR_ARGUMENTS                                                               \
+	STR("--perf-basic-prof-only-functions\0--interpreted-frames-native-stack\0" \
+	    "--no-logfile-per-isolate\0--logfile=+\0")
+
 struct node {
 	struct perf_map map;
 	int cwd; /* where V8's logs go, or -1 if the user wants those */
 	struct buf name;
 };
 
-/* What the user has asked for. */
-enum { WANTS_MAP = 1, WANTS_LOG = 2 };
+/* What the user has asked for, and whether we have. */
+enum { WANTS_MAP = 1, WANTS_LOG = 2, WE_ASKED = 4 };
 
 static unsigned wants_of_option(struct str option)
 {
@@ -41,9 +46,15 @@ static unsigned wants_of_option(struct str option)
 static unsigned wants_of_arguments(struct str arguments)
 {
 	struct str argument;
-	bool may_be_value = true;
+	bool may_be_value = false;
 	unsigned wants = 0;
 
+	list_next(&arguments, &argument);
+	if (str_eq((struct str){ arguments.ptr, MIN(arguments.len, OUR_ARGUMENTS.len) },
+		   OUR_ARGUMENTS)) {
+		arguments = str_skip(arguments, OUR_ARGUMENTS.len);
+		wants = WE_ASKED;
+	}
 	while (list_next(&arguments, &argument) && (may_be_value || str_starts(argument, "-"))) {
 		wants |= wants_of_option(argument);
 		may_be_value = str_starts(argument, "-") && !str_count(argument, '=');
@@ -60,7 +71,9 @@ static unsigned wants_of_environment(struct str environment)
 	while (list_next(&environment, &variable)) {
 		if (!str_eat(&variable, "NODE_OPTIONS="))
 			continue;
-		if (!memmem(variable.ptr, variable.len, OUR_OPTIONS, strlen(OUR_OPTIONS)))
+		if (memmem(variable.ptr, variable.len, OUR_OPTIONS, strlen(OUR_OPTIONS)))
+			wants |= WE_ASKED;
+		else
 			maps++;
 		while (str_word(&variable, &option))
 			if (!(wants_of_option(option) & WANTS_MAP) || maps++)
@@ -69,16 +82,51 @@ static unsigned wants_of_environment(struct str environment)
 	return wants;
 }
 
-/* Ours go first, since a later option prevails. */
-static struct error *node_setting(struct arena *arena, const char **out)
+static bool is_called_node(struct str name)
+{
+	return str_is(name, "node") || str_is(name, "nodejs") || str_starts(name, "libnode.so");
+}
+
+static struct error *insert_arguments(struct workload_spec *spec, struct arena *arena)
+{
+	size_t count = str_count(OUR_ARGUMENTS, '\0') + 1;
+	const char *const *old = spec->argv;
+	struct str rest = OUR_ARGUMENTS, ours;
+	const char **next;
+
+	for (size_t i = 0; old[i]; i++)
+		count++;
+	spec->argv = next = arena_calloc(arena, count, sizeof(*next));
+	if (!next)
+		return error_nomem();
+	*next++ = *old++;
+	while (list_next(&rest, &ours))
+		*next++ = ours.ptr;
+	while (*old)
+		*next++ = *old++;
+	return NULL;
+}
+
+/*
+ * Ours go first, since a later option prevails. Newer versions start a log in the working
+ * directory when they are asked for a map, and print that log if they cannot.
+ */
+static struct error *node_prepare(struct workload_spec *spec, struct arena *arena)
 {
 	const char *old = getenv("NODE_OPTIONS");
+	const char **settings;
 
 	if (old && (strstr(old, "--perf-basic-prof") || strstr(old, "--perf_basic_prof")))
 		return NULL;
-	*out = arena_printf(arena, "NODE_OPTIONS=" OUR_OPTIONS "%s%s", old ? " " : "",
-			    old ? old : "");
-	return *out ? NULL : error_nomem();
+	if (access(".", W_OK))
+		return is_called_node(str_basename(str_from(*spec->argv))) ?
+			       insert_arguments(spec, arena) :
+			       NULL;
+	spec->settings = settings = arena_calloc(arena, 2, sizeof(*settings));
+	if (settings)
+		*settings = arena_printf(arena, "NODE_OPTIONS=" OUR_OPTIONS "%s%s", old ? " " : "",
+					 old ? old : "");
+	return settings && *settings ? NULL : error_nomem();
 }
 
 /* Electron and packaged programs have other names, but they too can load Node's add-ons. */
@@ -97,9 +145,7 @@ static bool exports_node(pid_t pid)
 
 static bool is_node(struct guest *guest, const struct record *map)
 {
-	struct str name = mapped_name(map);
-
-	if (str_is(name, "node") || str_is(name, "nodejs") || str_starts(name, "libnode.so"))
+	if (is_called_node(mapped_name(map)))
 		return true;
 	if (guest->generates_code || !may_hold_generated_code(map))
 		return false;
@@ -127,10 +173,16 @@ static struct error *node_detect(struct guest *guest, const struct record *map, 
 		return NULL;
 	if (proc_read(guest->pid, "cmdline", text))
 		wants |= wants_of_arguments(buf_str(text));
-	if (proc_read(guest->pid, "environ", text))
+	if (proc_read(guest->pid, "environ", text) && text->len)
 		wants |= wants_of_environment(buf_str(text));
+	else
+		wants |= WE_ASKED;
 	if (wants & WANTS_MAP)
 		return NULL;
+	if (!(wants & WE_ASKED))
+		return runtime_say(
+			guest, "Node's functions stay unseen: NODE_OPTIONS was replaced, or the "
+			       "working directory is read-only; give it --perf-basic-prof");
 	*state = n = calloc(1, sizeof(*n));
 	if (!n)
 		return error_nomem();
@@ -140,7 +192,7 @@ static struct error *node_detect(struct guest *guest, const struct record *map, 
 	return NULL;
 }
 
-/* Some versions start a log for each thread whenever they are asked for a map. */
+/* There is one for each thread. */
 static void remove_logs(const struct node *n)
 {
 	int fd = n->cwd < 0 ? -1 : openat(n->cwd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -194,7 +246,7 @@ static void node_free(void *state)
 }
 
 const struct runtime node_runtime = {
-	.setting = node_setting,
+	.prepare = node_prepare,
 	.detect = node_detect,
 	.sample = node_sample,
 	.free = node_free,

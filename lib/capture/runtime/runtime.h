@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "base/strmap.h"
+#include "capture/launcher.h"
 #include "capture/runtime/remote.h"
 
 /* What all runtimes share during a run. */
@@ -17,7 +18,7 @@ struct runtime_context {
 	struct watchers *watchers;
 	bool waits;	      /* there will be samples of them */
 	bool chosen;	      /* the user named the processes, or their ancestors */
-	bool started;	      /* we started the processes, with each runtime's setting */
+	bool started;	      /* we started the processes, and the runtimes have prepared them */
 	uint64_t turn;	      /* grows whenever files and memory may have changed */
 	struct strmap said;   /* remarks */
 	struct strmap not_go; /* build IDs */
@@ -39,8 +40,9 @@ struct runtime {
 	/* It only reads files that the process has chosen to write, so it is never turned off. */
 	bool passive;
 
-	/* Makes a NAME=VALUE that asks the runtime for help, or leaves *@out alone. May be NULL. */
-	struct error *(*setting)(struct arena *arena, const char **out);
+	/* Changes a workload so as to ask the runtime for help, with memory from @arena. May be
+	 * NULL. */
+	struct error *(*prepare)(struct workload_spec *spec, struct arena *arena);
 
 	/* Sets *@state if the `map` record @map shows @guest to be one of its processes. */
 	struct error *(*detect)(struct guest *guest, const struct record *map, void **state);

@@ -19,19 +19,12 @@ static bool wants_help(const struct capture_options *opts)
 	return !opts->no_runtimes && !opts->count_only && !opts->simulate;
 }
 
-struct error *runtimes_settings(const struct capture_options *opts, struct arena *arena,
-				const char *const **out)
+struct error *runtimes_prepare(const struct capture_options *opts, struct workload_spec *spec,
+			       struct arena *arena)
 {
-	const char **next = arena_calloc(arena, ARRAY_SIZE(table) + 1, sizeof(*next));
-
-	*out = next;
-	if (!next)
-		return error_nomem();
-	if (!wants_help(opts) || !watches_command(opts))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++, next += !!*next)
-		if (table[i]->setting)
-			TRY(table[i]->setting(arena, next));
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		if (table[i]->prepare && wants_help(opts) && watches_command(opts))
+			TRY(table[i]->prepare(spec, arena));
 	return NULL;
 }
 

@@ -14,9 +14,9 @@ struct runtimes {
 	struct idmap processes;
 };
 
-/* What a measured workload gets in its environment, ending in NULL. It is all in @arena. */
-struct error *runtimes_settings(const struct capture_options *opts, struct arena *arena,
-				const char *const **out);
+/* For a workload that will be measured. What @spec gains is in @arena. */
+struct error *runtimes_prepare(const struct capture_options *opts, struct workload_spec *spec,
+			       struct arena *arena);
 
 /* @rings and @fds need not be open yet, and must last until runtimes_release(). */
 struct error *runtimes_init(struct runtimes *r, const struct capture_options *opts,

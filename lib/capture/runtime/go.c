@@ -163,7 +163,8 @@ static struct error *go_detect(struct guest *guest, const struct record *map, vo
 	struct runtime_context *context = guest->context;
 	struct cgo_program *p;
 
-	if (!buildid.len || strmap_find(&context->not_go, buildid))
+	if (!buildid.len || strmap_find(&context->not_go, buildid) ||
+	    !watchers_have_stacks(context->watchers))
 		return NULL;
 	p = calloc(1, sizeof(*p));
 	if (p && find_program(p, map)) {

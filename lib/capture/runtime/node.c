@@ -87,6 +87,11 @@ static bool is_called_node(struct str name)
 	return str_is(name, "node") || str_is(name, "nodejs") || str_starts(name, "libnode.so");
 }
 
+static bool asks_for_map(const char *text)
+{
+	return strstr(text, "--perf-basic-prof") || strstr(text, "--perf_basic_prof");
+}
+
 static struct error *insert_arguments(struct workload_spec *spec, struct arena *arena)
 {
 	size_t count = str_count(OUR_ARGUMENTS, '\0') + 1;
@@ -116,7 +121,10 @@ static struct error *node_prepare(struct workload_spec *spec, struct arena *aren
 	const char *old = getenv("NODE_OPTIONS");
 	const char **settings;
 
-	if (old && (strstr(old, "--perf-basic-prof") || strstr(old, "--perf_basic_prof")))
+	for (const char *const *argument = spec->argv; *argument; argument++)
+		if (asks_for_map(*argument))
+			return NULL;
+	if (old && asks_for_map(old))
 		return NULL;
 	if (access(".", W_OK))
 		return is_called_node(str_basename(str_from(*spec->argv))) ?

@@ -129,6 +129,7 @@ bool remote_file_open(struct remote_file *f, const struct record *map)
 
 	return try_path(f, map, str_printf("/proc/%" PRId64 "/root%.*s", pid, STR_ARG(path))) ||
 	       try_path(f, map, str_printf("/proc/%" PRId64 "/exe", pid)) ||
+	       try_path(f, map, str_dup(path)) ||
 	       try_path(f, map,
 			str_printf("/proc/%" PRId64 "/map_files/%" PRIx64 "-%" PRIx64, pid,
 				   record_u64(map, F_START), record_u64(map, F_END)));

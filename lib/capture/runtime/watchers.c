@@ -23,6 +23,9 @@
 /* The shortest that the kernel accepts. */
 #define SLICE (100 * NSEC_PER_USEC)
 
+/* There may be hundreds of them, under a limit on the address space. */
+#define THREAD_STACK MIB
+
 struct watcher {
 	struct watchers *all;
 	const struct ring *ring;
@@ -164,6 +167,7 @@ static void *watch_cpu(void *ctx)
 static struct error *start_watcher(struct watchers *all, const struct ring *ring)
 {
 	struct watcher *w = calloc(1, sizeof(*w));
+	pthread_attr_t attr;
 	int errnum;
 
 	if (!w || !vec_push(&all->each, w)) {
@@ -176,7 +180,10 @@ static struct error *start_watcher(struct watchers *all, const struct ring *ring
 	w->decoder = abi_decoder_new();
 	if (!w->decoder)
 		return error_nomem();
-	errnum = pthread_create(&w->thread, NULL, watch_cpu, w);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, THREAD_STACK);
+	errnum = pthread_create(&w->thread, &attr, watch_cpu, w);
+	pthread_attr_destroy(&attr);
 	if (errnum)
 		return error_os(errnum, "cannot start a thread");
 	TEMP_FAILURE_RETRY(sem_wait(&all->started));

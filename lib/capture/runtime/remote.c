@@ -73,6 +73,25 @@ bool remote_gather(pid_t pid, struct addrs addrs, size_t size, struct buf *out)
 	return true;
 }
 
+void remote_pages_reset(struct remote_pages *pages, pid_t pid)
+{
+	struct iovec from[REMOTE_PAGES], to = { pages->bytes, 0 };
+	size_t count = 0;
+	ssize_t got;
+
+	for (size_t i = 0; pid == pages->pid && i < REMOTE_PAGES; i++) {
+		if (!(pages->used >> i & 1))
+			continue;
+		pages->addrs[count] = pages->addrs[i];
+		from[count++] = span_at(pages->addrs[i], REMOTE_PAGE);
+	}
+	to.iov_len = count * REMOTE_PAGE;
+	got = count ? process_vm_readv(pid, &to, 1, from, count, 0) : 0;
+	pages->pid = pid;
+	pages->count = (size_t)MAX(got, 0) / REMOTE_PAGE;
+	pages->used = 0;
+}
+
 struct str remote_pages_at(struct remote_pages *pages, uint64_t addr)
 {
 	size_t offset = addr % REMOTE_PAGE, held = MIN(pages->count, REMOTE_PAGES), slot = 0;
@@ -86,6 +105,7 @@ struct str remote_pages_at(struct remote_pages *pages, uint64_t addr)
 		pages->addrs[slot] = addr - offset;
 		pages->count++;
 	}
+	pages->used |= 1U << slot;
 	return (struct str){ pages->bytes[slot] + offset, REMOTE_PAGE - offset };
 }
 

@@ -47,22 +47,19 @@ static inline uint64_t field_at(struct str object, uint64_t offset, size_t size)
 	return value;
 }
 
-enum { REMOTE_PAGE = 4096, REMOTE_PAGES = 8 };
+enum { REMOTE_PAGE = 4096, REMOTE_PAGES = 16 };
 
 /* The last few pages that were read, to follow pointers with few system calls. */
 struct remote_pages {
 	pid_t pid;
-	size_t count; /* that have been read */
+	size_t count;  /* that have been read */
+	unsigned used; /* a bit for each that has been asked for */
 	uint64_t addrs[REMOTE_PAGES];
 	char bytes[REMOTE_PAGES][REMOTE_PAGE];
 };
 
-/* Forgets them all, and turns to @pid. */
-static inline void remote_pages_reset(struct remote_pages *pages, pid_t pid)
-{
-	pages->pid = pid;
-	pages->count = 0;
-}
+/* Forgets them all, and turns to @pid. If that is as before, the same pages are read anew. */
+void remote_pages_reset(struct remote_pages *pages, pid_t pid);
 
 /* Lends the bytes from @addr to the end of its page until the next call; or none. */
 struct str remote_pages_at(struct remote_pages *pages, uint64_t addr);

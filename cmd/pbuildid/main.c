@@ -4,11 +4,13 @@
 #include "common/heap.h"
 #include "pbuildid/cache.h"
 #include "symbols/namer.h"
+#include "task/scrub.h"
 
 struct options {
 	struct filter_options io;
 	struct locate_options where;
 	struct namer_options names;
+	strvec kept;
 	bool quiet;
 	bool list, add, gc, pack;
 };
@@ -55,10 +57,10 @@ int main(int argc UNUSED, char **argv)
 {
 	struct options opts = { 0 };
 	const struct option_spec options[] = {
-		OPT_FLAG(0, "lines", &opts.names.lines, "add the source file and line"),
+		OPT_FLAG(0, "lines", &opts.names.lines, "add source files and lines"),
 		OPT_FLAG(0, "no-inline", &opts.names.no_inline, "leave inlined functions out"),
-		OPT_FLAG(0, "group-unnamed", &opts.names.group_unnamed,
-			 "give an address without a name the offset of its function"),
+		OPT_LIST(0, "keep", "FIELD", &opts.kept,
+			 "pass on regs, iregs or raw, which may hold secrets"),
 		LOCATE_OPTIONS(&opts.where),
 		FILTER_OPTIONS(&opts.io),
 		OPT_FLAG('q', "quiet", &opts.quiet, "make no remarks"),
@@ -79,18 +81,21 @@ int main(int argc UNUSED, char **argv)
 	};
 	char **operands = tool_parse(&usage, argv + 1);
 	int modes = opts.list + opts.add + opts.gc + opts.pack;
-	struct error *err;
+	struct error *err = NULL;
 
 	if (modes > 1)
 		tool_misuse(&usage, "give only one of --list, --add, --pack and --gc");
-	if (modes && (opts.names.lines || opts.names.no_inline || opts.names.group_unnamed ||
+	if (modes && (opts.names.lines || opts.names.no_inline || opts.kept.len ||
 		      opts.io.encoding != ENCODING_AUTO))
-		tool_misuse(
-			&usage,
-			"--lines, --no-inline, --group-unnamed, --binary and --text are for naming");
+		tool_misuse(&usage,
+			    "--lines, --no-inline, --keep, --binary and --text are for naming");
 	if ((opts.add || opts.gc) && opts.io.output)
 		tool_misuse(&usage, "--add and --gc have no output");
-	err = run(operands, &opts);
+	vec_for_each(field, &opts.kept)
+		err = err ? err : scrub_parse_keep(*field, &opts.names.keep);
+	if (!err)
+		err = run(operands, &opts);
+	vec_release(&opts.kept);
 	vec_release(&opts.where.debug_dirs);
 	return tool_status(err);
 }

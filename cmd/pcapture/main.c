@@ -168,7 +168,7 @@ int main(int argc UNUSED, char **argv)
 			   "have the shell run CMD before each run"),
 
 		OPT_HEADING("Sizes"),
-		OPT_SIZE(0, "stack-size", "SIZE", &o->stack_size, "of a stack copy (40K)"),
+		OPT_SIZE(0, "stack-size", "SIZE", &o->stack_size, "of a stack copy (63K)"),
 		OPT_SIZE(0, "buffer", "SIZE", &o->ring_size, "of each CPU's ring buffer"),
 		OPT_SIZE(0, "spool", "SIZE", &o->spool_size,
 			 "of what may await a slow reader (4G)"),

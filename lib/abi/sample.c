@@ -1,5 +1,7 @@
 #include "abi/sample.h"
 
+#include "stream/stack-cut.h"
+
 #include "abi/readout.h"
 #include "abi/tracepoint.h"
 
@@ -119,7 +121,7 @@ static inline void take_callchain(const struct sample *s, bool in_user, struct s
 	if (chain.kdepth)
 		record_set_u64(s->rec, F_KDEPTH, chain.kdepth);
 	if (unlikely(depth == s->event->max_stack || !whole))
-		record_set_u64(s->rec, F_TRUNCATED, 1);
+		record_set_cut(s->rec, whole ? CUT_DEPTH : CUT_UNEXPLAINED);
 }
 
 /*

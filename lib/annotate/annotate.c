@@ -3,63 +3,13 @@
 #include <inttypes.h>
 
 #include "annotate/print.h"
-#include "base/number.h"
 
-typedef VEC(struct annotated_function) match_list;
-
-/* @place is empty, a module's name or an address. */
-static bool is_at(const struct function_extent *f, struct str place)
-{
-	uint64_t addr;
-
-	return !place.len || str_eq(module_name(f->module), place) ||
-	       (str_starts(place, "0x") && parse_hex(place, &addr) && addr == f->start);
-}
-
-static struct error *add_matches(const struct hits *hits, struct str name, struct str place,
-				 match_list *matches)
-{
-	function_list found = { 0 };
-	struct error *err = symbolizer_functions_named(hits->symbolizer, name, &found);
-
-	vec_for_each(f, &found) {
-		struct annotated_function m = {
-			*f, hits_in(hits, f->module, f->start, f->end - f->start), matches->len
-		};
-
-		if (!err && is_at(f, place) && !vec_push(matches, m))
-			err = error_nomem();
-	}
-	vec_release(&found);
-	return err;
-}
-
-static int hottest_first(const void *a, const void *b)
-{
-	const struct annotated_function *x = a, *y = b;
-	int order = COMPARE(y->tally.weight, x->tally.weight);
-
-	return order ? order : COMPARE(x->order, y->order);
-}
-
-/* The whole of @symbol comes first, since names such as puts@plt have an @ of their own. */
-static struct error *find_matches(const struct hits *hits, struct str symbol, match_list *matches)
-{
-	const char *at = memrchr(symbol.ptr, '@', symbol.len);
-
-	TRY(add_matches(hits, symbol, STR(""), matches));
-	if (!matches->len && at)
-		TRY(add_matches(hits, str_span(symbol.ptr, at),
-				str_span(at + 1, symbol.ptr + symbol.len), matches));
-	vec_sort(matches, hottest_first);
-	return NULL;
-}
-
-static struct error *list_function(const struct function_extent *f, const struct annotator *a,
+static struct error *list_function(const struct annotated_function *m, const struct annotator *a,
 				   const char *gap)
 {
+	const struct function_extent *f = &m->function;
 	struct listing listing = { 0 };
-	struct error *err = listing_build(&listing, *f, a->hits, a->sources);
+	struct error *err = listing_build(&listing, m, a->hits, a->sources);
 
 	if (!err) {
 		buf_puts(output_buf(a->out), gap);
@@ -75,7 +25,7 @@ static struct error *list_several(const match_list *matches, const struct annota
 	TRY(print_matches(output_buf(a->out), matches->items, matches->len));
 	vec_for_each(m, matches) {
 		if (m->tally.samples)
-			diag_error(a->diag, list_function(&m->function, a, "\n"));
+			diag_error(a->diag, list_function(m, a, "\n"));
 		TRY(output_commit(a->out));
 	}
 	return NULL;
@@ -102,10 +52,8 @@ static struct error *list_matches(const match_list *matches, struct str symbol,
 	if (matches->len > 1)
 		return list_several(matches, a);
 	if (matches->len)
-		return list_function(&matches->items[0].function, a, "");
-	return error_of(ERROR_NEGATIVE,
-			"no function is called '%.*s'; if it was inlined, annotate its caller",
-			STR_ARG(symbol));
+		return list_function(matches->items, a, "");
+	return error_of(ERROR_NEGATIVE, "no function is called '%.*s'", STR_ARG(symbol));
 }
 
 /* The samples of memcpy are in __memcpy_avx_unaligned, and those of f may be in f.part.0. */
@@ -127,7 +75,7 @@ struct error *annotate(const struct annotator *a, struct str symbol)
 	struct error *err = check_event(hits);
 
 	if (!err)
-		err = find_matches(hits, symbol, &matches);
+		err = matches_find(hits, symbol, &matches);
 	if (!err && !matches.len)
 		symbolizer_report(hits->symbolizer, a->diag);
 	if (!err && (!matches.len || !matches.items[0].tally.samples))

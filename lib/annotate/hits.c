@@ -36,24 +36,36 @@ static uint64_t leaf_of(const struct record *rec)
 						     stack.at[stack.len - 1];
 }
 
+static struct error *note_place(struct hits *h, struct process_view *view, uint64_t addr,
+				struct hit_count more)
+{
+	struct addr_location *loc;
+	struct hit_place *hit;
+	struct place place;
+
+	TRY(view_locate(view, addr, &loc));
+	if (!loc->placed)
+		return NULL;
+	place = (struct place){ (uintptr_t)loc->module, loc->addr };
+	hit = strmap_value(&h->places, STRMAP_KEY(place), sizeof(*hit));
+	if (!hit)
+		return error_nomem();
+	hit->location = loc;
+	tally_add(&hit->tally, more);
+	return NULL;
+}
+
 static struct error *count(struct hits *h, const struct record *rec)
 {
+	struct process_view view = symbolizer_view(h->symbolizer, record_i64(rec, F_PID));
+	struct addrs stack = record_addrs(rec, F_STACK);
 	struct hit_count one = { 1, record_has(rec, F_PERIOD) ? (double)record_u64(rec, F_PERIOD) :
 								1 };
-	struct module_addr at;
-	struct place place;
-	struct hit_count *tally;
 
 	tally_add(&h->total, one);
-	TRY(symbolizer_locate(h->symbolizer, record_i64(rec, F_PID), leaf_of(rec), &at));
-	if (!at.module)
-		return NULL;
-	place = (struct place){ (uintptr_t)at.module, at.addr };
-	tally = strmap_value(&h->places, STRMAP_KEY(place), sizeof(*tally));
-	if (!tally)
-		return error_nomem();
-	tally_add(tally, one);
-	return NULL;
+	for (size_t i = 0; i + 1 < stack.len; i++)
+		TRY(note_place(h, &view, stack.at[i] - 1, (struct hit_count){ 0 }));
+	return note_place(h, &view, leaf_of(rec), one);
 }
 
 static struct error *hits_put(void *ctx, struct record *rec)
@@ -102,7 +114,7 @@ struct hit_count hits_in(const struct hits *h, const struct module *module, uint
 			continue;
 		memcpy(&place, entry->key.ptr, sizeof(place));
 		if (place.module == (uintptr_t)module && place.addr - addr < len)
-			tally_add(&sum, *(const struct hit_count *)entry->ptr);
+			tally_add(&sum, ((const struct hit_place *)entry->ptr)->tally);
 	}
 	return sum;
 }
@@ -111,18 +123,18 @@ struct hit_count hits_in(const struct hits *h, const struct module *module, uint
 static struct error *count_similar(const struct hits *h, struct str part, struct strmap *names)
 {
 	for (size_t i = 0; i < strmap_len(&h->places); i++) {
-		const struct strmap_entry *hit = strmap_at(&h->places, i);
-		const struct place *place = (const void *)hit->key.ptr;
+		const struct hit_place *hit = strmap_at(&h->places, i)->ptr;
+		struct addr_location *loc = hit->location;
 		struct strmap_entry *name;
-		struct function_extent f;
 
-		TRY(module_function_at((struct module *)(uintptr_t)place->module, place->addr, &f));
-		if (!f.name.len || !memmem(f.name.ptr, f.name.len, part.ptr, part.len))
+		TRY(location_need_function(loc));
+		if (!hit->tally.samples || loc->unnamed ||
+		    !memmem(loc->function.ptr, loc->function.len, part.ptr, part.len))
 			continue;
-		name = strmap_intern(names, f.name, NULL);
+		name = strmap_intern(names, loc->function, NULL);
 		if (!name)
 			return error_nomem();
-		name->number += ((const struct hit_count *)hit->ptr)->samples;
+		name->number += hit->tally.samples;
 	}
 	return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "base/strmap.h"
 #include "stream/select.h"
+#include "symbols/addr-location.h"
 #include "symbols/symbolizer.h"
 
 struct hit_count {
@@ -21,6 +22,12 @@ static inline double tally_share(struct hit_count part, struct hit_count whole)
 {
 	return whole.weight > 0 ? 100 * part.weight / whole.weight : 0;
 }
+
+/* An address that was sampled, or that a sampled stack returns to. */
+struct hit_place {
+	struct addr_location *location;
+	struct hit_count tally; /* as a leaf */
+};
 
 struct hit_filter {
 	const char *event; /* NULL for the first that is sampled */
@@ -42,7 +49,7 @@ struct hits {
 	uint64_t started; /* when the first run did, since the epoch; or 0 */
 	uint64_t origin;  /* the time of this run's first record */
 	bool has_origin;
-	struct strmap places;
+	struct strmap places; /* of struct hit_place */
 };
 
 /* Takes the stream, and passes it to the symbolizer. An `insn` counts as a sample. */

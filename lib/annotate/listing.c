@@ -43,13 +43,28 @@ static struct error *decode_all(struct listing *l, struct str code, const struct
 		insn.decoded = disassemble(d, bits, str_skip(code, at), insn.addr, &text);
 		insn.text = arena_str(&l->storage.arena, buf_str(&text));
 		insn.tally = hits_in(hits, l->function.module, insn.addr, insn.decoded.len);
-		tally_add(&l->tally, insn.tally);
 		at += insn.decoded.len;
 		ok = !text.failed && insn.text.ptr && vec_push(&l->insns, insn);
 	}
 	buf_release(&text);
 	disassembler_free(d);
 	return ok ? NULL : error_nomem();
+}
+
+static struct error *keep_matching(struct listing *l, const struct annotated_function *match)
+{
+	size_t kept = 0;
+	bool matches;
+
+	vec_for_each(insn, &l->insns) {
+		TRY(match_covers(match, insn->addr, &matches));
+		if (matches) {
+			tally_add(&l->tally, insn->tally);
+			l->insns.items[kept++] = *insn;
+		}
+	}
+	l->insns.len = kept;
+	return NULL;
 }
 
 static int compare_address(const void *addr, const void *insn)
@@ -146,14 +161,16 @@ static struct error *attach_lines(struct listing *l, struct sources *sources)
 	return err;
 }
 
-struct error *listing_build(struct listing *l, struct function_extent function,
+struct error *listing_build(struct listing *l, const struct annotated_function *match,
 			    const struct hits *hits, struct sources *sources)
 {
 	struct str code = { 0 };
 
-	l->function = function;
-	TRY(get_code(&function, &code));
+	l->function = match->function;
+	l->inlined = match->inlined;
+	TRY(get_code(&l->function, &code));
 	TRY(decode_all(l, code, hits));
+	TRY(keep_matching(l, match));
 	TRY(link_targets(l, hits->symbolizer));
 	return attach_lines(l, sources);
 }

@@ -1,7 +1,7 @@
 /* One function, taken apart into instructions, each with its source line and its samples. */
 #pragma once
 
-#include "annotate/hits.h"
+#include "annotate/matches.h"
 #include "annotate/sources.h"
 #include "disasm/disasm.h"
 
@@ -27,6 +27,7 @@ struct listed_insn {
 /* All zeroes is an empty one. */
 struct listing {
 	struct function_extent function;
+	struct str inlined; /* if not empty, the listing has only the code of this one */
 	struct hit_count tally;
 	VEC(struct listed_insn) insns;
 	VEC(const struct listed_line *) lines; /* the hottest first */
@@ -34,7 +35,7 @@ struct listing {
 };
 
 /* A function whose code cannot be had gives an error that says why. */
-struct error *listing_build(struct listing *l, struct function_extent function,
+struct error *listing_build(struct listing *l, const struct annotated_function *match,
 			    const struct hits *hits, struct sources *sources);
 
 void listing_release(struct listing *l);

@@ -143,6 +143,10 @@ static size_t print_stretch(struct printer *p, size_t first)
 
 static void print_heading(struct buf *out, const struct listing *l, const struct hits *hits)
 {
+	if (l->inlined.len) {
+		escape_terminal(out, l->inlined);
+		buf_puts(out, ", inlined into ");
+	}
 	escape_terminal(out, l->function.name);
 	buf_puts(out, " in ");
 	escape_terminal(out, module_name(l->function.module));
@@ -187,10 +191,13 @@ static struct error *print_match(struct buf *out, const struct annotated_functio
 
 	TRY(module_line_at(m->function.module, m->function.start, &source));
 	buf_printf(out, "%7" PRIu64 "  ", m->tally.samples);
-	escape_terminal(out, m->function.name);
+	escape_terminal(out, m->inlined.len ? m->inlined : m->function.name);
 	buf_printf(out, "@%#" PRIx64 "  ", m->function.start);
 	escape_terminal(out, module_name(m->function.module));
-	if (source.file.len) {
+	if (m->inlined.len) {
+		buf_puts(out, "  inlined into ");
+		escape_terminal(out, m->function.name);
+	} else if (source.file.len) {
 		buf_puts(out, "  ");
 		put_position(out, &source);
 	}

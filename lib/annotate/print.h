@@ -3,12 +3,6 @@
 
 #include "annotate/listing.h"
 
-struct annotated_function {
-	struct function_extent function;
-	struct hit_count tally;
-	size_t order; /* in which it was found */
-};
-
 /* A table of the functions that share one name, each with the words that choose it. */
 struct error *print_matches(struct buf *out, const struct annotated_function *matches,
 			    size_t count);

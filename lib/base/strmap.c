@@ -93,3 +93,17 @@ void strmap_release(struct strmap *t)
 	arena_release(&t->arena);
 	*t = (struct strmap){ 0 };
 }
+
+const struct strmap_entry *strmap_greatest(const struct strmap *t)
+{
+	const struct strmap_entry *best = strmap_at(t, 0);
+
+	for (size_t i = 1; i < strmap_len(t); i++) {
+		const struct strmap_entry *e = strmap_at(t, i);
+
+		if (e->number > best->number ||
+		    (e->number == best->number && str_compare(e->key, best->key) < 0))
+			best = e;
+	}
+	return best;
+}

@@ -45,6 +45,9 @@ static inline struct strmap_entry *strmap_at(const struct strmap *t, size_t inde
 	return t->entries.items[index];
 }
 
+/* The entry with the greatest `number`, the first by key among equals. @t is not empty. */
+const struct strmap_entry *strmap_greatest(const struct strmap *t);
+
 /* Empties @t but keeps some memory for reuse. */
 void strmap_clear(struct strmap *t);
 

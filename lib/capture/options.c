@@ -60,7 +60,7 @@ const char *capture_options_conflict(const struct capture_options *o)
 	if (o->count_only && shapes_samples(o))
 		return "--count takes no samples, so it does not go with -F, -c or -g";
 	if (o->stack_size > STACK_COPY_MAX)
-		return "--stack-size can be at most 60K";
+		return "--stack-size can be at most 63K";
 	if (o->ring_size > RING_SIZE_MAX)
 		return "--buffer can be at most 1G";
 	return find_series_conflict(o);

@@ -9,7 +9,7 @@ enum callgraph { CALLGRAPH_DWARF, CALLGRAPH_FP, CALLGRAPH_NONE, CALLGRAPH_DEFAUL
 #define CALLGRAPH_NAMES "dwarf", "fp", "none"
 
 /* A record's size has 16 bits, and the rest of a sample needs room too. */
-#define STACK_COPY_MAX (60 * KIB)
+#define STACK_COPY_MAX (63 * KIB)
 
 /* Not a round number, so that samples do not keep step with a timer. */
 enum { DEFAULT_FREQ = 999 };

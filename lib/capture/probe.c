@@ -5,7 +5,6 @@
 #include "capture/stack-copy.h"
 
 /* Holds 200 frames with some locals each. The kernel copies only what the stack has. */
-#define DEFAULT_STACK_COPY (40 * KIB)
 
 enum {
 	RING_MILLISECONDS = 100, /* a ring holds this much, should we be kept from running */
@@ -78,7 +77,7 @@ static void ask_for_stacks(struct probe *p, const struct capture_options *opts)
 	p->attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	p->attr.sample_regs_user = STACK_COPY_REGS;
 	p->attr.sample_stack_user =
-		(uint32_t)align_up(opts->stack_size ? opts->stack_size : DEFAULT_STACK_COPY, 8);
+		(uint32_t)align_up(opts->stack_size ? opts->stack_size : STACK_COPY_MAX, 8);
 }
 
 static void choose_rate(struct probe *p, const struct capture_options *opts)

@@ -1,7 +1,5 @@
 #include "capture/recorder.h"
 
-#include "capture/stack-copy.h"
-
 void recorder_release(struct recorder *r)
 {
 	vec_for_each(rec, &r->early)
@@ -47,7 +45,7 @@ static struct error *put_filtered(void *ctx, struct record *rec)
 			return NULL;
 		}
 		TRY(tell_dropped(r));
-		stack_copy_trim(rec);
+		stack_copy_tend(&r->stack_copies, rec);
 	}
 	TRY(mapped_files_apply(r->mapped, rec));
 	TRY(runtimes_apply(&r->runtimes, rec));

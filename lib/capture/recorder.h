@@ -7,6 +7,7 @@
 #include "capture/mapped-files.h"
 #include "capture/runtime/runtimes.h"
 #include "capture/spool.h"
+#include "capture/stack-copy.h"
 #include "stream/writer.h"
 
 struct recorder {
@@ -16,6 +17,7 @@ struct recorder {
 	struct runtimes runtimes; /* the caller initialises them */
 	struct sink filters;	  /* gets the merged records; a stage may be put in front of it */
 
+	struct stack_copies stack_copies;
 	VEC(struct record *) early; /* those whose time has not come, the latest last */
 	uint64_t time;		    /* that the stream has reached */
 	uint64_t dropped, untold;   /* because the spool was full; not yet in a `lost` record */

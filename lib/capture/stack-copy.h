@@ -1,7 +1,8 @@
 /*
  * Copies of user stacks. The kernel copies up to the end of the stack's memory,
  * which on a main thread is mostly padding, arguments and the environment: bulky,
- * of no use for unwinding, and often secret.
+ * of no use for unwinding, and often secret. And it stops at the first page that
+ * is not in memory, such as the unused part of a large local buffer.
  */
 #pragma once
 
@@ -19,5 +20,15 @@
 #define STACK_COPY_REGS UINT64_C(0)
 #endif
 
-/* Shortens the `ustack` of @sample to end where its process began, if it can tell where. */
-void stack_copy_trim(struct record *sample);
+enum { STACK_GAPS_REMEMBERED = 256 };
+
+/* All zeroes is a new one. */
+struct stack_copies {
+	uint64_t tried[STACK_GAPS_REMEMBERED]; /* hashes of where copies ended early */
+};
+
+/*
+ * Shortens the `ustack` of @sample to end where its process began, if it can tell where. If it
+ * ended at a page that was never touched, sees to it that the next ones do not.
+ */
+void stack_copy_tend(struct stack_copies *copies, struct record *sample);

@@ -333,6 +333,9 @@ struct error *measured_put(void *measured, struct record *rec)
 		TRY(start_nameless_run(m));
 	if (!m->run)
 		return NULL;
+	/* Only a sample without names shows its addresses. Any other field takes asking for. */
+	if (!record_has(rec, F_FRAMES))
+		TRY(scrubber_apply(&m->scrubber, rec, KEEP_REGS | KEEP_IREGS | KEEP_RAW));
 	if (!m->origin_is_settled)
 		follow_origin(m, rec);
 	if (m->selection->where.len && is_result(rec)) {
@@ -354,6 +357,7 @@ void measured_release(struct measured *m)
 	profile_release(&m->profile);
 	free(m->run_record);
 	process_commands_release(&m->commands);
+	scrubber_release(&m->scrubber);
 	vec_release(&m->early);
 	buf_release(&m->group);
 }

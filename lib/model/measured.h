@@ -9,6 +9,7 @@
 #include "model/metrics.h"
 #include "model/profile.h"
 #include "model/selection.h"
+#include "task/scrub.h"
 
 /* Is told of each sample that counts. */
 struct charge_hook {
@@ -47,6 +48,7 @@ struct measured {
 	uint64_t origin;
 	bool origin_is_settled;
 	VEC(struct early_sample) early;
+	struct scrubber scrubber;
 	struct buf group;
 	bool by_command;
 	struct process_commands commands;

@@ -10,7 +10,7 @@ struct stack_traits {
 	const struct strmap_entry *comm, *group;
 	const struct sampled_event *event;
 	uint32_t activity;
-	uint16_t truncated, raw;
+	uint16_t cut, raw;
 };
 
 const char *const activity_names[ACTIVITIES] = { "running", "blocked", "runnable", "preempted",
@@ -59,7 +59,6 @@ struct error *profile_declare(struct profile *p, const struct record *event)
 		e->stride = record_u64(event, F_PERIOD);
 	e->exact |= e->stride == 1;
 	e->timed |= !e->total.samples && event_record_kind(event) == EVENT_CLOCK;
-	p->dwarf |= str_starts(record_str(event, F_CALLGRAPH), "dwarf");
 	e->frequency = record_u64(event, F_FREQ);
 	e->active = true;
 	return NULL;
@@ -243,7 +242,7 @@ static struct stack *new_stack(struct profile *p, const struct strmap_entry *ent
 		.group = traits->group->key,
 		.event = traits->event,
 		.activity = traits->activity,
-		.truncated = traits->truncated,
+		.cut = traits->cut,
 		.raw = traits->raw,
 		.index = entry->index,
 	};
@@ -313,7 +312,7 @@ struct error *profile_intern(struct profile *p, const struct record *sample,
 		.group = keep_string(p, group, &p->recent_group),
 		.event = event,
 		.activity = sample_activity(sample),
-		.truncated = record_u64(sample, F_TRUNCATED) != 0,
+		.cut = (uint16_t)record_cut(sample),
 		.raw = source == F_STACK || (source == F_IP && record_has(sample, F_IP)),
 	};
 	struct strmap_entry *spelling = find_spelling(p, sample, &traits);

@@ -4,6 +4,7 @@
 #include "model/runs.h"
 #include "model/unsampled.h"
 #include "stream/frame-name.h"
+#include "stream/stack-cut.h"
 
 enum { STACK_DEPTH_MAX = 65536 };
 
@@ -71,7 +72,7 @@ struct stack {
 	const struct sampled_event *event;
 	struct tally tally;
 	enum activity activity;
-	bool truncated;
+	enum stack_cut cut;
 	bool raw; /* it has not been through pbuildid */
 
 	uint32_t index;
@@ -86,7 +87,6 @@ struct profile {
 	bool by_run; /* the caller's: fill in each run's tallies */
 	VEC(struct function) functions;
 	struct strmap stacks, events;
-	bool dwarf; /* stacks were copied, to be unwound later */
 
 	/* Private. */
 	struct strmap function_ids, strings;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "model/cut-remedy.h"
+
 enum {
 	RUNS_NAMED_MAX = 20,
 	SAMPLES_OF_A_SHORT_RUN = 40,
@@ -47,21 +49,6 @@ static void assess_loss(struct quality *q, const struct view *v)
 		q->remedy[FLAW_LOST] = "sample less often (pcapture -F), or use -g fp";
 }
 
-/* The library that has the most unnamed samples, the first by name among equals. */
-static struct str worst_library(const struct strmap *libraries)
-{
-	const struct strmap_entry *worst = strmap_at(libraries, 0);
-
-	for (size_t i = 1; i < strmap_len(libraries); i++) {
-		const struct strmap_entry *e = strmap_at(libraries, i);
-
-		if (e->number > worst->number ||
-		    (e->number == worst->number && str_compare(e->key, worst->key) < 0))
-			worst = e;
-	}
-	return worst->key;
-}
-
 static bool has_kernel_frames(const struct profile *p)
 {
 	vec_for_each(f, &p->functions)
@@ -78,28 +65,25 @@ static const char *naming_remedy(struct quality *q, const struct view *v, struct
 			       "mostly waits that came without a stack: capture as root";
 	if (dso_is_kernel(library))
 		return "mostly in the kernel, whose symbols were hidden: capture as root";
-	if (library.len && library.ptr[0] == '[')
-		return "mostly outside any file: have a JIT compiler write /tmp/perf-PID.map";
+	if (str_is(library, "[anon]"))
+		return "mostly in generated code: have its compiler write /tmp/perf-PID.map";
+	if (str_starts(library, "["))
+		return arena_printf(&q->arena, "mostly in %.*s", STR_ARG(library));
 	return arena_printf(
 		&q->arena,
 		"mostly in %.*s: install its debug symbols, or put pfetch debuginfo before pbuildid",
 		STR_ARG(library));
 }
 
-static void assess_depth(struct quality *q, const struct view *v)
+static struct error *assess_depth(struct quality *q, const struct view *v)
 {
-	struct tally truncated = { 0 };
+	struct tally cut = { 0 };
 
 	vec_for_each(s, &v->stacks)
-		if ((*s)->truncated)
-			tally_add(&truncated, (*s)->tally);
-	q->percent[FLAW_CUT_SHORT] = percent_shown(v, truncated);
-	if (truncated.samples && v->profile->dwarf)
-		q->remedy[FLAW_CUT_SHORT] =
-			"outer callers are missing: raise pcapture --stack-size, "
-			"or build with -fno-omit-frame-pointer";
-	else if (truncated.samples)
-		q->remedy[FLAW_CUT_SHORT] = "outer callers are missing: capture with -g dwarf";
+		if ((*s)->cut)
+			tally_add(&cut, (*s)->tally);
+	q->percent[FLAW_CUT_SHORT] = percent_shown(v, cut);
+	return cut_remedy(v, &q->arena, &q->remedy[FLAW_CUT_SHORT]);
 }
 
 static struct error *assess_names(struct quality *q, const struct view *v, struct strmap *libraries)
@@ -125,7 +109,7 @@ static struct error *assess_names(struct quality *q, const struct view *v, struc
 	if (!unnamed.samples)
 		return NULL;
 	q->remedy[FLAW_UNNAMED] = raw ? "pipe the stream through pbuildid" :
-					naming_remedy(q, v, worst_library(libraries));
+					naming_remedy(q, v, strmap_greatest(libraries)->key);
 	return q->remedy[FLAW_UNNAMED] ? NULL : error_nomem();
 }
 
@@ -293,7 +277,7 @@ static struct error *assess(struct quality *q, const struct view *v, struct strm
 {
 	if (v->event) {
 		assess_loss(q, v);
-		assess_depth(q, v);
+		TRY(assess_depth(q, v));
 		TRY(assess_names(q, v, libraries));
 		assess_coverage(q, v);
 		TRY(state_shares(q, text));

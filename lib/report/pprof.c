@@ -1,5 +1,6 @@
 /* The format "pprof": the protocol buffer of its profile.proto, with our remarks as comments. */
 #include "base/escape.h"
+#include "base/number.h"
 #include "report/report.h"
 #include "stream/wrapper.h"
 
@@ -21,16 +22,19 @@ enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
 enum { LABEL_KEY = 1, LABEL_TEXT = 2 };
 enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME = 2 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
+#define LINE_KEYS "srcs,src"
+enum { KEY_SRCS, KEY_SRC };
+
 struct encoder {
 	const struct view *view;
-	struct buf profile, message, inner, text;
-	struct strmap strings, mappings;
-	uint32_t *ids, last_id; /* of each function and of its one location; 0 until written */
+	struct buf profile, message, inner, text, key, src;
+	struct strmap strings, mappings, functions, locations;
+	VEC(uint64_t) path; /* the locations of the sample in hand */
 	VEC(const struct stack *) stacks;
 };
 
@@ -89,21 +93,85 @@ static uint64_t mapping_id(struct encoder *e, struct str dso)
 	return entry->index + 1;
 }
 
-static void define_function(struct encoder *e, uint32_t index)
+/* The number, from 1, that @known gives to the pair of @function and @text. */
+static uint64_t number_for(struct encoder *e, struct strmap *known, uint32_t function,
+			   struct str text, bool *added)
 {
-	const struct function *f = &e->view->profile->functions.items[index];
-	uint64_t mapping = mapping_id(e, f->dso);
+	const struct strmap_entry *entry;
 
-	e->ids[index] = ++e->last_id;
-	put_number(&e->message, FUNCTION_ID, e->last_id);
-	put_number(&e->message, FUNCTION_NAME, string_id(e, f->name));
-	put_part(&e->profile, PROFILE_FUNCTION, &e->message);
+	buf_clear(&e->key);
+	buf_put_str(&e->key, STRMAP_KEY(function));
+	buf_put_str(&e->key, text);
+	*added = false;
+	entry = strmap_intern(known, buf_str(&e->key), added);
+	e->profile.failed |= !entry || e->key.failed;
+	return entry ? entry->index + 1 : 0;
+}
 
-	put_number(&e->message, LOCATION_ID, e->last_id);
+/* The format gives a function one file, so there is one of each for every file of its lines. */
+static uint64_t function_id(struct encoder *e, uint32_t index, struct str file)
+{
+	bool added;
+	uint64_t id = number_for(e, &e->functions, index, file, &added);
+
+	if (added) {
+		put_number(&e->message, FUNCTION_ID, id);
+		put_number(&e->message, FUNCTION_NAME,
+			   string_id(e, e->view->profile->functions.items[index].name));
+		put_number(&e->message, FUNCTION_FILE, string_id(e, file));
+		put_part(&e->profile, PROFILE_FUNCTION, &e->message);
+	}
+	return id;
+}
+
+/* @src is FILE:LINE, or empty. */
+static uint64_t location_id(struct encoder *e, uint32_t index, struct str src)
+{
+	const char *colon = memrchr(src.ptr, ':', src.len);
+	uint64_t line = 0, function, mapping;
+	bool added;
+	uint64_t id = number_for(e, &e->locations, index, src, &added);
+
+	if (!added)
+		return id;
+	if (colon && parse_u64(str_span(colon + 1, src.ptr + src.len), &line))
+		src = str_span(src.ptr, colon);
+	mapping = mapping_id(e, e->view->profile->functions.items[index].dso);
+	function = function_id(e, index, src);
+	put_number(&e->message, LOCATION_ID, id);
 	put_number(&e->message, LOCATION_MAPPING, mapping);
-	put_number(&e->inner, LINE_FUNCTION, e->last_id);
+	put_number(&e->inner, LINE_FUNCTION, function);
+	put_number(&e->inner, LINE_NUMBER, line);
 	put_part(&e->message, LOCATION_LINE, &e->inner);
 	put_part(&e->profile, PROFILE_LOCATION, &e->message);
+	return id;
+}
+
+/* The next item of @list, which is spelt as in a text stream; empty if there is none. */
+static struct str next_src(struct encoder *e, struct str *list)
+{
+	struct str item;
+	char *plain;
+
+	if (!str_split(list, ';', &item) || !(plain = buf_reserve(&e->src, item.len)) ||
+	    !unescape_value(item, plain, &item.len))
+		return STR("");
+	return (struct str){ plain, item.len };
+}
+
+static void find_locations(struct encoder *e, const struct stack *s)
+{
+	size_t keys = measured_keys(e->view->measured);
+	struct str srcs = stack_value(s, keys + KEY_SRCS);
+	bool leaf_alone = !srcs.len && s->activity == ACTIVITY_RUNNING;
+
+	e->path.len = 0;
+	for (uint32_t i = 0; i < s->depth; i++) {
+		struct str src = leaf_alone && i + 1 == s->depth ? stack_value(s, keys + KEY_SRC) :
+								   next_src(e, &srcs);
+
+		e->profile.failed |= !vec_push(&e->path, location_id(e, s->frames[i], src));
+	}
 }
 
 static void put_label(struct encoder *e, struct str key, struct str value)
@@ -115,11 +183,9 @@ static void put_label(struct encoder *e, struct str key, struct str value)
 
 static void put_sample(struct encoder *e, const struct stack *s)
 {
-	for (uint32_t i = 0; i < s->depth; i++)
-		if (!e->ids[s->frames[i]])
-			define_function(e, s->frames[i]);
-	for (uint32_t i = s->depth; i--;)
-		buf_put_varint(&e->inner, e->ids[s->frames[i]]);
+	find_locations(e, s);
+	for (size_t i = e->path.len; i--;)
+		buf_put_varint(&e->inner, e->path.items[i]);
 	put_part(&e->message, SAMPLE_LOCATIONS, &e->inner);
 	buf_put_varint(&e->inner, s->tally.samples);
 	buf_put_varint(&e->inner, s->tally.period);
@@ -189,9 +255,6 @@ static struct error *encode(struct encoder *e, const struct quality *q)
 {
 	const struct view *v = e->view;
 
-	e->ids = calloc(v->profile->functions.len + 1, sizeof(*e->ids));
-	if (!e->ids)
-		return error_nomem();
 	vec_for_each(stack, &v->stacks)
 		if (!vec_push(&e->stacks, *stack))
 			return error_nomem();
@@ -216,14 +279,24 @@ static struct error *render_pprof(struct buf *out, const struct view *v, const s
 	buf_release(&e.message);
 	buf_release(&e.inner);
 	buf_release(&e.text);
+	buf_release(&e.key);
+	buf_release(&e.src);
 	strmap_release(&e.strings);
 	strmap_release(&e.mappings);
+	strmap_release(&e.functions);
+	strmap_release(&e.locations);
 	vec_release(&e.stacks);
-	free(e.ids);
+	vec_release(&e.path);
 	return err;
 }
 
 /* pprof expects gzip, which the output adds itself if its name says so. */
+static struct error *keep_lines_apart(struct report *r)
+{
+	r->measured.sample_keys = LINE_KEYS;
+	return NULL;
+}
+
 static struct error *write_report(const struct report *r)
 {
 	return render_pprof(output_buf(r->to->out), &r->view, &r->quality,
@@ -234,5 +307,6 @@ const struct report_format pprof_format = {
 	.name = "pprof",
 	.suffixes = ".pprof .pb",
 	.is_binary = true,
+	.listen = keep_lines_apart,
 	.write_report = write_report,
 };

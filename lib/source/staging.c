@@ -74,19 +74,12 @@ static struct error *open_run(struct staging *in, struct record *run, bool impli
 	return append(in, run);
 }
 
-/* Stack memory may hold secrets, and stores get pushed. */
-static void drop_stack_memory(struct staging *in, struct record *sample)
-{
-	in->stacks_dropped += record_has(sample, F_USTACK);
-	record_unset(sample, F_USTACK);
-	record_unset(sample, F_REGS);
-	record_unset(sample, F_REGMASK);
-}
-
 static struct error *take_record(void *ctx, struct record *rec)
 {
 	struct staging *in = ctx;
 
+	in->stacks_dropped += rec->type == REC_SAMPLE && record_has(rec, F_USTACK);
+	TRY(scrubber_apply(&in->scrubber, rec, 0));
 	if (in->in_native || rec->type == REC_PSTREAM)
 		return NULL;
 	if (rec->type == REC_RUN)
@@ -97,7 +90,6 @@ static struct error *take_record(void *ctx, struct record *rec)
 		record_init(&run, REC_RUN);
 		TRY(open_run(in, &run, true));
 	}
-	drop_stack_memory(in, rec);
 	TRY(append(in, rec));
 	if (rec->type == REC_END)
 		in->open = NULL;
@@ -239,6 +231,7 @@ void staging_release(struct staging *in)
 	}
 	strmap_release(&in->revisions);
 	strmap_release(&in->names);
+	scrubber_release(&in->scrubber);
 	file_set_release(&in->extra);
 	buf_release(&in->text);
 	buf_release(&in->scratch);

@@ -8,6 +8,7 @@
 #include "source/source.h"
 #include "store/commit.h"
 #include "store/tested.h"
+#include "task/scrub.h"
 
 typedef VEC(void *) document_list;
 
@@ -57,6 +58,7 @@ struct staging {
 	struct staged_run *open; /* the run that has yet to end */
 	bool implied;		 /* it has no `run` record of its own */
 	bool in_native;
+	struct scrubber scrubber;
 	uint64_t stacks_dropped;
 };
 

@@ -1,6 +1,7 @@
 #include "symbols/addr-location.h"
 
 #include "stream/record.h"
+#include "symbols/object-rules.h"
 
 /* A string and its NUL are a list of one. */
 static struct str as_list(struct str item)
@@ -27,12 +28,15 @@ struct error *location_find_function(struct addr_location *loc)
 		loc->function = function.name;
 		return NULL;
 	}
+	function.end = 0;
+	if (loc->placed && m->object)
+		TRY(object_unnamed_range(m->object, loc->addr, &function.start, &function.end));
 	loc->unnamed = true;
 	m->lacked_names |= loc->executable;
 	buf_clear(&m->scratch);
 	buf_put_str(&m->scratch, m->name);
 	buf_putc(&m->scratch, '+');
-	buf_put_hex(&m->scratch, loc->offset);
+	buf_put_hex(&m->scratch, loc->offset - (function.end ? loc->addr - function.start : 0));
 	return module_keep_scratch(m, &loc->function);
 }
 
@@ -82,13 +86,34 @@ struct error *location_find_src(struct addr_location *loc)
 	return module_keep_scratch(m, &loc->src);
 }
 
-struct error *location_find_rules(struct addr_location *loc, const struct arch *arch)
+struct error *location_find_srcs(struct addr_location *loc)
 {
+	size_t calls = str_count(loc->frames, '\0') - 1;
+	struct module *m = loc->module;
+
+	TRY(location_need_src(loc));
+	loc->srcs = as_list(loc->src);
+	if (!calls)
+		return NULL;
+	buf_clear(&m->scratch);
+	TRY(module_call_lines_at(m, loc->addr, &m->scratch));
+	if (str_count(buf_str(&m->scratch), '\0') != calls) {
+		buf_clear(&m->scratch);
+		buf_repeat(&m->scratch, '\0', calls);
+	}
+	list_add(&m->scratch, loc->src);
+	return module_keep_scratch(m, &loc->srcs);
+}
+
+struct error *location_find_rules(struct addr_location *loc, const struct arch *arch, bool returned)
+{
+	const struct frame_rules **rules = &loc->rules[returned];
+
 	if (!loc->executable || loc->kernel)
 		return NULL;
 	if (loc->placed && loc->module->object)
-		TRY(object_rules(loc->module->object, loc->addr, &loc->rules));
-	if (!loc->rules)
-		loc->rules = arch->by_frame_pointer;
+		TRY(object_rules(loc->module->object, loc->addr, returned, rules));
+	if (!*rules)
+		*rules = arch->by_frame_pointer;
 	return NULL;
 }

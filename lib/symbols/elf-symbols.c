@@ -1,6 +1,7 @@
 #include "symbols/elf-symbols.h"
 
 #include "symbols/sections.h"
+#include "unwind/arch.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
 
@@ -66,6 +67,16 @@ static uint16_t flags_of(const struct symbol_section *s, int index, const GElf_S
 	return flags;
 }
 
+/* Among the exported alone, the next symbol says nothing of where one ends. 0 if nothing does. */
+static uint64_t size_by_code(const struct elf_file *f, const GElf_Sym *sym)
+{
+	const struct arch *arch = arch_of_elf(f->machine, f->bits);
+
+	if (!arch || !arch->function_size || GELF_ST_TYPE(sym->st_info) == STT_NOTYPE)
+		return 0;
+	return arch->function_size(elf_file_code(f, sym->st_value));
+}
+
 static struct error *read_source(const struct symbol_section *s, struct symtab *t)
 {
 	uint32_t file = 0;
@@ -81,15 +92,16 @@ static struct error *read_source(const struct symbol_section *s, struct symtab *
 				return error_nomem();
 			file = *vec_last(&t->files) ? (uint32_t)t->files.len : 0;
 		}
-		/* Among the exported alone, the next symbol says nothing of where one ends. */
-		if (!is_code(s, &sym) || (!size && !s->complete))
+		if (!is_code(s, &sym))
 			continue;
 		section = &s->sections[sym.st_shndx];
 		if (s->file->type == ET_REL)
 			symbol.start += section->addr;
 		if (s->file->machine == EM_ARM)
 			symbol.start &= ~UINT64_C(1); /* marks Thumb code */
-		if (!size && symbol.start - section->addr < section->size)
+		if (!size && !s->complete)
+			size = size_by_code(s->file, &sym);
+		else if (!size && symbol.start - section->addr < section->size)
 			size = section->addr + section->size - symbol.start;
 
 		symbol.name = s->names.ptr + sym.st_name;

@@ -159,7 +159,7 @@ static struct error *fill_location(const struct location_key *key, struct jit_lo
 	out->location = (struct addr_location){ m, .executable = true };
 	location_preset(&out->location, key->name->key, m->name);
 	if (jit_rules(key->frame, &out->rules))
-		out->location.rules = &out->rules;
+		out->location.rules[false] = out->location.rules[true] = &out->rules;
 	if (!key->line || !key->file->key.len)
 		return NULL;
 	buf_clear(&m->scratch);

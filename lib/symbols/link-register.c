@@ -7,14 +7,16 @@ struct error *link_is_missing_caller(struct process_view *view, const struct arc
 				     struct addrs chain, uint64_t link, bool *missing)
 {
 	struct addr_location *leaf, *caller;
+	const struct frame_rules *rules;
 
 	*missing = false;
 	TRY(view_locate(view, chain.at[chain.len - 1], &leaf));
 	TRY(view_locate(view, link - 1, &caller));
-	TRY(location_need_rules(leaf, arch));
-	if (!leaf->rules || leaf->rules->outermost || !caller->executable || caller->kernel)
+	TRY(location_need_rules(leaf, arch, false));
+	rules = leaf->rules[false];
+	if (!rules || rules->outermost || !caller->executable || caller->kernel)
 		return NULL;
-	*missing = !rules_find(leaf->rules, leaf->rules->return_reg);
+	*missing = !rules_find(rules, rules->return_reg);
 	if (*missing || (chain.len > 1 && chain.at[chain.len - 2] == link))
 		return NULL;
 

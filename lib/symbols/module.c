@@ -124,13 +124,18 @@ struct error *module_function_at(struct module *m, uint64_t addr, struct functio
 	return m->kallsyms.len ? search_kallsyms(m, addr, out) : find_function(m, addr, out);
 }
 
-static bool is_called(struct module *m, const struct symbol *symbol, struct str name)
+enum likeness { UNLIKE, STARTS_ALIKE, ALIKE };
+
+/* A function that has namesakes goes by its short name and more. */
+static enum likeness compare_name(struct module *m, const struct symbol *symbol, struct str name)
 {
 	if (str_eq(symbol_name(symbol), name))
-		return true;
+		return ALIKE;
 	buf_clear(&m->scratch);
 	demangle(&m->scratch, symbol_name(symbol));
-	return str_eq(buf_str(&m->scratch), name);
+	if (!str_starts(name, buf_cstr(&m->scratch)))
+		return UNLIKE;
+	return name.len == m->scratch.len ? ALIKE : STARTS_ALIKE;
 }
 
 struct error *module_functions_named(struct module *m, struct str name, function_list *out)
@@ -145,13 +150,15 @@ struct error *module_functions_named(struct module *m, struct str name, function
 	if (m->object)
 		TRY(object_symbols(m->object, &symtab));
 	vec_for_each(symbol, &symtab->symbols) {
-		bool listed = function.module && function.start == symbol->start;
+		bool listed = out->len && vec_last(out).module == m &&
+			      vec_last(out).start == symbol->start;
+		enum likeness likeness = listed ? UNLIKE : compare_name(m, symbol, name);
 
-		if (listed || !is_called(m, symbol, name))
+		if (likeness == UNLIKE)
 			continue;
 		TRY(module_function_at(m, symbol->start, &function));
 		if (function.name.len && function.start == symbol->start &&
-		    !vec_push(out, function))
+		    (likeness == ALIKE || str_eq(function.name, name)) && !vec_push(out, function))
 			return error_nomem();
 	}
 	return buf_error(&m->scratch);
@@ -171,6 +178,14 @@ struct error *module_inlined_at(struct module *m, uint64_t addr, struct buf *nam
 	if (!debuginfo && m->object)
 		go_inlined_at(object_go_table(m->object), addr, names);
 	return debuginfo ? debuginfo_inlined(debuginfo, addr, names) : NULL;
+}
+
+struct error *module_call_lines_at(struct module *m, uint64_t addr, struct buf *srcs)
+{
+	struct debuginfo *debuginfo;
+
+	TRY(debuginfo_of(m, &debuginfo));
+	return debuginfo ? debuginfo_call_lines(debuginfo, addr, srcs) : NULL;
 }
 
 /* A row of another function does not count. */

@@ -85,6 +85,9 @@ struct error *module_keep_scratch(struct module *m, struct str *out);
 /* Adds the functions that are inlined at @addr to the LIST @names, the outermost first. */
 struct error *module_inlined_at(struct module *m, uint64_t addr, struct buf *names);
 
+/* Adds FILE:LINE to the LIST @srcs for where each of them was called, if DWARF tells. */
+struct error *module_call_lines_at(struct module *m, uint64_t addr, struct buf *srcs);
+
 static inline struct arena *module_arena(struct module *m)
 {
 	return &m->strings.arena;

@@ -1,13 +1,9 @@
 #include "symbols/namer.h"
 
-#include <inttypes.h>
-
 #include "symbols/kernel.h"
-#include "symbols/link-register.h"
-#include "symbols/splice.h"
 #include "symbols/stacks.h"
+#include "symbols/unwinder.h"
 #include "symbols/wait-names.h"
-#include "unwind/unwind.h"
 
 /* The fields for one address of a record. */
 struct name_fields {
@@ -29,25 +25,13 @@ struct namer {
 	struct namer_options opts;
 	struct sink next;
 	struct symbolizer *symbolizer;
-	const struct arch *wide, *narrow; /* for the run's threads; NULL if we cannot unwind them */
-	const struct arch *arch;	  /* of the sample in hand */
 	struct subject subject;
 	struct stack_namer stacks;
 	struct wait_namer waits;
-	struct splice splice;
-	VEC(uint64_t) stack;
+	struct unwinder unwinder;
 	struct module *lacking; /* a name for the record in hand */
-
-	uint64_t foreign;   /* samples that we know no way to unwind */
-	bool kernel_hidden; /* some sample is in a kernel that has no map */
-	struct backtrace backtrace;
+	bool kernel_hidden;	/* some sample is in a kernel that has no map */
 };
-
-static void set_processor(struct namer *n, struct str name)
-{
-	n->wide = arch_named(name, 64);
-	n->narrow = arch_named(name, 32);
-}
 
 struct error *namer_new(const struct locator *locator, const struct namer_options *opts,
 			struct sink next, struct namer **out)
@@ -60,11 +44,11 @@ struct error *namer_new(const struct locator *locator, const struct namer_option
 		free(n);
 		return error_nomem();
 	}
-	if (opts->group_unnamed)
-		symbolizer_group_unnamed(n->symbolizer);
 	n->opts = *opts;
 	n->next = next;
-	set_processor(n, STR(""));
+	n->stacks.inlined = !opts->no_inline;
+	n->stacks.lines = opts->lines;
+	unwinder_init(&n->unwinder);
 	*out = n;
 	return NULL;
 }
@@ -73,10 +57,9 @@ void namer_free(struct namer *n)
 {
 	if (!n)
 		return;
-	vec_release(&n->stack);
 	stack_namer_release(&n->stacks);
 	wait_namer_release(&n->waits);
-	splice_release(&n->splice);
+	unwinder_release(&n->unwinder);
 	symbolizer_free(n->symbolizer);
 	free(n);
 }
@@ -134,121 +117,6 @@ static struct error *name_field(struct namer *n, struct record *rec,
 	return name_address(n, rec, fields, record_u64(rec, fields->addr));
 }
 
-static struct error *rules_for(void *ctx, uint64_t addr, const struct frame_rules **out)
-{
-	struct namer *n = ctx;
-	struct addr_location *loc;
-
-	TRY(view_locate(&n->subject.view, addr, &loc));
-	TRY(location_need_rules(loc, n->arch));
-	*out = loc->rules;
-	return NULL;
-}
-
-static bool is_kernel_sample(const struct record *rec)
-{
-	return str_is(record_str(rec, F_MODE), "kernel");
-}
-
-/* The `stack` of @rec, or else its `ip`; or nothing. */
-static ALWAYS_INLINE struct callchain stack_of(const struct record *rec)
-{
-	struct callchain stack = { .addrs = record_addrs(rec, F_STACK) };
-	size_t kdepth = record_u64(rec, F_KDEPTH);
-
-	if (!stack.addrs.len && record_has(rec, F_IP))
-		stack.addrs = (struct addrs){ &rec->values[F_IP].u, 1 };
-	if (kdepth || str_is(record_str(rec, F_MODE), "user"))
-		stack.nuser = stack.addrs.len - MIN(kdepth, stack.addrs.len);
-	return stack;
-}
-
-/* Puts the backtrace in the place of all but the last @kdepth addresses of @old. */
-static struct error *set_stack(struct namer *n, struct record *rec, struct addrs old, size_t kdepth)
-{
-	const struct backtrace *user = &n->backtrace;
-
-	n->stack.len = 0;
-	if (!vec_reserve(&n->stack, user->len + kdepth))
-		return error_nomem();
-	for (size_t i = user->len; i--;)
-		n->stack.items[n->stack.len++] = user->addrs[i];
-	for (size_t i = old.len - kdepth; i < old.len; i++)
-		n->stack.items[n->stack.len++] = old.at[i];
-
-	record_set_addrs(rec, F_STACK, n->stack.items, n->stack.len);
-	if (kdepth)
-		record_set_u64(rec, F_KDEPTH, kdepth);
-	if (user->complete)
-		record_unset(rec, F_TRUNCATED);
-	else
-		record_set_u64(rec, F_TRUNCATED, 1);
-	return NULL;
-}
-
-static struct error *unwind_sample(struct namer *n, struct record *rec)
-{
-	struct addrs old = stack_of(rec).addrs;
-	size_t kdepth = MIN(record_u64(rec, F_KDEPTH), old.len);
-	struct unwind_input in = {
-		.arch = record_u64(rec, F_ABI) == 32 ? n->narrow : n->wide,
-		.regmask = record_u64(rec, F_REGMASK),
-		.regs = record_addrs(rec, F_REGS),
-		.stack = record_str(rec, F_USTACK),
-		.rules_at = rules_for,
-		.ctx = n,
-	};
-
-	n->arch = in.arch;
-	if (!n->arch) {
-		n->foreign++;
-		record_set_u64(rec, F_TRUNCATED, 1);
-		return NULL;
-	}
-	if (!kdepth && is_kernel_sample(rec) && !record_has(rec, F_STACK))
-		kdepth = old.len;
-	in.chain = (struct addrs){ old.at, old.len - kdepth };
-	TRY(unwind(&in, &n->backtrace));
-	/* A precise sample's registers may be those of the interrupt, some instructions on. */
-	if (!kdepth && record_has(rec, F_IP) && str_is(record_str(rec, F_MODE), "user"))
-		n->backtrace.addrs[0] = record_u64(rec, F_IP);
-	TRY(splice_frames(&n->splice, &n->subject.view, rec, &n->backtrace));
-	if (n->backtrace.len)
-		return set_stack(n, rec, old, kdepth);
-	record_set_u64(rec, F_TRUNCATED, 1);
-	return NULL;
-}
-
-/* On arm64, perf and pcapture add the link register to a walk by frame pointer. */
-static struct error *add_leaf_caller(struct namer *n, struct record *rec)
-{
-	struct addrs old = record_addrs(rec, F_STACK), regs = record_addrs(rec, F_REGS);
-	size_t nuser = old.len - MIN(record_u64(rec, F_KDEPTH), old.len);
-	uint64_t mask = record_u64(rec, F_REGMASK), link;
-	size_t index = (size_t)__builtin_popcountll(mask & (n->wide->link - 1));
-	bool missing;
-
-	if (mask == n->wide->link) {
-		record_unset(rec, F_REGMASK);
-		record_unset(rec, F_REGS);
-	}
-	if (!nuser || index >= regs.len || record_has(rec, F_ABI) || record_has(rec, F_FRAMES))
-		return NULL;
-	link = arch_return_address(n->wide, regs.at[index], 0);
-	TRY(link_is_missing_caller(&n->subject.view, n->wide, (struct addrs){ old.at, nuser }, link,
-				   &missing));
-	if (!missing)
-		return NULL;
-	n->stack.len = 0;
-	if (!vec_reserve(&n->stack, old.len + 1))
-		return error_nomem();
-	for (size_t i = 0; i < old.len; i++)
-		n->stack.items[i + (i + 1 >= nuser)] = old.at[i];
-	n->stack.items[nuser - 1] = link;
-	record_set_addrs(rec, F_STACK, n->stack.items, old.len + 1);
-	return NULL;
-}
-
 static size_t count_unnamed(struct str frames)
 {
 	struct str frame;
@@ -276,21 +144,31 @@ static bool loses_nothing(struct str fresh, struct str old)
 }
 
 static struct error *name_stack(struct namer *n, struct record *rec, struct callchain stack,
-				uint64_t ip)
+				const struct arch *walked, uint64_t ip)
 {
 	struct str old = record_str(rec, F_FRAMES);
 	size_t old_unnamed = old.len ? count_unnamed(old) : 0;
 	const struct stack_names *names;
 
-	if (old.len && !old_unnamed)
+	if (old.len && !old_unnamed && (!n->opts.lines || record_has(rec, F_SRCS))) {
+		scrub_strays(rec, stack_count_strays(&n->subject.view, stack));
 		return NULL;
-	TRY(stack_name(&n->stacks, &n->subject.view, &stack, !n->opts.no_inline, &names));
-	if (old.len && (names->unnamed >= old_unnamed || !loses_nothing(names->frames, old)))
+	}
+	TRY(stack_name(&n->stacks, &n->subject.view, stack, walked, &names));
+	scrub_strays(rec, names->strays);
+	if (old.len && !str_eq(old, names->frames) &&
+	    (names->strays || names->unnamed >= old_unnamed || !loses_nothing(names->frames, old)))
 		return NULL;
+	if (names->broken_chain || (names->strays && !walked))
+		record_set_cut(rec, walked ? CUT_FRAME_POINTER : CUT_NO_CODE);
 	record_set_str(rec, F_FRAMES, names->frames);
 	record_set_str(rec, F_DSOS, names->dsos);
+	if (names->srcs.len)
+		record_set_str(rec, F_SRCS, names->srcs);
+	else if (!str_eq(old, names->frames))
+		record_unset(rec, F_SRCS);
 	n->lacking = names->lacking;
-	if (ip == names->leaf && !record_has(rec, F_SYM)) {
+	if (ip == callchain_leaf(stack) && !record_has(rec, F_SYM)) {
 		record_set_str(rec, F_SYM, names->sym);
 		record_set_str(rec, F_DSO, names->dso);
 	}
@@ -310,45 +188,31 @@ static void name_guest_sample(struct record *rec)
 	record_set_str(rec, F_DSOS, (struct str){ unknown, sizeof(unknown) });
 }
 
-static struct error *unwind_copy(struct namer *n, struct record *rec)
-{
-	static const enum field raw[] = { F_ABI,     F_REGMASK, F_REGS,	    F_USTACK,
-					  F_RUNTIME, F_RTSTACK, F_RTANCHORS };
-
-	/* Registers without a stack were asked for by someone who wants to see them. */
-	if (!record_has(rec, F_USTACK))
-		return NULL;
-	TRY(unwind_sample(n, rec));
-	for (size_t i = 0; i < ARRAY_SIZE(raw); i++)
-		record_unset(rec, raw[i]);
-	return NULL;
-}
-
 static struct error *name_sample(struct namer *n, struct record *rec)
 {
+	struct process_view *view = &n->subject.view;
+	bool had_sym = record_has(rec, F_SYM);
+	const struct arch *walked;
 	struct callchain stack;
-	bool had_sym;
 	uint64_t ip;
 
-	if (!record_has(rec, F_USTACK) && n->wide && record_u64(rec, F_REGMASK) & n->wide->link)
-		TRY(add_leaf_caller(n, rec));
-	TRY(unwind_copy(n, rec));
-	TRY(name_wait(&n->waits, &n->subject.view, rec));
-	stack = stack_of(rec);
+	TRY(unwinder_apply(&n->unwinder, view, rec, &walked));
+	TRY(name_wait(&n->waits, view, rec));
+	stack = callchain_of(rec);
 	if (!stack.addrs.len)
 		return NULL;
 	if (str_starts(record_str(rec, F_MODE), "guest")) {
+		scrub_strays(rec, stack_count_strays(view, stack));
 		name_guest_sample(rec);
 		return NULL;
 	}
-	ip = record_has(rec, F_IP) ? record_u64(rec, F_IP) : stack_leaf(stack);
-	had_sym = record_has(rec, F_SYM);
-	if (!had_sym && is_kernel_sample(rec) &&
+	ip = record_has(rec, F_IP) ? record_u64(rec, F_IP) : callchain_leaf(stack);
+	if (!had_sym && str_is(record_str(rec, F_MODE), "kernel") &&
 	    !machine_space(symbolizer_machine(n->symbolizer), KERNEL_PID))
 		n->kernel_hidden = true;
-	TRY(name_stack(n, rec, stack, ip));
+	TRY(name_stack(n, rec, stack, walked, ip));
 	if (n->opts.lines && is_wait(rec) && !record_has(rec, F_SRC))
-		TRY(name_waiting_line(&n->subject.view, stack, rec));
+		TRY(name_waiting_line(view, callchain_of(rec), rec));
 	if (!had_sym && record_has(rec, F_SYM) && !n->opts.lines)
 		return NULL;
 	return name_address(n, rec, &ip_fields, ip);
@@ -362,7 +226,8 @@ static struct error *name_record(struct namer *n, struct record *rec)
 	if (rec->type == REC_SAMPLE) {
 		TRY(name_sample(n, rec));
 	} else if (rec->type == REC_WAKEUP) {
-		TRY(unwind_copy(n, rec));
+		TRY(unwinder_apply(&n->unwinder, &n->subject.view, rec,
+				   &(const struct arch *){ NULL }));
 		return name_waker(&n->waits, &n->subject.view, !n->opts.no_inline, rec);
 	} else if (rec->type == REC_SCHEDSTAT) {
 		return name_wait(&n->waits, &n->subject.view, rec);
@@ -376,8 +241,7 @@ static struct error *name_record(struct namer *n, struct record *rec)
 
 static struct error *follow(struct namer *n, const struct record *rec)
 {
-	if (rec->type == REC_RUN)
-		set_processor(n, record_str(rec, F_ARCH));
+	unwinder_follow(&n->unwinder, rec);
 	n->subject.valid = false;
 	return symbolizer_apply(n->symbolizer, rec);
 }
@@ -393,6 +257,7 @@ static struct error *put(void *ctx, struct record *rec)
 	struct namer *n = ctx;
 
 	TRY(has_addresses(rec->type) ? name_record(n, rec) : follow(n, rec));
+	scrub_fields(rec, n->opts.keep);
 	return sink_put(n->next, rec);
 }
 
@@ -406,10 +271,9 @@ void namer_report(struct namer *n, const struct diag *diag)
 	symbolizer_report(n->symbolizer, diag);
 	if (n->kernel_hidden)
 		diag_say(diag, "%s", kernel_hidden_message);
-	if (n->foreign)
+	if (n->unwinder.foreign)
 		diag_say(diag,
-			 "%" PRIu64
-			 " stacks were not unwound, since that works for x86 and arm64 alone; "
-			 "capture with -g fp",
-			 n->foreign);
+			 "%" PRIu64 " stacks were not unwound, since that works for x86 and arm64 "
+			 "alone; capture with -g fp",
+			 n->unwinder.foreign);
 }

@@ -1,6 +1,7 @@
 /*
  * The stage that is pbuildid: it unwinds samples, and adds names to every
  * record that has an address. Names that are there stay, unless it has more.
+ * What it passes on obeys task/scrub.h.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 struct namer_options {
 	bool lines;
 	bool no_inline;
-	bool group_unnamed;
+	unsigned keep; /* enum scrub_keep */
 };
 
 struct namer;

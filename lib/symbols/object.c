@@ -1,35 +1,9 @@
 #include "symbols/object.h"
 
 #include "symbols/demangle.h"
-#include "symbols/plt.h"
-#include "symbols/runtime/go-rules.h"
-#include "symbols/sections.h"
 #include "unwind/eh-frame.h"
 
-/* The start-up code of a dynamic linker may have no CFI, but is no longer than this. */
-enum { ENTRY_CODE_MAX = 96 };
-
 enum { PAGE = 4096 };
-
-struct object {
-	const struct locator *locator;
-	const struct image *image;
-	struct error *trouble, *frame_trouble;
-	struct elf_file *executable, *debug, *mini; /* any may be NULL */
-	const struct arch *arch;		    /* of the executable, or NULL */
-
-	struct symtab symtab;
-	struct namesakes namesakes;
-	struct plt plt;
-	struct go_table go;
-	struct debuginfo *debuginfo;
-	struct cfi eh_frame, debug_frame;
-	struct {
-		bool debug, symtab, debuginfo, debug_frame;
-	} tried;
-	struct section_store sections;
-	struct arena arena;
-};
 
 struct error *object_open(const struct locator *locator, const struct image *image,
 			  struct object **out)
@@ -174,12 +148,12 @@ static struct error *read_symbols(struct object *o)
 	full = file_that(o, elf_file_has_symtab);
 	if (!full && o->executable)
 		TRY(sections_read_mini(o->executable, &o->mini));
+	if (o->executable)
+		TRY(elf_symbols_read(o->executable, SHT_DYNSYM, &o->symtab));
 	if (full || o->mini)
 		TRY(elf_symbols_read(full ? full : o->mini, SHT_SYMTAB, &o->symtab));
 	if (!full && !go_table_symbols(&o->go, &o->symtab))
 		return error_nomem();
-	if (o->executable)
-		TRY(elf_symbols_read(o->executable, SHT_DYNSYM, &o->symtab));
 	return symtab_sort(&o->symtab) ? NULL : error_nomem();
 }
 
@@ -207,8 +181,8 @@ struct error *object_debuginfo(struct object *o, struct debuginfo **out)
 	return err;
 }
 
-/* A symbol without a size ends, at the latest, where CFI says that another function starts. */
-static struct error *find_symbol(struct object *o, uint64_t addr, const struct symbol **out)
+/* One without a size ends, at the latest, where CFI says that another function starts. */
+struct error *object_symbol_at(struct object *o, uint64_t addr, const struct symbol **out)
 {
 	const struct symtab *symtab;
 	struct fde fde;
@@ -223,21 +197,21 @@ static struct error *find_symbol(struct object *o, uint64_t addr, const struct s
 	return NULL;
 }
 
-static void put_plt_name(struct object *o, const struct plt_stub *stub, struct buf *name)
+static struct error *put_plt_name(struct object *o, const struct plt_stub *stub, struct buf *name)
 {
-	const struct symbol *resolver = symtab_find(&o->symtab, stub->resolver);
+	const struct symbol *resolver;
 
+	TRY(object_symbol_at(o, stub->resolver, &resolver));
 	if (stub->callee)
 		demangle(name, str_from(stub->callee));
 	else if (resolver && resolver->start == stub->resolver)
 		demangle(name, symbol_name(resolver));
-	else
-		return;
-	buf_puts(name, "@plt");
+	if (name->len)
+		buf_puts(name, "@plt");
+	return buf_error(name);
 }
 
-/* A signal handler returns to a trampoline that no call precedes. */
-static bool precedes_sigreturn(const struct object *o, uint64_t addr)
+bool object_precedes_sigreturn(const struct object *o, uint64_t addr)
 {
 	return o->arch && o->arch->is_sigreturn(object_code(o, addr + 1));
 }
@@ -259,24 +233,23 @@ static struct error *put_symbol_name(struct object *o, const struct symbol *symb
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end)
 {
-	struct plt_stub stub;
+	struct plt_stub stub = plt_stub_at(&o->plt, addr);
 	const struct symbol *symbol;
 	struct debuginfo *debuginfo;
 
-	TRY(find_symbol(o, addr, &symbol));
-	if ((!symbol || symbol->flags & SYMBOL_UNSIZED) && precedes_sigreturn(o, addr))
-		TRY(find_symbol(o, addr + 1, &symbol));
+	/* Before the symbols, since mold gives its stubs some. */
+	if (stub.end) {
+		*start = stub.start;
+		*end = stub.end;
+		return put_plt_name(o, &stub, name);
+	}
+	TRY(object_symbol_at(o, addr, &symbol));
+	if ((!symbol || symbol->flags & SYMBOL_UNSIZED) && object_precedes_sigreturn(o, addr))
+		TRY(object_symbol_at(o, addr + 1, &symbol));
 	if (symbol) {
 		*start = symbol->start;
 		*end = symtab_end_of(&o->symtab, symbol);
 		return put_symbol_name(o, symbol, name);
-	}
-	stub = plt_stub_at(&o->plt, addr);
-	if (stub.end) {
-		*start = stub.start;
-		*end = stub.end;
-		put_plt_name(o, &stub, name);
-		return buf_error(name);
 	}
 	TRY(object_debuginfo(o, &debuginfo));
 	return debuginfo ? debuginfo_function(debuginfo, addr, name, start, end) : NULL;
@@ -327,7 +300,7 @@ static struct error *read_debug_frame(struct object *o)
 	return NULL;
 }
 
-static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)
+struct error *object_fde(struct object *o, uint64_t addr, struct fde *fde)
 {
 	TRY(cfi_find(&o->eh_frame, addr, fde));
 	if (fde->end)
@@ -337,46 +310,12 @@ static struct error *find_fde(struct object *o, uint64_t addr, struct fde *fde)
 	return cfi_find(&o->debug_frame, addr, fde);
 }
 
-struct error *object_frame_start(struct object *o, uint64_t addr, uint64_t *start)
+struct error *object_unnamed_range(struct object *o, uint64_t addr, uint64_t *start, uint64_t *end)
 {
 	struct fde fde;
 
-	TRY(find_fde(o, addr, &fde));
+	TRY(object_fde(o, addr, &fde));
 	*start = fde.end ? fde.start : addr;
-	return NULL;
-}
-
-/* For the kinds of code that often come without CFI, and whose frames are known all the same. */
-static const struct frame_rules *customary_rules(const struct object *o, uint64_t addr)
-{
-	static const struct frame_rules outermost = { .outermost = true };
-	GElf_Ehdr header;
-
-	if (!o->arch)
-		return NULL;
-	if (o->arch->is_sigreturn(object_code(o, addr)))
-		return o->arch->at_sigreturn;
-	if (plt_stub_at(&o->plt, addr).end)
-		return o->arch->at_entry;
-	if (gelf_getehdr(o->executable->elf, &header) && header.e_entry &&
-	    addr - header.e_entry < ENTRY_CODE_MAX && header.e_type == ET_DYN &&
-	    str_starts(str_basename(o->image->path), "ld-"))
-		return &outermost;
-	return NULL;
-}
-
-struct error *object_rules(struct object *o, uint64_t addr, const struct frame_rules **out)
-{
-	struct fde fde;
-
-	TRY(go_rules_at(&o->go, addr, &o->arena, out));
-	if (*out)
-		return NULL;
-	TRY(find_fde(o, addr, &fde));
-	if (!fde.end && precedes_sigreturn(o, addr))
-		TRY(find_fde(o, ++addr, &fde));
-	if (fde.end)
-		return rules_at(&fde, addr, &o->arena, out);
-	*out = customary_rules(o, addr);
+	*end = fde.end ? fde.end : addr;
 	return NULL;
 }

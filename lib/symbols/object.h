@@ -4,11 +4,32 @@
 #include "elf/locate.h"
 #include "symbols/dwarf/debuginfo.h"
 #include "symbols/elf-symbols.h"
+#include "symbols/plt.h"
 #include "symbols/runtime/go-table.h"
+#include "symbols/sections.h"
 #include "task/space.h"
-#include "unwind/rules.h"
+#include "unwind/cfi.h"
 
-struct object;
+/* For this folder alone. Use the functions for what is read on demand. */
+struct object {
+	const struct locator *locator;
+	const struct image *image;
+	struct error *trouble, *frame_trouble;
+	struct elf_file *executable, *debug, *mini; /* any may be NULL */
+	const struct arch *arch;		    /* of the executable, or NULL */
+
+	struct symtab symtab;
+	struct namesakes namesakes;
+	struct plt plt;
+	struct go_table go;
+	struct debuginfo *debuginfo;
+	struct cfi eh_frame, debug_frame;
+	struct {
+		bool debug, symtab, debuginfo, debug_frame;
+	} tried;
+	struct section_store sections;
+	struct arena arena;
+};
 
 /* @locator and @image must outlive *@out. It is no error if there are no files. */
 struct error *object_open(const struct locator *locator, const struct image *image,
@@ -49,8 +70,14 @@ struct error *object_function(struct object *o, uint64_t addr, struct buf *name,
 /* The global or static variable that holds @addr, if any. Slow: remember the answer. */
 struct error *object_variable(struct object *o, uint64_t addr, struct variable *out);
 
-/* Where the function that holds @addr starts, by its CFI; @addr itself if it has none. */
-struct error *object_frame_start(struct object *o, uint64_t addr, uint64_t *start);
+/* The range of the function that holds @addr, by its CFI; an empty one at @addr if it has none. */
+struct error *object_unnamed_range(struct object *o, uint64_t addr, uint64_t *start, uint64_t *end);
 
-/* Lends the rules for unwinding at @addr, or NULL if the files have none. */
-struct error *object_rules(struct object *o, uint64_t addr, const struct frame_rules **out);
+/* The entry of its CFI for @addr, which is empty if there is none. */
+struct error *object_fde(struct object *o, uint64_t addr, struct fde *fde);
+
+/* Is @addr the byte before the trampoline that signal handlers return to, with no call? */
+bool object_precedes_sigreturn(const struct object *o, uint64_t addr);
+
+/* Lends the symbol that holds @addr, or NULL. */
+struct error *object_symbol_at(struct object *o, uint64_t addr, const struct symbol **out);

@@ -10,7 +10,7 @@ static void describe_file(const struct module *m, struct buf *out)
 	else if (!object_has_symtab(m->object) && !str_is(m->name, "[vdso]"))
 		buf_printf(out,
 			   "%s is stripped; install its debug package, run pfetch debuginfo, or "
-			   "give --debug-dir (--group-unnamed at least tells its functions apart)",
+			   "give --debug-dir",
 			   m->name.ptr);
 }
 

@@ -42,7 +42,7 @@ struct error *splice_frames(struct splice *s, struct process_view *view, struct 
 	if (!trace->len || !s->places.len || s->places.len != s->anchors.len)
 		return NULL;
 	TRY(list_native(s, view, record_stack_pointer(sample), trace));
-	s->complete = trace->complete;
+	s->complete = !trace->cut;
 	s->result.len = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
 		if (str_is(record_str(sample, F_RUNTIME), runtimes[i].name))
@@ -51,7 +51,10 @@ struct error *splice_frames(struct splice *s, struct process_view *view, struct 
 		return s->failed ? error_nomem() : NULL;
 
 	trace->len = MIN(s->result.len, UNWIND_DEPTH_MAX);
-	trace->complete = s->complete && trace->len == s->result.len;
+	if (s->complete)
+		trace->cut = trace->len == s->result.len ? CUT_NONE : CUT_DEPTH;
+	else if (!trace->cut)
+		trace->cut = CUT_UNEXPLAINED;
 	for (size_t i = 0; i < trace->len; i++)
 		trace->addrs[i] = s->result.items[i] + !!i;
 	if (record_u64(sample, F_IP) == leaf)

@@ -1,41 +1,41 @@
-/* From a stack of addresses to the lists of its functions and their files. */
+/* From a stack of addresses to the lists of its functions, their files and their lines. */
 #pragma once
 
 #include "base/strmap.h"
-#include "stream/record.h"
 #include "symbols/addr-location.h"
 #include "symbols/symbolizer.h"
-
-/* Addresses from the root to the leaf; there is at least one. */
-struct callchain {
-	struct addrs addrs;
-	size_t nuser; /* how many are known not to be the kernel's */
-};
-
-static inline uint64_t stack_leaf(struct callchain stack)
-{
-	return stack.addrs.at[stack.addrs.len - 1];
-}
+#include "task/scrub.h"
 
 struct stack_names {
-	struct str frames, dsos; /* LISTs */
-	struct str sym, dso;	 /* the last item of each */
-	uint64_t leaf;		 /* the last address */
-	size_t unnamed;		 /* how many of the addresses */
-	struct module *lacking;	 /* of the innermost of those that matters, or NULL */
+	size_t strays;		       /* at the root, which the rest leaves out; see scrub.h */
+	bool broken_chain;	       /* it was walked by frame pointer, and not to its root */
+	struct str frames, dsos, srcs; /* LISTs; the last is empty unless it has a line */
+	struct str sym, dso;	       /* the last item of the first two */
+	size_t unnamed;		       /* how many of the addresses */
+	struct module *lacking;	       /* of the innermost of those that matters, or NULL */
 };
 
-/* All zeroes is a new one. It remembers recent stacks, in bounded memory. */
+/* The caller sets the first two, and zeroes the rest. It remembers stacks, in bounded memory. */
 struct stack_namer {
-	struct strmap stacks; /* from a process's view and addresses to their stack_names */
+	bool inlined, lines;
+
+	struct strmap stacks; /* from a process's code and addresses to their stack_names */
 	struct strmap lists;  /* fewer, since many stacks read alike */
 	size_t bytes;
-	struct buf key, frames, dsos;
+	struct buf key, frames, dsos, srcs;
 };
 
-/* Lends *@out until the next call. @inlined must be the same in all of them. */
-struct error *stack_name(struct stack_namer *n, struct process_view *v,
-			 const struct callchain *stack, bool inlined,
-			 const struct stack_names **out);
+/*
+ * Lends *@out until the next call. @stack is not empty. If it is the kernel's walk by frame
+ * pointer, @walked is the processor, and otherwise NULL.
+ */
+struct error *stack_name(struct stack_namer *n, struct process_view *v, struct callchain stack,
+			 const struct arch *walked, const struct stack_names **out);
+
+/* The `strays` alone. */
+size_t stack_count_strays(struct process_view *v, struct callchain stack);
+
+/* Is @stack, which is not known to be whole, in the code that calls main() or starts a thread? */
+struct error *stack_is_at_start_up(struct process_view *v, struct callchain stack, bool *out);
 
 void stack_namer_release(struct stack_namer *n);

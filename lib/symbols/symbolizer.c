@@ -28,7 +28,6 @@ struct symbolizer {
 	uint32_t kernel_version; /* from 1, so that no version is that of an empty slot */
 	struct jit jit;
 
-	bool group_unnamed;
 	uint64_t records; /* that have been named */
 	struct addr_location nowhere;
 	struct recent_location recent[RECENT_LOCATIONS];
@@ -70,16 +69,6 @@ void symbolizer_free(struct symbolizer *s)
 const struct machine *symbolizer_machine(const struct symbolizer *s)
 {
 	return s->machine;
-}
-
-void symbolizer_group_unnamed(struct symbolizer *s)
-{
-	s->group_unnamed = true;
-}
-
-struct addr_location *symbolizer_nowhere(struct symbolizer *s)
-{
-	return &s->nowhere;
 }
 
 void symbolizer_tally(struct symbolizer *s, struct module *lacking)
@@ -211,17 +200,8 @@ static struct error *remember_location(const struct addr_location *like, struct 
 	return idmap_put(&like->module->locations, location_key(like), *out) ? NULL : error_nomem();
 }
 
-static struct error *move_offset_to_start(struct addr_location *loc)
-{
-	uint64_t start;
-
-	TRY(object_frame_start(loc->module->object, loc->addr, &start));
-	loc->offset -= loc->addr - start;
-	return NULL;
-}
-
-static struct error *location_in_map(const struct symbolizer *s, const struct mapping *map,
-				     uint64_t addr, struct addr_location **out)
+static struct error *location_in_map(const struct mapping *map, uint64_t addr,
+				     struct addr_location **out)
 {
 	struct module *m = map->image->priv;
 	struct addr_location loc = { m, .kernel = map->image->kernel,
@@ -243,8 +223,7 @@ static struct error *location_in_map(const struct symbolizer *s, const struct ma
 		loc.placed = loc.kernel;
 		loc.addr = m->base + loc.offset;
 	}
-	TRY(remember_location(&loc, out));
-	return s->group_unnamed && loc.placed && m->object ? move_offset_to_start(*out) : NULL;
+	return remember_location(&loc, out);
 }
 
 static struct error *location_in_ksym(struct module *m, uint64_t addr, struct addr_location **out)
@@ -284,7 +263,7 @@ static struct error *resolve(struct process_view *v, uint64_t addr, struct addr_
 	*out = &s->nowhere;
 	if (map && !map->image->priv)
 		TRY(load_image(s, map->image, map));
-	return map && map->image->priv ? location_in_map(s, map, addr, out) : NULL;
+	return map && map->image->priv ? location_in_map(map, addr, out) : NULL;
 }
 
 struct process_view symbolizer_view(struct symbolizer *s, int64_t pid)

@@ -44,12 +44,6 @@ struct error *view_advance(struct process_view *v, uint64_t time);
 /* @addr is exact. The location lasts as long as the symbolizer. */
 struct error *view_locate(struct process_view *v, uint64_t addr, struct addr_location **out);
 
-/* From now on, the `offset` of a location is that of its function's start, if CFI tells it. */
-void symbolizer_group_unnamed(struct symbolizer *s);
-
-/* The location that stands for every address in no map. */
-struct addr_location *symbolizer_nowhere(struct symbolizer *s);
-
 struct module_addr {
 	struct module *module; /* NULL if nothing is there */
 	uint64_t addr;	       /* the module's own */

@@ -1,6 +1,7 @@
 #include "symbols/wait-names.h"
 
 #include "stream/event-name.h"
+#include "stream/stack-cut.h"
 #include "symbols/demangle.h"
 
 /* No larger than a mutex, a condition variable or the like, and so probably just that. */
@@ -75,7 +76,7 @@ struct error *name_waker(struct wait_namer *n, struct process_view *v, bool inli
 	const char *name;
 
 	record_unset(wakeup, F_STACK);
-	record_unset(wakeup, F_TRUNCATED);
+	record_set_cut(wakeup, CUT_NONE);
 	if (!stack.len)
 		return NULL;
 	TRY(find_waker(v, stack, inlined, &name));

@@ -6,6 +6,8 @@
 /* A thread runs on in the kernel after its exit record, so the latest dead are kept. */
 enum { DEAD_KEPT = 1024 };
 
+#define HUGE_PAGE (2 * MIB)
+
 struct process {
 	int64_t pid;
 	size_t threads; /* that point here; it goes with the last */
@@ -238,6 +240,26 @@ static struct image *intern_image(struct machine *m, const struct record *rec)
 	return entry->ptr = image;
 }
 
+/*
+ * A program may copy its text to anonymous huge pages at the same addresses, as Node and MySQL
+ * can. A snapshot of it then shows the rest of that text just before them.
+ */
+static void see_through_huge_pages(const struct space *space, struct mapping *map)
+{
+	const struct mapping *text;
+
+	if (!map->executable || (map->start | map->end) % HUGE_PAGE ||
+	    !(str_is(map->image->path, "//anon") || str_starts(map->image->path, "/anon_hugepage")))
+		return;
+	text = space_find(space, map->start);
+	if (!text || text->end < map->end)
+		text = text ? NULL : space_find(space, map->start - 1);
+	if (text && text->executable && (text->image->buildid.len || text->image->ino)) {
+		map->image = text->image;
+		map->offset = mapping_file_offset(text, map->start);
+	}
+}
+
 static struct error *apply_map(struct machine *m, const struct record *rec)
 {
 	struct str prot = record_str(rec, F_PROT);
@@ -256,7 +278,10 @@ static struct error *apply_map(struct machine *m, const struct record *rec)
 	if (pid == KERNEL_PID)
 		return space_map(&m->kernel, &map, ++m->serial);
 	process = get_process(m, pid);
-	return process ? space_map(&process->space, &map, ++m->serial) : error_nomem();
+	if (!process)
+		return error_nomem();
+	see_through_huge_pages(process->space, &map);
+	return space_map(&process->space, &map, ++m->serial);
 }
 
 struct error *machine_apply(struct machine *m, const struct record *rec)

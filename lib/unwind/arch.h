@@ -12,6 +12,25 @@ struct plt_layout {
 	size_t header, stub; /* in bytes */
 };
 
+/* Machine code without CFI, to be read from `at` on. */
+struct bare_code {
+	struct str bytes; /* all that there is around it */
+	size_t at;
+	size_t start, end; /* of its function; equal if no symbol tells */
+	bool returned;	   /* a call returns there */
+};
+
+enum inference {
+	INFERRED_NOTHING,
+	INFERRED_FRAME,
+	INFERRED_ROOT,		   /* it goes on to stop the thread */
+	INFERRED_NO_RETURN,	   /* it goes on for ever, or into a call that does not return */
+	INFERRED_NO_FRAME_POINTER, /* nothing but that it keeps none */
+};
+
+struct frame_rules;
+struct rule;
+
 struct arch {
 	unsigned elf_machine; /* EM_* */
 	unsigned word;	      /* the size of an address */
@@ -30,6 +49,16 @@ struct arch {
 	 */
 	bool (*is_sigreturn)(struct str code);
 	const struct frame_rules *at_sigreturn;
+
+	/* Does @code end in a call? May be NULL. */
+	bool (*ends_in_call)(struct str code);
+
+	/* Works out @rules from the code, with room for REGS_MAX in @saved. May be NULL. */
+	enum inference (*infer_rules)(const struct bare_code *code, struct frame_rules *rules,
+				      struct rule *saved);
+
+	/* How far the function that starts @code reaches, by its branches. May be NULL. */
+	size_t (*function_size)(struct str code);
 
 	/* A return address as it was before it was signed, in a thread at @sp. May be NULL. */
 	uint64_t (*without_signature)(uint64_t addr, uint64_t sp);

@@ -55,6 +55,17 @@ static bool is_sigreturn(struct str code)
 	return code_starts(code, STR("\x68\x11\x80\xd2\x01\x00\x00\xd4"));
 }
 
+/* bl; or blr, with or without authentication. */
+static bool ends_in_call(struct str code)
+{
+	struct cursor c = cursor_on(code.ptr, code.len);
+	uint32_t insn;
+
+	cursor_skip(&c, code.len - sizeof(insn));
+	insn = cursor_u32(&c);
+	return (insn & 0xfc000000) == 0x94000000 || (insn & 0xfefff000) == 0xd63f0000;
+}
+
 /*
  * Pointer authentication signs a return address in the bits above the address space. No record
  * tells how wide that is, but stacks lie at its top; and 48 bits are the most without asking.
@@ -125,6 +136,7 @@ const struct arch arch_arm64 = {
 	.is_sigreturn = is_sigreturn,
 	.at_sigreturn = &at_sigreturn,
 	.without_signature = without_signature,
+	.ends_in_call = ends_in_call,
 	.plt_layout = plt_layout,
 	.plt_slot = plt_slot,
 	.relocation_size = relocation_size,

@@ -2,7 +2,7 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "unwind/rules.h"
+#include "unwind/x86-64-code.h"
 
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 
@@ -65,5 +65,6 @@ const struct arch arch_i386 = {
 	.at_entry = &at_entry,
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,
+	.ends_in_call = x86_ends_in_call,
 	.plt_slot = plt_slot,
 };

@@ -36,6 +36,8 @@ struct frame_rules {
 	bool outermost;	 /* there is no caller */
 	bool signal;	 /* the caller was interrupted, and made no call */
 	bool guessed;	 /* nothing says that this code keeps a frame pointer */
+	bool inferred;	 /* from the machine code, so a caller needs checking */
+	bool planted;	 /* no call returns here: a fiber was started with this address */
 	enum frame_pointer fp;
 	int32_t callee; /* if a direct call ends here: its target, less its end; or 0 */
 };

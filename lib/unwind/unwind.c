@@ -2,6 +2,17 @@
 
 #include "unwind/expression.h"
 
+enum { PAGE = 4096 };
+
+/* With the largest vector registers. Any further off, what was interrupted is on another stack. */
+#define SIGNAL_FRAME_MAX (16 * KIB)
+
+/* A record has 64 KiB, of which the rest of a sample takes some. */
+#define FULL_COPY_MIN (62 * KIB)
+
+/* A frame pointer that says more is none. */
+#define GUESSED_FRAME_MAX MIB
+
 static void load_frame(const struct unwind_input *in, struct frame *f)
 {
 	size_t next = 0;
@@ -134,7 +145,7 @@ static inline bool step(const struct arch *arch, const struct frame_rules *rules
 	return true;
 }
 
-static bool keeps_frame_pointer(const struct arch *arch, const struct frame_rules *rules)
+bool keeps_frame_pointer(const struct arch *arch, const struct frame_rules *rules)
 {
 	const struct rule *usual = &arch->by_frame_pointer->cfa;
 
@@ -194,15 +205,16 @@ static struct error *splice_chain(const struct unwind_input *in, const struct fr
 
 		if (!hides_caller && !keeps_frame_pointer(in->arch, rules))
 			break;
-		TRY(in->rules_at(in->ctx, addr - 1, &rules));
+		TRY(in->rules_at(in->ctx, addr - 1, true, &rules));
 		if (!rules || (hides_caller && !rules->callee))
 			break;
 		if (hides_caller)
 			add_frame(out, addr + (uint64_t)rules->callee + 1);
-		add_frame(out, addr);
-		out->complete = rules->outermost;
-		if (out->complete)
+		add_frame(out, addr + rules->planted);
+		if (rules->outermost) {
+			out->cut = CUT_NONE;
 			break;
+		}
 	}
 	return NULL;
 }
@@ -217,38 +229,66 @@ static bool ends_chain(const struct arch *arch, const struct frame_rules *callee
 	       !fp;
 }
 
+/* Why @rules do not lead on from @f, whose frame they say ends at @cfa. */
+static enum stack_cut why_stuck(const struct frame_rules *rules, const struct frame *f,
+				uint64_t cfa)
+{
+	uint64_t copy_end = f->stack_addr + f->stack.len;
+
+	if (!cfa && rules->cfa.kind != RULE_UNDEFINED && !rules->guessed)
+		return CUT_UNEXPLAINED; /* it takes a register that the sample lacks */
+	if (cfa <= copy_end || (rules->guessed && cfa - copy_end > GUESSED_FRAME_MAX))
+		return CUT_NO_CFI;
+	if (f->stack.len >= FULL_COPY_MIN)
+		return CUT_COPY_LIMIT;
+	return copy_end % PAGE && f->stack.len ? CUT_STACK_SIZE : CUT_UNREADABLE;
+}
+
+/* Goes on from @f, whose address @out has and whose rules are @rules. */
+static struct error *walk(const struct unwind_input *in, struct frame *f,
+			  const struct frame_rules *rules, struct backtrace *out)
+{
+	const struct arch *arch = in->arch;
+	bool on_other_stack = false;
+
+	while (!rules->outermost && out->len < UNWIND_DEPTH_MAX) {
+		const struct frame_rules *callee = rules;
+		bool unsure = callee->guessed || callee->inferred;
+		uint64_t sp = f->regs[arch->sp], addr, *cfa = &out->cfas[out->len - 1];
+
+		if (!step(arch, rules, f, cfa)) {
+			out->cut = on_other_stack ? CUT_SIGNAL_STACK : why_stuck(rules, f, *cfa);
+			return splice_chain(in, f, rules, out);
+		}
+		addr = f->regs[arch->pc] + callee->signal;
+		if (unlikely(callee->signal))
+			on_other_stack = f->regs[arch->sp] - sp > SIGNAL_FRAME_MAX;
+		TRY(in->rules_at(in->ctx, addr - 1, !callee->signal, &rules));
+		if (!rules || (unsure && rules->planted)) {
+			out->cut = unsure ? CUT_NO_CFI : f->regs[arch->pc] ? CUT_NO_CODE : CUT_NONE;
+			return NULL;
+		}
+		add_frame(out, addr + rules->planted);
+		if (ends_chain(arch, callee, rules, f))
+			break;
+	}
+	out->cut = out->len < UNWIND_DEPTH_MAX ? CUT_NONE : CUT_DEPTH;
+	return NULL;
+}
+
 struct error *unwind(const struct unwind_input *in, struct backtrace *out)
 {
-	const struct frame_rules *rules, *callee;
-	const struct arch *arch = in->arch;
+	const struct frame_rules *rules;
 	struct frame f;
 	uint64_t addr;
 
 	out->len = 0;
-	out->complete = false;
+	out->cut = CUT_UNEXPLAINED;
 	load_frame(in, &f);
-	if (!frame_get(&f, arch->pc, &addr))
+	if (!frame_get(&f, in->arch->pc, &addr))
 		return NULL;
 	add_frame(out, addr);
-	TRY(in->rules_at(in->ctx, addr, &rules));
-
-	while (rules && !rules->outermost && out->len < UNWIND_DEPTH_MAX) {
-		if (!step(arch, rules, &f, &out->cfas[out->len - 1]))
-			return splice_chain(in, &f, rules, out);
-		if (!f.regs[arch->pc]) {
-			out->complete = !rules->guessed;
-			return NULL;
-		}
-		callee = rules;
-		addr = f.regs[arch->pc] + callee->signal;
-		TRY(in->rules_at(in->ctx, addr - 1, &rules));
-		if (rules || !callee->guessed)
-			add_frame(out, addr);
-		if (rules && ends_chain(arch, callee, rules, &f)) {
-			out->complete = true;
-			return NULL;
-		}
-	}
-	out->complete = rules && rules->outermost;
-	return NULL;
+	out->cut = CUT_NO_CODE;
+	TRY(in->rules_at(in->ctx, addr, false, &rules));
+	return rules ? walk(in, &f, rules, out) : NULL;
 }

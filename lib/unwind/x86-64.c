@@ -2,9 +2,8 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "unwind/rules.h"
-
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
+#include "unwind/x86-64-code.h"
+#include "unwind/x86-64-effects.h"
 
 /* The flags and the segment registers lie between RIP and R8. */
 static const int8_t from_perf[] = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, -1,  -1,  -1,
@@ -62,9 +61,11 @@ static uint64_t plt_slot(struct str code, uint64_t addr, uint64_t got UNUSED)
 	struct cursor c;
 	int32_t distance;
 
-	str_eat(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-	str_eat(&code, "\xf2");		    /* bnd */
-	if (!str_eat(&code, "\xff\x25"))    /* jmp *distance(%rip) */
+	str_eat(&code, "\xf3\x0f\x1e\xfa");		  /* endbr64 */
+	if (code.len > 6 && str_starts(code, "\x41\xbb")) /* mold's mov $index, %r11d */
+		code = str_skip(code, 6);
+	str_eat(&code, "\xf2");		 /* bnd */
+	if (!str_eat(&code, "\xff\x25")) /* jmp *distance(%rip) */
 		return 0;
 	c = cursor_on(code.ptr, code.len);
 	distance = (int32_t)cursor_u32(&c);
@@ -84,13 +85,16 @@ const struct arch arch_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.pc = RIP,
-	.preserved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+	.preserved = X86_64_PRESERVED,
 	.from_perf = from_perf,
 	.nperf = ARRAY_SIZE(from_perf),
 	.at_entry = &at_entry,
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,
 	.at_sigreturn = &at_sigreturn,
+	.ends_in_call = x86_ends_in_call,
+	.infer_rules = x86_64_infer_rules,
+	.function_size = x86_64_function_size,
 	.plt_slot = plt_slot,
 	.relocation_size = relocation_size,
 };

@@ -170,11 +170,11 @@ test_several_functions_of_one_name() {
 	{ map_app && sample "$second"; } >stream
 	expect_status 0 pdecode --annotate sum stream
 	expect_grep '^2 functions match' out
-	expect_grep "^ +1  sum@$(printf %#x "$second")  app  " out
+	expect_grep "^ +1  sum( \(other.c\))?@$(printf %#x "$second")  app  " out
 	expect_grep '  other.c:1$' out
-	expect_eq "$(grep -c '^sum in app' out)" 1
+	expect_eq "$(grep -c '^sum.* in app' out)" 1
 	expect_status 0 pdecode --annotate "sum@$first" stream
-	expect_grep "^sum in app at $(printf %#x "$first"): 0 of 1 " out
+	expect_grep "^sum.* in app at $(printf %#x "$first"): 0 of 1 " out
 	expect_status 0 pdecode --annotate main@app stream
 	expect_status 1 pdecode --annotate main@libc.so.6 stream
 }
@@ -214,6 +214,31 @@ test_colour_only_on_a_terminal() {
 	on_terminal 'NO_COLOR=1 pdecode --annotate sum stream' >plain
 	pdecode --annotate sum stream >>plain
 	refute_grep $'\e' plain
+}
+
+test_names_that_no_symbol_has() {
+	local name
+	cat >app.cc <<-EOF
+		volatile int total;
+		static inline __attribute__((always_inline)) void inner() { total *= 77; }
+		__attribute__((noinline)) void get(int) { total ^= 55; inner(); }
+		__attribute__((noinline)) void get(char) { total -= 33; }
+		int main() { get(1), get('a'); }
+	EOF
+	g++ -O1 -g -no-pie -o app app.cc
+	{ map_app && sample "0x$(objdump -d app | awk -F '[ :]+' '/imul/ { print $2 }')"; } >in
+	expect_status 0 pdecode --annotate inner in
+	expect_grep '^inner, inlined into get\(int\) in app at .*: 1 of 1' out
+	expect_grep '100.00% .*imul' out
+	refute_grep xor out
+	expect_status 0 pdecode --annotate 'get(char)' in
+	expect_grep '^get\(char\) in app' out
+	strip app
+	name=$(pbuildid -q in | field sample sym)
+	expect_status 0 pdecode --annotate "$name" in
+	expect_grep '100.00% .*imul' out
+	expect_grep xor out
+	refute_grep sub out
 }
 
 run_tests

@@ -19,7 +19,8 @@ struct tables {
 	const struct arch *arch;
 };
 
-static struct error *find_rules(void *ctx, uint64_t addr, const struct frame_rules **out)
+static struct error *find_rules(void *ctx, uint64_t addr, bool returned UNUSED,
+				const struct frame_rules **out)
 {
 	struct tables *t = ctx;
 	struct fde fde;

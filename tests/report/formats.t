@@ -112,6 +112,18 @@ test_pprof_of_a_real_program() {
 	expect_grep ^transform theirs
 }
 
+test_pprof_has_files_and_lines() {
+	need go
+	records <<-'EOF' | presult report -q -o p.pprof
+		sample  frames=main;parse  dsos=app;app  srcs=/src/main.c:7;/src/a\x3bb.c:20
+		sample  frames=main;parse  dsos=app;app  srcs=/src/main.c:9;/src/a\x3bb.c:20
+		sample  frames=main;emit  dsos=app;app  src=/src/emit.c:3
+	EOF
+	pprof -top -lines -sample_index=samples p.pprof >top
+	expect_eq "$(awk '$2 ~ /[0-9]%$/ && $7 { print $6, $7, $4 }' top | sort | xargs)" \
+		'emit /src/emit.c:3 1 main /src/main.c:7 1 main /src/main.c:9 1 parse /src/a;b.c:20 2'
+}
+
 test_pprof_is_not_for_a_terminal() {
 	need script
 	expect_status 2 on_terminal "presult report -f pprof $FIXTURE/in"
@@ -178,7 +190,7 @@ test_trace_of_a_decoded_program() {
 	pctxsw stream | pdecode --calls | pbuildid -q >named
 	events 'select(.ph | test("[BEX]")) | [.ph, .tid, .ts, .name]' <named >steps
 	expect_eq "$(grep -c ^X steps)" "$(grep -c '^slice.*start=.*end=' named)"
-	diff <(awk '/^B/ { print $4 }' steps) <(field call tsym named)
+	diff <(grep ^B steps | cut -d " " -f 4-) <(field call tsym named)
 	awk '/^[BE]/ { if ($3 < now[$2] || (depth[$2] += /^B/ ? 1 : -1) < 0) exit 1; now[$2] = $3 }
 	     END { for (track in depth) if (depth[track]) exit 1 }' steps
 }

@@ -221,13 +221,22 @@ test_lost_cut_short_and_unnamed() {
 		printf 'end\tlost=25\n'
 	} >in
 	expect_eq "$(flaw lost in)" '20.00 sample less often (pcapture -F), or use -g fp'
-	expect_eq "$(flaw cut-short in)" '10.00 outer callers are missing: capture with -g dwarf'
+	expect_eq "$(flaw cut-short in)" '10.00 '
 	expect_grep '^30.00 mostly in libz.so.1: install its debug symbols' <(flaw unnamed in)
 	expect_eq "$(flaw uncovered in)" '- '
-	sed '1a event\tname=cpu-clock\tfreq=999\tcallgraph=dwarf' in >dwarf
-	expect_grep 'raise pcapture --stack-size' <(flaw cut-short dwarf)
 	printf 'sample\tip=0x1234\n' >raw
 	expect_eq "$(flaw unnamed raw)" '100.00 pipe the stream through pbuildid'
+}
+
+test_remedy_for_cut_stacks_is_that_of_their_main_cause() {
+	samples 5 deep $'truncated=1\tcut=stack-size' >in
+	expect_grep 'raise pcapture --stack-size' <(flaw cut-short in)
+	samples 15 'kernel;leaf' $'dsos=libasm.so;app\ttruncated=1\tcut=no-cfi' >>in
+	expect_grep '^100.00 code in libasm.so has no unwinding tables' <(flaw cut-short in)
+	samples 30 deep $'truncated=1\tcut=copy-limit' >>in
+	flaw cut-short in >out
+	expect_grep no-omit-frame-pointer out
+	refute_grep stack-size out
 }
 
 test_cpu_time_that_no_sample_covers() {

@@ -59,6 +59,16 @@ test_dwarf_2_to_5() {
 	done
 }
 
+test_every_frame_has_its_line() {
+	build app
+	learn app
+	addr2line -ai -e app <addresses | sed 's/ (disc.*//' | awk '
+		/^0x/ { if (NR > 1) print srcs; srcs = ""; next }
+		{ srcs = $0 (srcs ? ";" srcs : "") }
+		END { print srcs }' >theirs
+	samples_in app <addresses | pbuildid --lines | field sample srcs | diff - theirs
+}
+
 test_64_bit_dwarf() {
 	build app
 	learn app

@@ -36,13 +36,15 @@ capture() {
 	pbuildid --text -o named raw 2>remarks
 }
 
-# expect_stacks LEAF REGEX [CUT]: there are samples that end so, and all their frames match.
+# expect_stacks LEAF REGEX [CUT]: there are samples that end so, all their frames match, and
+# they are whole, or else all cut for that cause.
 expect_stacks() {
 	grep -P "\tframes=[^\t]*$1\t" named >chosen || fail "no sample in $1: $(cat remarks)"
 	expect_between 10 "$(wc -l <chosen)" 1e9
 	field sample frames chosen | { grep -Ev -- "^$2\$" || true; } | sort | uniq -c >others
 	[[ ! -s others ]] || fail "not $2:"$'\n'"$(head -c 3000 others)"
 	expect_eq "$(grep -c truncated=1 chosen || true)" "$([[ ${3-} ]] && wc -l <chosen || echo 0)"
+	expect_eq "$(field sample cut chosen | sort -u)" "${3-}"
 }
 
 need_32_bits() {

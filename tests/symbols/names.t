@@ -50,12 +50,58 @@ test_stripped_file_gives_offsets_and_a_remedy() {
 	[[ ! -s err ]]
 }
 
-test_group_unnamed_gives_the_start_of_the_function() {
+test_unnamed_function_goes_by_its_start() {
 	cp "$FIXTURE/app" app
 	instructions app --disassemble=hot >addresses
 	strip app
-	expect_between 10 "$(frames_in app <addresses | sort -u | wc -l)" 1000
-	expect_eq "$(frames_in app --group-unnamed <addresses | uniq)" "app+0x$(head -n 1 addresses)"
+	expect_between 10 "$(wc -l <addresses)" 1000
+	expect_eq "$(frames_in app <addresses | uniq)" "app+0x$(head -n 1 addresses)"
+}
+
+test_export_without_a_size_ends_where_its_code_does() {
+	cat >lib.s <<-'EOF'
+		.globl copy
+		.type copy, @function
+		copy:	test %rdi, %rdi
+			jnz 1f
+			ret
+		1:	dec %rdi
+			ret
+		private: inc %rdi
+			ret
+	EOF
+	gcc -shared -nostdlib -o lib.so lib.s
+	instructions lib.so >addresses
+	strip lib.so
+	expect_eq "$(frames_in lib.so <addresses | sed 's/+.*//' | uniq -c | xargs)" '5 copy 2 lib.so'
+}
+
+test_stubs_of_every_linker() {
+	local linker flags
+	for linker in bfd gold lld mold; do
+		command -v ld.$linker >/dev/null || continue
+		for flags in -Wl,-z,lazy -Wl,-z,now -fcf-protection=full; do
+			gcc -fuse-ld=$linker $flags -o app -xc - <<<'int puts(const char *), getpid(void);
+				int (*address)(void);
+				int main(void) { address = getpid; return puts("") + getpid(); }'
+			objdump -d --disassemble=main app | awk '/call/ { print $(NF - 1) }' >addresses
+			expect_eq "$linker $(frames_in app <addresses | xargs)" "$linker puts@plt getpid@plt"
+		done
+	done
+}
+
+test_text_that_moved_to_huge_pages() {
+	local hot file
+	hot=$((0x200000 + 0x$(address_of "$FIXTURE/app" hot)))
+	file="offset=0x0  prot=r-x  path=$FIXTURE/app  buildid=$(id_of "$FIXTURE/app")"
+	records <<-EOF | pbuildid -q >out
+		map  pid=1  start=0x200000  end=0x500000  $file
+		map  pid=1  start=0x200000  end=0x400000  prot=r-x  path=//anon
+		sample  pid=1  ip=$hot
+		map  pid=1  start=0x200000  end=0x210000  prot=r-x  path=//anon
+		sample  pid=1  ip=$hot
+	EOF
+	expect_eq "$(field sample dso out | xargs)" 'app [anon]'
 }
 
 test_remarks_put_the_worst_file_first() {
@@ -86,13 +132,13 @@ test_minidebuginfo() {
 }
 
 test_debug_file_alone_is_enough() {
-	local size
+	local start size
 	mkdir debug
 	objcopy --only-keep-debug "$FIXTURE/app" debug/app.debug
-	size=$(readelf -lW "$FIXTURE/app" | awk '/LOAD.* E / { print $6 }')
+	read -r start size < <(readelf -lW "$FIXTURE/app" | awk '/LOAD.* E / { print $3, $6 }')
 	records >in <<-EOF
-		map  pid=1  start=0x50001000  end=$(printf %#x $((0x50001000 + (size + 4095 & ~4095))))  $(
-		)offset=0x1000  prot=r-x  path=/gone/app  buildid=$(id_of "$FIXTURE/app")
+		map  pid=1  start=$((0x50000000 + start))  end=$((0x50000000 + start + (size + 4095 & ~4095)))  $(
+		)offset=$start  prot=r-x  path=/gone/app  buildid=$(id_of "$FIXTURE/app")
 		sample  pid=1  ip=$(at hot)
 	EOF
 	expect_eq "$(pbuildid --debug-dir debug in | field sample sym)" hot
@@ -230,7 +276,7 @@ test_second_pass_fills_in_and_loses_nothing() {
 
 test_binary_gives_the_same_names() {
 	instructions "$FIXTURE/app" | samples_in "$FIXTURE/app" >raw
-	pdecode -b raw | pbuildid -q >binary
+	pdecode -b raw | pbuildid -q -b >binary
 	expect_eq "$(head -c 1 binary | od -An -tx1)" ' f5'
 	pdecode --text binary | diff - <(pbuildid -q raw)
 }

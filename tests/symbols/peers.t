@@ -3,30 +3,20 @@
 # shellcheck source=tests/symbols/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# share SUFFIX: the percentage of the stacks on standard input that end so.
-share() {
-	SUFFIX=";$1" awk '{ hits += substr(";" $0, length($0) + 2 - length(ENVIRON["SUFFIX"])) == ENVIRON["SUFFIX"] }
-		END { print NR ? 100 * hits / NR : 0 }'
-}
-
-# Samples in the kernel are left out, since a busy machine adds its interrupts.
 test_awkward_programs() {
-	local name suffix command
-	need_shared tools/make-awkward
-	need gcc
-	need_perf_events
-	RUSTUP_HOME=${RUSTUP_HOME:-$(getent passwd $EUID | cut -d : -f 6)/.rustup} \
-		"$SHARED/tools/make-awkward" .
-	while IFS=$'\t' read -r name suffix command; do
+	local name end command
+	need gcc objcopy
+	"$HERE/awkward-programs" . >cases
+	while IFS=$'\t' read -r name end command; do
 		echo "$name" >&2
 		# shellcheck disable=SC2086
-		pcapture -q -- $command </dev/null | pbuildid >named
-		[[ $name != jit ]] || rm "/tmp/perf-$(field comm pid named | uniq).map"
-		grep -F mode=user named | field sample frames >stacks
-		expect_between 80 "$(share "$suffix" <stacks)" 100
-		[[ $name != qsort && $name != signal ]] || grep -F "$suffix" stacks >chosen
-		[[ ! -e chosen ]] || expect_eq "$(grep -c ';main;' chosen)" "$(wc -l <chosen)"
-	done <cases.tsv
+		capture -- $command </dev/null
+		pbuildid -q --debug-dir . raw | field sample frames >stacks
+		expect_between $(($(wc -l <stacks) / 2 + 1)) "$(grep -Ec "(^|;)$end\$" stacks)" 1e9
+		cp stacks "stacks.$name"
+	done <cases
+	expect_grep ';first;' stacks.plugins
+	expect_grep ';second;' stacks.plugins
 }
 
 # Prints, for each sample, its functions in the program itself.

@@ -73,10 +73,69 @@ test_frame_pointers_where_there_are_no_tables() {
 	expect_outer ./app
 }
 
-test_neither_tables_nor_frame_pointers_is_a_cut() {
-	build app "${NO_TABLES[@]}" -ffixed-rbp
-	capture -- ./app outer
-	expect_stacks hot '(.*;)?hot' cut
+test_neither_tables_nor_frame_pointers() {
+	build app "${NO_TABLES[@]}"
+	capture -- ./app sort
+	expect_stacks hot "$ROOTED;sort;.+;compare;outer;hot"
+	capture -- ./app last
+	expect_stacks hot 'finish;outer;hot' no-cfi
+}
+
+test_assembly_without_tables_keeps_its_caller() {
+	local flag
+	cat >app.c <<-'EOF'
+		void bare(long), framed(long);
+		__asm__(".text; .type bare, @function; bare: dec %rdi; jnz bare; ret; .size bare, . - bare;"
+			".type framed, @function; framed: push %rbp; push %rbx; sub $40, %rsp;"
+			"mov %rdi, %rbp; 1: dec %rbp; jnz 1b; add $40, %rsp; pop %rbx; pop %rbp; ret;"
+			".size framed, . - framed");
+		__attribute__((noinline)) void caller(void) { bare(1 << 26), framed(1 << 26); }
+		int main(void) { caller(); }
+	EOF
+	for flag in -fomit-frame-pointer -fno-omit-frame-pointer; do
+		gcc -O1 $flag -o app app.c
+		capture -- ./app
+		expect_stacks bare "$ROOTED;caller;bare"
+		expect_stacks framed "$ROOTED;caller;framed"
+	done
+}
+
+test_musl() {
+	need musl-gcc
+	COMPILER=musl-gcc build app
+	capture -- ./app sort
+	expect_stacks hot '[^;]+;main;sort;.+;compare;outer;hot'
+	capture -- ./app thread
+	expect_stacks hot '[^;]+;worker;outer;hot'
+}
+
+test_root_of_a_fiber_is_a_root() {
+	capture -- "$FIXTURE/plain" fiber
+	expect_stacks hot '(__start_context|libc.so.6\+0x[0-9a-f]+);outer;hot'
+}
+
+# The samples before pcapture first sees the gap are cut, and say why.
+test_pages_that_were_never_touched() {
+	capture -- "$FIXTURE/plain" sparse
+	grep -P '\tsym=hot\t' named >all
+	expect_eq "$(field sample cut all | sort -u)" unreadable
+	tail -n 10 all >named
+	expect_stacks hot "$ROOTED;sparse;outer;hot"
+}
+
+test_missing_file_is_the_cause_of_a_cut() {
+	build app
+	PERFPIPE_CACHE_SIZE=0 capture -- ./app outer
+	rm app
+	pbuildid -q raw | grep -P '\tdso=app\t' >named
+	expect_eq "$(field sample cut named | sort | uniq -c | sort -rn | awk '{ print $2; exit }')" no-file
+}
+
+test_walk_by_frame_pointer_is_whole_or_says_not() {
+	capture -g fp -- "$FIXTURE/chained" outer
+	expect_stacks hot '[^;]+;main;outer;hot'
+	capture -g fp -- "$FIXTURE/plain" outer
+	expect_stacks hot hot frame-pointer
 }
 
 test_through_the_c_library() {
@@ -93,7 +152,7 @@ test_through_a_signal() {
 
 test_handler_on_a_stack_of_its_own_is_a_cut() {
 	capture -- "$FIXTURE/plain" apart
-	expect_stacks hot '.*;handler;outer;hot' cut
+	expect_stacks hot '[^;]+;[^;]+;handler;outer;hot' signal-stack
 }
 
 test_realigned_frame() {
@@ -113,16 +172,16 @@ test_thread() {
 
 test_frame_pointers_go_on_past_the_copy() {
 	capture -- "$FIXTURE/chained" deep
-	expect_stacks hot '.*;main;deep;(recurse;){100}hot' cut
+	expect_stacks hot '.*;main;deep;(recurse;){100}hot' copy-limit
 	capture -- "$FIXTURE/chained" large
-	expect_stacks hot '.*;main;large;outer;hot' cut
+	expect_stacks hot '.*;main;large;outer;hot' copy-limit
 }
 
 test_without_them_the_end_of_the_copy_is_a_cut() {
 	capture -- "$FIXTURE/plain" deep
-	expect_stacks hot '(recurse;){5,99}hot' cut
-	capture --stack-size 60K -- "$FIXTURE/plain" deep
-	expect_stacks hot "$ROOTED;deep;(recurse;){100}hot"
+	expect_stacks hot '(recurse;){5,99}hot' copy-limit
+	capture --stack-size 8K -- "$FIXTURE/plain" deep
+	expect_stacks hot '(recurse;){5,11}hot' stack-size
 }
 
 test_every_instruction_of_short_calls() {
@@ -157,7 +216,7 @@ test_32_bit_programs() {
 	expect_outer ./app
 	build app -m32 -fno-omit-frame-pointer
 	capture -- ./app deep
-	expect_stacks hot '(.*;)?main;deep;(recurse;){100}hot' cut
+	expect_stacks hot '(.*;)?main;deep;(recurse;){100}hot' copy-limit
 }
 
 test_go() {

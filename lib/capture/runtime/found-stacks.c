@@ -41,7 +41,8 @@ void found_stacks_release(struct found_stacks *f)
 
 static void replace_stack(const struct found_stack *found, struct record *sample)
 {
-	static const enum field native[] = { F_KDEPTH, F_TRUNCATED, F_REGMASK, F_REGS, F_USTACK };
+	static const enum field native[] = { F_KDEPTH,	F_TRUNCATED, F_CUT,
+					     F_REGMASK, F_REGS,	     F_USTACK };
 
 	for (size_t i = 0; i < ARRAY_SIZE(native); i++)
 		record_unset(sample, native[i]);

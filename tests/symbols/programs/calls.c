@@ -1,16 +1,21 @@
 /* calls MODE: spends a little CPU time in hot(), or as the mode says, under a known stack. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define FRAME __attribute__((noinline, visibility("hidden")))
 
-enum { TICKS = CLOCKS_PER_SEC / 20, DEPTH = 100, LARGER_THAN_THE_COPY = 70000 };
+enum { TICKS = CLOCKS_PER_SEC / 20, DEPTH = 100, FRAME_SIZE = 800, LARGER_THAN_THE_COPY = 70000 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -114,7 +119,7 @@ FRAME void last(void)
 
 FRAME void recurse(int depth)
 {
-	volatile char room[500];
+	volatile char room[FRAME_SIZE];
 
 	room[0] = 0;
 	if (depth > 1)
@@ -133,7 +138,8 @@ FRAME void large(void)
 {
 	volatile char room[LARGER_THAN_THE_COPY];
 
-	room[0] = 0;
+	for (size_t i = 0; i < sizeof(room); i += 1024)
+		room[i] = 0;
 	outer();
 	room[1] = room[0];
 }
@@ -169,6 +175,105 @@ FRAME void leaves(void)
 			free(strdup("some words to measure and to copy"));
 }
 
+/* Most of its frame is never touched, so those pages are not in memory. */
+FRAME void sparse(void)
+{
+	volatile char room[LARGER_THAN_THE_COPY / 2];
+
+	room[0] = 0;
+	for (int i = 0; i < 4; i++)
+		outer();
+	room[1] = room[0];
+}
+
+#ifdef __GLIBC__
+FRAME void fiber(void)
+{
+	static char stack[1 << 16];
+	ucontext_t back, there;
+
+	getcontext(&there);
+	there.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	there.uc_link = &back;
+	makecontext(&there, outer, 0);
+	swapcontext(&back, &there);
+}
+#else
+#define fiber outer
+#endif
+
+FRAME void forked(void)
+{
+	if (fork() > 0)
+		wait(NULL);
+	else
+		outer();
+}
+
+FRAME void unlinked(void)
+{
+	char path[4096] = "";
+
+	if (readlink("/proc/self/exe", path, sizeof(path) - 1) > 0 && !unlink(path))
+		outer();
+}
+
+#ifdef PLUGIN
+void PLUGIN(void)
+{
+	outer();
+}
+#endif
+
+#ifdef LOADS_PLUGINS
+/* The second is likely to get the addresses of the first. */
+FRAME void plugins(void)
+{
+	static const char *const names[][2] = { { "./first.so", "first" },
+						{ "./second.so", "second" } };
+
+	for (size_t i = 0; i < 2; i++) {
+		void *library = dlopen(names[i][0], RTLD_NOW);
+
+		if (!library)
+			abort();
+		((void (*)(void))dlsym(library, names[i][1]))();
+		dlclose(library);
+	}
+}
+#else
+#define plugins outer
+#endif
+
+/* Counts its argument down, in a frame that a frame pointer describes. */
+#ifdef __aarch64__
+#define COUNTDOWN                                                                          \
+	"\xfd\x7b\xbf\xa9\xfd\x03\x00\x91\x00\x04\x00\xf1\xe1\xff\xff\x54\xfd\x7b\xc1\xa8" \
+	"\xc0\x03\x5f\xd6"
+#else
+#define COUNTDOWN "\x55\x48\x89\xe5\x48\x83\xef\x01\x75\xfa\xc9\xc3"
+#endif
+
+/* It leaves perf-PID.map in the current directory. */
+FRAME void generated(void)
+{
+	char *code = mmap(NULL, sizeof(COUNTDOWN), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[32];
+	FILE *map;
+
+	snprintf(path, sizeof(path), "perf-%d.map", getpid());
+	map = fopen(path, "w");
+	if (code == MAP_FAILED || !map)
+		abort();
+	fprintf(map, "%p %zx countdown\n", (void *)code, sizeof(COUNTDOWN));
+	fclose(map);
+	memcpy(code, COUNTDOWN, sizeof(COUNTDOWN));
+	__builtin___clear_cache(code, code + sizeof(COUNTDOWN));
+	for (clock_t end = clock() + TICKS; clock() < end;)
+		((void (*)(long))(void *)code)(1000000);
+}
+
 int main(int argc, char **argv)
 {
 #define MODE(name)          \
@@ -178,9 +283,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { MODE(outer), MODE(sort),	  MODE(busy),	    MODE(bare),
-		      MODE(apart), MODE(realign), MODE(last),	    MODE(deep),
-		      MODE(large), MODE(thread),  MODE(poll_clock), MODE(leaves) };
+	} modes[] = { MODE(outer),	MODE(sort),    MODE(busy),     MODE(bare),  MODE(apart),
+		      MODE(realign),	MODE(last),    MODE(deep),     MODE(large), MODE(thread),
+		      MODE(poll_clock), MODE(leaves),  MODE(sparse),   MODE(fiber), MODE(forked),
+		      MODE(unlinked),	MODE(plugins), MODE(generated) };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes); i++) {
 		if (!strcmp(argv[1], modes[i].name)) {

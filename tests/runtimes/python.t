@@ -20,6 +20,7 @@ expect_pairs() {
 	expect_no_mix_up
 	expect_samples ';work;left;squeeze;.*deflate'
 	expect_callers 'squares' ';work;Größe.__init__;squares'
+	expect_callers 'squares' 'squares$' 60
 	expect_eq "$(commonest squares dso)" pairs.py
 	expect_eq "$(commonest squares src)" "$(place_of 'the hot line' "$PAIRS")"
 	expect_whole ';work' 95

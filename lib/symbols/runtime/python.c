@@ -1,7 +1,7 @@
 /*
  * Each native frame of CPython's loop gives way to the Python functions that it runs.
- * The rest of the interpreter is shown only below the innermost of them, where it says
- * what that is doing: elsewhere it is how one function calls another.
+ * The rest of the interpreter is shown only below the innermost of them, and only where it
+ * says more than that function's line does. Elsewhere it is how one function calls another.
  */
 #include "symbols/runtime/frames.h"
 #include "symbols/runtime/jit-rules.h"
@@ -11,28 +11,46 @@ static bool holds(const struct native_frame *frame, uint64_t anchor)
 	return frame->low && frame->low <= anchor && anchor < frame->high;
 }
 
+static bool has_any(struct str function, const char *const *parts)
+{
+	while (*parts && !memmem(function.ptr, function.len, *parts, strlen(*parts)))
+		parts++;
+	return *parts;
+}
+
 /* Which of these a call goes through changes as its code gets hot. */
 static bool only_passes_on(struct str function)
 {
-	static const char *const parts[] = { "ectorcall",      "PyObject_Call", "_MakeTpCall",
-					     "cfunction_call", "_PyEval_Eval",	"_TAIL_CALL_" };
+	static const char *const parts[] = {
+		"ectorcall",	"PyObject_Call", "_MakeTpCall", "cfunction_call",
+		"_PyEval_Eval", "_TAIL_CALL_",	 NULL
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (memmem(function.ptr, function.len, parts[i], strlen(parts[i])))
-			return true;
-	return false;
+	return has_any(function, parts);
+}
+
+/* Built-in functions and the collector. Adding numbers or making objects is what a line does. */
+static bool is_work_of_its_own(struct str function)
+{
+	static const char *const parts[] = {
+		"_impl", "builtin_", "sre_", "sort", "gc_collect", NULL
+	};
+
+	return has_any(function, parts);
 }
 
 /* Time in a nameless part of the interpreter must not go to a named one that called it. */
 static void add_callees(struct splice *s, size_t count, struct str interpreter)
 {
 	const struct native_frame *frames = s->native.items;
-	size_t i = 0;
+	bool telling = false;
+	size_t end = 0;
 
-	if (frames[0].unnamed)
-		while (i < count && str_eq(frames[i].dso, interpreter))
-			i++;
-	for (; i < count; i++)
+	for (; end < count && str_eq(frames[end].dso, interpreter); end++)
+		telling |= is_work_of_its_own(frames[end].function);
+	if (!frames[0].unnamed && (telling || end < count))
+		end = 0;
+	for (size_t i = end; i < count; i++)
 		if (!str_eq(frames[i].dso, interpreter) ||
 		    !(frames[i].unnamed || only_passes_on(frames[i].function)))
 			splice_add(s, frames[i].addr);

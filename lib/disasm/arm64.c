@@ -82,8 +82,9 @@ static struct decoded_insn flow_of(uint32_t word, uint64_t ip)
 		uint64_t distance = ((word >> b->shift & (2 * sign - 1)) ^ sign) - sign;
 
 		if ((word & b->mask) == b->code)
-			return (struct decoded_insn){ INSN_SIZE, b->flow,
-						      ip + INSN_SIZE * distance };
+			return (struct decoded_insn){ .len = INSN_SIZE,
+						      .flow = b->flow,
+						      .target = ip + INSN_SIZE * distance };
 	}
 	return (struct decoded_insn){ .len = INSN_SIZE };
 }

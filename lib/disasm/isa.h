@@ -5,10 +5,14 @@
 
 enum insn_flow { FLOW_NEXT, FLOW_JUMP, FLOW_CALL };
 
+/* Other ways in which an instruction may leave its function. Only x86 tells them. */
+enum insn_exit { EXIT_NONE, EXIT_RETURN, EXIT_INDIRECT, EXIT_UNDECODED };
+
 struct decoded_insn {
 	size_t len;
 	enum insn_flow flow; /* of a direct jump or call; all else is FLOW_NEXT */
 	uint64_t target;     /* where that goes */
+	enum insn_exit exit;
 };
 
 struct isa {

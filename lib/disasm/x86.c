@@ -76,6 +76,17 @@ static bool decode(const struct x86 *d, unsigned bits, struct str code,
 	return true;
 }
 
+/* Compilers put `notrack` on the jump of a switch, which stays in its function. */
+static enum insn_exit exit_of(const ZydisDecodedInstruction *insn,
+			      const ZydisDecodedOperand *operands)
+{
+	if (insn->mnemonic == ZYDIS_MNEMONIC_RET)
+		return EXIT_RETURN;
+	if (insn->mnemonic != ZYDIS_MNEMONIC_JMP || insn->attributes & ZYDIS_ATTRIB_HAS_NOTRACK)
+		return EXIT_NONE;
+	return is_indirect(insn, operands) ? EXIT_INDIRECT : EXIT_NONE;
+}
+
 static struct decoded_insn x86_disassemble(const void *state, unsigned bits, struct str code,
 					   uint64_t ip, struct buf *text)
 {
@@ -90,10 +101,12 @@ static struct decoded_insn x86_disassemble(const void *state, unsigned bits, str
 							insn.operand_count_visible, line,
 							sizeof(line), ip, NULL))) {
 		buf_puts(text, "(bad)");
+		result.exit = EXIT_UNDECODED;
 		return result;
 	}
 	put_line(text, line, &insn, operands);
 	result.len = insn.length;
+	result.exit = exit_of(&insn, operands);
 	if (insn.operand_count_visible && operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
 	    operands[0].imm.is_relative &&
 	    ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&insn, &operands[0], ip, &result.target)))

@@ -62,6 +62,8 @@ static uint16_t flags_of(const struct symbol_section *s, int index, const GElf_S
 		flags |= SYMBOL_LOCAL;
 	if (GELF_ST_BIND(sym->st_info) == STB_WEAK)
 		flags |= SYMBOL_WEAK;
+	if (GELF_ST_TYPE(sym->st_info) == STT_GNU_IFUNC)
+		flags |= SYMBOL_RESOLVER;
 	if (s->versions && gelf_getversym(s->versions, index, &version) && version & VERSION_HIDDEN)
 		flags |= SYMBOL_OBSOLETE;
 	return flags;

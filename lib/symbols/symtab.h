@@ -10,6 +10,7 @@ enum symbol_flag {
 	SYMBOL_OBSOLETE = 1 << 2, /* a version that is kept for old programs */
 	SYMBOL_UNSIZED = 1 << 3,  /* it ends at the next symbol, and after `size` at the latest */
 	SYMBOL_NESTED = 1 << 4,	  /* it starts within a sized one; symtab_sort() sets this */
+	SYMBOL_RESOLVER = 1 << 5, /* an IFUNC: it only returns the function to call */
 };
 
 struct symbol {

@@ -52,7 +52,7 @@ static struct error *run_report(struct report_command *c, char **specs)
 
 int cmd_report(char **args)
 {
-	static const char *const sections[] = { "profile", "metrics", "variants",
+	static const char *const sections[] = { "profile", "metrics", "variants", "latency",
 						"tests",   "quality", NULL };
 	static const char *const orders[] = { "self", "total", NULL };
 	struct report_command c = {
@@ -64,7 +64,7 @@ int cmd_report(char **args)
 		DESTINATION_OPTIONS(&c.to,
 				    "text, tsv, json, markdown, html, svg, folded, pprof or trace"),
 		OPT_CHOICE(0, "section", "NAME", &r->section, sections,
-			   "only the profile, metrics, variants, tests or quality"),
+			   "only the profile, metrics, variants, latency, tests or quality"),
 		OPT_HEADING("Profiles"),
 		TREE_OPTIONS(&c.to, "a call tree"),
 		OPT_STRING(0, "by", "KEY,...", &r->by,

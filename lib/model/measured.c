@@ -77,6 +77,7 @@ struct error *measured_finish(struct measured *m)
 			TRY(charge(m, s));
 	m->early.len = 0;
 	TRY(measure_traces(m));
+	TRY(latency_finish_run(&m->latency, &m->metrics, m->run));
 	profile_finish_run(&m->profile, cpu_time_of(&m->spent), m->spent.system);
 	if (m->run)
 		m->run->cpu_time += cpu_time_of(&m->spent);
@@ -344,6 +345,8 @@ struct error *measured_put(void *measured, struct record *rec)
 	}
 	if (m->by_command)
 		TRY(process_commands_apply(&m->commands, rec));
+	if (unlikely(rec->type != REC_SAMPLE || m->latency.probed))
+		TRY(latency_add(&m->latency, rec, selected, &m->selection->time, m->origin));
 	TRY(take(m, rec, &selected));
 	TRY(buf_error(&m->group));
 	return selected && m->rest.put ? sink_put(m->rest, rec) : NULL;
@@ -355,6 +358,7 @@ void measured_release(struct measured *m)
 	vec_release(&m->tested);
 	metrics_release(&m->metrics);
 	profile_release(&m->profile);
+	latency_release(&m->latency);
 	free(m->run_record);
 	process_commands_release(&m->commands);
 	scrubber_release(&m->scrubber);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/commands.h"
+#include "model/latency.h"
 #include "model/metrics.h"
 #include "model/profile.h"
 #include "model/selection.h"
@@ -34,6 +35,7 @@ struct measured {
 	runvec tested; /* those with an id, a test or a suite */
 	struct metrics metrics;
 	struct profile profile;
+	struct latency latency;
 	struct run *run; /* the current one; NULL if it is not selected */
 	uint64_t records;
 	uint64_t weighed, weights;  /* how many samples had the `weight` field, and its sum */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/cut-remedy.h"
+#include "stream/event-name.h"
 
 enum {
 	RUNS_NAMED_MAX = 20,
@@ -222,8 +223,10 @@ static struct error *remark_on_events(struct quality *q, const struct view *v, s
 
 	for (size_t i = 0; i < strmap_len(&v->profile->events); i++) {
 		const struct sampled_event *e = profile_event_at(v->profile, i);
+		bool explains_calls = strmap_len(&v->measured->latency.functions) &&
+				      event_kind(e->name) == EVENT_SWITCH;
 
-		if (e != v->event && e->total.samples)
+		if (e != v->event && e->total.samples && !explains_calls)
 			text->failed |= !vec_push(&others, e->name.ptr);
 	}
 	vec_sort(&others, compare_names);
@@ -272,6 +275,23 @@ static struct error *remark_on_roles(struct quality *q, const struct view *v)
 			 "or compare them with presult regression");
 }
 
+static struct error *remark_on_calls(struct quality *q, const struct latency *l)
+{
+	uint64_t unknown = 0, timed = 0;
+
+	for (size_t i = 0; i < strmap_len(&l->functions); i++) {
+		unknown += latency_at(l, i)->unknown;
+		timed += latency_at(l, i)->durations.len;
+	}
+	if (!unknown)
+		return NULL;
+	return remark(q,
+		      arena_printf(&q->arena,
+				   "%" PRIu64 " of %" PRIu64 " calls have an unknown latency: "
+				   "they were left by an exception or longjmp, or not seen to end",
+				   unknown, unknown + timed));
+}
+
 static struct error *assess(struct quality *q, const struct view *v, struct strmap *libraries,
 			    struct buf *text)
 {
@@ -285,6 +305,7 @@ static struct error *assess(struct quality *q, const struct view *v, struct strm
 		TRY(remark_on_groups(q, v));
 		TRY(remark_on_roles(q, v));
 	}
+	TRY(remark_on_calls(q, &v->measured->latency));
 	return remark_on_runs(q, &v->measured->runs, text);
 }
 

@@ -2,6 +2,7 @@
 
 #include "report/comparison.h"
 #include "report/history.h"
+#include "report/latency.h"
 #include "report/profile.h"
 #include "report/ranking.h"
 #include "report/tests-report.h"
@@ -28,6 +29,9 @@ struct error *render_results(struct sheet *s, const struct report *r)
 		TRY(render_metrics(s, &r->measured));
 	if (report_wants(r, SECTION_VARIANTS, !r->view.subject))
 		TRY(render_ranking(s, &r->measured, r->section == SECTION_VARIANTS));
+	if (report_wants(r, SECTION_LATENCY,
+			 strmap_len(&r->measured.latency.functions) && !r->view.subject))
+		TRY(render_latency(s, &r->measured.latency, destination_rows(r->to, PROFILE_ROWS)));
 	if (report_wants(r, SECTION_TESTS, r->measured.tested.len))
 		TRY(put_tests(s, &r->measured));
 	return NULL;

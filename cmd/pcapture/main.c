@@ -49,6 +49,14 @@ static struct error *add_setting(const struct option_spec *spec, const char *tex
 	return option_list(spec, text);
 }
 
+static struct error *add_latency(const struct option_spec *spec, const char *text)
+{
+	struct capture_options *opts = spec->target;
+
+	opts->switches = true;
+	return vec_push(&opts->latency, text) ? NULL : error_nomem();
+}
+
 static struct error *set_repeat(const struct option_spec *spec, const char *text)
 {
 	uint64_t *repeat = spec->target;
@@ -99,6 +107,7 @@ static int carry_out(struct request *request)
 			 capture_live(&request->opts, &request->io, diag);
 	vec_release(&request->opts.pids);
 	vec_release(&request->opts.events);
+	vec_release(&request->opts.latency);
 	vec_release(&request->opts.settings);
 	vec_release(&request->opts.sweeps);
 	vec_release(&request->base);
@@ -137,9 +146,12 @@ int main(int argc UNUSED, char **argv)
 			   "stacks (dwarf; fp for whole CPUs)"),
 		OPT_FLAG(0, "count", &o->count_only, "only count"),
 		OPT_FLAG(0, "simulate", &o->simulate, "count instructions exactly, under Valgrind"),
-		OPT_FLAG(0, "switch", &o->switches, "add context switches and their stacks"),
+		OPT_FLAG(0, "switch", &o->switches,
+			 "add waits, with their stacks, locks and wakers"),
+		OPT_CALL(0, "latency", "SYMBOL[@FILE]", add_latency, o,
+			 "time each call of this function"),
 		OPT_FLAG(0, "pt", &o->pt, "add an Intel PT trace"),
-		OPT_FLAG(0, "no-bpf", &o->no_bpf, "leave out the names and code of BPF programs"),
+		OPT_FLAG(0, "no-bpf", &o->no_bpf, "record no BPF programs, and trace no wake-ups"),
 		OPT_FLAG(0, "no-runtimes", &o->no_runtimes, "leave Python, Java and Node alone"),
 
 		OPT_HEADING("When"),

@@ -56,7 +56,9 @@ static void tell_next_step(const char *path, const struct capture_options *opts,
 			   const struct diag *diag)
 {
 	const char *last = opts->base ? "presult regression" : "presult report";
-	const char *first = opts->pt ? "pdecode" : opts->switches ? "pctxsw --wall" : NULL;
+	const char *first = opts->pt				 ? "pdecode" :
+			    opts->switches && !opts->latency.len ? "pctxsw --wall" :
+								   NULL;
 
 	diag_say(diag, "the capture is in %s; to see it, type", path);
 	if (first)

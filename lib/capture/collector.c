@@ -6,6 +6,7 @@
 #include "capture/bpf/addon.h"
 #include "capture/describe.h"
 #include "capture/kernel.h"
+#include "capture/latency/addon.h"
 #include "capture/pt/addon.h"
 #include "capture/refusal.h"
 #include "capture/sched/addon.h"
@@ -82,12 +83,21 @@ static struct error *add_simulation(struct collector *c)
 	return adopt_addon(c, addon);
 }
 
-static struct error *add_sched(struct collector *c, pid_t command)
+static struct error *add_waits(struct collector *c, const struct run_status *run, pid_t command)
 {
 	const struct session *s = c->session;
+	const struct capture_options *opts = s->opts;
+	const pidvec *pids = watches_command(opts) ? &c->command : &s->scope.pids;
 	struct addon *addon = NULL;
 
-	TRY(sched_addon_new(s->opts, &s->scope, command, &c->probes, s->setup_diag, &addon));
+	if (!vec_push(&c->command, command))
+		return error_nomem();
+	TRY(sched_addon_new(opts, pids, &c->probes, s->setup_diag, &addon));
+	TRY(adopt_addon(c, addon));
+	if (!opts->latency.len)
+		return NULL;
+	TRY(latency_addon_new(&opts->latency, pids, watches_command(opts) ? run->argv : NULL,
+			      s->setup_diag, &addon));
 	return adopt_addon(c, addon);
 }
 
@@ -125,7 +135,8 @@ static bool needs_rings(const struct collector *c)
 	return false;
 }
 
-struct error *collector_open(struct collector *c, struct session *s, pid_t command)
+struct error *collector_open(struct collector *c, struct session *s, const struct run_status *run,
+			     pid_t command)
 {
 	*c = (struct collector){ .session = s, .decoder = abi_decoder_new() };
 	recorder_init(&c->recorder, s->writer, s->spool, s->mapped);
@@ -149,7 +160,7 @@ struct error *collector_open(struct collector *c, struct session *s, pid_t comma
 	if (s->opts->pt)
 		TRY(add_pt(c));
 	else if (s->opts->switches)
-		TRY(add_sched(c, command));
+		TRY(add_waits(c, run, command));
 	if (!s->opts->no_bpf)
 		TRY(add_bpf(c));
 	if (needs_rings(c))
@@ -170,6 +181,7 @@ void collector_release(struct collector *c)
 	vec_for_each(addon, &c->addons)
 		(*addon)->free(*addon);
 	vec_release(&c->addons);
+	vec_release(&c->command);
 	recorder_release(&c->recorder); /* its runtimes use the events and rings */
 	attach_release(&c->attachment);
 	rings_release(&c->rings);

@@ -19,6 +19,7 @@ struct collector {
 	struct coverage coverage;
 	struct recorder recorder;
 	VEC(struct addon *) addons;
+	pidvec command;	     /* its process, for those of them that take a list */
 	struct addon *clock; /* the one that tells the time, if any */
 	uint64_t origin;     /* a time before every record */
 	uint64_t modules_seen, modules_due;
@@ -28,7 +29,8 @@ struct collector {
 };
 
 /* Opens all, and starts tracking. Call collector_release() whatever the outcome. */
-struct error *collector_open(struct collector *c, struct session *session, pid_t command);
+struct error *collector_open(struct collector *c, struct session *session,
+			     const struct run_status *run, pid_t command);
 void collector_release(struct collector *c);
 
 /* Writes all that precedes the first sample. */

@@ -57,6 +57,8 @@ const char *capture_options_conflict(const struct capture_options *o)
 		return "--no-children is for -p";
 	if (o->freq && o->period)
 		return "-F does not go with -c";
+	if (o->latency.len && (watches_cpus(o) || o->pt))
+		return "--latency is for a command or -p, and does not go with --pt";
 	if (o->count_only && shapes_samples(o))
 		return "--count takes no samples, so it does not go with -F, -c or -g";
 	if (o->stack_size > STACK_COPY_MAX)

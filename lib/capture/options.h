@@ -28,6 +28,7 @@ struct capture_options {
 
 	/* What to record. */
 	strvec events;
+	strvec latency; /* each is SYMBOL or SYMBOL@FILE; they imply `switches` */
 	uint64_t freq, period;
 	enum callgraph callgraph;
 	uint64_t stack_size, ring_size, spool_size;

@@ -310,7 +310,7 @@ struct error *run_measured(struct session *s, struct run_status *run)
 
 	if (run->argv)
 		TRY(spawn_measured(&r));
-	err = collector_open(&r.collector, s, r.workload.pid);
+	err = collector_open(&r.collector, s, run, r.workload.pid);
 	if (!err)
 		err = watch_sources(&r);
 	if (!err)

@@ -20,7 +20,6 @@ enum { RING_STACKS_MIN = 8 };
 struct sched_addon {
 	struct addon addon;
 	const pidvec *pids;
-	pidvec command; /* what `pids` is, if the capture watches that */
 	const probevec *probes;
 	struct sink side, next;
 
@@ -192,7 +191,6 @@ static void sched_free(struct addon *a)
 	poller_release(&s->poller);
 	thinner_release(&s->thinner);
 	packer_release(&s->packer);
-	vec_release(&s->command);
 	error_free(s->failure);
 	free(s);
 }
@@ -235,9 +233,8 @@ static void remove_probe(probevec *probes, struct probe *p)
 	memmove(p, p + 1, (size_t)(probes->items + probes->len - p) * sizeof(*p));
 }
 
-struct error *sched_addon_new(const struct capture_options *opts, const struct scope *scope,
-			      pid_t command, probevec *probes, const struct diag *diag,
-			      struct addon **out)
+struct error *sched_addon_new(const struct capture_options *opts, const pidvec *pids,
+			      probevec *probes, const struct diag *diag, struct addon **out)
 {
 	struct probe *stacks = find_stack_probe(probes);
 	struct sched_addon *s = calloc(1, sizeof(*s));
@@ -255,11 +252,7 @@ struct error *sched_addon_new(const struct capture_options *opts, const struct s
 	};
 	s->before_exec = watches_command(opts);
 	s->probes = probes;
-	s->pids = s->before_exec ? &s->command : &scope->pids;
-	if (s->before_exec && !vec_push(&s->command, command)) {
-		sched_free(&s->addon);
-		return error_nomem();
-	}
+	s->pids = pids;
 	plan_stacks(s, stacks, opts->ring_size);
 	untraced = trace(s, opts);
 	if (untraced) {

@@ -8,9 +8,8 @@
 #include "capture/probe.h"
 
 /*
- * For one run, on the process @command if the capture watches that. Where it takes
- * the stacks of waits itself, it removes the probe for those from @probes.
+ * For one run, on @pids unless it watches CPUs. Where it takes the stacks of
+ * waits itself, it removes the probe for those from @probes.
  */
-struct error *sched_addon_new(const struct capture_options *opts, const struct scope *scope,
-			      pid_t command, probevec *probes, const struct diag *diag,
-			      struct addon **out);
+struct error *sched_addon_new(const struct capture_options *opts, const pidvec *pids,
+			      probevec *probes, const struct diag *diag, struct addon **out);

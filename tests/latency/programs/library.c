@@ -1,0 +1,4 @@
+int in_library(int n)
+{
+	return n + 1;
+}

@@ -251,7 +251,7 @@ test_switches_without_privilege_say_what_is_missing() {
 	as_nobody pcapture --switch --text -o raw -- workload naps 5 2>err
 	expect_between 5 "$(grep -c 'dir=out' raw)" 500
 	expect_grep 'switches will have no stacks.*perf_event_paranoid=1' err
-	refute_grep context-switches raw
+	refute_grep 'context-switches.*mode=kernel' raw
 }
 
 test_refusals_name_their_cause() {

@@ -113,8 +113,8 @@ test_a_wait_names_its_waker_and_its_lock() {
 	pid=$(field exit pid named | sort -u)
 	expect_between 50 "$(ms lock=first_lock waker=give_lock "wakertid=$pid	" take_lock)" 1e6
 	refute_grep 'ustack=|regs=|^wakeup.*stack=' named
-	presult report -f trace named >trace
-	expect_eq "$(grep -c '"ph":"s"' trace)" "$(grep -c '^wakeup.*wakertid' named)"
+	presult report -f trace named >out
+	expect_eq "$(grep -c '"ph":"s"' out)" "$(grep -c '^wakeup.*wakertid' named)"
 
 	pbuildid -q raw | pctxsw -q --off-cpu --text >named
 	expect_between 50 "$(ms lock=first_lock waker=give_lock)" 1e6

@@ -26,6 +26,7 @@ struct sched_addon {
 	bool traces; /* by `programs`; otherwise the `poller` does what it can */
 	struct sched_programs programs;
 	struct task_stack scratch;
+	struct idmap exited;
 	struct poller poller;
 
 	bool has_stacks;
@@ -71,17 +72,35 @@ static struct error *thin(void *ctx, struct record *rec)
 								  pack(s, rec);
 }
 
+/* BPF follows a thread to its very end, but the kernel's records stop at its `exit`. */
+static struct error *put_unless_exited(void *ctx, struct record *rec)
+{
+	struct sched_addon *s = ctx;
+
+	if (rec->type == REC_SAMPLE && idmap_get(&s->exited, (uint64_t)record_i64(rec, F_TID)))
+		return NULL;
+	return thin(s, rec);
+}
+
+static struct error *follow_exits(struct sched_addon *s, const struct record *rec)
+{
+	uint64_t tid = (uint64_t)record_i64(rec, F_TID);
+
+	if (rec->type == REC_SWITCH || rec->type == REC_FORK || rec->type == REC_COMM)
+		idmap_remove(&s->exited, tid);
+	return rec->type != REC_EXIT || idmap_put(&s->exited, tid, s) ? NULL : error_nomem();
+}
+
 static struct error *put(void *ctx, struct record *rec)
 {
 	struct sched_addon *s = ctx;
 
 	if (rec->type == REC_SAMPLE && str_is(record_str(rec, F_EVENT), MESSAGES))
-		return s->before_exec ?
-			       NULL :
-			       put_sched_message(rec, &s->scratch, (struct sink){ thin, s });
+		return s->before_exec ? NULL :
+					put_sched_message(rec, &s->scratch,
+							  (struct sink){ put_unless_exited, s });
 	s->before_exec &= rec->type != REC_COMM;
-	if (!s->traces)
-		TRY(poller_follow(&s->poller, rec));
+	TRY(s->traces ? follow_exits(s, rec) : poller_follow(&s->poller, rec));
 	return thin(s, rec);
 }
 
@@ -188,6 +207,7 @@ static void sched_free(struct addon *a)
 
 	tracer_close(&s->programs.tracer);
 	task_stack_release(&s->scratch);
+	idmap_release(&s->exited);
 	poller_release(&s->poller);
 	thinner_release(&s->thinner);
 	packer_release(&s->packer);

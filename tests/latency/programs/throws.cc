@@ -14,7 +14,7 @@ struct Till {
 		return 0;
 	}
 };
-}
+} // namespace shop
 
 int main()
 {

@@ -13,8 +13,11 @@ enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_WQ_WORKER = 0x20 };
 enum { TIMER_SOFTIRQ = 1, SCHED_SOFTIRQ = 7 };
 enum { TASK_DEAD = 0x80, TASK_NEW = 0x800 };
 
-/* Only the innermost frames of a waker matter. */
-enum { WAKER_COPY_MAX = 8 * 1024 };
+/* A message's size has 16 bits. Of a waker, only the innermost frames matter. */
+enum { WAIT_COPY_MAX = 61 * STACK_CHUNK, WAKER_COPY_MAX = 8 * STACK_CHUNK };
+
+_Static_assert(sizeof(struct stack_message) + WAIT_COPY_MAX < UINT16_MAX - 256,
+	       "a sample has room for a message");
 
 _Static_assert((int)PHASE_BLOCKED == TASK_ADOPTED && (int)PHASE_NONE == TASK_BORN,
 	       "a slot starts in the right phase");
@@ -225,7 +228,9 @@ static void emit_copy(struct assembler *a, size_t bytes)
 
 static size_t copy_size(const struct sched_programs *p)
 {
-	return p->depth.copy ? align_up(p->depth.copy, STACK_CHUNK) + STACK_CHUNK : 0;
+	size_t wanted = align_up(p->depth.copy, STACK_CHUNK) + STACK_CHUNK;
+
+	return p->depth.copy ? MIN(wanted, WAIT_COPY_MAX) : 0;
 }
 
 /* Completes the message with the user's stack of the current task, and sends it. */

@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "stream/stack-cut.h"
+
 #if defined(__x86_64__)
 enum { PT_REGS_IP = 16, PT_REGS_FP = 4, PT_REGS_SYSCALL = 15, PT_REGS_ARG = 14 };
 enum { PERF_SP = 7, PERF_IP = 8 };
@@ -143,8 +145,10 @@ void task_stack_describe(struct task_stack *s, struct record *rec)
 	record_set_addrs(rec, F_STACK, root, (size_t)(end - root));
 	if (has_user && s->memory.len)
 		describe_copy(s, rec);
-	if (s->user.len == USER_FRAMES_MAX || (s->only_sp_and_ip && !s->memory.len))
-		record_set_u64(rec, F_TRUNCATED, 1);
+	if (s->user.len == USER_FRAMES_MAX)
+		record_set_cut(rec, CUT_DEPTH);
+	else if (s->only_sp_and_ip && !s->memory.len)
+		record_set_cut(rec, CUT_UNEXPLAINED);
 	if (rec->type != REC_SAMPLE)
 		return;
 	record_set_u64(rec, F_IP, end[-1]);

@@ -32,6 +32,7 @@ struct search {
 	enum goal goal;
 	uint32_t crc;
 	unsigned detail; /* that a debug file has to surpass */
+	bool saw_any;	 /* something is at one of the places */
 	struct elf_file *found;
 	struct error *why;   /* the first candidate that exists was refused for this */
 	struct error *fatal; /* ends the search */
@@ -125,8 +126,11 @@ static PRINTF(3, 4) void try_path(struct search *s, enum proof proof, const char
 	va_end(args);
 	if ((size_t)len >= sizeof(path))
 		return;
-	if (proof != PROOF_INODE && (stat(path, &st) || !S_ISREG(st.st_mode)))
+	/* Only of the recorded path is it worth saying why it cannot be read. */
+	if (stat(path, &st) ? errno == ENOENT || proof != PROOF_INODE :
+			      !S_ISREG(st.st_mode) && proof != PROOF_INODE)
 		return;
+	s->saw_any = true;
 	err = elf_file_open(path, &f);
 	if (err)
 		note_failure(s, err);
@@ -170,6 +174,7 @@ static void try_keyed(struct search *s)
 	vec_for_each(stem, &stems) {
 		if (!dir_exists(*stem))
 			continue;
+		s->saw_any = true;
 		if (s->goal != FOR_CODE)
 			try_path(s, PROOF_PLACE, "%s/" CACHE_DEBUGINFO, *stem);
 		try_path(s, PROOF_PLACE, "%s/" CACHE_EXECUTABLE, *stem);
@@ -311,8 +316,11 @@ struct error *locate_executable(const struct locator *l, const struct image *ima
 	struct search s = { .locator = l, .image = *image, .goal = FOR_CODE };
 
 	try_everywhere(&s);
-	if (!search_is_over(&s))
+	if (!search_is_over(&s)) {
 		s.fatal = not_found(&s);
+		if (!s.saw_any && s.fatal->kind == ERROR_NEGATIVE)
+			s.fatal->errnum = ENOENT;
+	}
 	return search_end(&s, out);
 }
 

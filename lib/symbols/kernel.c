@@ -167,7 +167,10 @@ static struct error *try_object(struct kernel *k, const struct image *image, str
 
 	if (!image->buildid.len && !image->file.len)
 		return NULL;
-	TRY(object_open(k->locator, image, &m->object));
+	TRY(module_open(m, k->locator, image));
+	m->trouble = NULL; /* kallsyms may do instead */
+	if (!m->object)
+		return NULL;
 	TRY(object_symbols(m->object, &symtab));
 	if (m->kind == MODULE_KERNEL_MODULE && symtab->symbols.len) {
 		m->base = KERNEL_MODULE_BASE;

@@ -33,6 +33,18 @@ void module_free(struct module *m)
 	free(m);
 }
 
+struct error *module_open(struct module *m, const struct locator *locator,
+			  const struct image *image)
+{
+	struct error *err = object_open(locator, image, &m->object);
+
+	if (!err || err->kind != ERROR_NEGATIVE)
+		return err;
+	m->trouble = arena_str(module_arena(m), str_from(err->message)).ptr;
+	error_free(err);
+	return m->trouble ? NULL : error_nomem();
+}
+
 struct str module_name(const struct module *m)
 {
 	return m->name;

@@ -61,7 +61,7 @@ struct module {
 	unsigned searches;
 	function_list found;	/* by those, sorted */
 	uint64_t base;		/* in the kernel: the module's own address for offset 0 */
-	const char *trouble;	/* in the kernel: why there are no names, or no code; or NULL */
+	const char *trouble;	/* without an object: why there are no names, or no code */
 	bool superseded;	/* a later module tells more about the same code */
 	bool lacked_names;	/* some address that was asked about has none */
 	uint64_t misses;	/* records whose innermost unnamed address is here */
@@ -75,6 +75,10 @@ typedef VEC(struct module *) module_list;
 /* Copies @name. The module belongs to @all. NULL when memory runs out. */
 struct module *module_new(module_list *all, enum module_kind kind, struct str name);
 void module_free(struct module *m);
+
+/* Sets its `object`, or else its `trouble`. @locator and @image must outlive @m. */
+struct error *module_open(struct module *m, const struct locator *locator,
+			  const struct image *image);
 
 /* Gives @m a copy of @text to lend, with a NUL after it. */
 struct error *module_intern(struct module *m, struct str text, struct str *out);

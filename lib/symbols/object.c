@@ -1,5 +1,7 @@
 #include "symbols/object.h"
 
+#include <errno.h>
+
 #include "symbols/demangle.h"
 #include "unwind/eh-frame.h"
 
@@ -8,16 +10,18 @@ enum { PAGE = 4096 };
 struct error *object_open(const struct locator *locator, const struct image *image,
 			  struct object **out)
 {
-	struct object *o = calloc(1, sizeof(*o));
-	struct error *err;
+	struct elf_file *executable = NULL;
+	struct error *err = locate_executable(locator, image, &executable);
+	struct object *o;
 
-	if (!o)
-		return error_nomem();
-	err = locate_executable(locator, image, &o->executable);
-	if (err && err->kind != ERROR_NEGATIVE) {
-		free(o);
+	if (err && (err->kind != ERROR_NEGATIVE || err->errnum == ENOENT))
 		return err;
+	o = calloc(1, sizeof(*o));
+	if (!o) {
+		elf_file_free(executable);
+		return error_worst(error_nomem(), err);
 	}
+	o->executable = executable;
 	o->locator = locator;
 	o->image = image;
 	o->trouble = err;

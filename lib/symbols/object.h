@@ -31,7 +31,7 @@ struct object {
 	struct arena arena;
 };
 
-/* @locator and @image must outlive *@out. It is no error if there are no files. */
+/* @locator and @image must outlive *@out. With no file at all, an ERROR_NEGATIVE says so. */
 struct error *object_open(const struct locator *locator, const struct image *image,
 			  struct object **out);
 

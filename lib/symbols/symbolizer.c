@@ -177,7 +177,7 @@ static struct error *load_image(struct symbolizer *s, struct image *image,
 	image->priv = m;
 	if (m->kind == MODULE_ANONYMOUS)
 		return NULL;
-	return m->kind == MODULE_FILE ? object_open(s->locator, image, &m->object) :
+	return m->kind == MODULE_FILE ? module_open(m, s->locator, image) :
 					kernel_load(&s->kernel, map, m);
 }
 
@@ -217,7 +217,8 @@ static struct error *location_in_map(const struct mapping *map, uint64_t addr,
 		return NULL;
 
 	if (m->kind == MODULE_FILE) {
-		TRY(object_bias(m->object, map, addr, &bias, &loc.placed));
+		if (m->object)
+			TRY(object_bias(m->object, map, addr, &bias, &loc.placed));
 		loc.addr = addr + bias;
 	} else {
 		loc.placed = loc.kernel;

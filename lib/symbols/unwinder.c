@@ -77,7 +77,7 @@ static struct error *explain_no_cfi(struct process_view *view, const struct reco
 	TRY(view_locate(view, stack.addrs.at[0] - (stack.nuser > 1), &root));
 	if (at_start_up)
 		*cut = CUT_NONE;
-	else if (root->module && root->module->object && object_trouble(root->module->object))
+	else if (root->module && module_why_no_code(root->module).len)
 		*cut = CUT_NO_FILE;
 	return NULL;
 }

@@ -15,7 +15,7 @@ enum entry_health {
 /* Says that the file at @fd holds @bytes, if its file system lets us. */
 void checksum_attach(int fd, struct str bytes);
 
-/* @bytes are what the file at @path holds. One that is damaged is removed, to be made anew. */
+/* @bytes are a map of the file at @path. One that is damaged is removed, to be made anew. */
 enum entry_health checksum_verify(const char *path, struct str bytes);
 
 /* The same, of what it holds now. One that cannot be read counts as damaged. */

@@ -7,7 +7,8 @@
 /* What the directory of one image holds. */
 #define CACHE_EXECUTABLE "executable"
 #define CACHE_DEBUGINFO "debuginfo"
-#define CACHE_KALLSYMS "kallsyms" /* followed by "-" and the boot ID, if that is known */
+#define CACHE_INFLATED "inflated-" /* followed by a hash */
+#define CACHE_KALLSYMS "kallsyms"  /* followed by "-" and the boot ID, if that is known */
 
 struct keeper {
 	/* @name is CACHE_EXECUTABLE or CACHE_DEBUGINFO. */

@@ -16,6 +16,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "elf/identity.h"
+#include "elf/keeper.h"
 
 /* After this long, nobody is still writing an unfinished file. */
 enum { ABANDONED_SECONDS = 3600 };
@@ -23,17 +24,27 @@ enum { ABANDONED_SECONDS = 3600 };
 /* A full cache is trimmed by this part more than it must be, to make room for a while. */
 enum { HEADROOM_SHARE = 8 };
 
+/* What can be made anew must not crowd out executables, which may be the last copies. */
+#define DERIVED_HANDICAP ((int64_t)NSEC_PER_SEC * 3600 * 24 * 30)
+
+struct listed_file {
+	char *path;
+	struct listed_file *next;
+};
+
+/* Finished files that go together. */
 struct entry {
-	const char *path;
-	size_t first, count; /* its finished files, in `files` */
+	const char *path; /* of their directory */
+	struct listed_file *files;
+	bool is_derived;
 	uint64_t bytes;
-	uint64_t used;
+	int64_t used;
 };
 
 struct survey {
 	struct arena arena;
 	VEC(struct entry) entries;
-	VEC(char *) files;
+	size_t current; /* the entry of the directory in hand */
 	uint64_t bytes;
 };
 
@@ -53,46 +64,61 @@ bool trim_mark_used(const char *path)
 	return !utimensat(AT_FDCWD, path, times, 0);
 }
 
-/* Counts a file of the last entry. */
+/* The entry that the file at @path belongs to: that of its directory, unless it can be made anew.
+ */
+static struct entry *entry_for(struct survey *s, const char *path)
+{
+	struct entry own = { s->entries.items[s->current].path, .is_derived = true };
+
+	if (!str_starts(str_basename(str_from(path)), CACHE_INFLATED))
+		return &s->entries.items[s->current];
+	return vec_push(&s->entries, own) ? &vec_last(&s->entries) : NULL;
+}
+
 static struct error *survey_file(void *ctx, const char *path, const struct stat *st)
 {
 	struct survey *s = ctx;
-	struct entry *e = &vec_last(&s->entries);
-	char *copy;
+	struct listed_file file;
+	struct entry *e;
 
 	if (str_starts(str_basename(str_from(path)), ATOMIC_PREFIX)) {
 		if (time(NULL) - st->st_mtime > ABANDONED_SECONDS)
 			unlink(path);
 		return NULL;
 	}
-	copy = arena_copy(&s->arena, path, strlen(path));
-	if (!copy || !vec_push(&s->files, copy))
+	e = entry_for(s, path);
+	if (!e)
 		return error_nomem();
-	e->count++;
+	file = (struct listed_file){ arena_copy(&s->arena, path, strlen(path)), e->files };
+	e->files = file.path ? arena_copy(&s->arena, &file, sizeof(file)) : NULL;
+	if (!e->files)
+		return error_nomem();
 	e->bytes += (uint64_t)st->st_size;
-	e->used = MAX(e->used, nanoseconds_of(st->st_atim));
+	e->used = MAX(e->used,
+		      (int64_t)nanoseconds_of(st->st_atim) - e->is_derived * DERIVED_HANDICAP);
 	s->bytes += (uint64_t)st->st_size;
 	return NULL;
 }
 
 static struct error *survey_entry(struct survey *s, const char *root, const char *key)
 {
-	struct entry e = { arena_printf(&s->arena, "%s/%s", root, key), .first = s->files.len };
+	struct entry e = { arena_printf(&s->arena, "%s/%s", root, key), .files = NULL };
 	struct error *err;
 	struct stat st;
 
 	/* A link may lead to files that are not ours to remove. */
 	if (e.path && (lstat(e.path, &st) || !S_ISDIR(st.st_mode)))
 		return NULL;
+	s->current = s->entries.len;
 	if (!e.path || !vec_push(&s->entries, e))
 		return error_nomem();
 	err = dir_walk(e.path, survey_file, s);
 	if (err && err->errnum == ENOMEM)
 		return err;
 	error_free(err);
-	if (!vec_last(&s->entries).count) {
+	if (!s->entries.items[s->current].files) {
 		rmdir(e.path);
-		s->entries.len--;
+		s->entries.items[s->current] = s->entries.items[--s->entries.len];
 	}
 	return NULL;
 }
@@ -107,10 +133,10 @@ static void remove_empty_parents(char *path, size_t shortest)
 	}
 }
 
-static struct error *remove_entry(struct survey *s, const struct entry *e)
+static struct error *remove_entry(const struct entry *e)
 {
-	for (size_t i = e->first; i < e->first + e->count; i++) {
-		char *path = s->files.items[i];
+	for (const struct listed_file *file = e->files; file; file = file->next) {
+		char *path = file->path;
 
 		if (unlink(path) && errno != ENOENT)
 			return error_os(errno, "%s: cannot remove", path);
@@ -128,7 +154,7 @@ static struct error *remove_oldest(struct survey *s, uint64_t limit, uint64_t go
 		/* The newest is not given up for mere headroom. */
 		if (usage->kept_bytes <= (usage->kept > 1 ? goal : limit))
 			break;
-		TRY(remove_entry(s, e));
+		TRY(remove_entry(e));
 		usage->kept--;
 		usage->kept_bytes -= e->bytes;
 		usage->removed++;
@@ -150,7 +176,6 @@ static struct error *trim(const char *path, uint64_t limit, uint64_t goal,
 	if (!err)
 		err = remove_oldest(&s, limit, s.bytes > limit ? goal : limit, usage);
 	vec_release(&keys);
-	vec_release(&s.files);
 	vec_release(&s.entries);
 	arena_release(&s.arena);
 	return err;

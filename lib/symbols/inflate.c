@@ -16,9 +16,12 @@
 /* No deflate stream expands more, and no real debug section does. */
 enum { EXPANSION_MAX = 1032 };
 
-/* These must not crowd out executables, which may be the last copies. */
+/* What is kept is at least this large, and takes at most this part of the cache. */
 #define CACHED_MIN (128 * KIB)
-enum { CACHE_SHARE = 32 };
+enum { CACHE_SHARE = 4 };
+
+/* Compressed bytes end in a checksum of their contents, or at least differ all along. */
+#define TELLING_TAIL (64 * KIB)
 
 /* Memory is taken ahead only up to this size, since a damaged header may claim any. */
 #define POPULATED_MAX (32 * MIB)
@@ -129,11 +132,15 @@ static struct error *inflate_through_cache(const struct inflation *job, struct i
 {
 	uint64_t hash = 0;
 
-	for (size_t i = 0; i < job->count; i++)
-		hash = hash_u64(hash) ^
-		       hash_bytes(job->stored[i].bytes.ptr, job->stored[i].bytes.len);
+	for (const struct stored_section *in = job->stored; in < job->stored + job->count; in++) {
+		size_t len =
+			in->method == COMPRESS_NONE ? in->size : MIN(in->bytes.len, TELLING_TAIL);
+
+		hash = hash_u64(hash + in->bytes.len) ^
+		       hash_bytes(in->bytes.ptr + in->bytes.len - len, len);
+	}
 	s->buildid = strdup(job->from->buildid.ptr);
-	s->path = str_printf("%s/%s/inflated-%016" PRIx64, cache_path(s->cache),
+	s->path = str_printf("%s/%s/" CACHE_INFLATED "%016" PRIx64, cache_path(s->cache),
 			     job->from->buildid.ptr, hash);
 	if (!s->buildid || !s->path)
 		return error_nomem();

@@ -205,4 +205,13 @@ test_pack_refuses_a_terminal() {
 	expect_grep terminal out
 }
 
+test_what_can_be_made_anew_goes_first() {
+	build app right
+	pbuildid --add app
+	touch -d 'last week' "$(cache)/$(id_of app)/executable"
+	head -c 100K /dev/zero >"$(cache)/$(id_of app)/inflated-0123456789abcdef"
+	pbuildid --gc 100K
+	expect_eq "$(ls "$(cache)/$(id_of app)")" executable
+}
+
 run_tests

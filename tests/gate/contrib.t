@@ -143,6 +143,31 @@ test_ci_bisect_names_the_commit_and_the_function() {
 	[[ -s perf-bisect/report.html && ! -e .git/BISECT_LOG ]] || fail 'no page, or it bisected here'
 }
 
+# A stand-in for ci-gate finds the whole slowdown, and is then undecided about each commit.
+test_ci_bisect_takes_no_doubt_for_a_pass() {
+	project
+	commit 1 && commit 2
+	mkdir "$TMPDIR/recipes" && cp "$ROOT/contrib/ci-bisect" "$TMPDIR/recipes"
+	records >"$TMPDIR/runs.pp" <<-'EOF'
+		run  name=a  role=base
+		metric  name=size  value=100
+		end  status=0
+		run  name=a  role=target
+		metric  name=size  value=150
+		end  status=0
+	EOF
+	cat >"$TMPDIR/recipes/ci-gate" <<-'EOF'
+		#!/bin/sh
+		[ -e "$TMPDIR/asked" ] && echo Undecided && exit 0
+		touch "$TMPDIR/asked"
+		while [ "$1" != -o ]; do shift; done
+		mkdir "$2" && cp "$TMPDIR/runs.pp" "$2" && exit 1
+	EOF
+	chmod +x "$TMPDIR/recipes/ci-gate"
+	expect_status 2 "$TMPDIR/recipes/ci-bisect" main~2 main -- ./app
+	expect_grep 'cannot all be measured' err
+}
+
 test_ci_jobs_run_as_they_stand() {
 	need valgrind
 	project

@@ -11,6 +11,7 @@
 #include "capture/refusal.h"
 #include "capture/sched/addon.h"
 #include "capture/snapshot.h"
+#include "stream/event-name.h"
 
 /* The kernel reads the clock a moment before a record can be seen. */
 #define IN_FLIGHT (200 * NSEC_PER_USEC)
@@ -367,6 +368,19 @@ static struct error *tell_last_loss(struct collector *c, struct run_status *run)
 	return writer_put(c->session->writer, &rec);
 }
 
+static uint64_t work_done(const probevec *probes)
+{
+	uint64_t cycles = 0;
+
+	vec_for_each(p, probes) {
+		if (p->role == PROBE_EVENT && p->decoded && probe_is_clock(p))
+			return p->value;
+		if (p->role == PROBE_EVENT && event_kind(str_from(p->event.name)) == EVENT_CYCLES)
+			cycles += p->value;
+	}
+	return cycles;
+}
+
 struct error *collector_finish(struct collector *c, struct run_status *run)
 {
 	/* Valgrind has no counts before the workload's end. */
@@ -382,6 +396,7 @@ struct error *collector_finish(struct collector *c, struct run_status *run)
 	coverage_turn(&c->coverage);
 	TRY(recorder_finish(&c->recorder));
 	run->time = MAX(run->time, c->recorder.time);
+	run->work = work_done(&c->probes);
 	run->samples = abi_totals(c->decoder)->samples;
 	run->throttled = abi_totals(c->decoder)->throttled;
 	TRY(tell_last_loss(c, run));

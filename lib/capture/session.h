@@ -61,6 +61,7 @@ struct run_status {
 	int accepted;	     /* its real status, if that was not 0 but counts as that */
 	const char *stopped; /* NULL unless we ended it */
 	bool interrupted;
+	uint64_t work; /* its count of the clock, or else of cycles; 0 if it has neither */
 	uint64_t time, samples, lost, declined, throttled;
 };
 

@@ -12,7 +12,7 @@ struct paired_metric {
 	struct stopping stopping;
 	struct str label;
 	bool is_side;
-	double base_sum;
+	double base_time;
 
 	/* The half of a pair that awaits the other. */
 	uint64_t pair;
@@ -45,6 +45,8 @@ struct error *decision_add(struct decision *d, const struct pair_value *v)
 
 	if (!m)
 		return error_nomem();
+	if (v->is_base)
+		m->base_time += v->time;
 	if (m->pair != v->pair) {
 		m->pair = v->pair;
 		m->first = v->value;
@@ -52,7 +54,6 @@ struct error *decision_add(struct decision *d, const struct pair_value *v)
 	}
 	base = v->is_base ? v->value : m->first;
 	target = v->is_base ? m->first : v->value;
-	m->base_sum += base;
 	return stopping_add(&m->stopping, base, target);
 }
 
@@ -60,7 +61,7 @@ static bool can_name_function(const struct decision *d, const struct paired_metr
 			      double percent)
 {
 	return percent >= OBVIOUS_PERCENT ||
-	       m->base_sum * fabs(percent) / 100 >= SAMPLES_TO_NAME * d->sample_period;
+	       m->base_time * fabs(percent) / 100 >= SAMPLES_TO_NAME * d->sample_period;
 }
 
 static void note_doubt(struct decision *d, const struct paired_metric *m, struct interval change)

@@ -12,6 +12,7 @@ struct pair_value {
 	uint64_t pair; /* from 1 */
 	bool is_base;
 	double value;
+	double time; /* that it stands for, in nanoseconds; or 0 */
 	bool higher_is_better;
 	bool is_side; /* it can only convict: the runs do not go on for its sake */
 };
@@ -19,7 +20,7 @@ struct pair_value {
 /* The caller sets the first two members, and zeroes the rest. */
 struct decision {
 	double threshold;     /* in percent */
-	double sample_period; /* in the unit of the values; 0 if no function is to be named */
+	double sample_period; /* in nanoseconds; 0 if no function is to be named */
 
 	struct strmap metrics;
 	size_t main_count;

@@ -92,17 +92,22 @@ static struct error *weigh(struct series_state *se, struct pair_value value)
 	return repeats_until_decided(opts) ? decision_add(&se->pace.decision, &value) : NULL;
 }
 
-/* On a busy machine, CPU time shows a slowdown long before wall time does. */
+/*
+ * On a busy machine, CPU time shows a slowdown long before wall time does. It must be
+ * the very count that a comparison reads: user and system time have other noise.
+ */
 static struct error *weigh_times(struct series_state *se)
 {
 	const struct workload_exit *outcome = &se->run.outcome;
 
 	TRY(weigh(se, (struct pair_value){ .benchmark = STR(""),
 					   .metric = STR("wall-time"),
-					   .value = (double)outcome->wall }));
+					   .value = (double)outcome->wall,
+					   .time = (double)outcome->wall }));
 	return weigh(se, (struct pair_value){ .benchmark = STR(""),
 					      .metric = STR("CPU time"),
-					      .value = (double)(outcome->user + outcome->system),
+					      .value = (double)se->run.work,
+					      .time = (double)(outcome->user + outcome->system),
 					      .is_side = true });
 }
 

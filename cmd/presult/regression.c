@@ -3,6 +3,7 @@
 
 #include "compare/compare.h"
 #include "compare/revisions.h"
+#include "compare/shards.h"
 #include "presult/commands.h"
 #include "presult/report-output.h"
 #include "report/comparison.h"
@@ -64,6 +65,9 @@ static struct error *compare_sources(struct regression *r)
 	else
 		read_source(base);
 	TRY(error_worst(base->err, target->err));
+	if (!base->opts.run_id)
+		TRY(complete_baseline(roles_whole(&base->roles), &base->source,
+				      roles_whole(&target->roles), base->opts.diag));
 	return compare(&r->comparison, roles_whole(&base->roles), roles_whole(&target->roles));
 }
 

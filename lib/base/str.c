@@ -108,6 +108,17 @@ bool str_word(struct str *rest, struct str *word)
 	return true;
 }
 
+bool str_last_word(struct str *rest, struct str *word)
+{
+	struct str text = str_trim(*rest);
+
+	*rest = text;
+	while (rest->len && str_trim(str_skip(*rest, rest->len - 1)).len)
+		rest->len--;
+	*word = str_skip(text, rest->len);
+	return word->len;
+}
+
 char *str_dup(struct str s)
 {
 	char *copy = malloc(s.len + 1);

@@ -99,6 +99,9 @@ bool str_line(struct str *rest, struct str *line);
 /* Moves the next run of bytes that are not white space from @rest to @word. */
 bool str_word(struct str *rest, struct str *word);
 
+/* The same from the end of @rest. */
+bool str_last_word(struct str *rest, struct str *word);
+
 /* A NUL-terminated copy to free(), or NULL. */
 char *str_dup(struct str s);
 

@@ -1,5 +1,7 @@
 #include "compare/matches.h"
 
+#include "base/number.h"
+
 /* The runs of a configuration that have one command. */
 struct command_runs {
 	struct str command;
@@ -151,8 +153,40 @@ static struct error *match_configs(struct matches *m, const struct config *base,
 	return err;
 }
 
+/* Go ends every name in "-N" where GOMAXPROCS is N and not 1. Empty unless all have one N. */
+static struct str common_suffix(const struct runs *runs)
+{
+	struct str suffix = { 0 };
+
+	vec_for_each(run, &runs->all) {
+		const char *dash = strrchr((*run)->config->name.ptr, '-');
+
+		if (!str_is((*run)->source, "go") || !(*run)->rep)
+			continue;
+		if (!dash || !parse_u64(str_from(dash + 1), &(uint64_t){ 0 }) ||
+		    (suffix.ptr && !str_is(suffix, dash)))
+			return STR("");
+		suffix = str_from(dash);
+	}
+	return suffix.ptr ? suffix : STR("");
+}
+
+/* What the base would call @config, were its machine's count of CPUs all that differs. */
+static const struct config *on_other_machine(struct matches *m, const struct config *config)
+{
+	size_t stem = config->name.len - m->suffix[SIDE_TARGET].len;
+
+	if (!str_is(config->runs.items[0]->source, "go") || !config->runs.items[0]->rep)
+		return NULL;
+	buf_clear(&m->key);
+	buf_add(&m->key, config->key.ptr, stem);
+	buf_put_str(&m->key, m->suffix[SIDE_BASE]);
+	buf_put_str(&m->key, str_skip(config->key, config->name.len));
+	return runs_find_config(&m->side[SIDE_BASE]->runs, buf_str(&m->key));
+}
+
 /* The configuration of the base that @config goes with, unless that is @taken; or NULL. */
-static const struct config *find_partner(const struct matches *m, const struct config *config,
+static const struct config *find_partner(struct matches *m, const struct config *config,
 					 const bool *taken, bool any_config)
 {
 	const struct runs *base = &m->side[SIDE_BASE]->runs;
@@ -160,6 +194,8 @@ static const struct config *find_partner(const struct matches *m, const struct c
 	bool lone =
 		runs_config_count(base) == 1 && runs_config_count(&m->side[SIDE_TARGET]->runs) == 1;
 
+	if (!same)
+		same = on_other_machine(m, config);
 	if (same && !taken[same->index])
 		return same;
 	for (size_t i = 0; any_config && i < runs_config_count(base); i++)
@@ -177,6 +213,8 @@ struct error *matches_find(struct matches *m, struct measured *const side[SIDES]
 	if (!taken)
 		return error_nomem();
 	memcpy(m->side, side, sizeof(m->side));
+	m->suffix[SIDE_BASE] = common_suffix(base);
+	m->suffix[SIDE_TARGET] = common_suffix(target);
 	for (size_t i = 0; i < runs_config_count(target); i++) {
 		const struct config *partner =
 			find_partner(m, runs_config(target, i), taken, any_config);
@@ -196,4 +234,5 @@ void matches_release(struct matches *m)
 	vec_for_each(match, &m->all)
 		match_release(match);
 	vec_release(&m->all);
+	buf_release(&m->key);
 }

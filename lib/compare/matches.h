@@ -7,6 +7,10 @@
 struct matches {
 	struct measured *side[SIDES];
 	VEC(struct match) all;
+
+	/* Private. */
+	struct str suffix[SIDES];
+	struct buf key;
 };
 
 /*

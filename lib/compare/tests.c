@@ -1,27 +1,34 @@
 /* Each side is sorted by name, and the two are walked together. */
 #include "compare/tests.h"
 
+struct test_in_run {
+	const struct test *test;
+	const struct run *run;
+};
+
 /* The tests of one side of a configuration. */
 struct test_walk {
-	VEC(const struct test *) tests;
+	VEC(struct test_in_run) tests;
 	size_t next;
 	struct arena arena;
 };
 
 /* All the results of one name: those of reruns, or of files that use the same name. */
 struct reruns {
+	const struct test_in_run *start, *end;
 	const struct test *last[OUTCOMES];
 	size_t count[OUTCOMES], retries;
 };
 
 static int compare_names(const void *a, const void *b)
 {
-	return str_compare((*(const struct test *const *)a)->name,
-			   (*(const struct test *const *)b)->name);
+	return str_compare(((const struct test_in_run *)a)->test->name,
+			   ((const struct test_in_run *)b)->test->name);
 }
 
 /* A suite is known by its tests. Only if it went wrong beyond them does it stand as one itself. */
-static struct error *list_mishap(struct test_walk *w, const struct test_suite *suite)
+static struct error *list_mishap(struct test_walk *w, const struct run *run,
+				 const struct test_suite *suite)
 {
 	struct test t = { .name = suite->name, .status = suite_mishap(suite), .suite = suite };
 	const struct test *copy;
@@ -29,7 +36,8 @@ static struct error *list_mishap(struct test_walk *w, const struct test_suite *s
 	if (!t.status.len)
 		return NULL;
 	copy = arena_copy(&w->arena, &t, sizeof(t));
-	return copy && vec_push(&w->tests, copy) ? NULL : error_nomem();
+	return copy && vec_push(&w->tests, (struct test_in_run){ copy, run }) ? NULL :
+										error_nomem();
 }
 
 static bool is_suite(const struct test *t)
@@ -40,12 +48,13 @@ static bool is_suite(const struct test *t)
 static struct error *start_walk(struct test_walk *w, const runvec *runs)
 {
 	vec_for_each(run, runs) {
-		const struct tests *tests = &(*run)->tests;
+		struct tests *tests = &(*run)->tests;
 
+		TRY(tests_number_worst_first(tests));
 		for (size_t i = 0; i < strmap_len(&tests->suites); i++)
-			TRY(list_mishap(w, tests_suite(tests, i)));
+			TRY(list_mishap(w, *run, tests_suite(tests, i)));
 		vec_for_each(test, &tests->kept)
-			if (!vec_push(&w->tests, test))
+			if (!vec_push(&w->tests, (struct test_in_run){ test, *run }))
 				return error_nomem();
 	}
 
@@ -66,16 +75,18 @@ static bool is_over(const struct test_walk *w)
 
 static void take(struct test_walk *w, struct reruns *r)
 {
-	struct str name = w->tests.items[w->next]->name;
+	struct str name = w->tests.items[w->next].test->name;
 
+	r->start = &w->tests.items[w->next];
 	do {
-		const struct test *t = w->tests.items[w->next++];
+		const struct test *t = w->tests.items[w->next++].test;
 		enum outcome outcome = outcome_of(t->status);
 
 		r->last[outcome] = t;
 		r->count[outcome]++;
 		r->retries += t->retries;
-	} while (!is_over(w) && str_eq(w->tests.items[w->next]->name, name));
+	} while (!is_over(w) && str_eq(w->tests.items[w->next].test->name, name));
+	r->end = w->tests.items + w->next;
 }
 
 /* A pass never hides a failure, and a skip hides neither. NULL if there is no result. */
@@ -95,6 +106,59 @@ static bool lost_a_pass(const struct reruns *base, const struct reruns *target)
 {
 	return target->count[OUTCOME_FAILED] > base->count[OUTCOME_FAILED] &&
 	       target->count[OUTCOME_PASSED] < base->count[OUTCOME_PASSED];
+}
+
+/* The ways in which the legs of a matrix are told apart, the surest first. */
+enum leg_kind { LEG_SERIES, LEG_FILE, LEG_DIRECTORY, LEG_KINDS };
+
+static struct str leg_of(const struct run *run, enum leg_kind kind)
+{
+	struct str id = run->id;
+
+	id.len -= kind == LEG_DIRECTORY ? str_basename(id).len : 0;
+	return kind == LEG_SERIES ? run->series : id;
+}
+
+/* The worst result in @leg, or NULL. */
+static const struct test *worst_in(const struct reruns *r, struct str leg, enum leg_kind kind)
+{
+	const struct test *worst = NULL;
+
+	for (const struct test_in_run *t = r->start; leg.len && t != r->end; t++)
+		if (str_eq(leg_of(t->run, kind), leg) &&
+		    (!worst || outcome_of(t->test->status) > outcome_of(worst->status)))
+			worst = t->test;
+	return worst;
+}
+
+/*
+ * Nor does a failure in one leg hide a new one in another. If there is such a @leg, sets
+ * @t to its results. False if the sides have no leg of this @kind in common.
+ */
+static bool find_broken_leg(const struct reruns r[SIDES], enum leg_kind kind,
+			    const struct test *t[SIDES], struct str *leg)
+{
+	const struct test_in_run *broken = NULL;
+	const struct test *before = NULL;
+	bool known = false;
+
+	for (const struct test_in_run *now = r[SIDE_TARGET].start; now != r[SIDE_TARGET].end;
+	     now++) {
+		const struct test *base = worst_in(&r[SIDE_BASE], leg_of(now->run, kind), kind);
+
+		known |= base != NULL;
+		if (outcome_of(now->test->status) == OUTCOME_FAILED && !before &&
+		    !(base && outcome_of(base->status) == OUTCOME_FAILED)) {
+			broken = now;
+			before = base;
+		}
+	}
+	if (known && broken) {
+		t[SIDE_BASE] = before;
+		t[SIDE_TARGET] = broken->test;
+		*leg = leg_of(broken->run, kind);
+	}
+	return known;
 }
 
 static enum verdict judge(const struct test *base, const struct test *target)
@@ -138,11 +202,15 @@ static struct error *add_test(struct comparison *c, const struct matches *m,
 			      const struct match *match, const struct reruns r[SIDES])
 {
 	const struct test *t[SIDES] = { telling(&r[SIDE_BASE]), telling(&r[SIDE_TARGET]) };
+	struct str leg = STR("");
 	enum verdict verdict;
 	struct finding *f;
 
 	if (lost_a_pass(&r[SIDE_BASE], &r[SIDE_TARGET]))
 		t[SIDE_BASE] = r[SIDE_BASE].last[OUTCOME_PASSED];
+	for (enum leg_kind kind = 0; r[SIDE_BASE].count[OUTCOME_FAILED] && kind < LEG_KINDS; kind++)
+		if (find_broken_leg(r, kind, t, &leg))
+			break;
 	verdict = judge(t[SIDE_BASE], t[SIDE_TARGET]);
 	c->tests_compared++;
 	if (verdict == VERDICT_UNCHANGED && r[SIDE_TARGET].retries &&
@@ -170,6 +238,8 @@ static struct error *add_test(struct comparison *c, const struct matches *m,
 		f->badness = 1;
 		return NULL;
 	}
+	if (leg.len)
+		return finding_note(c, f, "in %.*s", STR_ARG(leg));
 	TRY(comparison_read_history(c, m->side[SIDE_BASE]));
 	return excuse_if_flaky(c, match, f, is_suite(t[SIDE_TARGET]), &r[SIDE_TARGET]);
 }

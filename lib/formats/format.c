@@ -141,6 +141,21 @@ struct error *result_read_json(struct result_file *file,
 	return err;
 }
 
+struct error *parse_json_line(struct str line, struct arena *arena, const struct json **object)
+{
+	struct error *err;
+
+	arena_clear(arena);
+	*object = NULL;
+	if (!str_starts(line, "{\""))
+		return NULL;
+	err = result_parse_json("", line, arena, object);
+	if (!err)
+		return NULL;
+	error_free(err);
+	return error_new("not a whole JSON object");
+}
+
 struct str json_text(const struct json *object, const char *key)
 {
 	const struct json *member = json_get(object, key);
@@ -172,6 +187,23 @@ struct error *result_put_run(const struct result_file *file, const struct record
 
 	run_set_batch(&copy, batch, hash);
 	return sink_put(file->sink, &copy);
+}
+
+struct error *result_put_count(const struct result_file *file, struct str event, uint64_t value,
+			       struct str unit)
+{
+	struct record rec;
+
+	record_init(&rec, REC_COUNT);
+	record_set_str(&rec, F_EVENT, event);
+	record_set_u64(&rec, F_VALUE, value);
+	if (unit.len)
+		record_set_str(&rec, F_UNIT, unit);
+
+	/* It was counted all the time, or has been scaled as if. */
+	record_set_u64(&rec, F_ENABLED, 1);
+	record_set_u64(&rec, F_RUNNING, 1);
+	return sink_put(file->sink, &rec);
 }
 
 struct error *result_put_end(const struct result_file *file)

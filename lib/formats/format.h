@@ -84,6 +84,10 @@ struct error *result_read_json(struct result_file *file,
 			       struct error *(*read)(struct result_file *file,
 						     const struct json *root));
 
+/* For JSON Lines: clears @arena and parses @line there. *@object is NULL if it is some other text.
+ */
+struct error *parse_json_line(struct str line, struct arena *arena, const struct json **object);
+
 /* The string or number @key of @object; empty if there is none. */
 struct str json_text(const struct json *object, const char *key);
 
@@ -97,6 +101,10 @@ void result_run_init(const struct result_file *file, struct record *run);
 /* Gives the sink a copy of @run, in the batch that @hash names. */
 struct error *result_put_run(const struct result_file *file, const struct record *run,
 			     uint64_t hash);
+
+/* A `count` in that run, which unlike a metric is never taken for exact. @unit may be empty. */
+struct error *result_put_count(const struct result_file *file, struct str event, uint64_t value,
+			       struct str unit);
 
 /* Ends that run, unless the file was cut. */
 struct error *result_put_end(const struct result_file *file);

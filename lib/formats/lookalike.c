@@ -21,12 +21,23 @@ static bool is_result(const struct json *object)
 	return named && judged;
 }
 
-bool json_looks_like_results(const struct json *value)
+static bool holds_result(const struct json *value)
 {
 	json_for_each(member, value)
-		if (is_result(member) || json_looks_like_results(member))
+		if (is_result(member) || holds_result(member))
 			return true;
 	return false;
+}
+
+bool json_looks_like_results(const struct json *root)
+{
+	const struct json *first = json_first(root);
+	bool is_our_report = first && str_is(first->key, "version") &&
+			     json_is(first, JSON_NUMBER) &&
+			     (json_get(root, "gate") || json_get(root, "test_runs") ||
+			      json_get(json_first(json_get(root, "metrics")), "role"));
+
+	return !is_our_report && holds_result(root);
 }
 
 bool xml_looks_like_results(const struct xml_element *e)
@@ -35,5 +46,5 @@ bool xml_looks_like_results(const struct xml_element *e)
 		if (str_is_among(str_from(at[0]), VERDICT_KEYS) &&
 		    str_is_among(str_from(at[1]), VERDICTS))
 			return true;
-	return str_is_among(e->name, "testcase test-case testresult test-result testlog testrun");
+	return xml_is(e, "testcase test-case testresult test-result testlog testrun");
 }

@@ -6,5 +6,5 @@
 
 #include "formats/xml.h"
 
-bool json_looks_like_results(const struct json *value);
+bool json_looks_like_results(const struct json *root);
 bool xml_looks_like_results(const struct xml_element *e);

@@ -158,8 +158,16 @@ static struct error *emit_part(struct oeqa *o, const struct record *run,
 	return result_put_end(o->file);
 }
 
+/* As for resulttool, a run that names no series is in that of its directory. */
+static struct str series_of(struct str path)
+{
+	path.len -= MIN(str_basename(path).len + 1, path.len);
+	return str_basename(path);
+}
+
 static struct error *end_run(struct oeqa *o)
 {
+	struct str directory = series_of(str_from(o->file->path));
 	bool has_ltp = false;
 	struct record run;
 
@@ -169,6 +177,8 @@ static struct error *end_run(struct oeqa *o)
 	result_run_init(o->file, &run);
 	TRY(oeqa_describe_run(&run, o->config, o->tests, o->tag_sets));
 	record_set_str(&run, F_RUN_ID, o->id);
+	if (!record_has(&run, F_SERIES) && directory.len)
+		record_set_str(&run, F_SERIES, directory);
 	TRY(oeqa_settle_names(o->tests));
 	TRY(test_list_number_repeats(o->tests));
 	if (str_is(record_str(&run, F_NAME), "runtime"))

@@ -6,14 +6,30 @@
 
 /* Where two probes know a file, the first has it. */
 #define FORMATS(ROW)                 \
-	ROW(format_oeqa)             \
-	ROW(format_buildperf)        \
-	ROW(format_ptest)            \
 	ROW(format_junit)            \
+	ROW(format_nunit)            \
+	ROW(format_xunit)            \
+	ROW(format_trx)              \
 	ROW(format_tap)              \
+	ROW(format_ptest)            \
+	ROW(format_buildperf)        \
 	ROW(format_go_bench)         \
+	ROW(format_go_json)          \
+	ROW(format_cargo)            \
+	ROW(format_criterion)        \
 	ROW(format_google_benchmark) \
-	ROW(format_hyperfine)
+	ROW(format_catch2)           \
+	ROW(format_catch2_xml)       \
+	ROW(format_jmh)              \
+	ROW(format_pytest_benchmark) \
+	ROW(format_benchmarkdotnet)  \
+	ROW(format_hyperfine)        \
+	ROW(format_hyperfine_csv)    \
+	ROW(format_perf_stat)        \
+	ROW(format_github_action)    \
+	ROW(format_bencher)          \
+	ROW(format_oeqa)             \
+	ROW(format_csv)
 
 #define DECLARE(format) extern const struct result_format format;
 #define POINT_AT(format) &(format),
@@ -180,6 +196,8 @@ struct error *result_identify(struct result_file *file, enum file_kind *kind)
 		*kind = FILE_EMPTY;
 	else if (str_starts(start, "{") || str_starts(start, "["))
 		err = identify_json(file, head, whole, kind);
+	else if (str_starts(start, "//") || str_starts(start, "/*"))
+		*kind = FILE_MARKUP; /* JSON with comments, which programs do not write */
 	else if (str_starts(start, "<"))
 		err = identify_xml(file, head, whole, kind);
 

@@ -148,17 +148,9 @@ static struct str status_of(bool ok, struct str directive)
 
 static struct error *put_under(struct tap *t, size_t first, size_t end, struct str parent)
 {
-	if (first < end)
-		TRY(check_group_name(parent));
-	for (size_t i = first; i < end; i++) {
-		struct test *test = &t->tests->all.kept.items[i];
-
-		buf_clear(&t->name);
-		buf_printf(&t->name, "%.*s/%s", STR_ARG(parent), test->name.ptr);
-		TRY(test_list_keep(t->tests, &test->name, buf_str(&t->name)));
-		test->reported = test->name;
-	}
-	return buf_error(&t->name);
+	for (size_t i = first; i < end; i++)
+		TRY(test_list_prefix(t->tests, &t->tests->all.kept.items[i], parent, '/'));
+	return NULL;
 }
 
 static struct error *check_nesting(size_t levels)
@@ -220,7 +212,7 @@ static struct error *add_test(struct tap *t, struct str status, const struct tap
 	if (str_is(status, "PASSED") && below->has_plan && below->seen != below->planned &&
 	    !t->kselftest)
 		status = STR("FAILED");
-	TRY(test_list_add(t->tests, name, status));
+	TRY(buf_error(&t->name) ?: test_list_add(t->tests, name, status));
 	test_list_last(t->tests)->has_duration = timed;
 	test_list_last(t->tests)->duration = duration;
 	return put_under(t, below->first, t->tests->all.kept.len - 1,

@@ -34,6 +34,17 @@ struct error *check_group_name(struct str name)
 			 GROUP_NAME_MAX);
 }
 
+struct error *test_list_prefix(struct test_list *l, struct test *test, struct str parent,
+			       char separator)
+{
+	TRY(check_group_name(parent));
+	TRY(quota_take(&l->quota, parent.len + test->name.len));
+	test->name.ptr =
+		arena_printf(&l->arena, "%.*s%c%s", STR_ARG(parent), separator, test->name.ptr);
+	test->reported = test->name = test->name.ptr ? str_from(test->name.ptr) : (struct str){ 0 };
+	return test->name.ptr ? NULL : error_nomem();
+}
+
 struct error *test_list_suite(struct test_list *l, struct str name, struct test_suite **suite)
 {
 	size_t before = strmap_len(&l->all.suites);

@@ -23,6 +23,10 @@ static inline struct test *test_list_last(const struct test_list *l)
 /* Sets *@field to a copy of @text. */
 struct error *test_list_keep(struct test_list *l, struct str *field, struct str text);
 
+/* Puts @parent and @separator before the name of @test. */
+struct error *test_list_prefix(struct test_list *l, struct test *test, struct str parent,
+			       char separator);
+
 /* Finds or adds the suite called @name. */
 struct error *test_list_suite(struct test_list *l, struct str name, struct test_suite **suite);
 

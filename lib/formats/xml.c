@@ -3,8 +3,6 @@
 #include <expat.h>
 #include <iconv.h>
 
-enum { XML_DEPTH_MAX = 128 };
-
 /* expat copies what it is given, and starts a token afresh with each piece. */
 #define PIECE (8 * MIB)
 

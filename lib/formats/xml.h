@@ -3,6 +3,8 @@
 
 #include "formats/format.h"
 
+enum { XML_DEPTH_MAX = 128 };
+
 struct xml_element {
 	struct str name;
 	unsigned depth;		 /* 1 for the outermost */
@@ -19,9 +21,10 @@ struct error *xml_read(struct result_file *file, xml_handler *begin, xml_handler
 struct error *xml_read_start(const struct input *in, struct str text, bool whole,
 			     xml_handler *begin, void *ctx);
 
-static inline bool xml_is(const struct xml_element *e, const char *name)
+/* Is it called one of the space-separated @names? */
+static inline bool xml_is(const struct xml_element *e, const char *names)
 {
-	return str_is_nocase(e->name, name);
+	return str_is_among(e->name, names);
 }
 
 /* Empty if there is none. */

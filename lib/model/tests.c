@@ -92,6 +92,56 @@ struct error *tests_add(struct tests *t, struct arena *arena, const struct test_
 	return is_wanted(filter, rec, outcome) ? keep_test(t, arena, rec, suite) : NULL;
 }
 
+/* Its name without the number that made it unique. */
+static struct str stem_of(const struct test *t)
+{
+	const char *hash = t->reported.ptr != t->name.ptr ? strrchr(t->name.ptr, '#') : NULL;
+
+	return hash && !str_ends(t->reported, hash) ? str_span(t->name.ptr, hash) : t->name;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+	const struct test *a = left, *b = right;
+
+	return str_compare(stem_of(a), stem_of(b))	 ?:
+		       COMPARE(a->name.len, b->name.len) ?:
+							   str_compare(a->name, b->name);
+}
+
+static int compare_outcomes(const void *left, const void *right)
+{
+	const struct test *a = left, *b = right;
+
+	return str_compare(stem_of(a), stem_of(b)) ?:
+		       COMPARE(outcome_of(b->status), outcome_of(a->status));
+}
+
+struct error *tests_number_worst_first(struct tests *t)
+{
+	size_t size = t->kept.len * sizeof(struct test);
+	bool has_repeats = false;
+	struct test *by_outcome;
+
+	vec_for_each(test, &t->kept)
+		has_repeats |= stem_of(test).len < test->name.len;
+	if (!has_repeats)
+		return NULL;
+	by_outcome = malloc(size);
+	if (!by_outcome)
+		return error_nomem();
+	qsort(memcpy(by_outcome, t->kept.items, size), t->kept.len, sizeof(struct test),
+	      compare_outcomes);
+	vec_sort(&t->kept, compare_numbers);
+	for (size_t i = 0; i < t->kept.len; i++) {
+		by_outcome[i].name = t->kept.items[i].name;
+		by_outcome[i].reported = t->kept.items[i].reported;
+		t->kept.items[i] = by_outcome[i];
+	}
+	free(by_outcome);
+	return NULL;
+}
+
 struct str suite_mishap(const struct test_suite *suite)
 {
 	if (suite->timeout)

@@ -66,6 +66,12 @@ static inline const struct test_suite *tests_suite(const struct tests *t, size_t
 	return strmap_at(&t->suites, index)->ptr;
 }
 
+/*
+ * Tests that share a name are told apart as "x", "x#2" and so on, in an order that may
+ * be chance. This deals the numbers out again, so that they pair with another run's.
+ */
+struct error *tests_number_worst_first(struct tests *t);
+
 /* The status of a suite that went wrong in a way that its tests do not show; else empty. */
 struct str suite_mishap(const struct test_suite *suite);
 

@@ -86,7 +86,7 @@ static void add_case(struct group *g, struct junit_case c)
 		put_lines(out, c.output);
 		buf_puts(out, "</system-out>");
 	}
-	buf_puts(out, "</testcase>\n");
+	buf_puts(out, c.verdict || c.output.len ? "\n</testcase>\n" : "</testcase>\n");
 }
 
 static uint64_t count_cases(const struct group *g)

@@ -32,6 +32,7 @@ struct error *identify_file(struct result_file *file, struct str name)
 {
 	const struct result_format *promised = result_format_by_suffix(name = plain_name(name));
 	bool is_named = !file->path, markup = str_ends(name, ".json") || str_ends(name, ".xml");
+	bool table = str_ends(name, ".csv") || str_ends(name, ".tsv");
 	enum file_kind kind;
 	struct error *err = result_identify(file, &kind);
 
@@ -40,14 +41,17 @@ struct error *identify_file(struct result_file *file, struct str name)
 	if (file->format || kind == FILE_STREAM ||
 	    (!err && kind == FILE_EMPTY && is_named && !markup && !promised))
 		return NULL;
-	if (is_named || promised || str_ends(name, ".pstream") || (markup && kind != FILE_MARKUP)) {
+	if (is_named || promised || (err && err->errnum) || str_ends(name, ".pstream") ||
+	    (markup && kind != FILE_MARKUP)) {
 		/* A cut would let the walk go on, and nothing of this file was delivered. */
 		if (err && !is_named)
 			err->kind = ERROR_TROUBLE;
 		return err ? err : refuse(file, kind);
 	}
-	diag_error(markup || (err && err->errnum) ? file->diag : NULL,
-		   error_remedy(err, "it is passed over"));
+	if (!err && table)
+		err = error_new("%s: its first column is not called \"name\" or \"benchmark\"",
+				input_name(file->in));
+	diag_error(markup || table ? file->diag : NULL, error_remedy(err, "it is passed over"));
 	input_dismiss(file->in);
 	file->in = NULL;
 	return NULL;

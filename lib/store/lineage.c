@@ -83,6 +83,20 @@ static const char *left_behind(const struct lineage *l, const struct store_tag *
 	return tag->committed && tag->tested.count <= l->rev->count ? l->rev->commit : NULL;
 }
 
+/* A job may check out an older commit under the branch's name. Only a reset takes commits back. */
+static bool was_reset(struct lineage *l)
+{
+	char *ref = str_printf("refs/heads/%s", l->rev->branch);
+
+	buf_clear(&l->output);
+	if (ref)
+		error_free(git_line(&(struct git){ 0 },
+				    GIT_ARGS("log", "-g", "-1", "--format=%gs", ref, "--"),
+				    &l->output));
+	free(ref);
+	return str_starts(buf_str(&l->output), "reset: ");
+}
+
 static struct error *find_abandoned(struct lineage *l, const struct store_tags *tags,
 				    struct buf *trailers)
 {
@@ -93,7 +107,8 @@ static struct error *find_abandoned(struct lineage *l, const struct store_tags *
 	TRY(list_commits(l, REV_LIST("--"), &l->on_branch));
 	if (!list_astray(l, tags))
 		return NULL;
-	TRY(list_commits(l, REV_LIST("--not", "--all", "--"), &l->orphans));
+	if (was_reset(l))
+		TRY(list_commits(l, REV_LIST("--not", "--all", "--"), &l->orphans));
 	TRY(list_commits(l, REV_LIST("--ancestry-path", "--not", l->rev->commit, "--"),
 			 &l->descendants));
 	vec_for_each(tag, &tags->list)

@@ -4,6 +4,7 @@
 
 samples=(go-bench.txt google-benchmark.json hyperfine.json junit.xml nested.tap oeqa.json
 	ptest-runner.log buildperf/results.json)
+more_samples=(jmh.json results.trx catch2.txt criterion.txt table.csv perf-stat.csv)
 
 test_junit() {
 	expect_lines unbatched "$DATA/junit.xml" <<-'EOF'
@@ -191,7 +192,7 @@ no_final_newline() { head -c -1; }
 blank_lines() { printf '\n \n' && cat && printf '\n\n'; }
 
 test_files_as_editors_save_them() {
-	for sample in "${samples[@]}"; do
+	for sample in "${samples[@]}" "${more_samples[@]}"; do
 		presult cat <"$DATA/$sample" >want
 		for change in crlf bom utf16le utf16be no_final_newline blank_lines expand gzip; do
 			"$change" <"$DATA/$sample" >in

@@ -4,10 +4,11 @@
 
 test_hyperfine() {
 	need hyperfine jq
-	hyperfine -N --runs 3 -L n 1,2 --export-json out.json 'echo {n}' >/dev/null 2>&1
+	hyperfine -N --runs 3 -L n 1,2 --export-json out.json --export-csv out.csv 'echo {n}' >/dev/null 2>&1
 	expect_eq "$(presult cat out.json | field metric value | jq -sc .)" \
 		"$(jq -c '[.results[].times[]]' out.json)"
 	expect_eq "$(presult cat out.json | field run config.n | xargs)" '1 1 1 2 2 2'
+	expect_eq "$(presult cat out.csv | field metric value | jq -sc .)" "$(jq -c '[.results[].median]' out.json)"
 }
 
 test_go() {
@@ -15,7 +16,9 @@ test_go() {
 	echo 'module example.org/m' >go.mod
 	cat >m_test.go <<-'EOF'
 		package m
-		import ("fmt"; "testing")
+		import ("fmt"; "os"; "testing")
+		func TestA(t *testing.T) { t.Run("skips", (*testing.T).SkipNow); t.Run("fails", (*testing.T).Fail) }
+		func TestExits(t *testing.T) { os.Exit(3) }
 		func BenchmarkGood(b *testing.B) { b.ReportMetric(3, "hits/op"); b.Log("BenchmarkNo 1") }
 		func BenchmarkGroup(b *testing.B) {
 			b.Run("noisy", func(b *testing.B) { fmt.Println("Benchmarking 1") })
@@ -24,8 +27,8 @@ test_go() {
 		func BenchmarkFails(b *testing.B) { if b.N > 1 { b.Fatal("bad") } }
 		func BenchmarkPanics(b *testing.B) { panic("bad") }
 	EOF
-	for verbose in false true; do
-		GOPROXY=off GOFLAGS=-vet=off go test -v=$verbose -bench . -benchtime 2x -count 2 -cpu 1 \
+	for flag in -v=false -v -json; do
+		GOPROXY=off GOFLAGS=-vet=off go test $flag -run none -bench . -benchtime 2x -count 2 -cpu 1 \
 			>out 2>&1 || true
 		presult cat out >stream
 		expect_eq "$(paste <(field run name stream) <(field end status stream) | uniq | xargs)" \
@@ -33,6 +36,9 @@ test_go() {
 		expect_eq "$(grep -c 'name=hits/op.value=3.unit' stream)" 2
 		expect_eq "$(grep -c 'name=ns/op' stream)" 4
 	done
+	GOPROXY=off GOFLAGS=-vet=off go test -json >out || true
+	expect_eq "$(tests out | xargs)" \
+		'example.org/m.TestA FAILED example.org/m.TestA/skips SKIPPED example.org/m.TestA/fails FAILED example.org/m.TestExits ERROR'
 }
 
 test_google_benchmark() {
@@ -101,6 +107,26 @@ test_pytest() {
 		t.test_known  XFAIL
 		t.test_error  ERROR
 	EOF
+}
+
+test_pytest_benchmark() {
+	need pytest-3 jq
+	echo 'def test_sum(benchmark): benchmark.pedantic(sum, ([1],), rounds=5)' >t.py
+	pytest-3 --help | grep -e --benchmark-json >/dev/null || skip 'pytest-benchmark is not installed'
+	pytest-3 t.py --benchmark-json=out.json >/dev/null
+	expect_eq "$(presult cat out.json | field run name | uniq)" t.py::test_sum
+	expect_eq "$(values out.json | jq -sc .)" "$(jq -c '[.benchmarks[0].stats.data[] + 0]' out.json)"
+}
+
+test_perf_stat() {
+	need perf
+	need_perf_events
+	for format in '-x,' '-x; -r 2' -j; do
+		# shellcheck disable=SC2086
+		perf stat $format -e task-clock,page-faults -o out true
+		expect_eq "$(presult cat out | field count event | sed 's/:u$//' | xargs)" 'task-clock page-faults'
+		expect_eq "$(presult cat out | field count value | tail -n 1)" "$(grep faults out | grep -o '[0-9]\+' | head -n 1)"
+	done
 }
 
 run_tests

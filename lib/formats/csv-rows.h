@@ -1,0 +1,24 @@
+/* Rows of cells, as in RFC 4180, between commas, tabs or semicolons. */
+#pragma once
+
+#include "formats/format.h"
+
+enum { CSV_COLUMNS_MAX = 256 };
+
+/* Cells are trimmed. Those that a short row lacks are empty. */
+struct csv_row {
+	struct str cells[CSV_COLUMNS_MAX];
+	size_t len;
+};
+
+/* Splits the header that is @line, for a probe. False if it has a single cell, or too many. */
+bool csv_peek_header(struct str line, struct csv_row *header);
+
+/* Calls @on_row for each after the first, with that as the @header. Blank ones are left out. */
+struct error *csv_read(struct result_file *file,
+		       struct error *(*on_row)(void *ctx, const struct csv_row *header,
+					       const struct csv_row *row),
+		       void *ctx);
+
+/* The index of the first column called one of @names, in any letter case; else header->len. */
+size_t csv_column(const struct csv_row *header, const char *names);

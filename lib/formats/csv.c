@@ -1,0 +1,256 @@
+/*
+ * A plain table with a header: a run for each row. Either one column has the values, and
+ * others say what they are, or each column of numbers is a metric. Text is configuration.
+ */
+#include <ctype.h>
+
+#include "base/credentials.h"
+#include "base/number.h"
+#include "formats/csv-rows.h"
+#include "model/unit.h"
+
+#define NAMES "name benchmark bench test testcase test_name benchmark_name case command method"
+
+/* These number the rows, date them or describe their spread. */
+#define IGNORED                                                                               \
+	"id rep run round iteration iterations samples date timestamp commit branch version " \
+	"note comment extra min max stddev stdev sd variance error range lower upper"
+
+/* Numbers that are chosen, and not measured. */
+#define PARAMETERS "n threads jobs workers"
+
+enum column_role { COLUMN_UNSEEN, COLUMN_IGNORED, COLUMN_SETTING, COLUMN_METRIC };
+
+struct csv_table {
+	struct result_file *file;
+	bool started;
+	size_t name, metric, value, unit, better, status, batch; /* columns, if within the header */
+	enum column_role roles[CSV_COLUMNS_MAX];
+	struct buf text, last_batch;
+};
+
+static struct str cell(const struct csv_row *row, size_t column)
+{
+	return column < row->len ? row->cells[column] : STR("");
+}
+
+static bool is_absent(struct str text)
+{
+	return !text.len || str_is_among(text, "- na n/a nan null none");
+}
+
+/* Also if it is one that cannot be read, such as "1,5": that must not pass for text. */
+static bool looks_numeric(struct str text)
+{
+	struct str number = STR("");
+	size_t digits = 0, marks = 0;
+
+	str_word(&text, &number);
+	for (size_t i = 0; i < number.len; i++) {
+		digits += isdigit((uint8_t)number.ptr[i]) != 0;
+		marks += number.ptr[i] && strchr(",.'_%$", number.ptr[i]);
+	}
+	return parse_real(number, &(double){ 0 }) || (digits && digits + marks == number.len);
+}
+
+/* "12.5", "12.5 ms" or "12.5%". A unit that is there replaces *@unit. */
+static struct error *parse_cell(struct str text, double *value, struct str *unit)
+{
+	struct str rest = text, number = text;
+
+	str_word(&rest, &number);
+	rest = str_trim(rest);
+	if (str_ends(number, "%") && !rest.len) {
+		number.len--;
+		rest = STR("%");
+	}
+	if (!parse_real(number, value) || (rest.len && isdigit((uint8_t)rest.ptr[0])))
+		return error_new("'%.*s' is not a number; write it as 1234.5", STR_ARG(text));
+	*unit = rest.len ? rest : *unit;
+	return NULL;
+}
+
+/* "time (ms)", "time [ms]" or "time_ms". The last is its name as a whole, too. */
+static struct str take_unit(struct str *title)
+{
+	const char *open = str_ends(*title, ")") ? "(" : str_ends(*title, "]") ? "[" : "_";
+	const char *at = memrchr(title->ptr, *open, title->len);
+	struct str unit = at ? str_span(at + 1, title->ptr + title->len) : *title;
+
+	if (!at || *open == '_')
+		return unit_parse(unit).dimension && !unit_is_rate(*title) && !str_is(unit, "min") ?
+			       unit :
+			       STR("");
+	*title = str_trim(str_span(title->ptr, at));
+	return (struct str){ unit.ptr, unit.len - 1 };
+}
+
+static bool eat_setting_prefix(struct str *title)
+{
+	return str_eat(title, "config.") || str_eat(title, "parameter_") ||
+	       str_eat(title, "Param: ");
+}
+
+static enum column_role role_of_column(const struct csv_table *t, const struct csv_row *header,
+				       size_t i, struct str first)
+{
+	struct str title = header->cells[i];
+
+	if (i == t->value)
+		return COLUMN_METRIC;
+	if (i == t->name || i == t->metric || i == t->unit || i == t->better || i == t->status ||
+	    i == t->batch || !title.len || str_is_among(title, IGNORED))
+		return COLUMN_IGNORED;
+	if (is_absent(first))
+		return COLUMN_UNSEEN;
+	if (eat_setting_prefix(&title) || str_is_among(title, PARAMETERS) || !looks_numeric(first))
+		return COLUMN_SETTING;
+	return t->value < header->len ? COLUMN_IGNORED : COLUMN_METRIC;
+}
+
+static void find_columns(struct csv_table *t, const struct csv_row *header)
+{
+	t->name = csv_column(header, NAMES);
+	t->metric = csv_column(header, "metric measure");
+	t->value = csv_column(header, "value");
+	t->unit = csv_column(header, "unit units time_unit");
+	t->better = csv_column(header, "better");
+	t->status = csv_column(header, "status outcome result");
+	t->batch = csv_column(header, "batch fork");
+	if (t->value == header->len && t->unit < header->len)
+		t->value = csv_column(header, "score");
+	t->started = true;
+}
+
+static struct error *add_metric(struct csv_table *t, struct str name, const struct csv_row *row,
+				size_t i)
+{
+	struct str unit = take_unit(&name), better = cell(row, t->better);
+	double value;
+
+	unit = unit.len ? unit : cell(row, t->unit);
+	name = i == t->value && cell(row, t->metric).len ? cell(row, t->metric) : name;
+	TRY(parse_cell(row->cells[i], &value, &unit));
+	if (better.len && !str_is_among(better, "higher lower"))
+		return error_new("better is 'lower' or 'higher', not '%.*s'", STR_ARG(better));
+
+	/* Like Go's, a bare value is named by its unit: rows may differ in which way is better. */
+	if (i == t->value && !cell(row, t->metric).len && unit.len && !unit_parse(unit).dimension)
+		name = unit;
+	bench_add_metric(&t->file->benchmarks, name, value, unit);
+	if (better.len)
+		bench_set_better(&t->file->benchmarks, name, str_is_nocase(better, "higher"));
+	return NULL;
+}
+
+static struct error *add_test(struct csv_table *t, const struct csv_row *header,
+			      const struct csv_row *row)
+{
+	struct str status = outcome_name(cell(row, t->status));
+	struct test *test;
+
+	if (!status.len)
+		return error_new("the test '%s' has no status", buf_cstr(&t->text));
+	TRY(test_list_add(&t->file->tests, buf_str(&t->text), status));
+	test = test_list_last(&t->file->tests);
+	test->has_duration =
+		parse_seconds(cell(row, csv_column(header, "duration seconds")), &test->duration);
+	return NULL;
+}
+
+static struct error *add_run(struct csv_table *t, const struct csv_row *header,
+			     const struct csv_row *row)
+{
+	struct bench_list *l = &t->file->benchmarks;
+
+	if (!str_eq(cell(row, t->batch), buf_str(&t->last_batch)))
+		bench_end_batch(l);
+	buf_clear(&t->last_batch);
+	buf_put_str(&t->last_batch, cell(row, t->batch));
+	for (size_t i = 0; i < header->len; i++) {
+		struct str key = header->cells[i];
+
+		if (!t->roles[i])
+			t->roles[i] = role_of_column(t, header, i, row->cells[i]);
+		eat_setting_prefix(&key);
+		if (t->roles[i] == COLUMN_SETTING)
+			bench_configure(l, key, row->cells[i]);
+	}
+	bench_add_run(l, buf_str(&t->text));
+	for (size_t i = 0; i < header->len; i++)
+		if (t->roles[i] == COLUMN_METRIC && !is_absent(row->cells[i]))
+			TRY(add_metric(t, header->cells[i], row, i));
+	return NULL;
+}
+
+static struct error *read_row(void *ctx, const struct csv_row *header, const struct csv_row *row)
+{
+	struct csv_table *t = ctx;
+
+	if (!t->started) {
+		find_columns(t, header);
+		if (!outcome_is_known(cell(row, t->status)) || t->value < header->len)
+			t->status = header->len;
+	}
+	buf_clear(&t->text);
+	if (str_is_nocase(cell(header, t->name), "command"))
+		mask_credentials(&t->text, cell(row, t->name));
+	else
+		buf_put_str(&t->text, t->name < header->len ? cell(row, t->name) : STR("csv"));
+	TRY(buf_error(&t->text));
+	return t->status < header->len ? add_test(t, header, row) : add_run(t, header, row);
+}
+
+static struct error *read_csv(struct result_file *file)
+{
+	struct csv_table t = { .file = file };
+	struct error *err = csv_read(file, read_row, &t);
+
+	buf_release(&t.text);
+	buf_release(&t.last_batch);
+	TRY(err);
+	if (file->tests.all.kept.len)
+		return result_put_tests(file);
+	if (file->benchmarks.metrics.len || file->benchmarks.err)
+		return NULL;
+
+	/* In a directory, that is a table of something else. */
+	file->benchmarks.runs.len = 0;
+	return file->path ? NULL :
+			    result_locate(file, 1, error_new("no column has numbers or statuses"));
+}
+
+/* Are its first rows like the header, and have they numbers where that has none? */
+static bool is_table_of_numbers(struct str text, const struct csv_row *header)
+{
+	enum { ROWS_ENOUGH = 10 };
+	struct csv_row row;
+	struct str line;
+	size_t rows = 0;
+
+	for (text = str_trim(text); rows < ROWS_ENOUGH && str_line(&text, &line); rows++) {
+		bool has_number = false;
+
+		if (!csv_peek_header(line, &row) || row.len > header->len)
+			return false;
+		for (size_t i = 0; i < row.len; i++)
+			has_number |= looks_numeric(row.cells[i]);
+		if (has_number != (rows > 0))
+			return false;
+	}
+	return rows > 1;
+}
+
+/* In a directory, a table that does not start with the names of results holds other data. */
+static bool probe(const struct file_head *head)
+{
+	struct csv_row header;
+
+	if (!head->text.len || !csv_peek_header(head->line, &header))
+		return false;
+	return csv_column(&header, NAMES " metric") == 0 ||
+	       (head->is_named && (csv_column(&header, NAMES) < header.len ||
+				   is_table_of_numbers(head->text, &header)));
+}
+
+const struct result_format format_csv = { "csv", probe, read_csv, NULL };

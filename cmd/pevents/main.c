@@ -39,6 +39,11 @@ static struct error *put_row(void *ctx, const struct definition *def)
 	put_cell(l, def->name, NAME_COLUMN);
 	put_cell(l, def->pmu, PMU_COLUMN);
 	escape_value(output_buf(l->output), str_trim(str_from(def->summary)));
+	if (*def->groups) {
+		buf_puts(output_buf(l->output), " [");
+		escape_value(output_buf(l->output), str_from(def->groups));
+		buf_putc(output_buf(l->output), ']');
+	}
 	buf_putc(output_buf(l->output), '\n');
 	return output_commit(l->output);
 }
@@ -72,17 +77,41 @@ static struct error *print(struct catalog *catalog, const struct event_list *eve
 	return NULL;
 }
 
+/* A name that is no event may be a metric, or a group of them. */
+static struct error *describe_metrics(struct catalog *catalog, const char *name,
+				      struct error *unknown, struct buf *pages)
+{
+	size_t before = pages->len;
+	struct error *err = catalog_describe_metrics(catalog, name, pages);
+
+	if (!err && pages->len == before)
+		return unknown;
+	error_free(unknown);
+	return err;
+}
+
 /* All names or none, so that a pipeline never measures half of what was asked for. */
 static struct error *resolve_all(struct catalog *catalog, char **names, const struct settings *s,
 				 struct writer *writer)
 {
+	struct output *output = writer_output(writer);
 	struct event_list events = { 0 };
+	struct buf metrics = { 0 };
 	struct error *err = NULL;
 
-	for (; !err && *names; names++)
+	for (; !err && *names; names++) {
 		err = catalog_parse(catalog, *names, &events);
+		if (err && err->kind == ERROR_NEGATIVE && s->describe)
+			err = describe_metrics(catalog, *names, err, &metrics);
+	}
 	if (!err)
 		err = print(catalog, &events, s, writer);
+	if (!err && metrics.len) {
+		buf_repeat(output_buf(output), '\n', !!events.events.len);
+		buf_put_str(output_buf(output), buf_str(&metrics));
+		err = output_commit(output);
+	}
+	buf_release(&metrics);
 	event_list_release(&events);
 	return err;
 }
@@ -110,8 +139,8 @@ int main(int argc UNUSED, char **argv)
 {
 	struct settings s = { .catalog.name_raw = true };
 	const struct option_spec options[] = {
-		OPT_FLAG(0, "list", &s.list, "list the events that have each WORD, or all"),
-		OPT_FLAG(0, "describe", &s.describe, "explain the events"),
+		OPT_FLAG(0, "list", &s.list, "list the events and metrics that have each WORD"),
+		OPT_FLAG(0, "describe", &s.describe, "explain the events or metrics"),
 		OPT_STRING(0, "cpuid", "ID", &s.catalog.cpuid,
 			   "for this CPU, such as GenuineIntel-6-55-4"),
 		OPT_STRING(0, "tables", "DIR", &s.catalog.tables,

@@ -27,7 +27,23 @@ bool cpuid_of_host(char id[CPUID_MAX])
 		 signature & 0xf);
 	return true;
 }
+
+uint64_t cpuid_tsc_hz(void)
+{
+	unsigned denominator, numerator, crystal_hz, mhz, unused[3];
+
+	if (__get_cpuid(0x15, &denominator, &numerator, &crystal_hz, unused) && denominator &&
+	    numerator && crystal_hz)
+		return (uint64_t)crystal_hz * numerator / denominator;
+	return __get_cpuid(0x16, &mhz, unused, unused + 1, unused + 2) ? mhz * UINT64_C(1000000) :
+									 0;
+}
 #else
+uint64_t cpuid_tsc_hz(void)
+{
+	return 0;
+}
+
 bool cpuid_of_host(char id[CPUID_MAX])
 {
 	return file_read_value(id, CPUID_MAX,
@@ -98,6 +114,15 @@ bool cpuid_matches(const char *pattern, const char *id)
 	if (count_separators(pattern) == DASHES_WITH_STEPPING)
 		return id_matches(pattern, str_from(id));
 	return id_matches(pattern, without_stepping(id));
+}
+
+bool cpuid_is_at_least(const char *pattern, const char *id)
+{
+	uint64_t least, midr;
+
+	if (parse_hex(str_from(pattern), &least) && parse_hex(str_from(id), &midr) && midr < least)
+		return false;
+	return cpuid_matches(pattern, id);
 }
 
 bool cpuid_is_host(const char *id)

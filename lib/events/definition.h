@@ -11,10 +11,12 @@ struct definition {
 	const char *summary, *details;
 	const char *scale, *unit;
 	const char *compat; /* a pattern for the `identifier` that the PMU must have */
+	const char *formula,
+		*groups; /* only a metric has these; its groups are between semicolons */
 	bool deprecated;
 };
 
-#define DEFINITION_EMPTY ((struct definition){ "", "", "", "", "", "", "", "", false })
+#define DEFINITION_EMPTY ((struct definition){ "", "", "", "", "", "", "", "", "", "", false })
 
 /* @def lasts until the call returns. An error ends the walk. */
 typedef struct error *definition_visitor(void *ctx, const struct definition *def);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "events/formula.h"
 #include "events/trace-format.h"
 #include "events/tracefs.h"
 
@@ -101,4 +102,50 @@ struct error *catalog_describe(struct catalog *c, const struct event *event, str
 	}
 	put_item(out, "unit", event->unit);
 	return is_tracepoint ? describe_tracepoint(c, event->terms, out) : buf_error(out);
+}
+
+struct metric_page {
+	struct catalog *c;
+	struct buf *out;
+};
+
+static struct error *put_needs(struct catalog *c, const struct definition *def, struct buf *out)
+{
+	struct formula formula = { 0 };
+	struct error *err = formula_make(&formula, c, def, false);
+	struct buf names = { 0 };
+
+	vec_for_each(event, &formula.events.events)
+		buf_printf(&names, "%s ", event->name);
+	put_item(out, err ? "refused" : "events", err ? err->message : buf_cstr(&names));
+	error_free(err);
+	err = buf_error(&names);
+	buf_release(&names);
+	formula_release(&formula);
+	return err;
+}
+
+static struct error *put_metric(void *ctx, const struct definition *def)
+{
+	const struct metric_page *page = ctx;
+	struct buf *out = page->out;
+
+	buf_repeat(out, '\n', !!out->len);
+	escape_terminal(out, str_from(def->name));
+	buf_putc(out, '\n');
+	put_item(out, "metric", def->summary);
+	put_item(out, "details", strcmp(def->details, def->summary) ? def->details : NULL);
+	put_item(out, "groups", def->groups);
+	put_item(out, "pmu", def->pmu);
+	put_item(out, "formula", def->formula);
+	put_item(out, "scale", def->scale);
+	put_item(out, "unit", def->unit);
+	put_item(out, "better", metric_is_better_higher(def->name) ? "higher" : "lower");
+	return put_needs(page->c, def, out);
+}
+
+struct error *catalog_describe_metrics(struct catalog *c, const char *name, struct buf *out)
+{
+	return metrics_visit(c, name, put_metric, &(struct metric_page){ c, out }) ?:
+										     buf_error(out);
 }

@@ -4,6 +4,7 @@
 
 #include "base/strmap.h"
 #include "events/generic.h"
+#include "events/metric.h"
 #include "events/tracefs.h"
 #include "stream/record.h"
 
@@ -99,7 +100,8 @@ static bool has_word(const struct definition *def, const char *word)
 	if (strpbrk(word, "*?[") && !fnmatch(word, def->name, FNM_CASEFOLD))
 		return true;
 	return strcasestr(def->name, word) || strcasestr(def->summary, word) ||
-	       strcasestr(def->details, word) || !strcasecmp(def->pmu, word);
+	       strcasestr(def->details, word) || strcasestr(def->groups, word) ||
+	       !strcasecmp(def->pmu, word);
 }
 
 static struct error *visit_if_wanted(void *ctx, const struct definition *def)
@@ -125,6 +127,14 @@ static struct error *visit_if_wanted(void *ctx, const struct definition *def)
 	return added ? s->visit(s->ctx, &shown) : NULL;
 }
 
+static struct error *visit_metric_if_wanted(void *ctx, const struct definition *def)
+{
+	struct definition shown = *def;
+
+	shown.pmu = "metric";
+	return visit_if_wanted(ctx, &shown);
+}
+
 struct error *catalog_search(struct catalog *c, const char *const *words, definition_visitor *visit,
 			     void *ctx)
 {
@@ -132,6 +142,8 @@ struct error *catalog_search(struct catalog *c, const char *const *words, defini
 	struct error *err = listing_names(c, NULL, visit_if_wanted, &s);
 	int tracefs;
 
+	if (!err)
+		err = metrics_visit(c, NULL, visit_metric_if_wanted, &s);
 	if (!err && !c->vendor.index.count)
 		diag_say(c->diag, "%s: " NO_TABLE, c->pmus.cpuid);
 	if (!err && !c->pmus.elsewhere) {

@@ -1,6 +1,8 @@
 #include "events/probe.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -57,4 +59,53 @@ struct error *catalog_probe(struct catalog *c, const struct event *event)
 	if (errnum == EINVAL && (type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_BREAKPOINT))
 		return cannot(event, "the kernel calls it invalid");
 	return NULL;
+}
+
+enum { GROUP_MAX = 64 }; /* more than any PMU has counters */
+
+static int open_member(const struct event *event, int leader)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.disabled = leader < 0;
+	attr.exclude_kernel = attr.exclude_guest = 1;
+	attr.exclude_user = 0;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* The kernel checks a group against an idle PMU, so only running it tells. It is put on at once. */
+static bool runs(int leader, const char *cpus)
+{
+	struct {
+		uint64_t value, enabled, running;
+	} got = { 0 };
+	cpu_set_t before, own;
+
+	CPU_ZERO(&own);
+	CPU_SET(cpus ? strtoul(cpus, NULL, 10) : 0, &own);
+	if (cpus && (sched_getaffinity(0, sizeof(before), &before) ||
+		     sched_setaffinity(0, sizeof(own), &own)))
+		return true;
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	if (read(leader, &got, sizeof(got)) < 0)
+		got.running = 0;
+	if (cpus)
+		sched_setaffinity(0, sizeof(before), &before);
+	return got.running;
+}
+
+bool events_fit_together(const event_vec *events)
+{
+	int fds[GROUP_MAX];
+	size_t count = 0;
+	bool fit;
+
+	while (count < MIN(events->len, GROUP_MAX) &&
+	       (fds[count] = open_member(&events->items[count], count ? fds[0] : -1)) >= 0)
+		count++;
+	fit = count && count == events->len && runs(fds[0], events->items[0].cpus);
+	while (count)
+		close(fds[--count]);
+	return fit;
 }

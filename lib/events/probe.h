@@ -9,3 +9,6 @@
  * It passes whatever cannot be asked: other machines' events, and those that need privilege.
  */
 struct error *catalog_probe(struct catalog *c, const struct event *event);
+
+/* Would this machine count @events as one group, beside the NMI watchdog and its like? */
+bool events_fit_together(const event_vec *events);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "events/listing.h"
+#include "events/metric.h"
 
 enum { OFFERS = 4, NAME_MAX_LEN = 127, EDIT_COST = 4 };
 
@@ -123,7 +124,12 @@ struct error *suggest_names(struct catalog *c, struct str typed, const char *nam
 			    const struct pmu *only)
 {
 	struct guess g = { .typed = name };
+	struct definition metric;
 
+	TRY(metric_find(c, name, "cpu_core", &metric));
+	if (*metric.name && !only)
+		return error_of(ERROR_NEGATIVE, "%s: a metric, not an event; pcapture -M counts it",
+				name);
 	TRY(listing_names(c, only, consider_definition, &g));
 	for (size_t i = 0; only && i < only->nformats; i++)
 		consider(&g, only->formats[i].name);
@@ -140,4 +146,25 @@ struct error *suggest_pmus(struct catalog *c, struct str typed, const char *name
 		consider(&g, *pmu);
 	TRY(listing_names(c, NULL, consider_definition, &g));
 	return verdict(c, &g, typed, "PMU or event");
+}
+
+static struct error *consider_metric(void *ctx, const struct definition *def)
+{
+	struct str rest = str_from(def->groups), group;
+	char name[NAME_MAX_LEN + 1];
+
+	consider(ctx, def->name);
+	while (str_split(&rest, ';', &group)) {
+		snprintf(name, sizeof(name), "%.*s", STR_ARG(group));
+		consider(ctx, name);
+	}
+	return NULL;
+}
+
+struct error *suggest_metrics(struct catalog *c, const char *name)
+{
+	struct guess g = { .typed = name };
+
+	TRY(metrics_visit(c, NULL, consider_metric, &g));
+	return verdict(c, &g, str_from(name), "metric or group");
 }

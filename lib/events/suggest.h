@@ -9,3 +9,6 @@ struct error *suggest_names(struct catalog *c, struct str typed, const char *nam
 
 /* It was meant as a PMU or an event. */
 struct error *suggest_pmus(struct catalog *c, struct str typed, const char *name);
+
+/* It was meant as a metric or a group of them. */
+struct error *suggest_metrics(struct catalog *c, const char *name);

@@ -220,36 +220,53 @@ static struct error *find_standard(const struct entry_reader *reader, struct ent
 	return NULL;
 }
 
-static struct error *read_entry(const struct entry_reader *reader, struct entry *e)
+static struct error *put_definition(const struct entry_reader *reader, struct entry *e,
+				    struct definition *def)
+{
+	if (strlen(def->name) > NAME_LEN_MAX)
+		return error_new("a name is longer than the limit of %d bytes", NAME_LEN_MAX);
+	def->pmu = buf_cstr(&e->pmu);
+	def->details = text_of(e, "PublicDescription");
+	def->summary =
+		*text_of(e, "BriefDescription") ? text_of(e, "BriefDescription") : def->details;
+	def->compat = text_of(e, "Compat");
+	TRY(buf_error(&e->pmu) ?: buf_error(&e->terms) ?: buf_error(&e->scale));
+	return reader->visit(reader->ctx, def);
+}
+
+static struct error *read_event(const struct entry_reader *reader, struct entry *e, bool has_metric)
 {
 	struct definition def = DEFINITION_EMPTY;
 	uint64_t deprecated;
 
+	def.name = text_of(e, "EventName");
+	TRY(put_terms(e, def.name, str_starts(buf_str(&e->pmu), "cpu")));
+	TRY(number_of(e, "Deprecated", &deprecated));
+	if (!has_metric)
+		split_scale(e, &def);
+	def.terms = buf_cstr(&e->terms);
+	def.deprecated = deprecated;
+	return put_definition(reader, e, &def);
+}
+
+/* A few entries are both an event and a metric. The scale is then the metric's. */
+static struct error *read_entry(const struct entry_reader *reader, struct entry *e)
+{
+	struct definition metric = DEFINITION_EMPTY;
+
 	if (!json_is(e->own, JSON_OBJECT))
 		return error_new("an event must be an object");
 	TRY(find_standard(reader, e));
-	def.name = text_of(e, "EventName");
-	/* A few entries are both a metric and an event. */
-	if (!*def.name || (*text_of(e, "MetricExpr") && !*text_of(e, "EventCode")))
-		return NULL;
-	if (strlen(def.name) > NAME_LEN_MAX)
-		return error_new("a name is longer than the limit of %d bytes", NAME_LEN_MAX);
 	put_pmu(e, reader->core);
-	TRY(put_terms(e, def.name, str_starts(buf_str(&e->pmu), "cpu")));
-	TRY(number_of(e, "Deprecated", &deprecated));
-	/* Their scale is the metric's. */
-	if (!*text_of(e, "MetricExpr"))
-		split_scale(e, &def);
-
-	def.pmu = buf_cstr(&e->pmu);
-	def.terms = buf_cstr(&e->terms);
-	def.details = text_of(e, "PublicDescription");
-	def.summary =
-		*text_of(e, "BriefDescription") ? text_of(e, "BriefDescription") : def.details;
-	def.compat = text_of(e, "Compat");
-	def.deprecated = deprecated;
-	TRY(buf_error(&e->pmu) ?: buf_error(&e->terms) ?: buf_error(&e->scale));
-	return reader->visit(reader->ctx, &def);
+	metric.name = text_of(e, "MetricName");
+	metric.formula = text_of(e, "MetricExpr");
+	metric.groups = text_of(e, "MetricGroup");
+	if (*text_of(e, "EventName") && (!*metric.formula || *text_of(e, "EventCode")))
+		TRY(read_event(reader, e, *metric.formula));
+	if (!*metric.name || !*metric.formula)
+		return NULL;
+	split_scale(e, &metric);
+	return put_definition(reader, e, &metric);
 }
 
 struct error *entries_read(const struct entry_reader *reader, const struct json *root)

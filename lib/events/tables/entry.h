@@ -12,7 +12,7 @@ struct entry_reader {
 	void *ctx;
 };
 
-/* Visits the events of a file's JSON, and passes over its metrics. Errors give the line. */
+/* Visits the events and the metrics of a file's JSON. Errors give the line. */
 struct error *entries_read(const struct entry_reader *reader, const struct json *root);
 
 /* Adds a file's entries to @standards, which borrows them. */

@@ -9,7 +9,7 @@
 
 #define MAGIC "pevents"
 
-enum { NAME, PMU, COMPAT, TERMS, SUMMARY, DETAILS, SCALE, UNIT, STRINGS };
+enum { NAME, PMU, COMPAT, TERMS, SUMMARY, DETAILS, SCALE, UNIT, FORMULA, GROUPS, STRINGS };
 enum { ENTRY_SIZE = (STRINGS + 1) * sizeof(uint32_t) };
 
 struct index_draft {
@@ -21,7 +21,8 @@ struct index_draft {
 static const char **string_of(struct definition *def, size_t which)
 {
 	const char **strings[STRINGS] = { &def->name,	 &def->pmu,	&def->compat, &def->terms,
-					  &def->summary, &def->details, &def->scale,  &def->unit };
+					  &def->summary, &def->details, &def->scale,  &def->unit,
+					  &def->formula, &def->groups };
 
 	return strings[which];
 }
@@ -75,8 +76,8 @@ static size_t first_not_below(const struct index *index, const char *name)
 	return low;
 }
 
-struct error *index_visit(const struct index *index, const char *name, definition_visitor *visit,
-			  void *ctx)
+static struct error *visit_kind(const struct index *index, bool metrics, const char *name,
+				definition_visitor *visit, void *ctx)
 {
 	for (size_t at = name ? first_not_below(index, name) : 0; at < index->count; at++) {
 		struct definition def;
@@ -84,9 +85,22 @@ struct error *index_visit(const struct index *index, const char *name, definitio
 		index_get(index, at, &def);
 		if (name && strcasecmp(def.name, name))
 			break;
-		TRY(visit(ctx, &def));
+		if (metrics == !!*def.formula)
+			TRY(visit(ctx, &def));
 	}
 	return NULL;
+}
+
+struct error *index_visit(const struct index *index, const char *name, definition_visitor *visit,
+			  void *ctx)
+{
+	return visit_kind(index, false, name, visit, ctx);
+}
+
+struct error *index_visit_metrics(const struct index *index, const char *name,
+				  definition_visitor *visit, void *ctx)
+{
+	return visit_kind(index, true, name, visit, ctx);
 }
 
 static const struct strmap_entry *intern(struct index_builder *b, struct str text)
@@ -125,9 +139,10 @@ struct error *index_add(void *builder, const struct definition *def)
 
 static int compare_keys(const struct index_draft *a, const struct index_draft *b)
 {
-	return strcmp(a->strings[NAME]->key.ptr, b->strings[NAME]->key.ptr)	       ?:
-		       pmu_compare(a->strings[PMU]->key.ptr, b->strings[PMU]->key.ptr) ?:
-		       strcmp(a->strings[COMPAT]->key.ptr, b->strings[COMPAT]->key.ptr);
+	return strcmp(a->strings[NAME]->key.ptr, b->strings[NAME]->key.ptr)		?:
+		       pmu_compare(a->strings[PMU]->key.ptr, b->strings[PMU]->key.ptr)	?:
+		       strcmp(a->strings[COMPAT]->key.ptr, b->strings[COMPAT]->key.ptr) ?:
+		       COMPARE(!a->strings[FORMULA]->key.len, !b->strings[FORMULA]->key.len);
 }
 
 static int compare_drafts(const void *left, const void *right)

@@ -13,7 +13,7 @@
 #include "events/definition.h"
 
 /* Raise it too when a table would give other definitions than before. */
-enum { INDEX_VERSION = 1 };
+enum { INDEX_VERSION = 2 };
 
 /* It borrows its bytes. All zeroes is an empty one. */
 struct index {
@@ -26,9 +26,11 @@ bool index_open(struct str bytes, struct index *out);
 
 void index_get(const struct index *index, size_t at, struct definition *out);
 
-/* Visits each definition of @name, in any letter case; or all, if it is NULL. */
+/* Visits each event, or each metric, called @name in any letter case; or all, if it is NULL. */
 struct error *index_visit(const struct index *index, const char *name, definition_visitor *visit,
 			  void *ctx);
+struct error *index_visit_metrics(const struct index *index, const char *name,
+				  definition_visitor *visit, void *ctx);
 
 /* All zeroes is an empty one. */
 struct index_builder {
@@ -37,7 +39,7 @@ struct index_builder {
 	struct buf text;
 };
 
-/* A definition_visitor for a builder. Of those with one name and PMU, the first holds. */
+/* A definition_visitor for a builder. Of those of one kind, name and PMU, the first holds. */
 struct error *index_add(void *builder, const struct definition *def);
 
 /* Appends the index to @out. */

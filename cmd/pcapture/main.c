@@ -108,6 +108,7 @@ static int carry_out(struct request *request)
 	vec_release(&request->opts.pids);
 	vec_release(&request->opts.events);
 	vec_release(&request->opts.latency);
+	vec_release(&request->opts.metrics);
 	vec_release(&request->opts.settings);
 	vec_release(&request->opts.sweeps);
 	vec_release(&request->base);
@@ -139,6 +140,8 @@ int main(int argc UNUSED, char **argv)
 		OPT_HEADING("What to record"),
 		OPT_LIST('e', "event", "EVENT,...", &o->events,
 			 "not cycles but these; - reads event records"),
+		OPT_LIST('M', "metric", "METRIC,...", &o->metrics,
+			 "count these, or their groups; implies --count"),
 		OPT_NUMBER('F', "freq", "HZ", &o->freq, 1, INT32_MAX, "samples a second (999)"),
 		OPT_NUMBER('c', "period", "PERIOD", &o->period, 1, INT64_MAX,
 			   "a sample for each PERIOD events"),
@@ -201,6 +204,7 @@ int main(int argc UNUSED, char **argv)
 	const char *conflict;
 
 	o->command = *command ? (const char *const *)command : NULL;
+	o->count_only |= o->metrics.len > 0;
 	conflict = find_conflict(&request);
 	if (conflict)
 		tool_misuse(request.input ? &(struct usage){ .command = usage.command } : &usage,

@@ -4,8 +4,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "capture/refusal.h"
 #include "capture/relax.h"
+#include "capture/residency.h"
 #include "capture/uncounted.h"
 #include "events/tracefs.h"
 
@@ -37,6 +39,8 @@ static bool belongs_at(const struct attachment *a, const struct probe *p,
 		return for_cpus;
 	if (for_cpus != watches_cpus(a->opts))
 		return false;
+	if (!for_cpus && !a->rings->all.len)
+		return (target->cpu == ANY_CPU) == (p->role != PROBE_RESIDENCY);
 
 	/* A task that we sample may have been set up on any CPU, and outside the cgroup. */
 	return !for_cpus || p->role == PROBE_TRACKER || cpus_have(&a->scope->cpus, target->cpu);
@@ -181,7 +185,7 @@ static struct error *open_on_target(struct attachment *a, pid_t process, pid_t p
 static struct error *open_task(struct attachment *a, pid_t process, pid_t pid)
 {
 	if (pid != ANY_TASK && !a->rings->all.len)
-		return open_on_target(a, process, pid, ANY_CPU);
+		TRY(open_on_target(a, process, pid, ANY_CPU));
 	vec_for_each(cpu, &a->scope->online)
 		TRY(open_on_target(a, process, pid, *cpu));
 	return NULL;
@@ -257,6 +261,8 @@ static struct error *open_processes(struct attachment *a)
 struct error *attach_open(struct attachment *a, pid_t command)
 {
 	a->descriptors = descriptor_limit() / 4;
+	if (!watches_cpus(a->opts))
+		TRY(residency_plan(a->probes));
 	if (a->scope->pids.len)
 		TRY(open_processes(a));
 	else if (watches_command(a->opts))
@@ -288,8 +294,17 @@ static void set_enabled(void *on, const struct event_fd *opened)
 		ioctl(opened->fd, *(bool *)on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static void note_enabled(struct attachment *a, bool on)
+{
+	uint64_t now = clock_now();
+
+	a->wall_time += a->enabled_since ? now - a->enabled_since : 0;
+	a->enabled_since = on ? now : 0;
+}
+
 void attach_enable(struct attachment *a, bool on)
 {
+	note_enabled(a, on);
 	event_fds_visit(&a->fds, set_enabled, &on);
 }
 
@@ -301,6 +316,7 @@ static void enable_unless_on_exec(void *ctx UNUSED, const struct event_fd *opene
 
 void attach_enable_early(struct attachment *a)
 {
+	note_enabled(a, true);
 	event_fds_visit(&a->fds, enable_unless_on_exec, NULL);
 }
 
@@ -361,6 +377,8 @@ void attach_read(struct attachment *a)
 		if (p->enabled < p->running ||
 		    (p->attr.type == PERF_TYPE_SOFTWARE && !waits_for_group(a, p)))
 			p->enabled = p->running;
+		p->wall_time = a->wall_time;
 	}
+	residency_apply(a->probes);
 	uncounted_tell_starved(a->probes, a->diag);
 }

@@ -19,6 +19,8 @@ struct attachment {
 	size_t descriptors; /* how many `fds` may keep in our own table */
 	struct idmap ids;   /* the kernel's IDs to probes */
 
+	uint64_t enabled_since, wall_time; /* the first is 0 while they are not */
+
 	/* Threads that were born while attaching may have each event twice: see duplicates.h. */
 	bool has_duplicates;
 };

@@ -42,22 +42,34 @@ static struct error *add_events(struct adoption *to, const strvec *texts, const 
 	return NULL;
 }
 
+static struct error *add_metrics(struct choice *s, struct catalog *catalog,
+				 const struct capture_options *opts)
+{
+	vec_for_each(text, &opts->metrics)
+		TRY(metric_plan_add(&s->metrics, catalog, *text, opts->all_cpus));
+	TRY(metric_plan_finish(&s->metrics, catalog, &s->list));
+	return opts->events.len ? NULL : catalog_parse(catalog, "cpu-clock", &s->list);
+}
+
 struct error *choice_make(struct choice *s, const struct capture_options *opts,
 			  const struct diag *diag)
 {
 	struct adoption to = { .list = &s->list };
 	const char *preferred = opts->count_only ? NULL : getenv("PCAPTURE_EVENT");
+	bool chosen = opts->events.len || opts->metrics.len;
 	struct error *err;
 
-	*s = (struct choice){ .defaults = !opts->events.len && !(preferred && *preferred) };
+	*s = (struct choice){ .defaults = !chosen && !(preferred && *preferred) };
 	TRY(catalog_open(NULL, diag, &to.catalog));
 	if (s->defaults)
 		err = catalog_parse(to.catalog,
 				    opts->count_only ? DEFAULT_COUNTED : DEFAULT_SAMPLED, to.list);
-	else if (opts->events.len)
+	else if (chosen)
 		err = add_events(&to, &opts->events, diag);
 	else
 		err = error_at(catalog_parse(to.catalog, preferred, to.list), "PCAPTURE_EVENT");
+	if (!err && opts->metrics.len)
+		err = add_metrics(s, to.catalog, opts);
 	catalog_free(to.catalog);
 	return err;
 }
@@ -65,4 +77,5 @@ struct error *choice_make(struct choice *s, const struct capture_options *opts,
 void choice_release(struct choice *s)
 {
 	event_list_release(&s->list);
+	metric_plan_release(&s->metrics);
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "capture/options.h"
-#include "events/event.h"
+#include "events/metric-plan.h"
 
 struct choice {
 	struct event_list list;
+	struct metric_plan metrics;
 
 	/* Then the first event is cycles, the last stands in for it, and any may be missing. */
 	bool defaults;

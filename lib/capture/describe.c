@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/credentials.h"
+#include "capture/metric-values.h"
 #include "capture/uncounted.h"
 #include "capture/walltime.h"
 #include "events/cpuid.h"
@@ -205,6 +206,7 @@ static struct error *put_count(const struct session *s, const struct probe *p, b
 		record_set_text(&rec, F_UNIT, unit_of(p));
 	record_set_u64(&rec, F_ENABLED, p->enabled);
 	record_set_u64(&rec, F_RUNNING, p->running);
+	record_set_text(&rec, F_PMU, p->on_core_type ? p->event.pmu : NULL);
 	return writer_put(s->writer, &rec);
 }
 
@@ -213,7 +215,7 @@ struct error *describe_counts(const struct session *s, const probevec *probes, b
 	vec_for_each(p, probes)
 		if (p->role == PROBE_EVENT && is_reported(p))
 			TRY(put_count(s, p, was_enabled));
-	return NULL;
+	return metric_values_put(&s->choice.metrics, probes, was_enabled, writer_sink(s->writer));
 }
 
 static struct error *put_usage(const struct session *s, const char *name, uint64_t value,

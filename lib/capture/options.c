@@ -13,8 +13,8 @@ static bool shapes_samples(const struct capture_options *o)
 
 static bool uses_perf_events(const struct capture_options *o)
 {
-	return !watches_command(o) || o->events.len || shapes_samples(o) || o->switches || o->pt ||
-	       o->duration || o->has_delay || o->control;
+	return !watches_command(o) || o->events.len || o->metrics.len || shapes_samples(o) ||
+	       o->switches || o->pt || o->duration || o->has_delay || o->control;
 }
 
 static bool shapes_series(const struct capture_options *o)

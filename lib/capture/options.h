@@ -27,7 +27,7 @@ struct capture_options {
 	bool all_cpus, no_children;
 
 	/* What to record. */
-	strvec events;
+	strvec events, metrics;
 	strvec latency; /* each is SYMBOL or SYMBOL@FILE; they imply `switches` */
 	uint64_t freq, period;
 	enum callgraph callgraph;

@@ -34,7 +34,7 @@ static struct probe *add_probe(probevec *probes, enum probe_role role, const str
 	return p;
 }
 
-static struct probe *add_software(probevec *probes, enum probe_role role, const char *name,
+struct probe *probes_add_software(probevec *probes, enum probe_role role, const char *name,
 				  uint64_t config)
 {
 	const struct event event = {
@@ -72,8 +72,11 @@ static void ask_for_stacks(struct probe *p, const struct capture_options *opts)
 	p->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	p->attr.sample_max_stack = (uint16_t)MIN(depth, UINT16_MAX);
 	p->attr.exclude_callchain_kernel = p->attr.exclude_kernel;
-	if (callgraph == CALLGRAPH_FP)
+	if (callgraph == CALLGRAPH_FP) {
+		p->attr.sample_type |= FRAME_POINTER_REGS ? PERF_SAMPLE_REGS_USER : 0;
+		p->attr.sample_regs_user = FRAME_POINTER_REGS;
 		return;
+	}
 	p->attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	p->attr.sample_regs_user = STACK_COPY_REGS;
 	p->attr.sample_stack_user =
@@ -152,7 +155,8 @@ static struct error *add_selected(probevec *probes, const struct event *event, b
 static struct error *add_switches(probevec *probes, const struct choice *choice,
 				  const struct capture_options *opts)
 {
-	struct probe *p = add_software(probes, PROBE_SWITCHES, "switches", PERF_COUNT_SW_DUMMY);
+	struct probe *p =
+		probes_add_software(probes, PROBE_SWITCHES, "switches", PERF_COUNT_SW_DUMMY);
 
 	if (!p)
 		return error_nomem();
@@ -160,7 +164,8 @@ static struct error *add_switches(probevec *probes, const struct choice *choice,
 	if (!opts->switches || opts->count_only ||
 	    strmap_find(&choice->list.names, STR(SWITCH_EVENT)))
 		return NULL;
-	p = add_software(probes, PROBE_SWITCHES, SWITCH_EVENT, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	p = probes_add_software(probes, PROBE_SWITCHES, SWITCH_EVENT,
+				PERF_COUNT_SW_CONTEXT_SWITCHES);
 	if (!p)
 		return error_nomem();
 	p->optional = true;
@@ -170,7 +175,8 @@ static struct error *add_switches(probevec *probes, const struct choice *choice,
 
 static struct error *add_tracker(probevec *probes)
 {
-	struct probe *p = add_software(probes, PROBE_TRACKER, "tracker", PERF_COUNT_SW_DUMMY);
+	struct probe *p =
+		probes_add_software(probes, PROBE_TRACKER, "tracker", PERF_COUNT_SW_DUMMY);
 
 	if (!p)
 		return error_nomem();

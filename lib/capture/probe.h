@@ -12,7 +12,8 @@ enum probe_role {
 	PROBE_EVENT,	/* one of the choice */
 	PROBE_SWITCHES, /* reports context switches */
 	PROBE_ADDON,
-	PROBE_TRACKER, /* reports maps, names, forks and exits, even while the rest is disabled */
+	PROBE_RESIDENCY, /* see residency.h */
+	PROBE_TRACKER,	 /* reports maps, names, forks and exits, even while the rest is disabled */
 };
 
 struct probe {
@@ -33,15 +34,21 @@ struct probe {
 
 	/* From attach_read(). */
 	uint64_t value, enabled, running, lost;
-	bool evicted; /* it is pinned, and lost its counter */
+	uint64_t wall_time; /* for which the run's events were enabled */
+	bool on_core_type;  /* `enabled` is only the time on its own type of core */
+	bool evicted;	    /* it is pinned, and lost its counter */
 };
 
 typedef VEC(struct probe) probevec;
 
-/* Appends all but the add-ons' probes to @out. */
+/* Appends all but the add-ons' probes to @out: first those of @choice, in its order. */
 struct error *probes_plan(probevec *out, const struct choice *choice,
 			  const struct capture_options *opts, const struct diag *diag);
 struct error *probes_add_addon(probevec *out, struct addon *addon);
+
+/* NULL when memory runs out. */
+struct probe *probes_add_software(probevec *probes, enum probe_role role, const char *name,
+				  uint64_t config);
 
 /* How large a ring they want for each CPU. */
 size_t probes_ring_size(const probevec *probes);
@@ -58,7 +65,7 @@ static inline bool probe_is_sampled(const struct probe *p)
 
 static inline bool probe_writes_to_ring(const struct probe *p)
 {
-	return p->role != PROBE_EVENT || probe_is_sampled(p);
+	return (p->role != PROBE_EVENT && p->role != PROBE_RESIDENCY) || probe_is_sampled(p);
 }
 
 static inline bool probe_is_software(const struct probe *p, uint64_t config)

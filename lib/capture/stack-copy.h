@@ -20,6 +20,13 @@
 #define STACK_COPY_REGS UINT64_C(0)
 #endif
 
+/* Those that a walk by frame pointer lacks: the link register has a leaf's caller. */
+#if defined(__aarch64__)
+#define FRAME_POINTER_REGS (UINT64_C(1) << 30)
+#else
+#define FRAME_POINTER_REGS UINT64_C(0)
+#endif
+
 enum { STACK_GAPS_REMEMBERED = 256 };
 
 /* All zeroes is a new one. */

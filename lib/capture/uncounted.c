@@ -1,7 +1,5 @@
 #include "capture/uncounted.h"
 
-#include "stream/event-name.h"
-
 static bool is_missed(const struct probe *p)
 {
 	return p->role == PROBE_EVENT && p->refusal && (p->standby || !p->optional);
@@ -34,23 +32,12 @@ static bool is_starved(const struct probe *p)
 	return p->evicted || (p->enabled && !p->running);
 }
 
-/* A core type's counter is also idle if the workload never came its way. */
-static bool ran_elsewhere(const probevec *probes, const struct probe *p)
-{
-	if (p->evicted || !p->cpus.len || !pmu_is_core_type(str_from(p->event.pmu)))
-		return false;
-	vec_for_each(other, probes)
-		if (other->cpus.len && other->running && strcmp(other->event.pmu, p->event.pmu))
-			return true;
-	return false;
-}
-
 void uncounted_tell_starved(const probevec *probes, const struct diag *diag)
 {
 	unsigned told = 0;
 
 	vec_for_each(p, probes) {
-		if (p->role != PROBE_EVENT || !is_starved(p) || ran_elsewhere(probes, p) ||
+		if (p->role != PROBE_EVENT || !is_starved(p) ||
 		    (p->event.group ? p->event.group == told : !p->evicted))
 			continue;
 		told = p->event.group;

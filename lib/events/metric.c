@@ -118,7 +118,7 @@ struct error *metric_find(struct catalog *c, const char *name, const char *pmu,
 
 bool metric_is_better_higher(const char *name)
 {
-	/* The first that matches holds. Of Intel's tma_*, all but tma_info_* are shares of slots. */
+	/* The first match holds. Of the tma_*, all but tma_info_* are shares of slots. */
 	static const struct {
 		const char *pattern;
 		bool higher;

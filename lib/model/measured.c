@@ -70,7 +70,7 @@ static bool clip(const struct measured *m, struct early_sample *s)
 			    measured_in_range(m, s->time);
 }
 
-struct error *measured_finish(struct measured *m)
+static struct error *finish_run(struct measured *m)
 {
 	vec_for_each(s, &m->early)
 		if (clip(m, s))
@@ -89,7 +89,7 @@ struct error *measured_finish(struct measured *m)
 
 static struct error *start_run(struct measured *m, const struct record *rec)
 {
-	TRY(measured_finish(m));
+	TRY(finish_run(m));
 	free(m->run_record);
 	m->run = m->tests_go_to = NULL;
 	m->by_command = m->group_by && strstr(m->group_by, "cmd");
@@ -318,7 +318,7 @@ static struct error *take(struct measured *m, const struct record *rec, bool *se
 	}
 }
 
-struct error *measured_put(void *measured, struct record *rec)
+static struct error *put_joined(void *measured, struct record *rec)
 {
 	struct measured *m = measured;
 	bool selected = true;
@@ -352,8 +352,38 @@ struct error *measured_put(void *measured, struct record *rec)
 	return selected && m->rest.put ? sink_put(m->rest, rec) : NULL;
 }
 
+/* Whoever names a core type's own event, or the `pmu`, wants them apart. */
+static void start_core_types(struct measured *m)
+{
+	struct core_types *t = &m->core_types;
+
+	t->next = (struct sink){ put_joined, m };
+	t->apart = event_core_type(str_from(m->selection->event)).len;
+	t->by_pmu = m->group_by && strstr(m->group_by, "pmu");
+	vec_for_each(condition, &m->selection->where) {
+		t->apart |=
+			str_is(condition->key, "event") && event_core_type(condition->value).len;
+		t->by_pmu |= str_is(condition->key, "pmu");
+	}
+}
+
+struct error *measured_put(void *measured, struct record *rec)
+{
+	struct measured *m = measured;
+
+	if (unlikely(!m->core_types.next.put))
+		start_core_types(m);
+	return core_types_put(&m->core_types, rec);
+}
+
+struct error *measured_finish(struct measured *m)
+{
+	return core_types_flush(&m->core_types) ?: finish_run(m);
+}
+
 void measured_release(struct measured *m)
 {
+	core_types_release(&m->core_types);
 	runs_release(&m->runs);
 	vec_release(&m->tested);
 	metrics_release(&m->metrics);

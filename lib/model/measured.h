@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/commands.h"
+#include "model/core-types.h"
 #include "model/latency.h"
 #include "model/metrics.h"
 #include "model/profile.h"
@@ -42,6 +43,7 @@ struct measured {
 	bool admitted, passed_over; /* has a run or a result met the conditions, or failed to? */
 
 	/* Private, for the current run. */
+	struct core_types core_types;
 	struct record *run_record;
 	struct run *tests_go_to;
 	struct cpu_time {

@@ -64,14 +64,16 @@ static struct reading read_count(const struct metrics *m, const struct record *r
 
 static struct error *read_metric(const struct record *rec, struct reading *r)
 {
+	uint64_t enabled = record_u64(rec, F_ENABLED), running = record_u64(rec, F_RUNNING);
 	struct str better = record_str(rec, F_BETTER);
 
 	*r = (struct reading){
 		.name = record_str(rec, F_NAME),
 		.unit = record_str(rec, F_UNIT),
 		.value = record_real(rec, F_AMOUNT),
-		.counted = 1,
+		.counted = running && running < enabled ? (double)running / (double)enabled : 1,
 		.present = true,
+		.noisy = record_has(rec, F_ENABLED),
 		.higher_is_better = str_is_nocase(better, "higher"),
 	};
 	if (!r->name.len || !record_has(rec, F_AMOUNT))

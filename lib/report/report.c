@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "model/ipc.h"
+
 static struct error *add_key(struct report *r, struct str key)
 {
 	if (!memchr(key.ptr, '.', key.len) && schema_field(REC_SAMPLE, key) == F_NONE &&
@@ -122,6 +124,7 @@ static struct error *check_outcome(const struct report *r)
 struct error *report_write(struct report *r)
 {
 	TRY(measured_finish(&r->measured));
+	TRY(ipc_derive(&r->measured.metrics));
 	TRY(open_view(r));
 	TRY(r->to->format->write_report(r));
 	TRY(output_flush(r->to->out));

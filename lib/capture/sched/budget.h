@@ -11,11 +11,11 @@
 #include "task/sleeps.h"
 
 /* The stack of a wait takes this long to pay for. That of its waker comes with it. */
-#define STACK_PRICE (2 * NSEC_PER_MSEC)
+#define STACK_PRICE (4 * NSEC_PER_MSEC)
 #define STACK_ALLOWANCE (256 * STACK_PRICE)
 
 /* The threshold is this power of two below the debt beyond the allowance. */
-#define THRESHOLD_SHIFT 5
+#define THRESHOLD_SHIFT 8
 #define STACK_DEBT_MAX (STACK_ALLOWANCE + (LONG_WAIT << THRESHOLD_SHIFT))
 
 /* All zeroes is a full one. */

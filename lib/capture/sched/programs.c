@@ -133,7 +133,8 @@ static void emit_charge(struct sched_programs *p)
 	op_load(a, R0, LOCAL(now));
 	emit_bound(a, R1, BPF_JGE, R0);
 	op_imm(a, BPF_ADD, R1, STACK_PRICE);
-	op_imm(a, BPF_ADD, R0, STACK_DEBT_MAX);
+	op_imm(a, BPF_MOV, R3, STACK_DEBT_MAX);
+	op_reg(a, BPF_ADD, R0, R3);
 	emit_bound(a, R1, BPF_JLE, R0);
 	op_store(a, MEMBER(R2, struct stack_budget, paid_at), R1);
 }

@@ -44,7 +44,7 @@ struct assembler {
 	bool failed;
 };
 
-/* @op is BPF_MOV, BPF_ADD and so on, on 64 bits. */
+/* @op is BPF_MOV, BPF_ADD and so on, on 64 bits. Only BPF_MOV takes a @value of as many. */
 void op_reg(struct assembler *a, uint8_t op, enum bpf_register dst, enum bpf_register src);
 void op_imm(struct assembler *a, uint8_t op, enum bpf_register dst, int64_t value);
 

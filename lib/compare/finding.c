@@ -53,9 +53,22 @@ struct error *finding_note(struct comparison *c, struct finding *f, const char *
 	return f->note ? NULL : error_nomem();
 }
 
+/* What was stored long ago must not keep the gate shut. Consumes @err. */
+static struct error *do_without_history(struct comparison *c, struct error *err)
+{
+	const char *remark = arena_printf(
+		&c->arena, "the revisions before the base are left out: %s", err->message);
+
+	error_free(err);
+	history_release(&c->history);
+	c->history = (struct history){ 0 };
+	return comparison_remark(c, remark);
+}
+
 struct error *comparison_read_history(struct comparison *c, const struct measured *base)
 {
 	size_t results = 1 + metrics_len(&base->metrics), count;
+	struct error *err;
 
 	if (c->history_is_read || !c->earlier.read)
 		return NULL;
@@ -63,8 +76,10 @@ struct error *comparison_read_history(struct comparison *c, const struct measure
 	vec_for_each(run, &base->tested)
 		results += (*run)->tests.kept.len;
 	count = RESULTS_MOST / results;
-	TRY(c->earlier.read(c->earlier.ctx, MIN(MAX(count, REVISIONS_LEAST), REVISIONS_MOST),
-			    &c->history));
+	err = c->earlier.read(c->earlier.ctx, MIN(MAX(count, REVISIONS_LEAST), REVISIONS_MOST),
+			      &c->history);
+	if (err)
+		return do_without_history(c, err);
 	if (c->history.revisions.len)
 		TRY(history_add(&c->history, (struct history_revision){ .commit = STR("") }, base));
 	return history_close(&c->history);

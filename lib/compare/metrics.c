@@ -56,7 +56,7 @@ static struct error *join_family(struct metric_pairs *j, struct metric_pair *p)
 	struct strmap_entry *family;
 
 	buf_clear(&j->key);
-	buf_putc(&j->key, p->gated && !p->is_aside ? 'm' : p->gated ? 's' : 'u');
+	buf_puts(&j->key, !p->gated ? "ungated " : p->is_aside ? "side " : "main ");
 	if (!isnan(p->until))
 		buf_put_str(&j->key, p->match->runs[SIDE_TARGET].items[0]->batch);
 	family = j->key.failed ? NULL : strmap_intern(&j->families, buf_str(&j->key), NULL);

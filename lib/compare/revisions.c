@@ -99,8 +99,8 @@ struct error *revisions_read(const struct stored_revisions *r, const struct hist
 		if (!err && is_among(tag, h, first, last) && !vec_push(&part.tags, *tag))
 			err = error_nomem();
 	if (!err)
-		err = unless_cut(source_drain(&part, &(struct source_options){ .skip_logs = true },
-					      (struct sink){ roles_put, roles }));
+		err = unless_cut(
+			roles_drain(roles, &part, (struct source_options){ .skip_logs = true }));
 	source_close(&part);
 	return err ? err : roles_finish(roles);
 }

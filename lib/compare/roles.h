@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/callpaths.h"
+#include "source/source.h"
 
 struct roles {
 	struct measured of[SIDES];
@@ -13,6 +14,9 @@ void roles_init(struct roles *r, const struct selection *selection);
 
 /* For a struct sink. */
 struct error *roles_put(void *roles, struct record *rec);
+
+/* Gives @r all of @source. Runs of different files are of different batches, unless they say. */
+struct error *roles_drain(struct roles *r, const struct source *source, struct source_options opts);
 
 struct error *roles_finish(struct roles *r);
 void roles_release(struct roles *r);

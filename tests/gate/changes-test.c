@@ -74,14 +74,14 @@ TEST(a_step_anywhere_leaves_the_noise_as_it_is)
 {
 	struct random r = { 2 };
 	struct spread level;
-	double values[12];
+	enum { COUNT = 12 };
+	double values[COUNT];
 
 	for (size_t at = 1; at < ARRAY_SIZE(values) - 1; at++) {
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 			values[i] = 0.01 * noise_normal(&r) + 0.4 * (i >= at);
 		CHECK_OK(find_last_level(values, ARRAY_SIZE(values), &level));
-		CHECK(fabs(level.mean - 0.4) < 0.03 &&
-		      level.count == (double)(ARRAY_SIZE(values) - at));
+		CHECK(fabs(level.mean - 0.4) < 0.03 && level.count == (double)(COUNT - at));
 		CHECK(sqrt(level.squares / level.freedom) < 0.02);
 	}
 }

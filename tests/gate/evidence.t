@@ -88,6 +88,11 @@ test_batches_are_named_or_else_guessed() {
 	expect_status 0 presult regression <(named 100 101 99) <(named 108 109 107)
 	expect_status 1 presult regression <(hosts 100 101 99) <(hosts 108 109 107)
 	expect_status 1 presult regression <(unnumbered 100 101 99) <(unnumbered 108 109 107)
+	mkdir old new
+	for file in old/{100,101,99} new/{108,109,107}; do
+		unnumbered "${file#*/}" | sed 1d >"$file.pp"
+	done
+	expect_status 1 presult regression old new
 }
 
 test_the_runs_of_one_repetition_are_one_piece_of_evidence() {

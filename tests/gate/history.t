@@ -142,6 +142,13 @@ test_and_is_not_misled_by_a_step_or_a_spike() {
 	expect_eq "$(against 1 spike 1060)" regression
 }
 
+test_a_bad_revision_long_ago_does_not_shut_the_gate() {
+	{ size 1 unit=s && size 1 unit=B; } | commit 1
+	timings 3 100 | commit 2
+	expect_eq "$(judged 0 store::main <(timings 3 100))" 'unchanged 0.00'
+	expect_grep "revisions before the base are left out: .*'size' is given in" err
+}
+
 # fails NAME:STATUS[:RETRIES]...: the verdicts on those tests, the others being as they were.
 fails() {
 	presult regression -f tsv --where name=suite "$FIXTURE/store::main" <(tests "$@") |

@@ -86,12 +86,13 @@ static struct error *read_metric(const struct record *rec, struct reading *r)
 
 /* The key ends in the group and the name. */
 static struct str make_key(struct metrics *m, const struct config *config, enum role role,
-			   struct str group, struct str name)
+			   struct str command, struct str group, struct str name)
 {
 	const uint32_t prefix[] = { config->index, role, (uint32_t)group.len };
 
 	buf_clear(&m->key);
 	buf_add(&m->key, prefix, sizeof(prefix));
+	list_add(&m->key, command);
 	buf_put_str(&m->key, group);
 	buf_put_str(&m->key, name);
 	return buf_str(&m->key);
@@ -101,7 +102,7 @@ struct error *metrics_find(struct metrics *m, const struct config *config, struc
 			   struct series **out)
 {
 	const struct strmap_entry *entry =
-		strmap_find(&m->series, make_key(m, config, ROLE_NONE, STR(""), name));
+		strmap_find(&m->series, make_key(m, config, ROLE_NONE, STR(""), STR(""), name));
 
 	*out = entry ? entry->ptr : NULL;
 	return buf_error(&m->key);
@@ -111,7 +112,9 @@ static struct series *intern_series(struct metrics *m, const struct run *run, st
 				    struct str name)
 {
 	enum role role = m->merge_roles ? ROLE_NONE : run->role;
-	struct str key = make_key(m, run->config, role, group, name);
+	struct str command =
+		!m->merge_roles && run_is_named_after_command(run) ? run->command : STR("");
+	struct str key = make_key(m, run->config, role, command, group, name);
 	struct strmap_entry *entry = m->key.failed ? NULL : strmap_intern(&m->series, key, NULL);
 	struct series *s;
 
@@ -124,6 +127,7 @@ static struct series *intern_series(struct metrics *m, const struct run *run, st
 	*s = (struct series){
 		.config = run->config,
 		.name = name,
+		.command = command,
 		.group = str_span(name.ptr - group.len, name.ptr),
 		.unit.factor = 1,
 		.given_unit = STR(""),

@@ -13,6 +13,7 @@ struct observation {
 struct series {
 	const struct config *config;
 	struct str name, group;
+	struct str command; /* of all its runs, unless the roles are merged or it has no say */
 	struct unit unit;
 	struct str given_unit; /* of the first value; unit.factor leads from it to the common one */
 	enum role role;
@@ -29,7 +30,7 @@ struct series {
 
 /* All zeroes is empty. */
 struct metrics {
-	bool merge_roles;     /* the caller's: base and target runs share their series */
+	bool merge_roles;     /* the caller's: all runs of a configuration share their series */
 	struct strmap series; /* in order of arrival */
 	struct strmap scales; /* of the current run's events */
 	VEC(struct series *) in_parts;

@@ -123,8 +123,7 @@ static void note_command(const struct run *run)
 	else if (str_eq((*first)->command, run->command))
 		return;
 	config->commands_differ |= *first != run;
-	config->named_after_command |=
-		config->name.len && strstr(run->command.ptr, config->name.ptr);
+	config->named_after_command |= run_is_named_after_command(run);
 }
 
 struct error *runs_add(struct runs *runs, const struct record *rec, struct run **out)

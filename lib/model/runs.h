@@ -69,6 +69,11 @@ enum role role_of(const struct record *run);
 struct error *runs_add(struct runs *runs, const struct record *rec, struct run **out);
 struct error *run_end(struct runs *runs, struct run *run, const struct record *end);
 
+static inline bool run_is_named_after_command(const struct run *run)
+{
+	return run->config->name.len && strstr(run->command.ptr, run->config->name.ptr);
+}
+
 /* What tells @run from other benchmarks that go by its name: its command, or nothing. */
 static inline struct str run_benchmark(const struct run *run)
 {

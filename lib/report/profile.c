@@ -225,7 +225,10 @@ static struct error *put_series(struct sheet *s, const struct series *series)
 	struct summary sum;
 
 	TRY(series_summarize(series, &sum));
-	sheet_text(s, series->config->label);
+	if (series->command.len && series->config->commands_differ)
+		sheet_printf(s, "%s (%s)", series->config->label.ptr, series->command.ptr);
+	else
+		sheet_text(s, series->config->label);
 	sheet_text(s, str_from(roles[series->role]));
 	sheet_text(s, series->group);
 	sheet_text(s, series->name);
@@ -252,7 +255,8 @@ static struct variety variety_of(const struct metrics *m)
 	for (size_t i = 0; i < metrics_len(m); i++) {
 		const struct series *s = metrics_at(m, i);
 
-		has.configs |= s->config != metrics_at(m, 0)->config;
+		has.configs |= s->config != metrics_at(m, 0)->config ||
+			       (s->command.len && s->config->commands_differ);
 		has.roles |= s->role != ROLE_NONE;
 		has.groups |= s->group.len > 0;
 		has.repetitions |= s->seen.len > 1;

@@ -166,6 +166,7 @@ test_different_commands_under_one_default_name_are_kept_apart() {
 	{ spin '/new/spin large' 600 && spin '/new/spin small' 20; } >target
 	expect_status 1 presult regression -f tsv base target
 	expect_eq "$(columns verdict config <out)" 'regression spin (/new/spin small)|unchanged spin (/new/spin large)'
+	expect_eq "$(presult report -f tsv base | columns config runs)" 'spin (./spin small) 10|spin (./spin large) 10'
 	expect_eq "$(judged 1 base <(spin './spin large' 600))" 'config-missing -|unchanged 0.00'
 	expect_eq "$(judged 0 <(spin /1/spin 10 && spin /2/spin 10) <(spin /3/spin 10))" 'unchanged 0.00'
 	expect_eq "$(judged 0 <(sed s/=spin/=mine/ base) <(sed s/=spin/=mine/ base))" 'inconclusive 0.00'

@@ -32,7 +32,7 @@ static void *read_source(void *reading)
 {
 	struct reading *r = reading;
 
-	r->err = source_drain(&r->source, &r->opts, (struct sink){ roles_put, &r->roles });
+	r->err = roles_drain(&r->roles, &r->source, r->opts);
 	if (!r->err)
 		r->err = roles_finish(&r->roles);
 	return NULL;
@@ -81,13 +81,12 @@ static struct error *conclude(const struct regression *r)
 	if (r->to.path || r->to.format->sheet == FORMAT_TSV)
 		vec_for_each(remark, &c->remarks)
 			diag_say(diag, "%s", *remark);
-	if (c->outcome != GATE_FAILED)
-		return NULL;
 	render_outcome(&outcome, c);
-	if (r->to.path)
+	if (r->to.path && c->outcome != GATE_PASSED)
 		diag_say(diag, "%s", buf_cstr(&outcome));
 	buf_release(&outcome);
-	return r->exit_zero ? NULL : error_of(ERROR_NEGATIVE, "%s", "");
+	return c->outcome != GATE_FAILED || r->exit_zero ? NULL :
+							   error_of(ERROR_NEGATIVE, "%s", "");
 }
 
 /* @specs are one store, or else none, one or two sources. */

@@ -21,11 +21,10 @@ static struct error *add_match(struct matches *m, const runvec *base, const runv
 
 	if (!match)
 		return error_nomem();
+	TRY(match_take(match, (const runvec *[]){ base, target }, true));
 	match->label =
-		benchmark_label(arena, (target ? target : base)->items[0]->config, benchmark);
-	if (!match->label.ptr)
-		return error_nomem();
-	return match_take(match, (const runvec *[]){ base, target }, true);
+		benchmark_label(arena, match->config[target ? SIDE_TARGET : SIDE_BASE], benchmark);
+	return match->label.ptr ? NULL : error_nomem();
 }
 
 static struct command_runs *command_at(const struct command_groups *n, enum side side, size_t index)
@@ -98,13 +97,12 @@ static struct error *match_alike(struct matches *m, struct command_groups *n, en
 /* As when each batch of a baseline was built in a temporary folder of its own. */
 static bool only_paths_differ(const struct command_groups *n)
 {
-	const struct command_runs *first = command_at(n, SIDE_TARGET, 0);
-
-	if (MIN(strmap_len(&n->commands[SIDE_BASE]), strmap_len(&n->commands[SIDE_TARGET])) > 1)
+	if (MIN(strmap_len(&n->commands[SIDE_BASE]), strmap_len(&n->commands[SIDE_TARGET])) != 1)
 		return false;
 	for (enum side s = 0; s < SIDES; s++)
 		for (size_t i = 0; i < strmap_len(&n->commands[s]); i++)
-			if (!are_alike(first, command_at(n, s, i), SAME_ARGUMENTS) ||
+			if (!are_alike(command_at(n, SIDE_TARGET, 0), command_at(n, s, i),
+				       SAME_ARGUMENTS) ||
 			    (s == SIDE_TARGET && find_alike(n, command_at(n, s, i), SAME_COMMAND)))
 				return false;
 	return true;

@@ -73,22 +73,4 @@ test_perf_data_from_hardware() {
 	done
 }
 
-test_independent_generator() {
-	local file tid
-	need_x86
-	need_shared tools/make-pt.c
-	cc -O2 "$SHARED/tools/make-pt.c" -o make-pt -lZydis
-	echo 'int main(void) { return __builtin_printf("%d %s", 1, "a") < 0; }' |
-		cc -static -x c - -o program
-	./make-pt made 3 20 ./program >/dev/null 2>err || skip 'cannot single-step'
-	for _ in {1..20}; do cat made/truth.txt; done >truth
-	for file in trace.json perf.data; do
-		pcapture -i made/$file >stream
-		for tid in 4000 4001 4002; do
-			pdecode -j $((tid - 3999)) --insns --tid $tid --type insn,gap --fields ip stream |
-				cmp - truth
-		done
-	done
-}
-
 run_tests

@@ -14,6 +14,7 @@
 #include "base/random.h"
 #include "common/tool.h"
 #include "pt/support/cpu.h"
+#include "pt/support/perf-data.h"
 
 enum {
 	CPUS_MAX = 8,
@@ -28,7 +29,7 @@ enum {
 struct options {
 	struct cpu_features features;
 	uint64_t cpus, threads, passes, seed, overflow;
-	bool per_thread, no_truth;
+	bool per_thread, no_truth, perf_data;
 };
 
 struct thread {
@@ -41,7 +42,7 @@ struct thread {
 
 struct simulation {
 	struct options opts;
-	struct writer *out;
+	struct sink out;
 	struct random random;
 	struct model_cpu cpus[CPUS_MAX];
 	VEC(struct thread) threads;
@@ -70,7 +71,7 @@ static void put_maps(struct simulation *s, int64_t pid, struct str maps)
 		parse_hex(start, &rec.values[F_START].u);
 		parse_hex(word[0], &rec.values[F_END].u);
 		parse_hex(word[2], &rec.values[F_OFFSET].u);
-		must(writer_put(s->out, &rec));
+		must(sink_put(s->out, &rec));
 	}
 }
 
@@ -79,7 +80,7 @@ static void put_prologue(struct simulation *s)
 	struct record rec;
 
 	record_init(&rec, REC_RUN);
-	must(writer_put(s->out, &rec));
+	must(sink_put(s->out, &rec));
 	record_init(&rec, REC_AUXINFO);
 	record_set_text(&rec, F_FORMAT, "intel_pt");
 	record_set_text(&rec, F_SCOPE, s->opts.per_thread ? "thread" : "cpu");
@@ -88,7 +89,7 @@ static void put_prologue(struct simulation *s)
 	record_set_u64(&rec, F_TSCNUM, CRYSTAL_RATIO);
 	record_set_u64(&rec, F_TSCDEN, 1);
 	record_set_u64(&rec, F_NOMFREQ, NOMINAL_RATIO);
-	must(writer_put(s->out, &rec));
+	must(sink_put(s->out, &rec));
 }
 
 static void put_switch(struct simulation *s, const struct thread *t, uint64_t cpu, const char *dir)
@@ -101,22 +102,23 @@ static void put_switch(struct simulation *s, const struct thread *t, uint64_t cp
 	record_set_i64(&rec, F_PID, t->pid);
 	record_set_i64(&rec, F_TID, t->tid);
 	record_set_text(&rec, F_DIR, dir);
-	must(writer_put(s->out, &rec));
+	must(sink_put(s->out, &rec));
 	s->now += KERNEL_TICKS;
 }
 
 static void put_aux(struct simulation *s, struct model_cpu *c, enum field owner, int64_t id)
 {
 	struct str bytes = buf_str(&c->out.bytes);
+	size_t chunk = s->opts.perf_data ? bytes.len : AUX_CHUNK;
 	struct record rec;
 
-	for (size_t at = 0; at < bytes.len; at += AUX_CHUNK) {
+	for (size_t at = 0; at < bytes.len; at += chunk) {
 		record_init(&rec, REC_AUX);
 		record_set_i64(&rec, owner, id);
 		record_set_u64(&rec, F_OFFSET, at);
 		record_set_str(&rec, F_DATA,
-			       (struct str){ bytes.ptr + at, MIN(bytes.len - at, AUX_CHUNK) });
-		must(writer_put(s->out, &rec));
+			       (struct str){ bytes.ptr + at, MIN(bytes.len - at, chunk) });
+		must(sink_put(s->out, &rec));
 	}
 	cpu_release(c);
 }
@@ -180,7 +182,7 @@ static void put_comm(struct simulation *s, const struct thread *t)
 	record_set_i64(&rec, F_PID, t->pid);
 	record_set_i64(&rec, F_TID, t->tid);
 	record_set_text(&rec, F_NAME, "traced");
-	must(writer_put(s->out, &rec));
+	must(sink_put(s->out, &rec));
 }
 
 static void add_process(struct simulation *s, struct true_path *path, int64_t pid)
@@ -218,7 +220,7 @@ static void simulate(struct simulation *s)
 			err(2, "truth.%" PRId64, t->tid);
 	}
 	record_init(&end, REC_END);
-	must(writer_put(s->out, &end));
+	must(sink_put(s->out, &end));
 }
 
 static char **parse(struct options *o, char **args)
@@ -230,6 +232,8 @@ static char **parse(struct options *o, char **args)
 		OPT_NUMBER(0, "seed", "N", &o->seed, 0, UINT64_MAX, "of the schedule"),
 		OPT_NUMBER(0, "overflow", "N", &o->overflow, 2, UINT32_MAX, "at one branch in N"),
 		OPT_FLAG(0, "per-thread", &o->per_thread, "a buffer for each thread"),
+		OPT_NUMBER(0, "psb", "N", &o->features.psb_period, 1, UINT32_MAX, "every N bytes"),
+		OPT_FLAG(0, "perf-data", &o->perf_data, "print perf.data, not a stream"),
 		OPT_FLAG(0, "no-truth", &o->no_truth, "write no files"),
 		OPT_FLAG(0, "mtc", &o->features.mtc, "tell time by TMA and MTC"),
 		OPT_FLAG(0, "cyc", &o->features.cyc, "and by CYC"),
@@ -251,13 +255,19 @@ static char **parse(struct options *o, char **args)
 
 int main(int argc, char **argv)
 {
-	struct simulation s = { .opts = { .cpus = 2, .threads = 1, .passes = 1 }, .now = 1000000 };
+	struct simulation s = {
+		.opts = { .cpus = 2, .threads = 1, .passes = 1, .features.psb_period = 512 },
+		.now = 1000000
+	};
 	struct true_path *paths = calloc((size_t)argc, sizeof(*paths));
 	char **programs = parse(&s.opts, argv + 1);
+	struct perf_data perf_data = { .mtc = s.opts.features.mtc, .cyc = s.opts.features.cyc };
+	struct writer *writer;
 
 	if (!paths)
 		errx(2, "out of memory");
-	must(writer_open(NULL, ENCODING_TEXT, &s.out));
+	must(writer_open(NULL, ENCODING_TEXT, &writer));
+	s.out = s.opts.perf_data ? perf_data_sink(&perf_data) : writer_sink(writer);
 	s.random.state = s.opts.seed;
 	put_prologue(&s);
 	for (int i = 0; programs[i]; i++) {
@@ -265,9 +275,9 @@ int main(int argc, char **argv)
 		add_process(&s, &paths[i], PID_STEP * (i + 1));
 	}
 	simulate(&s);
-	must(writer_close(s.out));
+	must(writer_close(writer));
 
-	writer_free(s.out);
+	writer_free(writer);
 	vec_release(&s.threads);
 	for (int i = 0; programs[i]; i++)
 		true_path_release(&paths[i]);

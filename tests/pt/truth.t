@@ -17,6 +17,7 @@ setup() {
 expect_truth() {
 	local file
 	for file in "$1"/truth.*; do
+		[[ -s $file ]]
 		pdecode --samples 1 --tid "${file##*.}" --type sample,gap --fields ip,stack "$1/stream" |
 			cmp - <(cut -f 1,2 "$file")
 	done
@@ -59,6 +60,18 @@ test_libipt_agrees() {
 	"$TRACE" --cpus 1 --mtc --cyc --overflow 200 "$FIXTURE/one" >stream
 	"$BUILD/tests/pt/reference-tool" stream >reference
 	pdecode -q --insns --type insn --fields ip stream | cmp - reference
+}
+
+test_perf_data_decodes_as_perf_decodes_it() {
+	"$TRACE" --perf-data --threads 2 --mtc "$FIXTURE/one" >perf.data
+	pcapture -i perf.data -o stream
+	expect_truth .
+
+	need perf
+	perf script -f --itrace=i1i -F tid,ip >theirs
+	for tid in 100 101; do
+		awk -v tid=$tid '$1 == tid { print "0x" $2 }' theirs | cmp - <(cut -f 1 truth.$tid)
+	done
 }
 
 test_overflow_loses_only_what_it_must() {
@@ -121,13 +134,16 @@ test_any_number_of_jobs_and_either_encoding_give_the_same_bytes() {
 	pctxsw -b "$FIXTURE/stream" >scheduled
 	for mode in --calls --branches --samples=101 --summary; do
 		pdecode -j 1 $mode "$FIXTURE/stream" >one
+		expect_grep '^(call|branch|sample|count)' one
 		pdecode -j 2 $mode "$FIXTURE/stream" | cmp - one
 		pdecode -j 9 $mode scheduled | grep -Ev '^(thread|slice)' | cmp - one
 	done
 }
 
 test_all_is_in_order_of_time() {
-	pdecode --branches --fields time "$FIXTURE/stream" | sort -c -n
+	pdecode --branches --fields time "$FIXTURE/stream" >moments
+	expect_between 1000 "$(sort -u moments | wc -l)" 1e9
+	sort -c -n moments
 }
 
 test_narrowing_is_the_same_as_filtering() {
@@ -143,7 +159,9 @@ test_stable_hides_the_schedule() {
 	"$TRACE" --no-truth --threads 2 --seed 2 --mtc "$FIXTURE/one" >b
 	cmp -s <(pdecode a) <(pdecode b) && fail 'the schedules do not differ'
 	for mode in --calls --branches --samples=50; do
-		cmp <(pdecode --stable $mode a) <(pdecode --stable $mode b)
+		pdecode --stable $mode a >stable
+		expect_grep '^(call|branch|sample)' stable
+		pdecode --stable $mode b | cmp - stable
 	done
 }
 

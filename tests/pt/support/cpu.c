@@ -2,7 +2,7 @@
 
 #include <err.h>
 
-enum { PSB_PERIOD = 512, RETURNS_KEPT = 64, SHORT_TNT = 6, LONG_TNT = 47 };
+enum { RETURNS_KEPT = 64, SHORT_TNT = 6, LONG_TNT = 47 };
 
 #define MTC_TICKS ((uint64_t)CRYSTAL_RATIO << MTC_SHIFT)
 
@@ -117,7 +117,7 @@ void cpu_execute(struct model_cpu *c, const struct true_step *step, uint64_t nex
 {
 	if (!c->enabled)
 		enable(c, step->ip);
-	else if (c->out.bytes.len - c->last_psb > PSB_PERIOD && c->tsc % 7 == 0)
+	else if (c->out.bytes.len - c->last_psb > c->features->psb_period && c->tsc % 7 == 0)
 		put_psb(c, step->ip);
 
 	if (step->kind == TRUE_CALL || step->kind == TRUE_INDIRECT_CALL)

@@ -11,6 +11,7 @@ struct cpu_features {
 	bool mtc, cyc; /* without MTC, there is a TSC wherever tracing resumes */
 	bool noise;    /* padding, paging and power packets */
 	bool long_tnt, deferred_tips, plain_returns;
+	uint64_t psb_period; /* in bytes, about */
 };
 
 struct model_cpu {

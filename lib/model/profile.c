@@ -129,34 +129,10 @@ static bool push_frame(struct profile *p, struct str name, struct str dso)
 		struct function f = { { entry->key.ptr, name.len },
 				      str_skip(entry->key, name.len + 1) };
 
-		if (!vec_push(&p->callees, entry->index) || !vec_push(&p->functions, f))
+		if (!vec_push(&p->functions, f))
 			return false;
 	}
-	if (p->frames.len)
-		p->callees.items[vec_last(&p->frames)] = entry->index;
 	return vec_push(&p->frames, entry->index);
-}
-
-/* @item has a NUL after it. */
-static bool list_starts(struct str list, struct str item)
-{
-	return list.len > item.len && !memcmp(list.ptr, item.ptr, item.len + 1);
-}
-
-/* A function mostly calls the same one as before, which then needs no looking up. */
-static bool push_usual_callees(struct profile *p, struct str *names, struct str *dsos)
-{
-	for (;;) {
-		uint32_t id = p->callees.items[vec_last(&p->frames)];
-		const struct function *f = &p->functions.items[id];
-
-		if (!list_starts(*names, f->name) || !list_starts(*dsos, f->dso))
-			return true;
-		if (!vec_push(&p->frames, id))
-			return false;
-		*names = str_skip(*names, f->name.len + 1);
-		*dsos = str_skip(*dsos, f->dso.len + 1);
-	}
 }
 
 static bool push_address(struct profile *p, uint64_t address)
@@ -203,7 +179,7 @@ static bool push_frames(struct profile *p, const struct record *sample, enum fie
 			if (!list_next(&dsos, &dso))
 				dso = has_dsos(sample, source) ? STR("") :
 								 record_str(sample, F_DSO);
-			ok = push_frame(p, name, dso) && push_usual_callees(p, &names, &dsos);
+			ok = push_frame(p, name, dso);
 		}
 		return ok;
 	case F_STACK:
@@ -427,5 +403,4 @@ void profile_release(struct profile *p)
 	buf_release(&p->key);
 	buf_release(&p->spelling);
 	vec_release(&p->frames);
-	vec_release(&p->callees);
 }

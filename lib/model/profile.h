@@ -96,7 +96,6 @@ struct profile {
 	const struct strmap_entry *recent_comm, *recent_group; /* among the strings */
 	struct buf key, spelling;
 	VEC(uint32_t) frames;
-	VEC(uint32_t) callees; /* for each function, the one that last came after it */
 };
 
 /* Takes an `event` record, if it is one that is sampled. */

@@ -9,25 +9,14 @@ struct folding {
 	struct buf text;
 };
 
-static ALWAYS_INLINE void join(struct folding *f, void (*put)(struct buf *, struct str))
+static void spell_path(struct folding *f)
 {
 	buf_clear(&f->text);
 	vec_for_each(frame, &f->path) {
 		if (frame != f->path.items)
 			buf_putc(&f->text, ';');
-		put(&f->text, frame->name);
+		escape_item(&f->text, frame->name);
 	}
-}
-
-/* Hardly any name needs escapes, and a whole line is checked faster than its short parts. */
-static void spell_path(struct folding *f)
-{
-	struct str line;
-
-	join(f, buf_put_str);
-	line = buf_str(&f->text);
-	if (plain_prefix(line, '\0') < line.len || str_count(line, ';') + 1 != f->path.len)
-		join(f, escape_item);
 }
 
 static struct error *add_stack(struct folding *f, const struct view *v, const struct stack *stack)

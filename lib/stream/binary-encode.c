@@ -75,12 +75,14 @@ static void start(struct binary_encoder *enc, struct buf *out)
 	enc->started = true;
 }
 
-static enum method method_for(enum field f)
+static enum method method_for(const struct binary_encoder *enc, enum field f)
 {
 	if (!kind_is_bytes(schema_fields[f].kind))
 		return AS_NUMBER;
 	if (f == F_USTACK)
 		return AS_DELTA;
+	if (f == F_STACK && enc->repeats_stacks)
+		return AS_LITERAL;
 	/* These never repeat. */
 	return schema_fields[f].kind == KIND_BLOB || f == F_REGS ? AS_LITERAL : AS_INTERNED;
 }
@@ -96,8 +98,7 @@ static void describe_shape(struct buf *out, const struct record *rec)
 
 		if (!record_has(rec, f))
 			continue;
-		buf_put_varint(out, method_for(f) == AS_DELTA ? KIND_DELTA :
-								(uint64_t)schema_fields[f].kind);
+		buf_put_varint(out, f == F_USTACK ? KIND_DELTA : (uint64_t)schema_fields[f].kind);
 		put_sized(out, schema_fields[f].key);
 	}
 	for (size_t i = 0; i < rec->nextras; i++) {
@@ -120,7 +121,7 @@ static struct encoder_shape *new_shape(struct binary_encoder *enc, const struct 
 
 		if (record_has(rec, f))
 			shape->slots[shape->nfields++] =
-				(struct encoder_slot){ f, method_for(f), 0 };
+				(struct encoder_slot){ f, method_for(enc, f), 0 };
 	}
 	enc->bytes += size;
 	return shape;
@@ -173,7 +174,10 @@ static void put_literal(struct buf *out, char code, struct str bytes)
 	put_sized(out, bytes);
 }
 
-/* A stage mostly lends a value from the same address each time, which spares hashing it. */
+/*
+ * A stage mostly lends a value from the same address each time, which spares hashing it. Without
+ * this, naming and folding samples takes 13% more CPU time, and naming calls 20%.
+ */
 static inline struct lent_value *lent_slot(struct binary_encoder *enc, struct str bytes)
 {
 	return &enc->lent[hash_u64((uintptr_t)bytes.ptr + bytes.len) % LENT_VALUES];

@@ -1,6 +1,7 @@
 /*
  * Values never grow when they are decoded, so most are decoded where they stand. Each is
- * followed by a tab or a NUL, and there are INPUT_SLACK bytes to read after it.
+ * followed by a tab or a NUL, and there are INPUT_SLACK bytes to read after it. Scanning words at a
+ * time pays: without it, a report on a text file takes 70% more CPU time.
  */
 #include "base/base64.h"
 #include "base/escape.h"

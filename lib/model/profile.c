@@ -83,6 +83,8 @@ struct error *profile_notice(struct profile *p, const struct record *sample,
 	e->active = true;
 	tally_add(&e->total, one);
 	tally_add(&e->in_run, one);
+	if (unlikely(record_u64(sample, F_INEXACT)))
+		tally_add(&e->inexact, one);
 	*event = e;
 	return NULL;
 }

@@ -33,12 +33,13 @@ int function_compare(const struct function *a, const struct function *b);
 
 struct sampled_event {
 	struct str name;
-	size_t declared;    /* how many were declared before it; SIZE_MAX if it never was */
-	uint64_t first;	    /* the time of its earliest sample */
-	struct tally total; /* selected or not */
-	bool timed;	    /* periods are nanoseconds */
-	bool waits;	    /* a sample stands for a whole wait, however long */
-	bool exact;	    /* nothing was left to the luck of sampling */
+	size_t declared;      /* how many were declared before it; SIZE_MAX if it never was */
+	uint64_t first;	      /* the time of its earliest sample */
+	struct tally total;   /* selected or not */
+	struct tally inexact; /* the part whose stacks are approximate */
+	bool timed;	      /* periods are nanoseconds */
+	bool waits;	      /* a sample stands for a whole wait, however long */
+	bool exact;	      /* nothing was left to the luck of sampling */
 	bool user_only;
 	bool has_unsampled; /* its total includes samples that were never taken */
 	uint64_t stride; /* of samples that were cut from a trace, and so are no matter of luck */

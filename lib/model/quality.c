@@ -260,6 +260,20 @@ static struct error *remark_on_groups(struct quality *q, const struct view *v)
 	return NULL;
 }
 
+static struct error *remark_on_exactness(struct quality *q, const struct view *v)
+{
+	double percent = percent_of((double)view_weight(v, v->event->inexact),
+				    (double)view_weight(v, v->event->total));
+
+	if (percent < 0.05)
+		return NULL;
+	return remark(q,
+		      arena_printf(&q->arena,
+				   "%.1f%% of stacks are approximate: Python's frames were read at "
+				   "another moment, or not at all; see perfpipe-runtimes(7)",
+				   percent));
+}
+
 static struct error *remark_on_roles(struct quality *q, const struct view *v)
 {
 	unsigned roles = 0;
@@ -301,6 +315,7 @@ static struct error *assess(struct quality *q, const struct view *v, struct strm
 		TRY(assess_names(q, v, libraries));
 		assess_coverage(q, v);
 		TRY(state_shares(q, text));
+		TRY(remark_on_exactness(q, v));
 		TRY(remark_on_events(q, v, text));
 		TRY(remark_on_groups(q, v));
 		TRY(remark_on_roles(q, v));

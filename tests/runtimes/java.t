@@ -26,19 +26,11 @@ start_java() {
 	wait_for test -e ready
 }
 
-# Prints a command that ends once the JVM has used so many more ticks of CPU time.
-for_ticks() {
-	local used="\$(cut -d' ' -f14 /proc/$jvm/stat)"
-	echo "end=\$(($used + $1)); until [ $used -ge \$end ]; do sleep 0.1; done"
-}
-
 # As Yama does to an ordinary user who attaches.
 profile_without_reading() {
-	need strace
-	[[ ! $SANITIZED ]] || skip 'strace does not work here'
-	need_perf_events
+	need_strace
 	strace -o /dev/null -e inject=process_vm_readv:error=EPERM -e process_vm_readv \
-		pcapture -o raw -p "$jvm" -- sh -c "$(for_ticks "$1")" 2>err
+		pcapture -o raw -p "$jvm" -- sh -c "$(for_ticks "$jvm" "$1")" 2>err
 	name_raw
 	expect_grep 'we may not read its memory' err
 	[[ ! -e /tmp/.attach_pid$jvm && ! -e /tmp/perf-$jvm.map ]] || fail 'a file is left'
@@ -65,7 +57,7 @@ test_interpreted_methods() {
 
 test_running_one_that_takes_no_signals() {
 	start_java -Xrs -XX:+DisableAttachMechanism
-	profile -p "$jvm" -- sh -c "$(for_ticks 30)"
+	profile -p "$jvm" -- sh -c "$(for_ticks "$jvm" 30)"
 	expect_callers 'Work.fib' 'JavaMain;.*;Work.main;Work.round(;Work.fib)+(;|$)' 90
 	expect_eq "$(cat printed)" ''
 }

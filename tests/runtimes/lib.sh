@@ -18,6 +18,18 @@ profile() {
 	name_raw
 }
 
+need_strace() {
+	need strace
+	need_perf_events
+	[[ ! $SANITIZED ]] || skip 'strace does not work under a sanitizer'
+}
+
+# for_ticks PID COUNT: prints a command that ends once that has used so much more CPU time.
+for_ticks() {
+	local used="\$(cut -d' ' -f14 /proc/$1/stat)"
+	echo "end=\$(($used + $2)); until [ $used -ge \$end ]; do sleep 0.1; done"
+}
+
 count() { grep -Ec -- "$1" "${2:-stacks}" || true; }
 
 # expect_samples REGEX: a few stacks match.

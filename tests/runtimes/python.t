@@ -50,7 +50,7 @@ test_forked_child_of_a_script() {
 test_attached_to() {
 	$PYTHON "$PAIRS" 60 ready &
 	wait_for test -e ready
-	profile -p $! -- sh -c "until [ \$(cut -d' ' -f14 /proc/$!/stat) -ge 40 ]; do sleep 0.1; done"
+	profile -p $! -- sh -c "$(for_ticks $! 30)"
 	expect_pairs
 }
 
@@ -70,19 +70,17 @@ test_ordinary_user() {
 	expect_no_mix_up
 }
 
-# An idle pcapture does not take the CPU from anyone, so every look comes late.
-test_late_frames_are_never_joined() {
-	need_root
-	need chrt prlimit
-	as_nobody pcapture -q -o raw true || skip 'an ordinary user may not sample'
-	cp "$PAIRS" .
-	as_nobody $PYTHON pairs.py 1 ready &
+test_late_frames_are_never_joined_and_the_report_says_so() {
+	need_strace
+	$PYTHON "$PAIRS" 60 ready &
 	wait_for test -e ready
-	as_nobody prlimit --nice=0 --rtprio=0 chrt -i 0 pcapture -q -o raw -p "$(pgrep -P $!)"
+	strace -f -o /dev/null -e rt_sigtimedwait -e inject=rt_sigtimedwait:delay_exit=1000 \
+		pcapture -q -o raw -p $! -- sh -c "$(for_ticks $! 20)"
 	name_raw
 	refute_grep 'work;.*(right|__init__|ask).*deflate|work;.*(left|__init__|ask).*PBKDF2' stacks
 	refute_grep 'left;digest|right;squeeze' stacks
-	expect_between 20 "$(field sample inexact named | wc -l)" 1e9
+	presult report named >out
+	expect_grep 'stacks are approximate' out
 }
 
 test_native_frames_between_python_frames() {
@@ -184,9 +182,7 @@ test_can_be_turned_off() {
 }
 
 test_says_when_it_may_not_read() {
-	need strace
-	[[ ! $SANITIZED ]] || skip 'strace does not work here'
-	need_perf_events
+	need_strace
 	strace -o /dev/null -e inject=process_vm_readv:error=EPERM -e process_vm_readv \
 		pcapture -o raw -- $PYTHON "$PAIRS" 0.3 2>err
 	expect_grep "Python's functions stay unseen: we may not read" err

@@ -1,5 +1,7 @@
 #include "capture/runtime/found-stacks.h"
 
+#include "stream/stack-cut.h"
+
 struct error *found_stacks_add(struct found_stacks *f, const struct record *sample,
 			       struct found_stack *found)
 {
@@ -41,16 +43,14 @@ void found_stacks_release(struct found_stacks *f)
 
 static void replace_stack(const struct found_stack *found, struct record *sample)
 {
-	static const enum field native[] = { F_KDEPTH,	F_TRUNCATED, F_CUT,
-					     F_REGMASK, F_REGS,	     F_USTACK };
+	static const enum field native[] = { F_KDEPTH, F_REGMASK, F_REGS, F_USTACK };
 
 	for (size_t i = 0; i < ARRAY_SIZE(native); i++)
 		record_unset(sample, native[i]);
 	record_set_text(sample, F_MODE, "user");
 	record_set_u64(sample, F_IP, found->words[found->depth - 1]);
 	record_set_addrs(sample, F_STACK, found->words, found->depth);
-	if (found->cut)
-		record_set_u64(sample, F_TRUNCATED, 1);
+	record_set_cut(sample, found->cut ? CUT_DEPTH : CUT_NONE);
 }
 
 void found_stack_apply(const struct found_stack *found, const char *runtime, struct record *sample)

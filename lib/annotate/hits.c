@@ -1,5 +1,6 @@
 #include "annotate/hits.h"
 
+#include "stream/event-name.h"
 #include "unwind/arch.h"
 
 enum { SUGGESTIONS_MAX = 3 };
@@ -9,9 +10,16 @@ struct place {
 	uint64_t module, addr;
 };
 
-static struct str event_of(const struct record *rec)
+/* All core types are one event, unless the user has named one of them. */
+static struct str event_of(struct hits *h, const struct record *rec)
 {
-	return rec->type == REC_INSN ? STR("instructions") : record_str(rec, F_EVENT);
+	struct str name = rec->type == REC_INSN ? STR("instructions") : record_str(rec, F_EVENT);
+
+	if (event_core_type(str_from(h->filter.event)).len)
+		return name;
+	buf_clear(&h->name);
+	event_put_common_name(&h->name, name);
+	return buf_str(&h->name);
 }
 
 struct str hits_event(const struct hits *h)
@@ -21,9 +29,9 @@ struct str hits_event(const struct hits *h)
 	return strmap_len(&h->events) ? strmap_at(&h->events, 0)->key : STR("");
 }
 
-static bool is_wanted(const struct hits *h, const struct record *rec)
+static bool is_wanted(const struct hits *h, struct str event, const struct record *rec)
 {
-	return str_eq(event_of(rec), hits_event(h)) &&
+	return str_eq(event, hits_event(h)) &&
 	       (h->filter.tid < 0 || h->filter.tid == record_i64(rec, F_TID)) &&
 	       time_range_holds(&h->filter.time, h->origin, record_u64(rec, F_TIME));
 }
@@ -71,6 +79,7 @@ static struct error *count(struct hits *h, const struct record *rec)
 static struct error *hits_put(void *ctx, struct record *rec)
 {
 	struct hits *h = ctx;
+	struct str event;
 
 	if (rec->type == REC_RUN) {
 		h->arch = arch_named(record_str(rec, F_ARCH), 64);
@@ -87,9 +96,10 @@ static struct error *hits_put(void *ctx, struct record *rec)
 	TRY(symbolizer_apply(h->symbolizer, rec));
 	if (rec->type != REC_SAMPLE && rec->type != REC_INSN)
 		return NULL;
-	if (!strmap_intern(&h->events, event_of(rec), NULL))
+	event = event_of(h, rec);
+	if (h->name.failed || !strmap_intern(&h->events, event, NULL))
 		return error_nomem();
-	return is_wanted(h, rec) ? count(h, rec) : NULL;
+	return is_wanted(h, event, rec) ? count(h, rec) : NULL;
 }
 
 struct sink hits_sink(struct hits *h)
@@ -160,5 +170,6 @@ struct error *hits_suggest(const struct hits *h, struct str part, struct buf *na
 void hits_release(struct hits *h)
 {
 	strmap_release(&h->events);
+	buf_release(&h->name);
 	strmap_release(&h->places);
 }

@@ -49,6 +49,7 @@ struct hits {
 	uint64_t started; /* when the first run did, since the epoch; or 0 */
 	uint64_t origin;  /* the time of this run's first record */
 	bool has_origin;
+	struct buf name;      /* of the event in hand */
 	struct strmap places; /* of struct hit_place */
 };
 

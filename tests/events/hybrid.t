@@ -20,6 +20,8 @@ test_samples_of_all_core_types_are_reported() {
 		expect_grep "^migrate: $(grep -c ^sample named) samples of cycles" out
 		presult report --event cycles named | cmp - out
 	done
+	pdecode --annotate on_little named >out
+	expect_grep "^on_little .* of $(grep -c ^sample named) samples" out
 	presult report --by pmu --limit 1 named >out
 	expect_grep 'armv8_cortex_a53' out
 	presult report --event armv8_cortex_a72/cycles/ named >out

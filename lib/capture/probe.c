@@ -73,8 +73,8 @@ static void ask_for_stacks(struct probe *p, const struct capture_options *opts)
 	p->attr.sample_max_stack = (uint16_t)MIN(depth, UINT16_MAX);
 	p->attr.exclude_callchain_kernel = p->attr.exclude_kernel;
 	if (callgraph == CALLGRAPH_FP) {
-		p->attr.sample_type |= FRAME_POINTER_REGS ? PERF_SAMPLE_REGS_USER : 0;
 		p->attr.sample_regs_user = FRAME_POINTER_REGS;
+		p->attr.sample_type |= p->attr.sample_regs_user ? PERF_SAMPLE_REGS_USER : 0;
 		return;
 	}
 	p->attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -3,6 +3,11 @@
 #include <expat.h>
 #include <iconv.h>
 
+/* expat 2.9 deprecates the one whose result may have only 32 bits. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#endif
+
 /* expat copies what it is given, and starts a token afresh with each piece. */
 #define PIECE (8 * MIB)
 
@@ -121,7 +126,7 @@ static enum XML_Error run_expat(struct xml_parser *x, const char *encoding, stru
 		status = XML_GetErrorCode(x->expat);
 		rest = str_skip(rest, len);
 	} while (rest.len && !status);
-	x->line = XML_GetCurrentLineNumber(x->expat);
+	x->line = XML_GetCurrentLineNumber64(x->expat);
 	XML_ParserFree(x->expat);
 	return status;
 }

@@ -36,7 +36,7 @@ instructions() { sed -nE 's/^.{9} {4}([0-9a-f]+):  /\1 /p' out; }
 normalize() {
 	# shellcheck disable=SC2016
 	sed -E 's/[[:space:]]*[#<].*//; s/[[:space:]]+/ /g; s/ 0x([0-9a-f]+)$/ \1/; s/\b0x0\(/(/
-		s/ .*(nop|xchg %ax,%ax).*/ nop/; s/(sh[lr]|sar|ro[lr])([bwlq]?) \$0x1,/\1\2 /'
+		s/ .*(nop|xchg %ax,%ax).*/ nop/; s/(sh[lr]|sar|ro[lr])([bwlq]?) \$(0x)?1,/\1\2 /'
 }
 
 objdump_of() { objdump -d --no-show-raw-insn "$@" | sed -nE 's/^ +([0-9a-f]+):\t/\1 /p'; }

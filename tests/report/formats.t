@@ -57,7 +57,7 @@ test_folded() {
 test_json() {
 	need jq
 	presult report -f json "$FIXTURE/in" >out
-	expect_eq "$(jq -c '[.event, .samples, .period, .metrics[0].value, .quality[0].percent]' out)" \
+	expect_eq "$(jq -c '[.event, .samples, .period, .metrics[0].value, .quality[0].percent + 0]' out)" \
 		'["cpu-clock",100,100000000,100000000,0]'
 	expect_eq "$(jq -c '.profile[0] | [.name, .dso, .self, .total, .samples]' out)" '["parse","app",50,70,50]'
 	expect_eq "$(presult report -f json --section metrics "$FIXTURE/in" | jq -c keys)" '["metrics","version"]'
@@ -130,8 +130,11 @@ test_pprof_is_not_for_a_terminal() {
 	expect_grep 'not for a terminal' out
 }
 
-# events FILTER: of the trace of standard input, a line each.
-events() { presult report -q -f trace "${@:2}" | jq -r ".traceEvents[] | $1 | map(tostring) | join(\" \")"; }
+# events FILTER: of the trace of standard input, a line each. Arithmetic makes every jq print 1.0 as 1.
+events() {
+	presult report -q -f trace "${@:2}" |
+		jq -r ".traceEvents[] | $1 | map((numbers + 0) // . | tostring) | join(\" \")"
+}
 
 test_trace_of_slices_samples_waits_and_marks() {
 	need jq
@@ -178,7 +181,7 @@ test_trace_closes_calls_at_a_longjmp_a_gap_and_the_end() {
 		gap  time=6000  tid=7  reason=overflow
 		call  time=7000  tid=7  depth=0  tsym=d
 	EOF
-	expect_eq "$(events 'select(.ph != "M") | [.ph + (.ts | tostring) + .name]' <in | xargs)" \
+	expect_eq "$(events 'select(.ph != "M") | [.ph + (.ts + 0 | tostring) + .name]' <in | xargs)" \
 		'B1a B2b B30x10 E4 E4 B4c E5 E6 i6overflow B7d E7'
 }
 

@@ -75,7 +75,7 @@ struct error *annotate(const struct annotator *a, struct str symbol)
 	struct error *err = check_event(hits);
 
 	if (!err)
-		err = matches_find(hits, symbol, &matches);
+		err = find_annotated(hits, symbol, &matches);
 	if (!err && !matches.len)
 		symbolizer_report(hits->symbolizer, a->diag);
 	if (!err && (!matches.len || !matches.items[0].tally.samples))

@@ -104,7 +104,7 @@ static int hottest_first(const void *a, const void *b)
 }
 
 /* The whole of @symbol comes first, since names such as puts@plt have an @ of their own. */
-struct error *matches_find(const struct hits *hits, struct str symbol, match_list *out)
+struct error *find_annotated(const struct hits *hits, struct str symbol, match_list *out)
 {
 	const char *at = memrchr(symbol.ptr, '@', symbol.len);
 	struct match_search s = { symbol, STR(""), out };

@@ -14,7 +14,7 @@ struct annotated_function {
 typedef VEC(struct annotated_function) match_list;
 
 /* @symbol is NAME, NAME@DSO or NAME@0xADDRESS. The hottest comes first, and borrows from it. */
-struct error *matches_find(const struct hits *hits, struct str symbol, match_list *out);
+struct error *find_annotated(const struct hits *hits, struct str symbol, match_list *out);
 
 /* Is the instruction at @addr, which is in the function of @m, part of what matches? */
 struct error *match_covers(const struct annotated_function *m, uint64_t addr, bool *out);

@@ -7,7 +7,7 @@
 #include "unwind/x86-64-effects.h"
 
 enum { STEPS_MAX = 8192, PENDING_MAX = 64, SEEN_BITS = 1 << 16 };
-enum { WORD = 8, CALL_ALIGNMENT = 16, PROLOGUE_MAX = 32, SHORT_JUMP_LENGTH = 2 };
+enum { WORD = 8, CALL_ALIGNMENT = 16, SHORT_JUMP_LENGTH = 2 };
 
 static bool decode(struct str code, size_t at, struct x86_insn *out)
 {
@@ -76,7 +76,7 @@ size_t x86_64_function_size(struct str code)
 struct code_path {
 	size_t at;
 	struct symbolic_state state;
-	struct symbolic_value sp_at_call; /* at the last one, if any */
+	struct symbolic_value sp_at_call; /* at the first one, if any */
 };
 
 struct path_search {
@@ -87,7 +87,8 @@ struct path_search {
 	size_t npending;
 	unsigned steps;
 	uint8_t seen[SEEN_BITS / 8];
-	bool trapped, lost; /* some path ended in a trap; where we cannot follow */
+	bool halted,
+		lost; /* some path ended in a trap, but no breakpoint; where we cannot follow */
 };
 
 static bool first_visit(struct path_search *s, size_t at)
@@ -132,13 +133,14 @@ static bool advance(struct path_search *s, struct code_path *p, const struct x86
 		}
 		break;
 	case ZYDIS_CATEGORY_CALL:
-		p->sp_at_call = p->state.regs[RSP];
+		if (p->sp_at_call.kind != VALUE_SUM)
+			p->sp_at_call = p->state.regs[RSP];
 		s->lost |= !s->crosses_calls;
 		if (!s->crosses_calls || p->at == s->code->end)
 			return false;
 		break;
 	default:
-		s->trapped |= is_trap(insn);
+		s->halted |= is_trap(insn) && insn->decoded.mnemonic != ZYDIS_MNEMONIC_INT3;
 	}
 	symbolic_run(&p->state, insn);
 	return !is_trap(insn);
@@ -168,7 +170,7 @@ static bool follow(struct path_search *s, struct code_path *p)
 static bool find_return(struct path_search *s, bool crosses_calls, struct code_path *p)
 {
 	s->crosses_calls = crosses_calls;
-	s->trapped = s->lost = false;
+	s->halted = s->lost = false;
 	s->steps = 0;
 	memset(s->seen, 0, sizeof(s->seen));
 	*p = (struct code_path){ .at = s->code->at };
@@ -214,37 +216,72 @@ static void make_rules(const struct symbolic_state *at_return, struct frame_rule
 	}
 }
 
-static bool lacks_frame_pointer(const struct bare_code *code)
-{
-	size_t len = MIN(MIN(code->end, code->bytes.len) - code->start, PROLOGUE_MAX);
+/* What a function does anywhere, which is all there is to go by where its paths are lost. */
+struct function_survey {
+	bool known, moves_stack, sets_frame_pointer, returns;
+};
 
-	/* mov %rsp, %rbp */
-	return code->start < code->end &&
-	       !memmem(code->bytes.ptr + code->start, len, "\x48\x89\xe5", 3);
+static struct function_survey survey(const struct bare_code *code)
+{
+	struct function_survey found = { 0 };
+	size_t at = code->start;
+	struct symbolic_state s;
+	struct x86_insn insn;
+
+	for (unsigned steps = 0; at < code->end; steps++, at += insn.decoded.length) {
+		if (steps == STEPS_MAX || !decode(code->bytes, at, &insn))
+			return found;
+		found.returns |= insn.decoded.meta.category == ZYDIS_CATEGORY_RET;
+		if (insn.decoded.meta.category == ZYDIS_CATEGORY_RET)
+			continue;
+		symbolic_start(&s);
+		symbolic_run(&s, &insn);
+		found.sets_frame_pointer |= s.regs[RBP].kind == VALUE_SUM && s.regs[RBP].reg == RSP;
+		found.moves_stack |= s.regs[RSP].kind != VALUE_SUM || s.regs[RSP].reg != RSP ||
+				     s.regs[RSP].offset;
+	}
+	found.known = code->start < code->end;
+	return found;
+}
+
+/* @s has found no return. */
+static enum inference infer_without_path(const struct path_search *s, bool stops,
+					 struct frame_rules *rules, struct rule *saved)
+{
+	struct function_survey function = survey(s->code);
+	struct symbolic_state untouched;
+
+	if (function.sets_frame_pointer)
+		return INFERRED_NOTHING;
+	if (stops)
+		return INFERRED_ROOT;
+	/* One that only ever jumps on may be part of an interpreter, and share its frame. */
+	if (function.known && !function.moves_stack && !s->code->returned &&
+	    (function.returns || !s->lost)) {
+		symbolic_start(&untouched);
+		make_rules(&untouched, rules, saved);
+		return INFERRED_FRAME;
+	}
+	if (function.known && (function.returns || !s->lost))
+		return INFERRED_NO_FRAME_POINTER;
+	return s->lost ? INFERRED_NOTHING : INFERRED_NO_RETURN;
 }
 
 enum inference x86_64_infer_rules(const struct bare_code *code, struct frame_rules *rules,
 				  struct rule *saved)
 {
-	bool ends_in_call = code->returned && code->at == code->end, found = false;
-	struct path_search s;
+	struct path_search s = { .code = code };
+	bool found = false, stops = false;
 	struct code_path path;
 
-	s.code = code;
-	s.npending = 0;
-	s.lost = false;
 	/* Only a call can fail to return, so a way out without one is the surer. */
-	if (!ends_in_call) {
+	if (!code->returned || code->at != code->end) {
 		found = find_return(&s, false, &path);
-		if (!found && code->returned && s.trapped && !s.lost)
-			return INFERRED_ROOT;
+		stops = code->returned && s.halted && !s.lost;
 		found = found || find_return(&s, true, &path);
 	}
-	if (found) {
-		make_rules(&path.state, rules, saved);
-		return INFERRED_FRAME;
-	}
-	if (lacks_frame_pointer(code))
-		return INFERRED_NO_FRAME_POINTER;
-	return s.lost ? INFERRED_NOTHING : INFERRED_NO_RETURN;
+	if (!found)
+		return infer_without_path(&s, stops, rules, saved);
+	make_rules(&path.state, rules, saved);
+	return INFERRED_FRAME;
 }

@@ -1,4 +1,7 @@
-/* rules-tool FILE: the CFA and the return address at each address read, as readelf spells them. */
+/*
+ * rules-tool FILE [infer]: the CFA and the return address at each address read, as readelf spells
+ * them: by the file's CFI, or as its machine code alone tells them.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -46,14 +49,39 @@ static struct error *list(struct cfi *cfi, struct arena *arena)
 	return NULL;
 }
 
+static void infer(const struct elf_file *f)
+{
+	char line[64];
+
+	while (fgets(line, sizeof(line), stdin)) {
+		uint64_t addr = strtoull(line, NULL, 16);
+		struct bare_code code = { .bytes = STR("") };
+		struct rule saved[REGS_MAX];
+		struct frame_rules rules;
+
+		vec_for_each(segment, &f->segments) {
+			if (segment->executable)
+				code = (struct bare_code){ elf_file_code(f, segment->vaddr),
+							   .at = addr - segment->vaddr };
+		}
+		printf("%016" PRIx64, addr);
+		if (arch_x86_64.infer_rules(&code, &rules, saved) == INFERRED_FRAME)
+			print_rules(&rules);
+		putchar('\n');
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct elf_file *f = NULL;
-	struct error *err = argc == 2 ? elf_file_open(argv[1], &f) : error_new("usage: FILE");
+	struct error *err =
+		argc >= 2 ? elf_file_open(argv[1], &f) : error_new("usage: FILE [infer]");
 	struct arena arena = { 0 };
 	struct cfi cfi = { 0 };
 
-	if (f) {
+	if (f && argc > 2) {
+		infer(f);
+	} else if (f) {
 		cfi = cfi_of_eh_frame(f);
 		err = list(&cfi, &arena);
 	}

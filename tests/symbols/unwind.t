@@ -84,19 +84,22 @@ test_neither_tables_nor_frame_pointers() {
 test_assembly_without_tables_keeps_its_caller() {
 	local flag
 	cat >app.c <<-'EOF'
-		void bare(long), framed(long);
+		void bare(long), framed(long), tabled(long);
 		__asm__(".text; .type bare, @function; bare: dec %rdi; jnz bare; ret; .size bare, . - bare;"
 			".type framed, @function; framed: push %rbp; push %rbx; sub $40, %rsp;"
 			"mov %rdi, %rbp; 1: dec %rbp; jnz 1b; add $40, %rsp; pop %rbx; pop %rbp; ret;"
-			".size framed, . - framed");
-		__attribute__((noinline)) void caller(void) { bare(1 << 26), framed(1 << 26); }
+			".size framed, . - framed;"
+			".type tabled, @function; tabled: lea 2f(%rip), %rax; 1: dec %rdi; jnz 1b;"
+			"jmp *%rax; 2: ret; .size tabled, . - tabled");
+		__attribute__((noinline)) void caller(void) { bare(N), framed(N), tabled(N); }
 		int main(void) { caller(); }
 	EOF
 	for flag in -fomit-frame-pointer -fno-omit-frame-pointer; do
-		gcc -O1 $flag -o app app.c
+		gcc -O1 -DN=40000000 $flag -o app app.c
 		capture -- ./app
 		expect_stacks bare "$ROOTED;caller;bare"
 		expect_stacks framed "$ROOTED;caller;framed"
+		expect_stacks tabled "$ROOTED;caller;tabled"
 	done
 }
 
@@ -268,6 +271,18 @@ test_rules_of_the_c_library_are_those_of_readelf() {
 	rows_by_readelf "$libc" >theirs
 	expect_between 5000 "$(wc -l <theirs)" 1e9
 	cut -d ' ' -f 1 theirs | "$BUILD/tests/symbols/rules-tool" "$libc" | diff - theirs
+}
+
+# Where both go by the same register. Even hand-written CFI has its faults.
+test_frames_that_the_code_tells_are_those_of_its_cfi() {
+	local libc alike unlike
+	libc=$(gcc -print-file-name=libc.so.6)
+	rows_by_readelf "$libc" | awk 'NR % 5 == 0' >theirs
+	cut -d ' ' -f 1 theirs | "$BUILD/tests/symbols/rules-tool" "$libc" infer | paste theirs - >both
+	read -r alike unlike < <(awk 'substr($2, 1, 3) == substr($5, 1, 3) { n[$2 == $5]++ }
+		END { print n[1] + 0, n[0] + 0 }' both)
+	expect_between $(($(wc -l <theirs) * 3 / 4)) "$alike" 1e9
+	expect_between 0 "$unlike" $((alike / 200))
 }
 
 run_tests

@@ -63,6 +63,12 @@ static bool is_musl(const struct object *o)
 	return memmem(o->image->path.ptr, o->image->path.len, "-musl", strlen("-musl"));
 }
 
+/* V8's built-in code calls with a frame pointer, and otherwise often has no frame at all. */
+static bool is_v8_builtin(const struct symbol *symbol)
+{
+	return symbol && str_starts(symbol_name(symbol), "Builtins_");
+}
+
 static struct error *infer_rules(struct object *o, uint64_t addr, bool returned,
 				 const struct frame_rules **out)
 {
@@ -73,6 +79,8 @@ static struct error *infer_rules(struct object *o, uint64_t addr, bool returned,
 
 	code.bytes = code_around(o, addr, &code.at);
 	TRY(object_symbol_at(o, addr, &symbol));
+	if (returned && is_v8_builtin(symbol))
+		return NULL;
 	if (symbol && addr - symbol->start <= code.at) {
 		code.start = code.at - (addr - symbol->start);
 		code.end = code.start + (symtab_end_of(&o->symtab, symbol) - symbol->start);
@@ -88,6 +96,11 @@ static struct error *infer_rules(struct object *o, uint64_t addr, bool returned,
 		*out = returned && is_musl(o) ? &outermost : NULL;
 		break;
 	case INFERRED_NO_FRAME_POINTER:
+		if (is_v8_builtin(symbol)) {
+			rules = *o->arch->at_entry;
+			rules.inferred = true;
+			return keep_rules(o, &rules, out);
+		}
 		*out = &unknown;
 		break;
 	case INFERRED_NOTHING:

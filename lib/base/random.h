@@ -21,9 +21,3 @@ static inline uint64_t random_below(struct random *r, uint64_t bound)
 {
 	return random_next(r) % bound;
 }
-
-/* From 0 up to, but not including, 1. */
-static inline double random_unit(struct random *r)
-{
-	return (double)(random_next(r) >> 11) * 0x1p-53;
-}

@@ -11,25 +11,28 @@
 
 #include "base/util.h"
 
-static inline struct flock handshake_lock(short type)
-{
-	enum { HANDSHAKE_BYTE = 0x70737401 }; /* "pst", and the version */
+enum { HANDSHAKE_OFFER = 0x70737401, HANDSHAKE_CLAIM }; /* "pst", and a number */
 
-	return (struct flock){ .l_type = type, .l_start = HANDSHAKE_BYTE, .l_len = 1 };
+static inline struct flock handshake_lock(short type, off_t byte)
+{
+	return (struct flock){ .l_type = type, .l_start = byte, .l_len = 1 };
 }
 
 /* A failure only costs time. */
 static inline void handshake_offer(int pipe)
 {
-	struct flock lock = handshake_lock(F_RDLCK);
+	struct flock offer = handshake_lock(F_RDLCK, HANDSHAKE_OFFER);
 
-	fcntl(pipe, F_SETLK, &lock);
+	fcntl(pipe, F_SETLK, &offer);
 }
 
-static inline bool handshake_is_offered(int pipe)
+/* Of several writers at once only one may accept, since a reader has one set of tables. */
+static inline bool handshake_accept(int pipe)
 {
-	struct flock lock = handshake_lock(F_WRLCK);
+	struct flock offer = handshake_lock(F_WRLCK, HANDSHAKE_OFFER);
+	struct flock claim = handshake_lock(F_WRLCK, HANDSHAKE_CLAIM);
 
 	/* Someone else's lock may cover that byte too. */
-	return !fcntl(pipe, F_GETLK, &lock) && lock.l_type == F_RDLCK && lock.l_len == 1;
+	return !fcntl(pipe, F_GETLK, &offer) && offer.l_type == F_RDLCK && offer.l_len == 1 &&
+	       !fcntl(pipe, F_SETLK, &claim);
 }

@@ -219,9 +219,9 @@ bool output_would_replace(const struct output *out)
 	return output_is_file(out) && !fstat(out->file.old_fd, &old) && old.st_size;
 }
 
-bool output_takes_binary(const struct output *out)
+bool output_accept_binary(const struct output *out)
 {
-	return out->pipe >= 0 && handshake_is_offered(out->pipe);
+	return out->pipe >= 0 && handshake_accept(out->pipe);
 }
 
 bool output_is_empty(const struct output *out)

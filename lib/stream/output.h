@@ -59,8 +59,8 @@ bool output_is_terminal(const struct output *out);
 /* The width of the terminal; 0 if it is none, or does not say. */
 size_t output_columns(const struct output *out);
 
-/* Is it a pipe, whose reader has said that it takes the binary encoding? */
-bool output_takes_binary(const struct output *out);
+/* Is it a pipe, whose reader takes the binary encoding, from us alone? */
+bool output_accept_binary(const struct output *out);
 
 /* A terminal, and NO_COLOR is not set. */
 bool output_wants_colour(const struct output *out);

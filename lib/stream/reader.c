@@ -19,7 +19,7 @@ struct reader {
 	/* Of the file being read. */
 	struct input *in;
 	struct binary_decoder binary;
-	bool was_binary, has_header, in_run;
+	bool was_binary, has_header, in_run, lacks_newline;
 	bool record_due;       /* the last frame was only there to prepare for one */
 	uint64_t line, offset; /* of the current item */
 	struct buf run_label;
@@ -98,8 +98,9 @@ static void note_cut(struct reader *r)
 
 	diag_error(r->diag, r->cut);
 	r->cut = error_remedy(reader_locate(r, cut),
-			      "what came before is kept; see why its writer stopped");
-	r->in_run = false;
+			      "what came before is kept; see why its writer stopped%s",
+			      r->lacks_newline ? ", or end the last line with a newline" : "");
+	r->in_run = r->lacks_newline = false;
 }
 
 static struct error *too_large(const struct reader *r)
@@ -152,12 +153,16 @@ static struct error *read_line(struct reader *r, struct str window, enum item *i
 
 	/* Text typed by hand may lack its last newline. A tool's never does. */
 	if (!newline && (r->has_header || input_is_cut(r->in) || is_part_of_header(line))) {
+		r->lacks_newline = !input_is_cut(r->in);
 		*item = ITEM_UNFINISHED;
 		return NULL;
 	}
 	if (r->has_header)
 		split_off_cut(r, &line);
 	*item = ITEM_RECORD;
+	if (!newline && str_count(line, '\r'))
+		return reader_locate(r,
+				     error_new("lines end in CR alone; save it with LF or CRLF"));
 	return reader_locate(r, text_decode((char *)line.ptr, line.len, &r->scratch, &r->rec));
 }
 

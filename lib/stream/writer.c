@@ -61,7 +61,7 @@ void writer_allow_binary(struct writer *w)
 static void try_handshake(struct writer *w)
 {
 	w->next_handshake = w->written + HANDSHAKE_INTERVAL;
-	if (!output_takes_binary(w->out))
+	if (!output_accept_binary(w->out))
 		return;
 	set_encoding(w, ENCODING_BINARY);
 	w->binary.repeats_stacks = true;

@@ -5,6 +5,12 @@
 
 #include "base/random.h"
 
+/* From 0 up to, but not including, 1. */
+static inline double random_unit(struct random *r)
+{
+	return (double)(random_next(r) >> 11) * 0x1p-53;
+}
+
 static inline double noise_normal(struct random *r)
 {
 	double radius = sqrt(-2 * log(1 - random_unit(r)));

@@ -53,6 +53,23 @@ test_an_offer_of_binary_ends_with_its_reader() {
 		{ pdecode - absent --fields '' 2>/dev/null || touch gone && cat; } | cmp - "$FIXTURE/whole"
 }
 
+test_two_writers_at_once_do_not_mix_their_tables() {
+	mkfifo a b joined
+	pdecode --fields name <joined >out &
+	exec 5>joined
+	wait_for grep -q "POSIX.*:$(stat -c %i joined) " /proc/locks
+	pdecode a >&5 &
+	pdecode b >&5 &
+	exec 3>a 4>b 5>&-
+	for turn in 3:one 4:two 3:one; do
+		printf 'mark\tname=%s\n' "${turn#*:}" >&"${turn%:*}"
+		echo "${turn#*:}" >>want
+		wait_for cmp -s out want
+	done
+	exec 3>&- 4>&-
+	wait
+}
+
 test_the_encoding_may_change_in_mid_stream() {
 	seq 100000 | awk '{ printf "mark\tname=%0100d\n", $1 }' >in
 	pdecode in | { read -r _ && pdecode; } | tail -n +2 | cmp - in
@@ -72,6 +89,15 @@ test_text_as_people_type_and_save_it() {
 	expect_eq "$({ printf '\xef\xbb\xbf' && cat typed; } | pdecode)" "$want"
 	expect_eq "$(iconv -f UTF-8 -t UTF-16 typed | pdecode)" "$want"
 	expect_eq "$(printf 'sample\tstack=0x1; 0x2 \tustack=YQ== ' | pdecode --fields stack,ustack)" $'0x1;0x2\tYQ=='
+}
+
+test_an_odd_end_of_line_is_named() {
+	tr '\n' '\r' <"$FIXTURE/whole" >in
+	expect_status 2 pdecode in
+	expect_grep 'CR alone' err
+	head -c -1 "$FIXTURE/whole" >in
+	expect_status 2 pdecode in
+	expect_grep 'with a newline' err
 }
 
 test_bad_input_is_named_by_file_and_line() {

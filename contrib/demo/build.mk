@@ -1,4 +1,4 @@
-# make demo: profiles a small program, prints the report and draws the flame graph.
+# make demo: profiles a small program, prints the report and writes the page.
 # SUDO=sudo captures as root.
 
 $O/demo/primes: contrib/demo/primes.c
@@ -10,9 +10,10 @@ demo: SHELL := bash
 demo: .SHELLFLAGS := -o pipefail -c
 demo: export PATH := $(abspath $O/bin):$(PATH)
 demo: all $O/demo/primes
-	$(if $(SUDO),$(SUDO) $O/bin/)pcapture -- $O/demo/primes | pbuildid -o $O/demo/primes.pp
+	$(if $(SUDO),$(SUDO) $O/bin/)pcapture -- $O/demo/primes | pbuildid --lines -o $O/demo/primes.pp
 	presult report $O/demo/primes.pp --limit 10
 	presult report $O/demo/primes.pp -o $O/demo/flame.svg
-	@echo 'Open $O/demo/flame.svg in a browser. To run the tools: export PATH=$(abspath $O/bin):$$PATH'
+	presult report $O/demo/primes.pp -q --embed-source -o $O/demo/report.html
+	@echo 'Open $O/demo/report.html in a browser. To run the tools: export PATH=$(abspath $O/bin):$$PATH'
 
 .PHONY: demo

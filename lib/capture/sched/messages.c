@@ -92,6 +92,10 @@ static struct error *put_wait(const struct record *carrier, const struct stack_m
 	record_set_text(&rec, F_DIR, "in");
 	if (m->sampled)
 		record_set_str(&rec, F_SAMPLED, list_phases(m->sampled, &phases));
+
+	/* A new thread's stack is empty, whatever the code that it starts in may think. */
+	if (!m->waits && record_i64(carrier, F_PID) != record_i64(carrier, F_TID))
+		stack->memory.len = stack->user.len = 0;
 	task_stack_describe(stack, &rec);
 	task_stack_describe_lock(stack, &rec);
 	err = phases.failed ? error_nomem() : sink_put(out, &rec);

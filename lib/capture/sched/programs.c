@@ -275,14 +275,14 @@ static void emit_switch_out(struct sched_programs *p)
 static void emit_switch_in(struct sched_programs *p)
 {
 	struct assembler *a = &p->tracer.code;
-	struct jump_label long_wait = new_label(a), due = new_label(a);
+	struct jump_label first_wait = new_label(a), long_wait = new_label(a), due = new_label(a);
 
 	op_load(a, R8, ARGUMENT(R6, 2));
 	emit_slot(p, R8, THE_END);
 	op_load(a, R9, SLOT(phase));
-	op_if(a, R9, BPF_JEQ, PHASE_NONE, THE_END);
 	op_store_imm(a, SLOT(phase), PHASE_NONE);
 	emit_threshold(p);
+	op_if(a, R9, BPF_JEQ, PHASE_NONE, first_wait);
 	emit_if_long(a, SLOT(began), long_wait);
 	emit_count_down(a);
 	op_load(a, R1, SLOT(sampled));
@@ -291,6 +291,12 @@ static void emit_switch_in(struct sched_programs *p)
 	op_reg(a, BPF_DIV, R2, R1);
 	op_reg(a, BPF_MOV, R9, R2);
 	op_goto(a, due);
+
+	/* Nothing has timed the first wait of a new thread, so it gets a stack while all do. */
+	place_label(a, first_wait);
+	op_load(a, R9, LOCAL(threshold));
+	op_if(a, R9, BPF_JEQ, 0, due);
+	op_goto(a, THE_END);
 
 	place_label(a, long_wait);
 	op_store_imm(a, SLOT(sampled), 0);

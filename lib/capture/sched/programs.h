@@ -37,7 +37,7 @@ struct stack_message {
 	struct sched_message head;
 	uint32_t pid;	  /* from the iterator */
 	uint32_t sampled; /* a bit for each phase that a short wait was picked for */
-	uint64_t waits;	  /* about how many it stands for */
+	uint64_t waits;	  /* about how many it stands for; 0 for the first of a new task */
 	int32_t kernel_bytes, user_bytes; /* or a negated errno */
 	uint64_t regs[PT_REGS_WORDS];
 	uint64_t kernel[KERNEL_FRAMES_MAX];

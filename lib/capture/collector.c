@@ -93,12 +93,14 @@ static struct error *add_waits(struct collector *c, const struct run_status *run
 
 	if (!vec_push(&c->command, command))
 		return error_nomem();
-	TRY(sched_addon_new(opts, pids, &c->probes, s->setup_diag, &addon));
+
+	/* Its filter comes after that of the next, so as to see the stacks of waits. */
+	if (opts->latency.len)
+		TRY(latency_addon_new(&opts->latency, pids,
+				      watches_command(opts) ? run->argv : NULL, s->setup_diag,
+				      &addon));
 	TRY(adopt_addon(c, addon));
-	if (!opts->latency.len)
-		return NULL;
-	TRY(latency_addon_new(&opts->latency, pids, watches_command(opts) ? run->argv : NULL,
-			      s->setup_diag, &addon));
+	TRY(sched_addon_new(opts, pids, &c->probes, s->setup_diag, &addon));
 	return adopt_addon(c, addon);
 }
 

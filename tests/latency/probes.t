@@ -47,6 +47,15 @@ test_threads_children_and_libraries() {
 	expect_eq "$(counts)" 'handle 20 in_library 2 0'
 }
 
+test_samples_within_a_probe_belong_to_the_function() {
+	need_probes
+	timed --latency in_library -F 10000 -- "$FIXTURE/calls" busy
+	expect_eq "$(counts)" 'in_library 10000 0'
+	pbuildid -q --no-inline raw >named
+	expect_grep 'frames=.*main;in_library' named
+	refute_grep 'frames=.*\[uprobes\]' named
+}
+
 test_a_call_that_longjmp_leaves_is_unknown() {
 	need_probes
 	timed --latency may_escape -- "$FIXTURE/calls" escapes

@@ -5,6 +5,7 @@
 
 #include "capture/latency/calls.h"
 #include "capture/latency/placer.h"
+#include "task/scrub.h"
 
 #define MESSAGES "probes"
 
@@ -17,6 +18,7 @@ struct latency_addon {
 	struct probe_plan plan;
 	struct probe_placer placer;
 	struct call_pairer calls;
+	struct idmap last_hits; /* by thread, the address of the probe that it last hit */
 	struct sink side;
 	bool before_exec; /* of the command, which is still a piece of us */
 	bool denied;
@@ -37,11 +39,38 @@ static struct error *take_hit(struct latency_addon *l, const struct record *carr
 	if (l->before_exec || raw.len < sizeof(hit))
 		return NULL;
 	memcpy(&hit, raw.ptr, sizeof(hit));
+	if (!idmap_put(&l->last_hits, (uint64_t)record_i64(carrier, F_TID),
+		       (void *)(uintptr_t)hit.ip)) /* NOLINT */
+		return error_nomem();
 	site = placer_site(&l->placer, hit.cookie);
 	if (site->roles & SITE_ENTRY && site->function->jumps_out)
 		TRY(placer_cover(&l->placer, site->function, record_i64(carrier, F_PID), hit.top,
 				 record_u64(carrier, F_TIME), &covered));
 	return calls_take_hit(&l->calls, carrier, site, &hit, covered);
+}
+
+static void replace_address(struct addrs addrs, uint64_t old, uint64_t new)
+{
+	for (size_t i = 0; i < addrs.len; i++)
+		if (addrs.at[i] == old)
+			((uint64_t *)addrs.at)[i] = new;
+}
+
+/* A probed instruction runs in a slot of a page of the kernel's, where nothing can be unwound. */
+static void move_out_of_slot(struct latency_addon *l, struct record *sample)
+{
+	enum { SLOT_SIZE = 128 };
+	uint64_t probe = (uintptr_t)idmap_get(&l->last_hits, (uint64_t)record_i64(sample, F_TID));
+	struct callchain stack = callchain_of(sample);
+	uint64_t ip = stack.nuser ? stack.addrs.at[stack.nuser - 1] : 0;
+	const struct mapping *map = machine_find(l->placer.machine, record_i64(sample, F_PID), ip);
+
+	if (!probe || !map || !str_is(map->image->path, "[uprobes]"))
+		return;
+	replace_address(record_addrs(sample, F_STACK), ip, probe + ip % SLOT_SIZE);
+	replace_address(record_addrs(sample, F_REGS), ip, probe + ip % SLOT_SIZE);
+	if (record_u64(sample, F_IP) == ip)
+		record_set_u64(sample, F_IP, probe + ip % SLOT_SIZE);
 }
 
 static struct error *put(void *ctx, struct record *rec)
@@ -50,8 +79,12 @@ static struct error *put(void *ctx, struct record *rec)
 
 	if (rec->type == REC_SAMPLE && str_is(record_str(rec, F_EVENT), MESSAGES))
 		return take_hit(l, rec);
-	if (rec->type == REC_EXIT || record_u64(rec, F_EXEC))
+	if (rec->type == REC_SAMPLE)
+		move_out_of_slot(l, rec);
+	if (rec->type == REC_EXIT || record_u64(rec, F_EXEC)) {
 		calls_forget_thread(&l->calls, record_i64(rec, F_TID));
+		idmap_remove(&l->last_hits, (uint64_t)record_i64(rec, F_TID));
+	}
 	if (rec->type == REC_LOST || rec->type == REC_SCHED)
 		calls_forget_all(&l->calls);
 	l->before_exec &= rec->type != REC_COMM;
@@ -129,8 +162,9 @@ static void latency_free(struct addon *a)
 	struct latency_addon *l = latency_of(a);
 
 	calls_release(&l->calls);
+	idmap_release(&l->last_hits);
 	placer_release(&l->placer);
-	plan_release(&l->plan);
+	probe_plan_release(&l->plan);
 	free(l);
 }
 
@@ -142,7 +176,7 @@ static struct error *set_up(struct latency_addon *l, const strvec *requests,
 	TRY(argv ? files_add_command(&l->plan.files, argv) :
 		   files_add_processes(&l->plan.files, l->placer.pids));
 	vec_for_each(request, requests)
-		TRY(plan_add(&l->plan, *request));
+		TRY(probe_plan_add(&l->plan, *request));
 	err = error_at(placer_open(&l->placer), "no call will be timed");
 	l->denied = err && (err->errnum == EPERM || err->errnum == EACCES);
 	if (l->denied) {

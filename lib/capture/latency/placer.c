@@ -113,7 +113,7 @@ static uint64_t place_late(struct probe_placer *p, const struct timed_function *
 
 	if (!map || !map->executable || map->image->kernel)
 		return UINT64_MAX;
-	if (plan_has_site(p->plan, map->image->path, offset))
+	if (probe_plan_has_site(p->plan, map->image->path, offset))
 		return 1;
 	if (p->late_links >= LATE_LINKS_MAX)
 		return UINT64_MAX;

@@ -18,10 +18,10 @@ struct probe_placer {
 	const pidvec *pids;
 
 	struct uprobes uprobes;
-	bool missed_children; /* some may have run for a while without all their probes */
+	struct machine *machine; /* as the records so far leave it */
+	bool missed_children;	 /* some may have run for a while without all their probes */
 
 	/* Private. */
-	struct machine *machine;
 	VEC(const struct probed_file *) shared;
 	struct strmap covered; /* since when each return address has had a probe */
 	size_t late_links;

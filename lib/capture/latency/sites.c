@@ -50,7 +50,7 @@ static struct error *add_site(struct probe_plan *p, struct probed_file *file, ui
 	return NULL;
 }
 
-bool plan_has_site(const struct probe_plan *p, struct str path, uint64_t offset)
+bool probe_plan_has_site(const struct probe_plan *p, struct str path, uint64_t offset)
 {
 	const struct strmap_entry *file = strmap_find(&p->files.by_path, path);
 	const struct site_key key = { file ? file->ptr : NULL, offset };
@@ -301,7 +301,7 @@ static struct error *search_files(struct probe_plan *p, const char *file_name,
 			 file_name ? "" : ", or need SYMBOL@FILE");
 }
 
-struct error *plan_add(struct probe_plan *p, const char *request)
+struct error *probe_plan_add(struct probe_plan *p, const char *request)
 {
 	const char *at = strchr(request, '@');
 	struct function_search search = { .name = at ? str_span(request, at) : str_from(request) };
@@ -315,7 +315,7 @@ struct error *plan_add(struct probe_plan *p, const char *request)
 	return error_at(err, "--latency %s", request);
 }
 
-void plan_release(struct probe_plan *p)
+void probe_plan_release(struct probe_plan *p)
 {
 	files_release(&p->files);
 	vec_release(&p->functions);

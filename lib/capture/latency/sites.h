@@ -46,9 +46,9 @@ struct probe_plan {
 };
 
 /* Adds the functions that @request, SYMBOL or SYMBOL@FILE, names in `files`, and their sites. */
-struct error *plan_add(struct probe_plan *p, const char *request);
+struct error *probe_plan_add(struct probe_plan *p, const char *request);
 
 /* Is there a site at @offset in the file that processes know as @path? */
-bool plan_has_site(const struct probe_plan *p, struct str path, uint64_t offset);
+bool probe_plan_has_site(const struct probe_plan *p, struct str path, uint64_t offset);
 
-void plan_release(struct probe_plan *p);
+void probe_plan_release(struct probe_plan *p);

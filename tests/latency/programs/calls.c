@@ -108,6 +108,8 @@ int main(int argc, char **argv)
 	}
 	while (!strcmp(scene, "each-line") && getchar() == '\n')
 		sink += handle(0) + in_library(0);
+	for (int i = 0; i < 10000 && !strcmp(scene, "busy"); i++)
+		sink += in_library(i);
 	if (!strcmp(scene, "family"))
 		in_family();
 	if (!strcmp(scene, "escapes"))

@@ -16,14 +16,17 @@ need_unprivileged_sampling() {
 	[[ $(</proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip 'perf_event_paranoid is not 2'
 }
 
-waits() { pctxsw -q --off-cpu "$@" | pbuildid -q --text >named; }
+# With one cache, the C library's debug information is read only once.
+waits() { pctxsw -q --off-cpu "$@" | XDG_CACHE_HOME=$FIXTURE/cache pbuildid -q --text >named; }
+
+sum() { awk '{ n += $1 } END { printf "%.0f", n }'; }
 
 # ms REGEX...: the length of the waits in `named` that match them all.
 ms() {
 	local samples regex
 	samples=$(grep ^sample named)
 	for regex; do samples=$(grep -E -- "$regex" <<<"$samples" || true); done
-	field sample period <<<"$samples" | awk '{ n += $1 } END { printf "%d", n / 1e6 }'
+	echo $(($(field sample period <<<"$samples" | sum) / 1000000))
 }
 
 in_function() { echo "frames=([^	]*;)?$1(;|	)"; }
@@ -65,7 +68,8 @@ test_running_and_waiting_make_up_the_life() {
 
 test_the_line_of_a_wait_is_the_programs() {
 	need_wakeups
-	pctxsw --off-cpu "$FIXTURE/raw" | pbuildid -q --lines | presult report -f tsv --by line >out
+	pctxsw --off-cpu "$FIXTURE/raw" | pbuildid -q --lines |
+		presult report -f tsv --by line --where state=blocked >out
 	line=$(grep -n 'nanosleep(' "$HERE/programs/sleeper.c" | cut -d: -f1)
 	sed -n 2p out | grep -q "sleeper.c:$line	"
 }
@@ -135,15 +139,15 @@ test_an_outsider_that_wakes_is_not_looked_into() {
 }
 
 test_waiting_for_a_cpu_is_not_blocked() {
-	need_root
+	need_wakeups
+	chrt -f 1 true || skip 'may not run a real-time thread'
 	for how in --quiet --no-bpf; do
-		pcapture -q "$how" --switch -o raw -- taskset -c "$(first_cpu)" "$FIXTURE/waiters" starve ||
-			skip 'may not run a real-time thread'
-		pctxsw -q --summary -f tsv raw >summary
-		delay=$(column longest_delay <summary | tail -n 1)
-		expect_between 90000000 "$delay" 1e12
-		waits raw
-		expect_between 90 "$(ms 'state=(runnable|preempted)' "tid=$(column tid <summary | tail -n 1)	")" 1e6
+		pcapture -q "$how" --switch -o raw -- \
+			taskset -c "$(first_cpu)" "$FIXTURE/waiters" starve >delay
+		pctxsw -q --off-cpu --text raw >named
+		tid=$(field fork tid named)
+		expect_between "$(($(<delay) * 8 / 10))" "$(ms "	tid=$tid	" 'state=[^b]')" 1e6
+		expect_between 1 "$(ms "	tid=$tid	" state=blocked)" 1e6
 	done
 }
 
@@ -158,10 +162,8 @@ test_a_flood_of_waits_is_small_exact_and_fair() {
 		expect_between 20000 "$(column switches <summary | head -n 1)" 1e6
 
 		waits raw
-		expect_eq "$(field sample period named | awk '{ n += $1 } END { printf "%.0f", n }')" \
-			"$(awk 'NR > 1 { n += $4 + $5 + $10 } END { printf "%.0f", n }' summary |
-				awk -v doubt="$(grep state=waiting named | field sample period | paste -sd+)" \
-					'{ k = split(doubt, d, "+"); while (k) $1 += d[k--]; printf "%.0f", $1 }')"
+		expect_eq "$(field sample period named | sum)" \
+			"$(tail -n +2 summary | cut -f 4-6,10 | tr '\t' '\n' | sum)"
 		longer=$(ms ask_longer) brief=$(ms ask_briefly)
 		expect_between -15 "$((100 * longer / (longer + brief) - $(<share)))" 15
 		expect_eq "$(grep -v count= named | grep -c 'state=blocked.*pause_once')" 4

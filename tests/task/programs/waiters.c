@@ -83,21 +83,26 @@ FUNCTION int await_input(void)
 	return epoll_wait(epoll, &event, 1, -1) == 1 ? 0 : errno;
 }
 
+static long long woken_at;
+
+/* Prints how long it took from its wake-up until it ran, in milliseconds. */
 FUNCTION void *starve(void *unused)
 {
 	char byte;
 
 	calls += (int)read(there[0], &byte, 1);
+	printf("%lld\n", (now(CLOCK_MONOTONIC) - woken_at) / 1000000);
 	usleep(60000);
 	return unused;
 }
 
-/* On one CPU, the thread that it wakes cannot run for 100 ms. */
+/* On one CPU, the thread that it wakes cannot run for 100 ms, or until the kernel takes pity. */
 FUNCTION void *hog(void *unused)
 {
 	usleep(50000);
 	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 }))
 		_exit(77);
+	woken_at = now(CLOCK_MONOTONIC);
 	calls += (int)write(there[1], "", 1);
 	spin(100000000);
 	return unused;

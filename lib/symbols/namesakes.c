@@ -180,22 +180,22 @@ struct error *namesakes_put_name(struct namesakes *n, const struct symbol *symbo
 }
 
 struct error *namesakes_put_inlined(struct namesakes *n, const char *name, struct str file,
-				    struct buf *out, bool *foreign)
+				    struct buf *out, enum name_owner *match)
 {
 	struct namesake_search search;
 	const struct symbol *other;
 	bool overloaded = false;
 
-	*foreign = false;
+	*match = SYMBOLS_NONE;
 	TRY(search_start(n, str_from(name), &search));
 	while ((other = search_next(&search))) {
 		if (!same_signature(n, str_from(name), symbol_name(other))) {
 			overloaded = true;
 		} else if (!owning_file(other) || str_eq(file_name(n, other->file), file)) {
-			*foreign = false;
+			*match = SYMBOLS_OWN;
 			return namesakes_put_name(n, other, out);
 		} else {
-			*foreign = true;
+			*match = SYMBOLS_FOREIGN;
 		}
 	}
 	(overloaded ? demangle_signature : demangle)(out, str_from(name));

@@ -26,11 +26,14 @@ struct namesakes {
 /* Appends the name of @symbol, which is in the table. */
 struct error *namesakes_put_name(struct namesakes *n, const struct symbol *symbol, struct buf *out);
 
+/* Which symbols go by a name: none, its own, or only static functions of other files. */
+enum name_owner { SYMBOLS_NONE, SYMBOLS_OWN, SYMBOLS_FOREIGN };
+
 /*
  * The same for a function that was inlined in the source @file, and has or would have a symbol
- * called @name. Sets *@foreign if only the static functions of other files go by the result.
+ * called @name.
  */
 struct error *namesakes_put_inlined(struct namesakes *n, const char *name, struct str file,
-				    struct buf *out, bool *foreign);
+				    struct buf *out, enum name_owner *match);
 
 void namesakes_release(struct namesakes *n);

@@ -65,6 +65,20 @@ test_inlined_static_is_not_taken_for_another_files() {
 	expect_eq "$(names_in app step)" 'step|step (a.c)'
 }
 
+test_statics_that_are_only_inlined() {
+	local compiler file
+	echo 'static inline void shared(volatile int *v) { *v *= 3; }' >common.h
+	for file in a b; do
+		echo "#include \"common.h\"
+			static void step(volatile int *v) { ++*v; }
+			void $file(volatile int *v) { step(v), shared(v); }" >$file.c
+	done
+	for compiler in gcc g++; do
+		$compiler -O2 -g -shared -o lib.so a.c b.c
+		expect_eq "$(names_in lib.so 'step|shared')" 'shared|step (a.c)|step (b.c)'
+	done
+}
+
 test_inlined_lambdas_keep_their_names_when_lines_move() {
 	local first
 	cat >app.cc <<-EOF

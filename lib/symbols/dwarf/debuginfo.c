@@ -8,6 +8,9 @@
 #include "symbols/dwarf/attribute.h"
 #include "symbols/dwarf/unique-name.h"
 
+/* In a larger file, to look through every unit would take longer than naming most profiles. */
+#define SURVEYED_MAX (512 * KIB)
+
 struct unit_slot {
 	uint64_t offset;	   /* of its header */
 	struct compile_unit *unit; /* NULL until it is hit */
@@ -17,7 +20,8 @@ struct debuginfo {
 	struct dwarf_file file;
 	struct elf_file *alt_file; /* what dwz moved out, or NULL */
 	struct dwarf_session alt;
-	struct namesakes *symbols;
+	struct known_names names;
+	bool surveyed;
 
 	struct idmap slots; /* by offset */
 	struct spans slot_spans;
@@ -90,7 +94,7 @@ struct error *debuginfo_open(const struct locator *locator, const struct image *
 		return error_nomem();
 	d->file.file = f;
 	d->file.split = (struct split_source){ locator, image, .skeletons = &d->file.session };
-	d->symbols = symbols;
+	d->names.symbols = symbols;
 	err = dwarf_file_excuse(&d->file, begin(d, locator));
 	if (err)
 		debuginfo_free(d);
@@ -111,6 +115,7 @@ void debuginfo_free(struct debuginfo *d)
 	}
 	idmap_release(&d->slots);
 	idmap_release(&d->callee_names);
+	strmap_release(&d->names.inlined);
 	spans_release(&d->slot_spans);
 	buf_release(&d->scratch);
 	split_source_release(&d->file.split);
@@ -171,14 +176,22 @@ static struct error *load_unit(struct debuginfo *d, struct unit_slot *slot)
 	return slot->unit ? NULL : error_nomem();
 }
 
+static struct error *need_all_units(struct debuginfo *d)
+{
+	if (d->all_units || !d->file.session.dwarf)
+		return NULL;
+	d->all_units = true;
+	TRY(dwarf_file_excuse(&d->file, add_unlisted_units(d)));
+	spans_sort(&d->slot_spans);
+	return NULL;
+}
+
 static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct compile_unit **out)
 {
 	struct unit_slot *slot = spans_find(&d->slot_spans, addr);
 
-	if (!slot && !d->all_units && d->file.session.dwarf) {
-		d->all_units = true;
-		TRY(dwarf_file_excuse(&d->file, add_unlisted_units(d)));
-		spans_sort(&d->slot_spans);
+	if (!slot) {
+		TRY(need_all_units(d));
 		slot = spans_find(&d->slot_spans, addr);
 	}
 	if (slot && !slot->unit)
@@ -187,11 +200,31 @@ static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct compil
 	return NULL;
 }
 
+/* Split units are left out: their size is not known before they are opened. */
+static struct error *survey_names(struct debuginfo *d)
+{
+	d->surveyed = true;
+	if (sections_debug(d->file.session.plain, "info").len > SURVEYED_MAX)
+		return NULL;
+	TRY(need_all_units(d));
+	idmap_for_each(entry, &d->slots) {
+		struct unit_slot *slot = entry->value;
+
+		if (!slot->unit)
+			TRY(dwarf_file_excuse(&d->file, load_unit(d, slot)));
+		if (slot->unit && !unit_is_skeleton(&slot->unit->die))
+			TRY(unique_name_survey(&d->names, slot->unit));
+	}
+	return NULL;
+}
+
 static struct error *keep_name(struct debuginfo *d, struct compile_unit *u, Dwarf_Die *die,
 			       struct str *out)
 {
+	if (!d->surveyed)
+		TRY(survey_names(d));
 	buf_clear(&d->scratch);
-	TRY(unique_name(u, d->symbols, die, &d->scratch));
+	TRY(unique_name(&d->names, u, die, &d->scratch));
 	*out = arena_str(&d->file.arena, buf_str(&d->scratch));
 	return out->ptr ? NULL : error_nomem();
 }

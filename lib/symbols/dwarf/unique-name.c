@@ -86,24 +86,67 @@ static bool is_rust(struct compile_unit *u)
 	return dwarf_srclang(&u->top) == DW_LANG_Rust;
 }
 
-struct error *unique_name(struct compile_unit *u, struct namesakes *symbols, Dwarf_Die *die,
+static bool is_static(Dwarf_Die *die)
+{
+	return !die_attribute(die, DW_AT_external, &(Dwarf_Attribute){ 0 });
+}
+
+static struct error *count_inlined(struct strmap *names, struct compile_unit *u, struct buf *name)
+{
+	Dwarf_Die die;
+
+	vec_for_each(offset, &u->defined) {
+		struct strmap_entry *entry;
+
+		if (!dwarf_offdie(dwarf_cu_getdwarf(u->top.cu), *offset, &die) ||
+		    !dwarf_hasattr(&die, DW_AT_inline) || !is_static(&die))
+			continue;
+		TRY(unit_need_lines(u));
+		if (!is_in_source(u, &die))
+			continue;
+		buf_clear(name);
+		die_put_name(name, &die);
+		entry = strmap_intern(names, buf_str(name), NULL);
+		if (!entry)
+			return error_nomem();
+		entry->ptr = entry->ptr && entry->ptr != u ? (void *)names : u;
+	}
+	return buf_error(name);
+}
+
+struct error *unique_name_survey(struct known_names *known, struct compile_unit *u)
+{
+	struct buf name = { 0 };
+	struct error *err = unit_need_functions(u);
+
+	if (!err)
+		err = count_inlined(&known->inlined, u, &name);
+	buf_release(&name);
+	return err;
+}
+
+struct error *unique_name(struct known_names *known, struct compile_unit *u, Dwarf_Die *die,
 			  struct buf *out)
 {
 	const char *linkage = is_rust(u) ? NULL : die_linkage_name(die);
-	bool may_be_overloaded = !is_rust(u) && die_has_scopes(die), foreign = false;
+	bool may_be_overloaded = !is_rust(u) && die_has_scopes(die), needs_file;
+	enum name_owner match = SYMBOLS_NONE;
+	const struct strmap_entry *inlined;
 
 	if (linkage)
-		TRY(namesakes_put_inlined(symbols, linkage, source_of(u), out, &foreign));
+		TRY(namesakes_put_inlined(known->symbols, linkage, source_of(u), out, &match));
 	else
 		die_put_name(out, die);
-	if (!out->len || (!foreign && !may_be_overloaded))
+	inlined = match == SYMBOLS_NONE ? strmap_find(&known->inlined, buf_str(out)) : NULL;
+	needs_file = match == SYMBOLS_FOREIGN || (inlined && inlined->ptr == &known->inlined);
+	if (!out->len || (!needs_file && !may_be_overloaded))
 		return buf_error(out);
 	TRY(unit_need_lines(u));
 	if (!is_in_source(u, die))
 		return buf_error(out);
 	if (may_be_overloaded)
 		TRY(mark_if_overloaded(u, die, out));
-	if (foreign && !die_attribute(die, DW_AT_external, &(Dwarf_Attribute){ 0 }))
+	if (needs_file && is_static(die))
 		buf_printf(out, " (%.*s)", STR_ARG(source_of(u)));
 	return buf_error(out);
 }

@@ -82,17 +82,26 @@ static struct error *find_top(struct compile_unit *u)
 	return NULL;
 }
 
+static struct error *search_further(struct compile_unit *u)
+{
+	if (u->coverage++ == COVERS_NOTHING)
+		TRY(dwarf_file_excuse(u->file, find_top(u)));
+	u->functions.all.len = u->defined.len = 0;
+	if (u->top.addr)
+		TRY(add_functions(u, &u->top, 0));
+	spans_sort(&u->functions);
+	return NULL;
+}
+
+struct error *unit_need_functions(struct compile_unit *u)
+{
+	return u->coverage == COVERS_NOTHING ? search_further(u) : NULL;
+}
+
 struct error *unit_function_at(struct compile_unit *u, uint64_t addr, const struct span **out)
 {
-	if (u->coverage == COVERS_NOTHING)
-		TRY(dwarf_file_excuse(u->file, find_top(u)));
-	while (!(*out = spans_at(&u->functions, addr)) && u->coverage != COVERS_ALL) {
-		u->coverage++;
-		u->functions.all.len = u->defined.len = 0;
-		if (u->top.addr)
-			TRY(add_functions(u, &u->top, 0));
-		spans_sort(&u->functions);
-	}
+	while (!(*out = spans_at(&u->functions, addr)) && u->coverage != COVERS_ALL)
+		TRY(search_further(u));
 	return NULL;
 }
 

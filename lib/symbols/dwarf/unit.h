@@ -57,6 +57,9 @@ struct compile_unit {
 struct error *unit_add_ranges(struct compile_unit *u, Dwarf_Die *die, struct spans *spans,
 			      void *value);
 
+/* Fills in `top`, `functions` and `defined`, unless that is done. */
+struct error *unit_need_functions(struct compile_unit *u);
+
 /* *@out is NULL, or a range that holds @addr and has a dwarf_function as its value. */
 struct error *unit_function_at(struct compile_unit *u, uint64_t addr, const struct span **out);
 

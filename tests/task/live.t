@@ -157,9 +157,9 @@ test_a_flood_of_waits_is_small_exact_and_fair() {
 		pcapture -q "$how" --switch --text -F 1 -o raw -- \
 			taskset -c "$(first_cpu)" "$FIXTURE/waiters" flood >share
 		expect_eq "$(field end lost raw)" 0
-		expect_between 1 "$(grep -c ^sample raw)" 10000
+		expect_between 1 "$(grep -c ^sample raw)" 8000
 		pctxsw -q --summary -f tsv raw >summary
-		expect_between 20000 "$(column switches <summary | head -n 1)" 1e6
+		expect_between 12000 "$(column switches <summary | head -n 1)" 1e6
 
 		waits raw
 		expect_eq "$(field sample period named | sum)" \

@@ -146,10 +146,12 @@ static struct error *find_stub(struct probe_plan *p, const struct probed_file *f
 	return NULL;
 }
 
-/* The kernel cannot probe an instruction with a lock or a segment prefix. */
+/* The kernel cannot probe an instruction with a lock or a segment prefix, which may follow 0x66. */
 static bool is_probeable(struct str code)
 {
-	return code.len && !memchr("\xf0\x26\x2e\x36\x3e\x66", code.ptr[0], 6);
+	static const uint8_t prefixes[] = { 0xf0, 0x26, 0x2e, 0x36, 0x3e, 0x66 };
+
+	return code.len && !memchr(prefixes, code.ptr[0], sizeof(prefixes));
 }
 
 static struct error *find_calls(struct probe_plan *p, struct probed_file *file, uint64_t start,

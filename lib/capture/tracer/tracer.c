@@ -91,6 +91,7 @@ static uint32_t find_type(struct tracer *t, const char *name, uint32_t kind)
 }
 
 /* A kernel with a random layout wraps the members in a struct without a name. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static bool find_member(const struct btf *btf, uint32_t id, const char *name, struct bpf_memory *at)
 {
 	const struct btf_type *type = btf__type_by_id(btf, id);

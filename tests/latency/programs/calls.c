@@ -6,7 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FUNCTION __attribute__((noipa))
+/* Being weak, it is neither inlined nor reasoned about. */
+#define FUNCTION __attribute__((weak, noinline))
 
 int in_library(int n);
 
@@ -26,6 +27,7 @@ FUNCTION int handle(int request)
 	return sink + request;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 FUNCTION void recurse(int depth)
 {
 	if (depth)

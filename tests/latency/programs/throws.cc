@@ -2,18 +2,21 @@
 namespace shop
 {
 struct Till {
-	__attribute__((noipa)) int charge(int n)
-	{
-		if (n % 3 == 0)
-			throw n;
-		return n;
-	}
-
-	__attribute__((noipa)) int charge(double)
-	{
-		return 0;
-	}
+	int charge(int n);
+	int charge(double amount);
 };
+
+__attribute__((weak)) int Till::charge(int n)
+{
+	if (n % 3 == 0)
+		throw n;
+	return n;
+}
+
+__attribute__((weak)) int Till::charge(double amount)
+{
+	return amount > 1;
+}
 } // namespace shop
 
 int main()

@@ -108,7 +108,7 @@ FUNCTION void *hog(void *unused)
 	return unused;
 }
 
-enum { ROUNDS = 10000 };
+enum { ROUNDS = 6000 };
 
 /* Answers each byte after as many microseconds as it says. */
 FUNCTION void *answer(void *unused)

@@ -8,7 +8,7 @@ static bool starts_address(struct str rest)
 void java_put_class(struct buf *out, struct str name)
 {
 	for (; name.len && !starts_address(name); name = str_skip(name, 1))
-		buf_putc(out, name.ptr[0] == '/' ? '.' : name.ptr[0]);
+		buf_add(out, name.ptr[0] == '/' ? "." : name.ptr, 1);
 }
 
 static struct str take_type(struct str *signature)

@@ -28,6 +28,8 @@
 	ROW(format_perf_stat)        \
 	ROW(format_github_action)    \
 	ROW(format_bencher)          \
+	ROW(format_pprof)            \
+	ROW(format_folded)           \
 	ROW(format_oeqa)             \
 	ROW(format_csv)
 
@@ -59,9 +61,13 @@ static struct error *build_tree(void *builder, const struct json_event *event)
 static struct error *probe_pieces(struct result_file *file, struct json_parser *parser,
 				  struct json_builder *tree, struct str text)
 {
-	for (size_t step = JSON_STEP; text.len; step *= 2) {
-		struct str piece = { text.ptr, MIN(text.len, step) };
-		struct error *err = json_parser_feed(parser, piece);
+	for (size_t fed = 0, end = JSON_STEP; fed < text.len; fed = end, end *= 2) {
+		struct error *err;
+
+		blank_non_numbers(
+			(struct str){ text.ptr, MIN(text.len, end + strlen("-Infinity")) });
+		err = json_parser_feed(parser,
+				       str_span(text.ptr + fed, text.ptr + MIN(text.len, end)));
 
 		/* If a format knows broken JSON, its reader will say what is wrong. */
 		if (ask_probes(file, (struct file_head){ .json = tree->root })) {
@@ -69,7 +75,6 @@ static struct error *probe_pieces(struct result_file *file, struct json_parser *
 			break;
 		}
 		TRY(err);
-		text = str_skip(text, piece.len);
 	}
 	return NULL;
 }
@@ -83,8 +88,6 @@ static struct error *identify_json(struct result_file *file, struct str text, bo
 	struct error *err;
 
 	text = arena_str(&arena, text);
-	if (text.ptr)
-		blank_non_numbers(text);
 	err = parser && text.ptr ? probe_pieces(file, parser, &tree, text) : error_nomem();
 	*kind = json_looks_like_results(tree.root) ? FILE_UNREADABLE : FILE_MARKUP;
 	if (!err && whole && !file->format && (err = json_parser_finish(parser)))

@@ -9,7 +9,7 @@ enum { STRIDES_FOR_A_LENGTH = 200 };
 /* A sample that came while the start of its run was not yet known. */
 struct early_sample {
 	struct stack *stack;
-	uint64_t time, period;
+	uint64_t time, period, count;
 	bool is_span;
 };
 
@@ -60,7 +60,7 @@ static struct error *charge(struct measured *m, const struct early_sample *s)
 {
 	if (unlikely(m->charged.call))
 		TRY(m->charged.call(m->charged.ctx, s->stack, s->time, s->period));
-	return profile_charge(&m->profile, m->run, s->stack, (struct tally){ 1, s->period });
+	return profile_charge(&m->profile, m->run, s->stack, (struct tally){ s->count, s->period });
 }
 
 /* Of a wait, only the part within --time counts. */
@@ -196,7 +196,8 @@ static struct error *add_sample(struct measured *m, const struct record *rec, bo
 {
 	const struct time_range *range = &m->selection->time;
 	bool too_early = !m->origin_is_settled && (range->from.relative || range->to.relative);
-	struct early_sample s = { NULL, record_u64(rec, F_TIME), sample_period(rec), false };
+	struct early_sample s = { NULL, record_u64(rec, F_TIME), sample_period(rec),
+				  sample_count(rec), false };
 	struct sampled_event *event;
 
 	TRY(profile_notice(&m->profile, rec, &event));

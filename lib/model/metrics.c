@@ -76,6 +76,8 @@ static struct error *read_metric(const struct record *rec, struct reading *r)
 		.noisy = record_has(rec, F_ENABLED),
 		.higher_is_better = str_is_nocase(better, "higher"),
 	};
+	if (!better.len)
+		r->higher_is_better = unit_is_rate(r->unit);
 	if (!r->name.len || !record_has(rec, F_AMOUNT))
 		return error_new("metric '%.*s' needs a name and a value", STR_ARG(r->name));
 	if (better.len && !r->higher_is_better && !str_is_nocase(better, "lower"))

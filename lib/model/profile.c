@@ -68,7 +68,7 @@ struct error *profile_notice(struct profile *p, const struct record *sample,
 			     struct sampled_event **event)
 {
 	struct str name = record_str(sample, F_EVENT);
-	struct tally one = { 1, sample_period(sample) };
+	struct tally one = { sample_count(sample), sample_period(sample) };
 	struct sampled_event *e = p->recent_event;
 
 	if (unlikely(!e || !str_eq(e->name, name))) {
@@ -79,6 +79,7 @@ struct error *profile_notice(struct profile *p, const struct record *sample,
 	if (unlikely(e->total.period + one.period < one.period))
 		return error_new("the periods of '%s' add up to more than 2^64", e->name.ptr);
 	e->timed &= record_has(sample, F_PERIOD);
+	e->summed |= record_has(sample, F_SAMPLES);
 	e->first = MIN(e->first, record_u64(sample, F_TIME));
 	e->active = true;
 	tally_add(&e->total, one);

@@ -52,6 +52,7 @@ struct sampled_event {
 	uint64_t frequency;
 	double unsampled_in_run;
 	bool active;
+	bool summed; /* by another profiler, whose stacks may have no command at their root */
 };
 
 enum activity {
@@ -146,6 +147,11 @@ static inline enum activity sample_activity(const struct record *sample)
 static inline bool sample_is_span(const struct record *sample)
 {
 	return sample_activity(sample) != ACTIVITY_RUNNING && !record_has(sample, F_COUNT);
+}
+
+static inline uint64_t sample_count(const struct record *sample)
+{
+	return record_has(sample, F_SAMPLES) ? record_u64(sample, F_SAMPLES) : 1;
 }
 
 static inline uint64_t sample_period(const struct record *sample)

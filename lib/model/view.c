@@ -149,7 +149,8 @@ bool view_path(const struct view *v, const struct stack *stack, pathvec *path)
 	for (size_t key = 0; key <= v->outer; key++)
 		if (is_label(v, key))
 			push_label(view_value(stack, key), path);
-	push_label(stack->comm, path);
+	if (!v->event->summed || !str_is(stack->comm, UNKNOWN_NAME))
+		push_label(stack->comm, path);
 	if (v->kind == VIEW_LIBRARIES) {
 		push_libraries(v, stack, path);
 		return true;

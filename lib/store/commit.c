@@ -9,7 +9,16 @@
 
 #define BLOB_MAX (2 * GIB)
 
-#define DURABLY "-c", "core.fsync=objects", "-c", "core.fsyncMethod=batch"
+#define DURABLY "-c", "core.fsync=objects,pack-metadata", "-c", "core.fsyncMethod=batch"
+
+#define FAST_IMPORT "fast-import", "--quiet", "--done"
+
+/*
+ * By default it compresses each file twice: into a pack, and out of that into a loose object.
+ * A large commit keeps its pack, and trades a little of its size for half the time.
+ */
+#define LARGE_COMMIT MIB
+#define IN_ONE_PASS "-c", "fastimport.unpackLimit=0", "-c", "pack.compression=2"
 
 struct error *file_set_add(struct file_set *files, struct str path, struct buf **content)
 {
@@ -150,7 +159,10 @@ struct error *store_write_commit(struct store_writer *w, const struct results_co
 	if (!err)
 		err = put_files(c, &script);
 	if (!err)
-		err = store_git(w, GIT_ARGS(DURABLY, "fast-import", "--quiet", "--done"),
+		err = store_git(w,
+				script.len < LARGE_COMMIT ?
+					GIT_ARGS(DURABLY, FAST_IMPORT) :
+					GIT_ARGS(DURABLY, IN_ONE_PASS, FAST_IMPORT, "--depth=0"),
 				buf_str(&script), id);
 	buf_release(&script);
 	return err;

@@ -139,6 +139,18 @@ test_tables() {
 	expect_refusal 'line 3: the row has 3 cells' presult cat <(printf 'name,a\nx,1\ny,1,5\n')
 }
 
+test_profiles_of_other_profilers() {
+	printf '%s\n' 'main;emit 100' 'main;parse;operator new 3000' >old
+	expect_eq "$(presult report -f folded old)" "$(<old)"
+	presult report -o old.pb.gz old
+	expect_eq "$(presult report -f folded old.pb.gz)" "$(<old)"
+	sed s/100/9000/ old >new
+	expect_status 1 presult regression old new
+	expect_grep emit out
+	expect_refusal 'line 22: expected a stack' presult cat <(seq -f 'a;b %g' 21 && echo 'a;b 1.5')
+	expect_refusal 'cut short or damaged' presult cat <(gzip -d <old.pb.gz | head -c 42)
+}
+
 test_dotnet_reports() {
 	expect_eq "$(tests "$DATA/nunit.xml" | xargs)" \
 		'Calc.Sum.Café PASSED Calc.Sum.Carry FAILED Calc.Sum.Throws ERROR Calc.Sum.Later SKIPPED Calc.Disk.Old PASSED Disk ERROR'
@@ -174,6 +186,14 @@ test_go_units_settings_and_processes() {
 		BenchmarkA-2 pkg=p  score  8score up
 	EOF
 	expect_eq "$(batches in)" '1 1 2'
+}
+
+test_a_rate_is_better_higher_however_it_is_spelt() {
+	for unit in ops/sec 'MiB / s' 'requests per second' msgs/Min FPS ms/s errors/s ns/op; do
+		printf 'metric\tname=%s\tvalue=900\tunit=%s\n' "$unit" "$unit"
+	done >old
+	expect_eq "$(verdicts old <(sed s/900/100/ old) | grep ^regression | cut -f 2 | sort | paste -sd ,)" \
+		'FPS,MiB / s,msgs/Min,ops/sec,requests per second'
 }
 
 test_go_pairs_across_counts_of_cpus() {

@@ -36,6 +36,9 @@ test_go() {
 		expect_eq "$(grep -c 'name=hits/op.value=3.unit' stream)" 2
 		expect_eq "$(grep -c 'name=ns/op' stream)" 4
 	done
+	GOPROXY=off GOFLAGS=-vet=off go test -run none -bench Good -benchtime 1x -memprofilerate 1 -memprofile heap >out
+	expect_eq "$(presult cat heap | grep alloc_objects | field count value)" \
+		"$(go tool pprof -top -sample_index=alloc_objects heap | sed -n 's/.* of \([0-9]*\) total.*/\1/p')"
 	GOPROXY=off GOFLAGS=-vet=off go test -json >out || true
 	expect_eq "$(tests out | xargs)" \
 		'example.org/m.TestA FAILED example.org/m.TestA/skips SKIPPED example.org/m.TestA/fails FAILED example.org/m.TestExits ERROR'

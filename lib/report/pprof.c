@@ -1,7 +1,7 @@
 /* The format "pprof": the protocol buffer of its profile.proto, with our remarks as comments. */
+#include "formats/pprof.h"
 #include "base/escape.h"
 #include "base/number.h"
-#include "formats/pprof.h"
 #include "report/report.h"
 #include "stream/wrapper.h"
 

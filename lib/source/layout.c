@@ -7,11 +7,14 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "formats/oeqa-log.h"
-#include "formats/table.h"
+#include "stream/input.h"
 #include "stream/text.h"
 
 /* A longer component is cut to this, and ends in a hash of the whole. */
 enum { COMPONENT_MAX = 120, HASH_DIGITS = 16 };
+
+/* A suite has hundreds of benchmarks, and a file for each would make its history slow to read. */
+enum { DIRECTORIES_MAX = 10 };
 
 bool is_stored_result(struct str path)
 {
@@ -169,12 +172,12 @@ void layout_place(const struct layout *layout, const struct layout_subject *subj
 	buf_release(&scratch);
 }
 
-/* A harness has hundreds of names, and a file for each would make history slow to read. */
-void layout_place_run(const struct layout *layout, const struct record *run, struct buf *out)
+void layout_place_run(const struct layout *layout, const struct record *run, size_t names,
+		      struct buf *out)
 {
-	bool imported = result_format_called(record_str(run, F_SOURCE));
 	const struct layout_subject subject = { record_str(run, F_NAME),
-						imported ? "runs/{source}" : "runs/{name}",
+						names > DIRECTORIES_MAX ? "runs/all" :
+									  "runs/{name}",
 						put_run_value, run };
 
 	layout_place(layout, &subject, out);

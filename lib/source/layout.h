@@ -40,7 +40,8 @@ struct error *layout_load(struct layout *layout, const char *dir, bool *found);
 void layout_place(const struct layout *layout, const struct layout_subject *subject,
 		  struct buf *out);
 
-/* The same for a `run` record. */
-void layout_place_run(const struct layout *layout, const struct record *run, struct buf *out);
+/* The same for a `run` record, which is stored together with runs of so many @names. */
+void layout_place_run(const struct layout *layout, const struct record *run, size_t names,
+		      struct buf *out);
 
 void layout_release(struct layout *layout);

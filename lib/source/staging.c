@@ -68,7 +68,8 @@ static struct error *open_run(struct staging *in, struct record *run, bool impli
 	TRY(close_run(in));
 	TRY(staged_for(in, run, &staged));
 	in->implied = implied;
-	if (!vec_push(&staged->runs, (struct staged_run){ .start = in->text.len }))
+	if (!strmap_intern(&staged->run_names, record_str(run, F_NAME), NULL) ||
+	    !vec_push(&staged->runs, (struct staged_run){ .start = in->text.len }))
 		return error_nomem();
 	in->open = &vec_last(&staged->runs);
 	return append(in, run);
@@ -161,9 +162,10 @@ struct error *staging_read(struct staging *in, const char *spec)
 }
 
 /* A run waits as text, which is far smaller than a record. Only now is its revision certain. */
-static struct error *place_run(struct staging *in, const struct revision *tested, struct str text,
-			       const struct layout *layout, struct file_set *files)
+static struct error *place_run(struct staging *in, const struct staged_revision *staged,
+			       struct str text, const struct layout *layout, struct file_set *files)
 {
+	const struct revision *tested = &staged->tested;
 	struct buf *content, *path = &in->scratch;
 	struct record run;
 	struct str line;
@@ -176,7 +178,7 @@ static struct error *place_run(struct staging *in, const struct revision *tested
 	record_set_u64(&run, F_COMMITS, tested->count);
 
 	buf_clear(path);
-	layout_place_run(layout, &run, path);
+	layout_place_run(layout, &run, strmap_len(&staged->run_names), path);
 	buf_puts(path, STREAM_FILE);
 	content = strmap_value(&files->by_path, buf_str(path), sizeof(*content));
 	if (!content || path->failed)
@@ -210,7 +212,7 @@ struct error *staging_lay_out(struct staging *in, struct staged_revision *staged
 		return error_nomem();
 	TRY(in->native.lay_out(in->native.ctx, &staged->documents, layout, files));
 	vec_for_each(run, &staged->runs)
-		TRY(place_run(in, &staged->tested,
+		TRY(place_run(in, staged,
 			      str_span(in->text.data + run->start, in->text.data + run->end),
 			      layout, files));
 	for (size_t i = 0; i < strmap_len(extra); i++)
@@ -226,6 +228,7 @@ void staging_release(struct staging *in)
 
 		if (staged) {
 			vec_release(&staged->runs);
+			strmap_release(&staged->run_names);
 			vec_release(&staged->documents);
 		}
 	}

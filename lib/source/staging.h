@@ -21,6 +21,7 @@ struct staged_revision {
 	struct revision tested;
 	document_list documents;
 	VEC(struct staged_run) runs;
+	struct strmap run_names;
 };
 
 struct staging;

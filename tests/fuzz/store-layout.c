@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	oeqa_place(&layout, &(struct json){ .type = JSON_OBJECT, .first = &config }, &path);
 	check_path(buf_str(&path));
 	buf_clear(&path);
-	layout_place_run(&layout, &run, &path);
+	layout_place_run(&layout, &run, 1, &path);
 	check_path(buf_str(&path));
 
 	buf_release(&path);

@@ -216,6 +216,14 @@ test_runs_that_share_an_id_or_a_log_name_are_all_kept() {
 	expect_eq "$(presult log --ptest zlib store::master | xargs)" 'PASS: inflate PASS: other'
 }
 
+test_many_benchmarks_share_a_file() {
+	for n in 10 11; do
+		printf 'BenchmarkA%d 1 2 ns/op\n' $(seq $n) | presult store -q --commit abc1234 -B main - store
+		files store | wc -l
+	done >counts
+	expect_eq "$(xargs <counts)" '10 1'
+}
+
 test_a_repository_sets_its_layout() {
 	mkdir store
 	printf '\xef\xbb\xbf# Ours.\r\nruntime: {MACHINE}/on-{LAYERS.meta.branch}/\r\nall/{name}/{size}\r\n' \

@@ -38,7 +38,7 @@ static bool next_old_entry(struct list_reader *r)
 	uint64_t start = cursor_uint(&r->c, r->unit->address_size);
 	uint64_t end = cursor_uint(&r->c, r->unit->address_size);
 
-	if (start == UINT64_MAX >> (64 - 8 * r->unit->address_size)) {
+	if (start == (r->unit->address_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX)) {
 		r->base = r->start = r->end = end;
 		return true;
 	}

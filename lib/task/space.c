@@ -60,7 +60,9 @@ struct error *space_visit_new(struct space *space,
 /*
  * A tree is changed by taking nodes apart and making new ones. Each function below consumes the
  * references that it is given. When memory runs out it sets *@failed and returns a smaller tree.
+ * The analyzer follows neither reference counts nor heights.
  */
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference) */
 struct parts {
 	struct mapping map;
 	struct space *sides[2];
@@ -173,6 +175,7 @@ static struct space *insert(struct space *tree, const struct mapping *map, bool 
 	}
 	return join(p, failed);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference) */
 
 struct error *space_map(struct space **space, const struct mapping *map, uint64_t id)
 {

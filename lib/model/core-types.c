@@ -6,6 +6,7 @@
 struct family {
 	struct str name;
 	size_t members;
+	bool declared;
 
 	/* Over their counts. */
 	size_t counted, pending;
@@ -78,7 +79,8 @@ static struct error *put_sample(struct core_types *t, const struct member *membe
 {
 	struct record copy = *sample;
 
-	if (is_joined(t, member))
+	/* Where no `event` tells what is to come, the first sample cannot wait to see. */
+	if (is_joined(t, member) || (member->family && !member->family->declared && !t->apart))
 		record_set_str(&copy, F_EVENT, member->family->name);
 	if (member->pmu.len)
 		record_set_str(&copy, F_PMU, member->pmu);
@@ -181,6 +183,8 @@ static struct error *declare(struct core_types *t, struct record *event)
 	const struct member *member =
 		member_of(t, record_str(event, F_NAME), record_str(event, F_PMU));
 
+	if (member && member->family)
+		member->family->declared = true;
 	if (member && !member->family && !t->declared.len)
 		return sink_put(t->next, event);
 	return member ? hold(&t->declared, event) : error_nomem();
@@ -220,7 +224,7 @@ struct error *core_types_put(struct core_types *t, struct record *rec)
 		TRY(core_types_flush(t));
 		t->whole_cpus = str_is(scope, "cpus") || str_is(scope, "cgroup");
 	}
-	if (rec->type != REC_SAMPLE || likely(!t->by_pmu && !strmap_len(&t->families)))
+	if (rec->type != REC_SAMPLE || likely(!t->by_pmu && !event_core_type(name).len))
 		return sink_put(t->next, rec);
 	member = member_of(t, name, STR(""));
 	return member ? put_sample(t, member, rec) : error_nomem();

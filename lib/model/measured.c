@@ -358,7 +358,6 @@ static void start_core_types(struct measured *m)
 {
 	struct core_types *t = &m->core_types;
 
-	t->next = (struct sink){ put_joined, m };
 	t->apart = event_core_type(str_from(m->selection->event)).len;
 	t->by_pmu = m->group_by && strstr(m->group_by, "pmu");
 	vec_for_each(condition, &m->selection->where) {
@@ -374,11 +373,13 @@ struct error *measured_put(void *measured, struct record *rec)
 
 	if (unlikely(!m->core_types.next.put))
 		start_core_types(m);
+	m->core_types.next = (struct sink){ put_joined, m };
 	return core_types_put(&m->core_types, rec);
 }
 
 struct error *measured_finish(struct measured *m)
 {
+	m->core_types.next = (struct sink){ put_joined, m };
 	return core_types_flush(&m->core_types) ?: finish_run(m);
 }
 

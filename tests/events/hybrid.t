@@ -73,6 +73,11 @@ test_counts_from_elsewhere() {
 	expect_between 3995 "$(value_of cycles:u machine)" 4005
 }
 
+test_samples_without_their_event_records() {
+	printf 'sample\tevent=%s/cycles/\tsym=f\n' cpu_core cpu_atom cpu_atom | presult report >out
+	expect_grep '3 samples of cycles' out
+}
+
 test_work_that_moves_to_other_cores_is_no_regression() {
 	local i
 	for i in 0 1 2 3 4 5; do

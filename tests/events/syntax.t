@@ -222,7 +222,8 @@ test_list_searches_names_and_descriptions() {
 	expect_grep $'^cycles\tcpu\t' all
 	expect_grep $'^mem-loads\tcpu\t' all
 	expect_eq "$(grep -c ^cas all)" 1
-	refute_grep 'lines.dropped|unc_c_wide|evictions_per' all
+	refute_grep 'lines.dropped|unc_c_wide' all
+	expect_grep $'^evictions_per_instruction\tmetric' all
 	expect_eq "$(toy --list EVICTED)" $'lines.evicted\tcpu\tLines thrown out'
 	expect_eq "$(toy --list victim lines | cut -f 1)" lines.evicted
 	expect_eq "$(toy --list 'Lines.*' | cut -f 1)" lines.evicted

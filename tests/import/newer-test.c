@@ -95,6 +95,15 @@ TEST(an_off_cpu_sample_is_the_wait_in_its_raw_data)
 			"mode=user state=blocked ip=0x22 stack=0x99;0x22\n");
 }
 
+TEST(a_killed_recording_still_tells_the_core_type)
+{
+	recipe_init(&recipe);
+	recipe.attr.type = PERF_TYPE_HARDWARE;
+	recipe.attr.config = (uint64_t)PERF_TYPE_RAW << PERF_PMU_TYPE_SHIFT;
+	CHECK_OK(import());
+	CHECK_HAS(&out, "event name=cpu_core/cycles/ pmu=cpu_core ");
+}
+
 TEST(the_workloads_records_name_the_run_and_tell_its_end)
 {
 	struct error *err;

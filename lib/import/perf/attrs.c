@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "events/generic.h"
 #include "import/perf/format.h"
+#include "stream/event-name.h"
 
 enum update { UPDATE_UNIT, UPDATE_SCALE, UPDATE_NAME };
 
@@ -40,6 +41,13 @@ static struct error *add_ids(struct attrs *a, struct attr_entry *entry, struct c
 	return NULL;
 }
 
+static uint64_t core_type_of(const struct perf_event_attr *attr)
+{
+	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+
+	return generic ? attr->config >> PERF_PMU_TYPE_SHIFT : 0;
+}
+
 struct error *attrs_add(struct attrs *a, struct str attr, struct str ids)
 {
 	struct cursor newer = cursor_on(attr.ptr, attr.len);
@@ -55,6 +63,7 @@ struct error *attrs_add(struct attrs *a, struct str attr, struct str ids)
 	entry->event.config3 = cursor_u64(&newer);
 	entry->index = a->entries.len;
 	a->any_deferred |= attr_defers_callchain(&entry->event.attr);
+	a->any_x86_hybrid |= core_type_of(&entry->event.attr) == PERF_TYPE_RAW;
 	a->any_on_exec |= entry->event.attr.enable_on_exec;
 
 	TRY(abi_add_event(a->decoder, &entry->event.attr, STR(""), &entry->decoded));
@@ -199,10 +208,25 @@ static const char *callgraph_of(const struct perf_event_attr *attr)
 	return attr->sample_type & PERF_SAMPLE_CALLCHAIN ? "fp" : NULL;
 }
 
+/* A killed perf has not listed the PMUs. Those of x86 can be told by their numbers. */
+static const char *pmu_of(const struct attrs *a, const struct perf_event_attr *attr)
+{
+	uint64_t core_type = core_type_of(attr);
+	const char *listed = idmap_get(&a->pmus, core_type ?: attr->type);
+
+	if (!listed && core_type && a->any_x86_hybrid)
+		return core_type == PERF_TYPE_RAW ? "cpu_core" : "cpu_atom";
+	return listed ?: generic_pmu(attr->type);
+}
+
 /* Old pipes and killed recordings have no names. */
 static const char *make_name(const struct event *event, struct buf *name)
 {
-	if (!generic_name(&event->attr, name)) {
+	if (core_type_of(&event->attr) && pmu_is_core_type(str_from(event->pmu))) {
+		buf_printf(name, "%s/", event->pmu);
+		generic_name(&event->attr, name);
+		buf_printf(name, "/%s", event->modifiers ?: "");
+	} else if (!generic_name(&event->attr, name)) {
 		if (event->pmu)
 			buf_puts(name, event->pmu);
 		else
@@ -228,9 +252,7 @@ static struct error *complete(struct attrs *a, struct event event)
 	struct buf modifiers = { 0 }, name = { 0 };
 	struct error *err;
 
-	event.pmu = idmap_get(&a->pmus, event.attr.type);
-	if (!event.pmu)
-		event.pmu = generic_pmu(event.attr.type);
+	event.pmu = pmu_of(a, &event.attr);
 	event_describe_modifiers(&event.attr, &modifiers);
 	event.modifiers = modifiers.len ? buf_cstr(&modifiers) : NULL;
 	event.callgraph = callgraph_of(&event.attr);

@@ -23,6 +23,7 @@ struct attrs {
 	VEC(struct attr_entry *) entries;
 	size_t ids;
 	bool any_deferred, any_on_exec; /* defer_callchain, enable_on_exec */
+	bool any_x86_hybrid;
 	struct idmap by_id;
 	struct idmap pmus;	  /* names, by type */
 	struct idmap tracepoints; /* by config */

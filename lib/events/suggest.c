@@ -120,16 +120,20 @@ static struct error *verdict(const struct catalog *c, const struct guess *g, str
 	return err;
 }
 
+static struct error *refuse_metric(void *ctx, const struct definition *def UNUSED)
+{
+	return error_of(ERROR_NEGATIVE,
+			"%s: not an event; pcapture -M counts metrics and their groups",
+			((const struct guess *)ctx)->typed);
+}
+
 struct error *suggest_names(struct catalog *c, struct str typed, const char *name,
 			    const struct pmu *only)
 {
 	struct guess g = { .typed = name };
-	struct definition metric;
 
-	TRY(metric_find(c, name, "cpu_core", &metric));
-	if (*metric.name && !only)
-		return error_of(ERROR_NEGATIVE, "%s: a metric, not an event; pcapture -M counts it",
-				name);
+	if (!only)
+		TRY(metrics_visit(c, name, refuse_metric, &g));
 	TRY(listing_names(c, only, consider_definition, &g));
 	for (size_t i = 0; only && i < only->nformats; i++)
 		consider(&g, only->formats[i].name);

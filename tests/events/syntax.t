@@ -228,7 +228,7 @@ test_list_searches_names_and_descriptions() {
 	expect_eq "$(toy --list victim lines | cut -f 1)" lines.evicted
 	expect_eq "$(toy --list 'Lines.*' | cut -f 1)" lines.evicted
 	expect_status 1 toy --list victim cycles
-	cut -f 1 all | grep -v odd.register | xargs pevents --cpuid $TOY --tables "$HERE/linux" \
+	grep -v $'\tmetric\t' all | cut -f 1 | grep -v odd.register | xargs pevents --cpuid $TOY --tables "$HERE/linux" \
 		--sysfs "$FIXTURE/toy" >/dev/null
 }
 

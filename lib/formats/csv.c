@@ -101,6 +101,9 @@ static enum column_role role_of_column(const struct csv_table *t, const struct c
 	if (i == t->name || i == t->metric || i == t->unit || i == t->better || i == t->status ||
 	    i == t->batch || !title.len || str_is_among(title, IGNORED))
 		return COLUMN_IGNORED;
+	if (t->value == header->len && take_unit(&(struct str){ title.ptr, title.len }).len &&
+	    !str_starts(title, "config.") && !str_starts(title, "parameter_"))
+		return COLUMN_METRIC;
 	if (is_absent(first))
 		return COLUMN_UNSEEN;
 	if (eat_setting_prefix(&title) || str_is_among(title, PARAMETERS) || !looks_numeric(first))
@@ -198,6 +201,8 @@ static struct error *read_row(void *ctx, const struct csv_row *header, const str
 	else
 		buf_put_str(&t->text, t->name < header->len ? cell(row, t->name) : STR("csv"));
 	TRY(buf_error(&t->text));
+	if (!t->text.len)
+		return error_new("the row has no name");
 	return t->status < header->len ? add_test(t, header, row) : add_run(t, header, row);
 }
 

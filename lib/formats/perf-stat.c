@@ -148,7 +148,14 @@ static struct error *read_line(void *ctx, struct str line)
 				   str_span(line.ptr, str_find(line, "counter-value") ?: line.ptr),
 				   json_text(object, "counter-value"), json_text(object, "unit"),
 				   json_text(object, "event") });
-	return !object && parse_separated(line, &c) ? add_count(p, c) : NULL;
+	if (!object && parse_separated(line, &c))
+		return add_count(p, c);
+
+	/* The workload's own output may stand between the counts. */
+	if (line.len && isalnum((uint8_t)line.ptr[0]) &&
+	    (str_find(line, ",100.00,") || str_find(line, ";100.00;")))
+		return error_new("not a count as perf stat -x prints it");
+	return NULL;
 }
 
 static struct error *read_perf_stat(struct result_file *file)

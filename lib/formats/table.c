@@ -128,6 +128,9 @@ static struct error *identify_lines(struct result_file *file, struct str text)
 	struct buf plain = { 0 };
 	struct error *err = NULL;
 
+	if (!str_find(text, "\n") && str_find(str_trim(text), "\r"))
+		return error_new("%s: its lines end in CR alone; save it with LF or CRLF",
+				 input_name(file->in));
 	while (!err && !file->format && str_line(&text, &head.line)) {
 		err = strip_colour(&plain, &head.line);
 		if (str_trim(head.line).len && !ask_probes(file, head))
@@ -195,7 +198,8 @@ struct error *result_identify(struct result_file *file, enum file_kind *kind)
 	}
 	TRY(peek(file->in, HEAD_MAX, &head, &whole));
 	start = str_trim(head);
-	if (!first_line(head, &(struct str){ 0 }))
+	if (!first_line(head, &(struct str){ 0 }) &&
+	    (str_find(head, "\n") || !str_find(start, "\r")))
 		*kind = FILE_EMPTY;
 	else if (str_starts(start, "{") || str_starts(start, "["))
 		err = identify_json(file, head, whole, kind);

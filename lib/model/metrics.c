@@ -76,8 +76,6 @@ static struct error *read_metric(const struct record *rec, struct reading *r)
 		.noisy = record_has(rec, F_ENABLED),
 		.higher_is_better = str_is_nocase(better, "higher"),
 	};
-	if (!better.len)
-		r->higher_is_better = unit_is_rate(r->unit);
 	if (!r->name.len || !record_has(rec, F_AMOUNT))
 		return error_new("metric '%.*s' needs a name and a value", STR_ARG(r->name));
 	if (better.len && !r->higher_is_better && !str_is_nocase(better, "lower"))
@@ -199,6 +197,8 @@ struct error *metrics_add(struct metrics *m, const struct run *run, struct str g
 				    STR("never scheduled");
 		return s->absent.ptr ? NULL : error_nomem();
 	}
+	if (!s->seen.len && rec->type == REC_METRIC && !record_has(rec, F_BETTER))
+		r.higher_is_better = unit_is_rate(r.unit);
 	TRY(convert(m, s, &r));
 	s->higher_is_better |= r.higher_is_better;
 	s->noisy |= r.noisy;

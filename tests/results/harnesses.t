@@ -118,6 +118,8 @@ test_perf_stat() {
 	expect_eq "$(cat "$DATA/perf-stat.csv"{,} | batches -)" '1 2'
 	expect_eq "$(printf '0.1;CPU%d;%d;;faults;9;100.00;;\n' 0 3 1 4 | measured - | xargs)" 'perf-stat faults 7'
 
+	expect_refusal 'line 5: not a count' presult cat <(sed s/^7000/many/ "$DATA/perf-stat.csv")
+
 	# A counter is measured, however alone it stands.
 	for n in 1000 1040; do echo "$n,,cycles,9,100.00,," >$n; done
 	expect_eq "$(verdicts 1000 1040 | grep -c ^regression)" 0
@@ -136,6 +138,9 @@ test_tables() {
 	expect_eq "$(printf 'load;start\n1;2\n' | measured - | xargs)" 'csv load 1 csv start 2'
 	expect_eq "$(printf 'test,result\n"a ""b""",ok\nc,fail\n' | tests - | paste -s)" $'a "b"\tPASSED\tc\tFAILED'
 	expect_refusal "line 2: '1,5' is not a number" presult cat <(printf 'name;a;b\nx;1,5;2\n')
+	expect_refusal "'#REF!' is not a number" presult cat <(printf 'name,a (ms),b\nx,#REF!,2\n')
+	expect_refusal 'line 2: the row has no name' presult cat <(printf 'name,a\n,ms\nx,2\n')
+	expect_refusal 'CR alone' presult cat <(printf 'name,a\rx,1\r')
 	expect_refusal 'line 3: the row has 3 cells' presult cat <(printf 'name,a\nx,1\ny,1,5\n')
 }
 

@@ -14,6 +14,7 @@ name_raw() {
 # profile PCAPTURE-ARGUMENT...: what the workload prints is in `out` and `err`.
 profile() {
 	need_perf_events
+	export XDG_CACHE_HOME=$FIXTURE/files # so that each program is copied once
 	pcapture -q --text -o raw "$@" >out 2>err || fail "pcapture $*: $(cat err)"
 	name_raw
 }

@@ -59,7 +59,7 @@ test_json() {
 	presult report -f json "$FIXTURE/in" >out
 	expect_eq "$(jq -c '[.event, .samples, .period, .metrics[0].value, .quality[0].percent + 0]' out)" \
 		'["cpu-clock",100,100000000,100000000,0]'
-	expect_eq "$(jq -c '.profile[0] | [.name, .dso, .self, .total, .samples]' out)" '["parse","app",50,70,50]'
+	expect_eq "$(jq -c '.profile[0] | [.name, .dso, .self + 0, .total + 0, .samples]' out)" '["parse","app",50,70,50]'
 	expect_eq "$(presult report -f json --section metrics "$FIXTURE/in" | jq -c keys)" '["metrics","version"]'
 }
 

@@ -68,7 +68,7 @@ struct noise noise_of(const struct series *s, double level, double between_batch
 		n.grain = TICK;
 	if (event_kind_is_time(kind)) {
 		n.run += log1p(HICCUP / level);
-		n.batch *= 1 + HICCUP / level;
+		n.batch = log1p(between_batches / 100 * (1 + HICCUP / level));
 	}
 	return n;
 }

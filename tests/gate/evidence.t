@@ -176,4 +176,10 @@ test_a_gate_that_could_not_have_failed_is_trouble() {
 	expect_status 2 presult regression --fail-on regression <(timings 5 1) <(timings 5 9 '' name=other)
 }
 
+test_the_allowance_for_starting_a_process_is_a_time_and_no_power() {
+	brief() { timings 8 "$1" 'name=wall-time  unit=us'; }
+	expect_eq "$(judged 0 <(brief 10) <(brief 15) | cut -d ' ' -f 1)" inconclusive
+	expect_eq "$(judged 1 <(brief 10) <(brief 1000) | cut -d ' ' -f 1)" regression
+}
+
 run_tests

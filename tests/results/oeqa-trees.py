@@ -22,7 +22,7 @@ RUNS = [("runtime", "ptest-fast", 0.5), ("runtime", "ptest-slow", 0.4), ("runtim
 # What happens to every 53rd test, in turn; "-" is absence.
 FATES = [("PASSED", "FAILED", "regression"), ("FAILED", "PASSED", "improvement"),
          ("PASSED", "-", "missing"), ("-", "PASSED", "new"), ("PASSED", "SKIPPED", "skipped"),
-         ("-", "ERROR", "regression"), ("SKIPPED", "FAILED", "regression")]
+         ("-", "ERROR", "new"), ("SKIPPED", "FAILED", "regression")]
 STEADY = ["PASSED"] * 17 + ["SKIPPED", "SKIPPED", "FAILED"]
 
 BUILDS = [("base", 700, "5e1f" * 10, "20250106"), ("target", 731, "7a26" * 10, "20250113")]

@@ -57,8 +57,8 @@ timings() {
 
 test_benchmarks_compare_by_branch_commit_count_and_tag() {
 	project
-	timings 1500 | presult store - ../store
-	timings 1000 | presult store --commit main - ../store
+	timings 1500000000 | presult store - ../store
+	timings 1000000000 | presult store --commit main - ../store
 	expect_eq "$(git -C ../store tag | xargs)" \
 		"main/2-g$(git rev-parse main)/0 topic/3-g$(git rev-parse topic)/0"
 	git -C ../store tag good "$(git -C ../store tag -l 'main/*')"
@@ -72,7 +72,7 @@ test_benchmarks_compare_by_branch_commit_count_and_tag() {
 	expect_refusal 'name a branch' presult cat ../store::
 
 	# Storing again adds repetitions.
-	timings 1000 | presult store --commit main - ../store
+	timings 1000000000 | presult store --commit main - ../store
 	expect_eq "$(presult cat ../store::main | grep -c ^run)" 16
 }
 

@@ -88,6 +88,18 @@ static size_t read_memory(pid_t tid, uint64_t addr, void *to, size_t len)
 	return (size_t)MAX(got, 0);
 }
 
+/* A return address as the kernel's own walk gives it: without arm64's pointer authentication. */
+static uint64_t without_signature(uint64_t addr)
+{
+#if defined(__aarch64__)
+	register uint64_t lr __asm__("x30") = addr;
+
+	__asm__("hint #7" : "+r"(lr)); /* xpaclri, which older processors pass over */
+	addr = lr;
+#endif
+	return addr;
+}
+
 static size_t walk_frames(struct task_stack *s, pid_t tid)
 {
 	uint64_t floor = s->regs[PT_REGS_SP], frame[2] = { s->regs[PT_REGS_FP] };
@@ -97,7 +109,7 @@ static size_t walk_frames(struct task_stack *s, pid_t tid)
 		floor = frame[0] + sizeof(frame);
 		if (read_memory(tid, frame[0], frame, sizeof(frame)) < sizeof(frame) || !frame[1])
 			break;
-		s->walked[count++] = frame[1];
+		s->walked[count++] = without_signature(frame[1]);
 	}
 	return count;
 }

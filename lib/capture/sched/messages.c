@@ -103,6 +103,26 @@ static struct error *put_wait(const struct record *carrier, const struct stack_m
 	return err;
 }
 
+static void begin_sleeper(struct record *rec, enum record_type type, const struct stack_message *m,
+			  uint64_t time)
+{
+	record_init(rec, type);
+	record_set_u64(rec, F_TIME, time);
+	record_set_i64(rec, F_PID, m->pid);
+	record_set_i64(rec, F_TID, m->head.tid);
+}
+
+static struct error *put_lock(const struct record *carrier, const struct stack_message *m,
+			      struct task_stack *stack, struct sink out)
+{
+	struct record rec;
+
+	begin_sleeper(&rec, REC_SCHEDSTAT, m, record_u64(carrier, F_TIME));
+	set_stack(stack, m);
+	task_stack_describe_lock(stack, &rec);
+	return record_has(&rec, F_FUTEX) ? sink_put(out, &rec) : NULL;
+}
+
 struct error *put_sched_message(const struct record *carrier, struct task_stack *scratch,
 				struct sink out)
 {
@@ -112,21 +132,13 @@ struct error *put_sched_message(const struct record *carrier, struct task_stack 
 	if (raw.len < sizeof(m.head))
 		return NULL;
 	if (raw.len < sizeof(m)) {
-		memcpy(&m.head, raw.ptr, sizeof(m.head));
-		return put_wakeup(carrier, m.head, NULL, out);
+		memcpy(&m, raw.ptr, raw.len);
+		return m.head.kind == MESSAGE_LOCK ? put_lock(carrier, &m, scratch, out) :
+						     put_wakeup(carrier, m.head, NULL, out);
 	}
 	take_stack(scratch, &m, raw);
 	return m.head.kind == MESSAGE_WAKEUP ? put_wakeup(carrier, m.head, scratch, out) :
 					       put_wait(carrier, &m, scratch, out);
-}
-
-static void begin_sleeper(struct record *rec, enum record_type type, const struct stack_message *m,
-			  uint64_t time)
-{
-	record_init(rec, type);
-	record_set_u64(rec, F_TIME, time);
-	record_set_i64(rec, F_PID, m->pid);
-	record_set_i64(rec, F_TID, m->head.tid);
 }
 
 static struct error *put_sleeper(const struct stack_message *m, uint64_t time,

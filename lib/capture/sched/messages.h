@@ -3,7 +3,7 @@
 
 #include "capture/sched/programs.h"
 
-/* Gives @out the `wakeup` or the sample that is in the `raw` field of @carrier. */
+/* Gives @out the `wakeup`, sample or `schedstat` that is in the `raw` field of @carrier. */
 struct error *put_sched_message(const struct record *carrier, struct task_stack *scratch,
 				struct sink out);
 

@@ -188,7 +188,20 @@ static void emit_registers(struct assembler *a, enum bpf_register task)
 	op_call(a, BPF_FUNC_probe_read_kernel);
 }
 
-/* Likewise its kernel stack. That of a task that is not running has no frames of ours. */
+/* Says in the message who the task in R9 is, and what its registers are. Spoils R7. */
+static void emit_sleeper(struct sched_programs *p)
+{
+	struct assembler *a = &p->tracer.code;
+
+	tracer_emit_tid(&p->tracer, R9);
+	op_store(a, MESSAGE(head.tid), R0);
+	op_load(a, R7, task_member(p, R9, "group_leader"));
+	tracer_emit_tid(&p->tracer, R7);
+	op_store(a, MESSAGE(pid), R0);
+	emit_registers(a, R9);
+}
+
+/* Puts the kernel stack of @task there. That of one that is not running has no frames of ours. */
 static void emit_kernel_stack(struct assembler *a, enum bpf_register task)
 {
 	op_reg(a, BPF_MOV, R1, task);
@@ -410,7 +423,21 @@ static void emit_wake(struct sched_programs *p, struct jump_label untold)
 	op_if(a, R1, BPF_JEQ, 0, untold);
 }
 
-static void attach_waking(struct sched_programs *p)
+/* Sends the registers of the thread that is being woken, which hold the lock that it slept on. */
+static void emit_send_lock(struct sched_programs *p)
+{
+	struct assembler *a = &p->tracer.code;
+
+	emit_buffer(p, BUFFER_WAKER);
+	op_store_imm(a, MESSAGE(head.kind), MESSAGE_LOCK);
+	op_load(a, R9, ARGUMENT(R6, 0));
+	emit_sleeper(p);
+	op_reg(a, BPF_MOV, R4, R8);
+	op_imm(a, BPF_MOV, R5, offsetof(struct stack_message, kernel));
+	tracer_emit_send(&p->tracer, R6);
+}
+
+static void attach_waking(struct sched_programs *p, bool with_locks)
 {
 	struct assembler *a = &p->tracer.code;
 	struct jump_label brief = new_label(a), with_stack = new_label(a);
@@ -423,6 +450,8 @@ static void attach_waking(struct sched_programs *p)
 	op_store_imm(a, LOCAL(message.kind), MESSAGE_WAKEUP);
 	op_store_imm(a, LOCAL(message.waker), WAKER_UNTOLD);
 	emit_wake(p, brief);
+	if (with_locks)
+		emit_send_lock(p);
 	emit_waker_kind(p, with_stack);
 	op_store(a, LOCAL(message.waker), R9);
 
@@ -494,12 +523,7 @@ static int load_sleepers(struct sched_programs *p)
 	op_if(a, R7, BPF_JNE, 0, known);
 	op_store_imm(a, MESSAGE(head.kind), MESSAGE_PREEMPTED);
 	place_label(a, known);
-	tracer_emit_tid(&p->tracer, R9);
-	op_store(a, MESSAGE(head.tid), R0);
-	op_load(a, R7, task_member(p, R9, "group_leader"));
-	tracer_emit_tid(&p->tracer, R7);
-	op_store(a, MESSAGE(pid), R0);
-	emit_registers(a, R9);
+	emit_sleeper(p);
 	emit_kernel_stack(a, R9);
 
 	op_load(a, R1, ARGUMENT(R6, 0));
@@ -513,6 +537,7 @@ static int load_sleepers(struct sched_programs *p)
 struct error *sched_programs_open(struct sched_programs *p, const pidvec *pids)
 {
 	struct tracer *t = &p->tracer;
+	bool wished = p->stacks_waits;
 
 	tracer_open(t, pids, sizeof(struct thread_slot));
 	p->budget = tracer_array(t, BPF_MAP_TYPE_ARRAY, sizeof(struct stack_budget), 1);
@@ -523,10 +548,12 @@ struct error *sched_programs_open(struct sched_programs *p, const pidvec *pids)
 	p->sleepers = load_sleepers(p);
 	attach_interrupts(p);
 	attach_switch(p);
-	attach_waking(p);
 	TRY(tracer_error(t));
-	p->stacks_waits = p->stacks_waits && attach_resume(p);
-	return NULL;
+	p->stacks_waits = wished && attach_resume(p);
+
+	/* The stacks that the kernel takes instead do not say which system call a thread is in. */
+	attach_waking(p, wished && !p->stacks_waits);
+	return tracer_error(t);
 }
 
 struct error *sched_programs_list(struct sched_programs *p, struct buf *out)

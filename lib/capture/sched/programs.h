@@ -11,6 +11,7 @@
 enum sched_message_kind {
 	MESSAGE_WAKEUP,
 	MESSAGE_WAIT,	   /* of the thread that is current, and has just ended it */
+	MESSAGE_LOCK,	   /* of a thread that is about to be woken; it ends before `kernel` */
 	MESSAGE_ASLEEP,	   /* from the iterator */
 	MESSAGE_PREEMPTED, /* likewise */
 };
@@ -35,7 +36,7 @@ struct sched_message {
 /* The iterator's end before `user`. In the others, a copy of the user's stack may follow. */
 struct stack_message {
 	struct sched_message head;
-	uint32_t pid;	  /* from the iterator */
+	uint32_t pid;	  /* from the iterator, and with a lock */
 	uint32_t sampled; /* a bit for each phase that a short wait was picked for */
 	uint64_t waits;	  /* about how many it stands for; 0 for the first of a new task */
 	int32_t kernel_bytes, user_bytes; /* or a negated errno */
@@ -50,7 +51,7 @@ enum { STACK_CHUNK = 1024 };
 struct sched_programs {
 	struct tracer tracer;
 	struct stack_depth depth;
-	bool stacks_waits; /* if not, it tells of wake-ups and of sleepers alone */
+	bool stacks_waits; /* if not, it tells of wake-ups, locks and sleepers alone */
 
 	/* Private. */
 	int budget, cpus, buffers, sleepers;

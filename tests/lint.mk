@@ -23,10 +23,10 @@ lint-tidy: $$(patsubst %,$O/lint/%.tidy,$$(filter %.c,$$(LINTED)))
 $O/lint/%.types: %
 	$Qmkdir -p $(@D)
 	$Q$(CC) $(ALL_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MF $@.d -MT $@ $<
-	$Qclang $(ALL_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only $<
 	$Qtouch $@
 
-TIDY_FLAGS = $(ALL_CPPFLAGS) $(if $(filter %.bpf.c,$<),-target bpf \
+# clang-tidy reports clang's own warnings too, which spares a pass.
+TIDY_FLAGS = $(ALL_CPPFLAGS) $(if $(filter $<,$(SOURCES)),$(WARNINGS)) $(if $(filter %.bpf.c,$<),-target bpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch))
 
 $O/lint/%.tidy: % .clang-tidy

@@ -3,9 +3,11 @@
 . tests/harness/test.sh
 . tests/fetch/remote.sh
 
+# It also shows that clang can build it, and that the tools need no source tree afterwards.
 test_this_source_upgrades_itself() {
 	[[ ! $SANITIZED ]] || skip 'once is enough'
-	need make
+	need make clang
+	need_perf_events
 	new_remote up
 	cp -r "$ROOT"/{Makefile,LICENSE,cmd,contrib,include,lib,man,tests} up
 	commit up v1.0.0
@@ -13,12 +15,16 @@ test_this_source_upgrades_itself() {
 	sed -i 's/\(PERFPIPE_VERSION "\)[^"]*/\199.0.0/' up/lib/base/version.h
 	commit up
 
-	CFLAGS=-O0 pfetch upgrade --remote up --prefix 'my prefix' devel
+	CC=clang CFLAGS=-O0 pfetch upgrade --remote up --prefix 'my prefix' devel
 	PATH="$PWD/my prefix/bin:$PATH"
 	for tool in "$BUILD"/bin/*; do
 		expect_grep 99.0.0 <("${tool##*/}" --version)
 	done
 	expect_eq "$(pevents task-clock | pdecode --fields config | tail -n 1)" 0x1
+	expect_grep clang <(readelf -p .comment 'my prefix/bin/pcapture')
+	cc -O2 -g -o primes "$ROOT/contrib/demo/primes.c"
+	pcapture -- ./primes | pbuildid | presult report -f folded >stacks
+	expect_grep 'main;count_by_trial;is_prime [0-9]+$' stacks
 	[[ -f 'my prefix/share/man/man1/pfetch.1' ]]
 
 	# It remembers where it came from.

@@ -50,7 +50,7 @@ test_an_eighth_filter_in_c() {
 	export LD_LIBRARY_PATH=$prefix/lib
 	pdecode -b "$FIXTURE/named" | ./pdepth >deep
 	expect_eq "$(pdecode --fields x.depth deep)" 5
-	refute_grep x.depth=5 deep # binary in, binary out
+	expect_grep x.depth=5 deep # a file gets text, whatever came in
 	expect_status 2 ./pdepth <<<run
 	expect_grep 'cut short' err
 }
@@ -79,15 +79,6 @@ test_dist_holds_the_committed_tree() {
 	project_make dist
 	tar -tzf "$BUILD"/perfpipe-*.tar.gz | grep -v '/$' | cut -d/ -f2- | sort >packed
 	git -C "$ROOT" ls-tree -r --name-only HEAD | sort | diff - packed
-}
-
-test_a_clone_builds_with_clang_and_is_not_needed_afterwards() {
-	need clang
-	need_checkout
-	git clone -q "file://$ROOT" clone
-	make -s -C clone -j"$(nproc)" CC=clang CFLAGS=-O0 install PREFIX="$PWD/prefix"
-	rm -rf clone
-	main_job "$PWD/prefix/bin"
 }
 
 run_tests

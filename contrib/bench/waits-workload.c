@@ -3,6 +3,8 @@
 
 enum { ROUNDS = 100000 };
 
+int timed(int n);
+
 /* Being weak, it is neither inlined nor reasoned about. */
 __attribute__((weak)) int timed(int n)
 {

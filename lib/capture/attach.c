@@ -353,7 +353,7 @@ static size_t cpus_watched(const struct attachment *a, const struct probe *p)
 
 	vec_for_each(cpu, &a->scope->online)
 		count += !p->cpus.len || cpus_have(&p->cpus, *cpu);
-	return MAX(count, 1);
+	return count ? count : 1;
 }
 
 /* A software event runs whenever it is enabled, unless its group has to wait for counters. */

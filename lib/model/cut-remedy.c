@@ -6,20 +6,25 @@
 static const struct {
 	const char *before, *after;
 } remedies[STACK_CUTS] = {
-	[CUT_STACK_SIZE] = { "deeper than their copies: raise pcapture --stack-size" },
-	[CUT_COPY_LIMIT] = { "deeper than the kernel can copy: build with " FRAME_POINTERS },
-	[CUT_UNREADABLE] = { "a page of the stack was not in memory, or could not be read" },
-	[CUT_SIGNAL_STACK] = { "a signal handler ran on its own stack: build what it interrupts "
-			       "with " FRAME_POINTERS },
+	[CUT_STACK_SIZE] = { .before = "deeper than their copies: raise pcapture --stack-size" },
+	[CUT_COPY_LIMIT] = { .before =
+				     "deeper than the kernel can copy: build with " FRAME_POINTERS },
+	[CUT_UNREADABLE] = { .before =
+				     "a page of the stack was not in memory, or could not be read" },
+	[CUT_SIGNAL_STACK] = { .before =
+				       "a signal handler ran on its own stack: build what it interrupts "
+				       "with " FRAME_POINTERS },
 	[CUT_NO_CFI] = { "code in ",
 			 " has no unwinding tables: build it with them, or with frame pointers" },
 	[CUT_NO_FILE] = { "pbuildid lacked the file ",
 			  ": point --debug-dir or --sysroot at a copy" },
-	[CUT_NO_CODE] = { "a return address was outside all known code" },
+	[CUT_NO_CODE] = { .before = "a return address was outside all known code" },
 	[CUT_FRAME_POINTER] = { "code in ",
 				" keeps no frame pointer: capture with -g dwarf, or build it with " FRAME_POINTERS },
-	[CUT_DEPTH] = { "too many frames: capture with -g dwarf, or raise kernel.perf_event_max_stack" },
-	[CUT_PROCESSOR] = { "copies from this processor cannot be unwound: capture with -g fp" },
+	[CUT_DEPTH] = { .before =
+				"too many frames: capture with -g dwarf, or raise kernel.perf_event_max_stack" },
+	[CUT_PROCESSOR] = { .before =
+				    "copies from this processor cannot be unwound: capture with -g fp" },
 };
 
 static enum stack_cut heaviest_cause(const struct view *v)

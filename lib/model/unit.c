@@ -88,7 +88,7 @@ static char take_last_word(struct str *text, struct str *word)
 		len--;
 	*word = str_skip(*text, len);
 	text->len = len - !!len;
-	return len ? text->ptr[len - 1] : '\0';
+	return (char)(len ? text->ptr[len - 1] : '\0');
 }
 
 bool unit_is_rate(struct str text)

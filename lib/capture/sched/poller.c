@@ -85,9 +85,10 @@ static bool read_file(struct poller *p, const struct polled_thread *thread, cons
 static bool read_schedstat(struct poller *p, const struct polled_thread *thread, uint64_t *delay,
 			   uint64_t *arrivals)
 {
-	struct str rest = read_file(p, thread, "schedstat") ? buf_str(&p->text) : STR(""), word;
+	struct str rest = read_file(p, thread, "schedstat") ? buf_str(&p->text) : STR("");
+	struct str running, word;
 
-	return str_word(&rest, &word) && str_word(&rest, &word) && parse_u64(word, delay) &&
+	return str_word(&rest, &running) && str_word(&rest, &word) && parse_u64(word, delay) &&
 	       str_word(&rest, &word) && parse_u64(word, arrivals) && *arrivals;
 }
 

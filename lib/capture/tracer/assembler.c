@@ -17,6 +17,7 @@ static void emit(struct assembler *a, int code, enum bpf_register dst, unsigned 
 
 static void emit_wide(struct assembler *a, enum bpf_register dst, unsigned meaning, int64_t value)
 {
+	/* NOLINTNEXTLINE(misc-redundant-expression): two of these are 0 */
 	emit(a, BPF_LD | BPF_DW | BPF_IMM, dst, meaning, 0, value);
 	emit(a, 0, R0, 0, 0, value >> 32);
 }

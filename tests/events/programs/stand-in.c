@@ -22,7 +22,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 enum { FDS = 4096, ANY_CPU = -1, TRACE_TYPE = 99 };
 
@@ -35,12 +35,16 @@ static struct counter {
 
 static long setting(const char *name, long otherwise)
 {
-	return getenv(name) ? strtol(getenv(name), NULL, 10) : otherwise;
+	const char *text = getenv(name);
+
+	return text ? strtol(text, NULL, 10) : otherwise;
 }
 
 static bool quirk(const char *word)
 {
-	return getenv("QUIRKS") && strstr(getenv("QUIRKS"), word);
+	const char *quirks = getenv("QUIRKS");
+
+	return quirks && strstr(quirks, word);
 }
 
 __attribute__((format(printf, 1, 2))) static void note(const char *format, ...)

@@ -1,5 +1,5 @@
 /* Threads that wait in known ways. usage: waiters SCENE */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>

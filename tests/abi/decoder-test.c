@@ -124,7 +124,7 @@ TEST(a_stack_at_the_limit_is_truncated)
 		  (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN,
 					    .sample_max_stack = 2 });
 	FORGE(&raw, PERF_RECORD_SAMPLE, 0, 3, PERF_CONTEXT_USER, 1, 2);
-	CHECK_STR(decoded(), "sample event=ev stack=0x2;0x1 truncated=1");
+	CHECK_STR(decoded(), "sample event=ev stack=0x2;0x1 truncated=1 cut=depth");
 	FORGE(&raw, PERF_RECORD_SAMPLE, 0, 2, PERF_CONTEXT_USER, 1);
 	CHECK_STR(decoded(), "sample event=ev stack=0x1");
 }

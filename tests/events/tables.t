@@ -60,7 +60,8 @@ test_arm64() {
 	from "$HERE/linux" $id --list >out
 	expect_grep '^l1d_cache.*Data accesses' out
 	expect_grep '^sample_pop.*In its own words' out
-	refute_grep 'not_in_core1|^bound|home_misses' out
+	expect_grep $'^bound\tmetric' out
+	refute_grep 'not_in_core1|home_misses' out
 
 	mock_pmu sys armv8_big 8 cpus=0-3 format/event=config:0-15
 	mock_pmu sys armv8_little 9 cpus=4-7 format/event=config:0-15
@@ -184,7 +185,7 @@ test_a_damaged_index_is_made_anew() {
 	from "$HERE/linux" $TOY lines.evicted >want
 	local index=("$XDG_CACHE_HOME"/perfpipe/events/*)
 	cp "${index[0]}" whole
-	for damage in 's/event=0x51/event=0x77/' 's/pevents\x00\x01/pevents\x00\x02/' 's/event=0x51//' d; do
+	for damage in 's/event=0x51/event=0x77/' 's/pevents\x00./pevents\x00\x7f/' 's/event=0x51//' d; do
 		LC_ALL=C sed "$damage" whole >"${index[0]}"
 		expect_status 1 cmp -s whole "${index[0]}"
 		from "$HERE/linux" $TOY lines.evicted | cmp - want

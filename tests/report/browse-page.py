@@ -67,7 +67,7 @@ def try_timeline(b):
 
 def try_many_stacks(b):
     b.open("many.html")
-    expect(click_frame(b, 0.5, 2), "main 60 s · 100.00% · app")
+    expect(click_frame(b, 0.5, 2), "main 50 s · 100.00% · app")
     b.click("#sort-total")
     with open("many.tsv") as exact:
         expect(rows(b, "#table", 3, 1).split("|")[:5], exact.read().split("|"))

@@ -157,7 +157,7 @@ test_trace_of_slices_samples_waits_and_marks() {
 	EOF
 	expect_eq "$(events 'select(.name == "process_name") | [.pid, .args.name]' <in | uniq)" '7 app on one'
 	expect_eq "$(events 'select(.args.stack) | .args.stack' --focus read <in)" 'main read'
-	expect_eq "$(events 'select(.ph != "M") | [.ts]' --time 3600..4500 <in)" 4
+	expect_eq "$(events 'select(.ph != "M") | [.ts, .dur]' --time 3600..4500 <in)" $'3.6 0.9\n4 null'
 	expect_status 0 presult report -f trace in
 	refute_grep 'left out' err
 	expect_eq "$(cat in in | events 'select(.cat == "mark") | [.pid]' | sort -u | wc -l)" 2

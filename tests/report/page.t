@@ -20,7 +20,7 @@ test_the_page_in_a_browser() {
 	profile | presult report -q --embed-source -o plain.html
 	waits | presult report -q -o waits.html
 	awkward_runs | presult report -q -o awkward.html
-	scattered 60000 >many
+	scattered 50000 >many # so that no share is halfway between two roundings
 	presult report -q -o many.html many
 	presult report -f tsv --sort total -l 5 many | columns name total | sed 's/|\|$/%&/g' >many.tsv
 	slower | presult regression -q --exit-zero -o comparison.html

@@ -204,7 +204,7 @@ test_counters_are_scaled_summed_or_absent() {
 		count  event=instructions  value=4  tid=2
 	EOF
 	expect_eq "$(presult report -f tsv in | columns name value)" \
-		'energy 5|cycles 400|misses -|instructions 7'
+		'energy 5|cycles 400|misses -|instructions 7|ipc 0.0175'
 	presult report in >out
 	expect_grep '^cycles .* scaled up from 25.0% of the time' out
 	expect_grep '^misses .* not counted: never scheduled' out

@@ -2,7 +2,7 @@
 
 static bool grow(struct idmap *m)
 {
-	struct idmap larger = { .len = m->len, .mask = m->slots ? 2 * m->mask + 1 : 15 };
+	struct idmap larger = { .len = m->len, .mask = m->slots ? 2 * m->mask + 1 : 3 };
 
 	larger.slots = calloc(larger.mask + 1, sizeof(*larger.slots));
 	if (!larger.slots)

@@ -8,19 +8,17 @@ enum { SEARCHES_MAX = 4000 };
 
 struct module *module_new(module_list *all, enum module_kind kind, struct str name)
 {
-	struct module *m = calloc(1, sizeof(*m));
+	struct module *m = arena_calloc(&all->strings.arena, 1, sizeof(*m));
 
 	if (!m)
 		return NULL;
 	m->kind = kind;
+	m->strings = &all->strings;
 	m->name = arena_str(module_arena(m), name);
-	if (m->name.ptr && vec_push(all, m))
-		return m;
-	module_free(m);
-	return NULL;
+	return m->name.ptr && vec_push(all, m) ? m : NULL;
 }
 
-void module_free(struct module *m)
+static void module_release(struct module *m)
 {
 	object_free(m->object);
 	symtab_release(&m->symtab);
@@ -28,9 +26,15 @@ void module_free(struct module *m)
 	vec_release(&m->lines);
 	vec_release(&m->found);
 	idmap_release(&m->locations);
-	strmap_release(&m->strings);
 	buf_release(&m->scratch);
-	free(m);
+}
+
+void module_list_release(module_list *all)
+{
+	vec_for_each(m, all)
+		module_release(*m);
+	strmap_release(&all->strings);
+	vec_release(all);
 }
 
 struct error *module_open(struct module *m, const struct locator *locator,
@@ -52,7 +56,7 @@ struct str module_name(const struct module *m)
 
 struct error *module_intern(struct module *m, struct str text, struct str *out)
 {
-	const struct strmap_entry *entry = strmap_intern(&m->strings, text, NULL);
+	const struct strmap_entry *entry = strmap_intern(m->strings, text, NULL);
 
 	if (!entry)
 		return error_nomem();

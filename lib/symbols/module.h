@@ -66,15 +66,20 @@ struct module {
 	bool lacked_names;	/* some address that was asked about has none */
 	uint64_t misses;	/* records whose innermost unnamed address is here */
 	struct idmap locations; /* by offset */
-	struct strmap strings;	/* its arena holds all else that the module lends, too */
+	struct strmap *strings; /* those of its list */
 	struct buf scratch;
 };
 
-typedef VEC(struct module *) module_list;
+/* All zeroes is empty. A table of strings for each module would be most of a missing file's cost.
+ */
+typedef struct {
+	VEC(struct module *);
+	struct strmap strings; /* its arena holds all else that the modules lend, too */
+} module_list;
 
 /* Copies @name. The module belongs to @all. NULL when memory runs out. */
 struct module *module_new(module_list *all, enum module_kind kind, struct str name);
-void module_free(struct module *m);
+void module_list_release(module_list *all);
 
 /* Sets its `object`, or else its `trouble`. @locator and @image must outlive @m. */
 struct error *module_open(struct module *m, const struct locator *locator,
@@ -94,7 +99,7 @@ struct error *module_call_lines_at(struct module *m, uint64_t addr, struct buf *
 
 static inline struct arena *module_arena(struct module *m)
 {
-	return &m->strings.arena;
+	return &m->strings->arena;
 }
 
 /* What `dso` says: a file's base name, or the likes of [bpf]. */

@@ -56,9 +56,7 @@ void symbolizer_free(struct symbolizer *s)
 {
 	if (!s)
 		return;
-	vec_for_each(m, &s->modules)
-		module_free(*m);
-	vec_release(&s->modules);
+	module_list_release(&s->modules);
 	jit_release(&s->jit);
 	bpf_code_release(&s->bpf);
 	kernel_release(&s->kernel);

@@ -95,6 +95,7 @@ struct profile {
 	struct sampled_event *recent_event;
 	struct strmap spellings; /* from the fields of recent samples to their stacks */
 	size_t spelling_bytes;
+	struct strmap_entry **lent; /* spellings, by where their frames last came from */
 	const struct strmap_entry *recent_comm, *recent_group; /* among the strings */
 	struct buf key, spelling;
 	VEC(uint32_t) frames;

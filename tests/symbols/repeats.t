@@ -49,6 +49,24 @@ test_more_stacks_than_any_table_keeps() {
 	expect_as_generated 1.in
 }
 
+# In text, each value is lent from the address of the one before it.
+test_names_differ_in_one_byte() {
+	awk 'BEGIN {
+		for (len = 1; len <= 20; len++)
+			for (at = 0; at <= len; at++) {
+				name = ""
+				for (i = 1; i <= len; i++)
+					name = name (i == at ? "b" : "a")
+				print "sample\tcomm=c\tframes=" name
+				print "c;" name " 1" >"want"
+			}
+	}' >in
+	pdecode -b in >binary
+	sort -o want want
+	presult report -q -f folded in | sort | cmp - want
+	presult report -q -f folded binary | sort | cmp - want
+}
+
 test_a_stack_is_sent_once() {
 	generate 1 50 5000
 	pbuildid -q -b 1.in >named

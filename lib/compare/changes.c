@@ -101,6 +101,13 @@ static struct error *add_test(struct history_changes *c, const struct test_histo
 	return NULL;
 }
 
+static struct error *add_legs(struct history_changes *c, const struct test_history *t)
+{
+	vec_for_each(leg, &t->legs)
+		TRY(add_test(c, leg));
+	return t->legs.len ? NULL : add_test(c, t);
+}
+
 static int compare_changes(const void *pa, const void *pb)
 {
 	const struct history_change *a = pa, *b = pb;
@@ -138,10 +145,10 @@ struct error *history_find_changes(struct history_changes *c)
 	for (size_t i = 0; !err && i < strmap_len(&h->tests); i++) {
 		const struct test_history *t = history_test(h, i);
 
-		if (!gate_admits(c->gate, t->label, t->name))
+		if (!gate_admits(c->gate, t->run_label, t->name))
 			continue;
 		any_test = true;
-		err = add_test(c, t);
+		err = add_legs(c, t);
 	}
 	vec_sort(&c->all, compare_changes);
 	vec_sort(&c->courses, compare_courses);

@@ -9,12 +9,6 @@
 
 #define PLOTTED_ALPHA 0.05
 
-enum {
-	BRIEF_SPELL = 2,
-	FLAKY_BRIEF_SPELLS = 2,
-	FLAKY_FLIPS = 4, /* fewer are a fault, a fix, and the fix reverted */
-};
-
 enum subject { SUBJECT_METRIC, SUBJECT_TEST, SUBJECT_SUITE };
 
 static struct str benchmark_key(struct history *h, const struct run *run, enum subject subject)
@@ -216,61 +210,46 @@ static struct error *add_series(struct history *h, const struct series *s)
 	return NULL;
 }
 
-static struct error *close_revision(struct test_history *t)
-{
-	enum test_state state = !t->failed ? TEST_PASSING : t->passed ? TEST_BOTH : TEST_FAILING;
+/* The tests of one run, on their way into their histories. */
+struct test_feed {
+	struct error *(*take)(struct test_history *t, struct test_attempts a);
+	const struct strmap_entry *benchmark;
+	const struct run_legs *legs;
+};
 
-	if (!t->passed && !t->failed)
-		return NULL;
-	if (t->now.length && t->now.state != state && !vec_push(&t->past, t->now))
-		return error_nomem();
-	if (!t->now.length || t->now.state != state)
-		t->now = (struct test_spell){ .first = t->revision, .state = state };
-	t->now.last = t->revision;
-	t->now.length++;
-	t->attempts += t->passed + t->failed;
-	t->failures += t->failed;
-	t->passed = t->failed = 0;
-	return NULL;
-}
-
-static struct error *add_attempts(struct history *h, const struct strmap_entry *benchmark,
+static struct error *add_attempts(struct history *h, const struct test_feed *feed,
 				  enum subject subject, struct str name, bool failed,
 				  uint32_t retries)
 {
-	struct test_history *t = intern_subject(h, benchmark, subject, &name, sizeof(*t));
-	uint32_t revision = (uint32_t)h->revisions.len - 1;
+	struct test_history *t = intern_subject(h, feed->benchmark, subject, &name, sizeof(*t));
 
 	if (!t)
 		return error_nomem();
-	if (t->revision != revision)
-		TRY(close_revision(t));
 	if (!t->label.ptr)
-		t->label = str_from(benchmark->ptr);
+		t->label = t->run_label = str_from(feed->benchmark->ptr);
 	t->name = name;
-	t->revision = revision;
-	t->passed += !failed;
-	t->failed += failed + retries;
+	TRY(feed->take(t, (struct test_attempts){ feed->legs, (uint32_t)h->revisions.len - 1,
+						  !failed, failed + retries }));
+	h->has_disputes |= t->is_disputed;
 	return NULL;
 }
 
-static struct error *add_tests(struct history *h, const struct run *run)
+static struct error *add_tests(struct history *h, const struct run *run, struct test_feed feed)
 {
-	const struct strmap_entry *benchmark = intern_benchmark(h, run, SUBJECT_TEST);
-
-	if (!benchmark)
+	feed.benchmark = intern_benchmark(h, run, SUBJECT_TEST);
+	feed.legs = legs_note(h->legs, run, (uint32_t)h->revisions.len - 1);
+	if (!feed.benchmark || !feed.legs)
 		return error_nomem();
 	for (size_t i = 0; i < strmap_len(&run->tests.suites); i++) {
 		const struct test_suite *suite = tests_suite(&run->tests, i);
 
-		TRY(add_attempts(h, benchmark, SUBJECT_SUITE, suite->name, suite_mishap(suite).len,
-				 0));
+		TRY(add_attempts(h, &feed, SUBJECT_SUITE, suite->name, suite_mishap(suite).len, 0));
 	}
 	vec_for_each(test, &run->tests.kept) {
 		enum outcome outcome = outcome_of(test->status);
 
 		if (outcome != OUTCOME_SKIPPED)
-			TRY(add_attempts(h, benchmark, SUBJECT_TEST, test->name,
+			TRY(add_attempts(h, &feed, SUBJECT_TEST, test->name,
 					 outcome == OUTCOME_FAILED, test->retries));
 	}
 	return NULL;
@@ -284,29 +263,20 @@ struct error *history_add(struct history *h, struct history_revision revision,
 		return error_nomem();
 	for (size_t i = 0; i < metrics_len(&m->metrics); i++)
 		TRY(add_series(h, metrics_at(&m->metrics, i)));
+	h->has_disputes = false;
 	vec_for_each(run, &m->tested)
-		TRY(add_tests(h, *run));
+		TRY(add_tests(h, *run, (struct test_feed){ .take = test_history_add }));
+	if (h->has_disputes)
+		vec_for_each(run, &m->tested)
+			TRY(add_tests(h, *run, (struct test_feed){ .take = test_history_hold }));
 	return NULL;
 }
 
 struct error *history_close(struct history *h)
 {
 	for (size_t i = 0; i < strmap_len(&h->tests); i++)
-		TRY(close_revision(strmap_at(&h->tests, i)->ptr));
+		TRY(test_history_close(strmap_at(&h->tests, i)->ptr, &h->tests.arena));
 	return NULL;
-}
-
-bool test_is_flaky(const struct test_history *t)
-{
-	size_t brief = 0;
-
-	vec_for_each(spell, &t->past) {
-		if (spell->state == TEST_BOTH)
-			return true;
-		brief += spell != t->past.items && spell->length <= BRIEF_SPELL;
-	}
-	return t->now.state == TEST_BOTH ||
-	       (brief >= FLAKY_BRIEF_SPELLS && t->past.len >= FLAKY_FLIPS);
 }
 
 void history_release(struct history *h)
@@ -316,7 +286,9 @@ void history_release(struct history *h)
 			vec_release(&((struct metric_history *)(*entry)->ptr)->points);
 	vec_for_each(entry, &h->tests.entries)
 		if ((*entry)->ptr)
-			vec_release(&((struct test_history *)(*entry)->ptr)->past);
+			test_history_release((*entry)->ptr);
+	for (enum leg_kind kind = 0; kind < LEG_KINDS; kind++)
+		strmap_release(&h->legs[kind]);
 	vec_release(&h->revisions);
 	strmap_release(&h->metrics);
 	strmap_release(&h->tests);

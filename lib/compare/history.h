@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/noise.h"
+#include "compare/test-history.h"
 #include "model/measured.h"
 
 /* Where a revision ran, as far as its runs say. */
@@ -20,30 +21,13 @@ struct history_point {
 	double low, high; /* the 95% interval of its runs; NAN for a single one */
 };
 
-/* The strings of both kinds of history end in NUL. */
+/* Its strings end in NUL. */
 struct metric_history {
 	struct str label, run_name, name, given_unit;
 	struct unit unit;
 	struct noise noise;
 	bool higher_is_better, about_machine, is_exact;
 	VEC(struct history_point) points;
-};
-
-enum test_state { TEST_PASSING, TEST_FAILING, TEST_BOTH };
-
-/* Revisions in a row, leaving out those that did not run the test, in which it did the same. */
-struct test_spell {
-	uint32_t first, last, length;
-	enum test_state state;
-};
-
-struct test_history {
-	struct str label, name;
-	VEC(struct test_spell) past;
-	struct test_spell now;
-	uint32_t attempts, failures;
-
-	uint32_t revision, passed, failed; /* private: the attempts that are not yet in a spell */
 };
 
 struct history_revision {
@@ -58,7 +42,8 @@ struct history {
 	struct strmap metrics, tests;
 
 	/* Private. */
-	struct strmap benchmarks, platforms;
+	struct strmap benchmarks, platforms, legs[LEG_KINDS];
+	bool has_disputes;
 	struct buf key;
 	VEC(double) values, medians;
 	double queued, freedom, critical;
@@ -86,8 +71,5 @@ const struct metric_history *history_find_metric(struct history *h, const struct
 						 struct str name);
 const struct test_history *history_find_test(struct history *h, const struct run *run,
 					     struct str name, bool is_suite);
-
-/* Has it both passed and failed in one revision, or flipped again and again without staying? */
-bool test_is_flaky(const struct test_history *t);
 
 void history_release(struct history *h);

@@ -1,6 +1,8 @@
 /* Each side is sorted by name, and the two are walked together. */
 #include "compare/tests.h"
 
+#include "compare/legs.h"
+
 struct test_in_run {
 	const struct test *test;
 	const struct run *run;
@@ -108,17 +110,6 @@ static bool lost_a_pass(const struct reruns *base, const struct reruns *target)
 	       target->count[OUTCOME_PASSED] < base->count[OUTCOME_PASSED];
 }
 
-/* The ways in which the legs of a matrix are told apart, the surest first. */
-enum leg_kind { LEG_SERIES, LEG_FILE, LEG_DIRECTORY, LEG_KINDS };
-
-static struct str leg_of(const struct run *run, enum leg_kind kind)
-{
-	struct str id = run->id;
-
-	id.len -= kind == LEG_DIRECTORY ? str_basename(id).len : 0;
-	return kind == LEG_SERIES ? run->series : id;
-}
-
 /* The worst result in @leg, or NULL. */
 static const struct test *worst_in(const struct reruns *r, struct str leg, enum leg_kind kind)
 {
@@ -180,6 +171,22 @@ static enum verdict judge(const struct test *base, const struct test *target)
 	return VERDICT_IMPROVEMENT;
 }
 
+/* The history of a leg in which it now fails, if it was flaky in all such; else NULL. */
+static const struct test_history *flaky_where_failing(const struct test_history *past,
+						      const struct reruns *target)
+{
+	const struct test_history *leg = NULL;
+
+	for (const struct test_in_run *t = target->start; past && t != target->end; t++) {
+		if (outcome_of(t->test->status) != OUTCOME_FAILED)
+			continue;
+		leg = test_history_in(past, t->run);
+		if (!leg || !test_is_flaky(leg))
+			return NULL;
+	}
+	return leg;
+}
+
 /* A single failure of a flaky test says nothing, but several attempts without a pass do. */
 static struct error *excuse_if_flaky(struct comparison *c, const struct match *match,
 				     struct finding *f, bool is_a_suite,
@@ -189,7 +196,8 @@ static struct error *excuse_if_flaky(struct comparison *c, const struct match *m
 		&c->history, match->runs[SIDE_BASE].items[0], f->name, is_a_suite);
 	size_t failures = target->count[OUTCOME_FAILED] + target->retries;
 
-	if (!past || !test_is_flaky(past))
+	past = flaky_where_failing(past, target);
+	if (!past)
 		return NULL;
 	if (!target->count[OUTCOME_PASSED] && failures > 1)
 		return finding_note(c, f, "was flaky, but now failed all %zu attempts", failures);

@@ -163,4 +163,31 @@ test_a_known_flaky_test_fails_the_gate_only_if_it_fails_every_time() {
 	expect_status 0 presult regression --fail-on regression --where name=suite "$FIXTURE/store::main" <(tests flaky:fail)
 }
 
+# leg FIELDS NAME:STATUS...
+leg() { tests "${@:2}" | sed "1s|\$|\t$1|"; }
+
+test_the_legs_of_a_matrix_are_kept_apart() {
+	for way in 'id=%s.xml' 'id=%s/N.xml' 'series=%s'; do
+		rm -rf store
+		for n in 1 2 3; do
+			fields=${way/N/$n}
+			{
+				leg "${fields/\%s/linux}" port:pass "both:$(at $n ..F)" "once:$(at $n ...)"
+				leg "${fields/\%s/mac}" port:fail both:fail "once:$(at $n .F.)"
+			} | commit $n
+		done
+		presult history -f tsv store::main | columns verdict config name to | sed -E 's,\.xml|/|c0+,,g' >got
+		expect_eq "$(<got)" 'regression suite (linux) both 3|improvement suite (mac) once 3|regression suite (mac) once 2'
+	done
+	expect_status 1 presult regression store::main <(leg series=linux port:pass both:fail once:pass &&
+		leg series=mac port:fail both:fail once:fail)
+}
+
+test_the_file_of_a_rerun_is_no_leg() {
+	leg id=all.xml a:pass | commit 1
+	{ leg id=all.xml a:fail && leg id=again.xml a:pass; } | commit 2
+	leg id=all.xml a:pass | commit 3
+	expect_eq "$(presult history -f tsv store::main | columns verdict config change)" 'flaky suite 25.00'
+}
+
 run_tests

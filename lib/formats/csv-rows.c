@@ -1,5 +1,7 @@
 #include "formats/csv-rows.h"
 
+enum { TITLES_MAX = 8 };
+
 /* The first to stand outside quotes in the header. */
 static char find_separator(struct str text)
 {
@@ -60,12 +62,45 @@ static struct error *take_row(struct str *rest, char separator, bool in_place, s
 	return end ? NULL : error_new("a quote is not closed");
 }
 
-bool csv_peek_header(struct str line, struct csv_row *header)
+static bool peek_row(struct str line, char separator, struct csv_row *header)
 {
-	struct error *err = take_row(&line, find_separator(line), false, header);
+	struct error *err = take_row(&line, separator, false, header);
 
 	error_free(err);
 	return !err && header->len > 1;
+}
+
+bool csv_peek_header(struct str line, struct csv_row *header)
+{
+	return peek_row(line, find_separator(line), header);
+}
+
+/* Moves @text to its header, and returns the separator; 0 if it has none. */
+static char find_header(struct str *text, struct csv_row *header)
+{
+	struct str rest = *text, line;
+	char stated = '\0';
+
+	for (size_t titles = 0; titles <= TITLES_MAX && str_line(&rest, &line); *text = rest) {
+		struct str hint = line;
+		char separator = stated ? stated : find_separator(line);
+
+		if (str_eat(&hint, "sep=") && hint.len == 1)
+			stated = hint.ptr[0];
+		else if (peek_row(line, separator, header))
+			return separator;
+		titles += str_trim(line).len > 0;
+	}
+	return '\0';
+}
+
+bool csv_peek_below_title(struct str text, struct csv_row *header, struct csv_row *first)
+{
+	char separator = find_header(&text, header);
+	struct str line;
+
+	return separator && str_line(&text, &line) && str_line(&text, &line) &&
+	       peek_row(line, separator, first) && first->len <= header->len;
 }
 
 struct error *csv_read(struct result_file *file,
@@ -78,8 +113,9 @@ struct error *csv_read(struct result_file *file,
 	char separator;
 
 	TRY(result_slurp(file, &text));
-	separator = find_separator(str_trim(text));
-	for (file->line = 1; text.len;
+	rest = text;
+	separator = find_header(&text, &row);
+	for (file->line = 1 + str_count(str_span(rest.ptr, text.ptr), '\n'); text.len;
 	     file->line += str_count(str_span(text.ptr, rest.ptr), '\n'), text = rest) {
 		rest = text;
 		TRY(result_locate(file, file->line, take_row(&rest, separator, true, &row)));

@@ -14,7 +14,10 @@ struct csv_row {
 /* Splits the header that is @line, for a probe. False if it has a single cell, or too many. */
 bool csv_peek_header(struct str line, struct csv_row *header);
 
-/* Calls @on_row for each after the first, with that as the @header. Blank ones are left out. */
+/* Likewise, with the row after it. Lines of a single cell, and Excel's "sep=;", may come before. */
+bool csv_peek_below_title(struct str text, struct csv_row *header, struct csv_row *first);
+
+/* Calls @on_row for each below the @header. Blank ones are left out. */
 struct error *csv_read(struct result_file *file,
 		       struct error *(*on_row)(void *ctx, const struct csv_row *header,
 					       const struct csv_row *row),

@@ -10,6 +10,7 @@
 #include "model/unit.h"
 
 #define NAMES "name benchmark bench test testcase test_name benchmark_name case command method"
+#define STATUSES "status outcome result"
 
 /* These number the rows, date them or describe their spread. */
 #define IGNORED                                                                               \
@@ -23,10 +24,10 @@ enum column_role { COLUMN_UNSEEN, COLUMN_IGNORED, COLUMN_SETTING, COLUMN_METRIC 
 
 struct csv_table {
 	struct result_file *file;
-	bool started;
+	bool started, has_parts; /* rows that a total could be that of */
 	size_t name, metric, value, unit, better, status, batch; /* columns, if within the header */
 	enum column_role roles[CSV_COLUMNS_MAX];
-	struct buf text, last_batch;
+	struct buf text, title, last_batch;
 };
 
 static struct str cell(const struct csv_row *row, size_t column)
@@ -70,6 +71,27 @@ static struct error *parse_cell(struct str text, double *value, struct str *unit
 	return NULL;
 }
 
+/* "Time" and "time" must pair. It lasts until the next call. */
+static struct str in_lower_case(struct csv_table *t, struct str title)
+{
+	buf_clear(&t->title);
+	buf_put_str(&t->title, title);
+	for (size_t i = 0; i < t->title.len; i++)
+		t->title.data[i] = (char)tolower((uint8_t)t->title.data[i]);
+	return buf_str(&t->title);
+}
+
+/* Case matters in units, but no benchmark takes megaseconds. */
+static struct str usual_spelling(struct str unit)
+{
+	static const char *const times[] = { "ns", "us", "ms", "s", "sec", "seconds" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		if (str_is_nocase(unit, times[i]))
+			return str_from(times[i]);
+	return unit;
+}
+
 /* "time (ms)", "time [ms]" or "time_ms". The last is its name as a whole, too. */
 static struct str take_unit(struct str *title)
 {
@@ -77,32 +99,35 @@ static struct str take_unit(struct str *title)
 	const char *at = memrchr(title->ptr, *open, title->len);
 	struct str unit = at ? str_span(at + 1, title->ptr + title->len) : *title;
 
-	if (!at || *open == '_')
-		return unit_parse(unit).dimension && !unit_is_rate(*title) && !str_is(unit, "min") ?
+	if (!at || *open == '_') {
+		unit = usual_spelling(unit);
+		return unit_parse(unit).dimension && !unit_is_rate(*title) &&
+				       !str_is_nocase(unit, "min") ?
 			       unit :
 			       STR("");
+	}
 	*title = str_trim(str_span(title->ptr, at));
-	return (struct str){ unit.ptr, unit.len - 1 };
+	return usual_spelling((struct str){ unit.ptr, unit.len - 1 });
 }
 
 static bool eat_setting_prefix(struct str *title)
 {
 	return str_eat(title, "config.") || str_eat(title, "parameter_") ||
-	       str_eat(title, "Param: ");
+	       str_eat(title, "param: ");
 }
 
-static enum column_role role_of_column(const struct csv_table *t, const struct csv_row *header,
-				       size_t i, struct str first)
+static enum column_role role_of_column(struct csv_table *t, const struct csv_row *header, size_t i,
+				       struct str first)
 {
-	struct str title = header->cells[i];
+	struct str as_given = header->cells[i], title = in_lower_case(t, as_given);
 
 	if (i == t->value)
 		return COLUMN_METRIC;
 	if (i == t->name || i == t->metric || i == t->unit || i == t->better || i == t->status ||
 	    i == t->batch || !title.len || str_is_among(title, IGNORED))
 		return COLUMN_IGNORED;
-	if (t->value == header->len && take_unit(&(struct str){ title.ptr, title.len }).len &&
-	    !str_starts(title, "config.") && !str_starts(title, "parameter_"))
+	if (t->value == header->len && take_unit(&as_given).len && !str_starts(title, "config.") &&
+	    !str_starts(title, "parameter_"))
 		return COLUMN_METRIC;
 	if (is_absent(first))
 		return COLUMN_UNSEEN;
@@ -118,7 +143,7 @@ static void find_columns(struct csv_table *t, const struct csv_row *header)
 	t->value = csv_column(header, "value");
 	t->unit = csv_column(header, "unit units time_unit");
 	t->better = csv_column(header, "better");
-	t->status = csv_column(header, "status outcome result");
+	t->status = csv_column(header, STATUSES);
 	t->batch = csv_column(header, "batch fork");
 	if (t->value == header->len && t->unit < header->len)
 		t->value = csv_column(header, "score");
@@ -132,7 +157,8 @@ static struct error *add_metric(struct csv_table *t, struct str name, const stru
 	double value;
 
 	unit = unit.len ? unit : cell(row, t->unit);
-	name = i == t->value && cell(row, t->metric).len ? cell(row, t->metric) : name;
+	name = i == t->value && cell(row, t->metric).len ? cell(row, t->metric) :
+							   in_lower_case(t, name);
 	TRY(parse_cell(row->cells[i], &value, &unit));
 	if (better.len && !str_is_among(better, "higher lower"))
 		return error_new("better is 'lower' or 'higher', not '%.*s'", STR_ARG(better));
@@ -171,10 +197,11 @@ static struct error *add_run(struct csv_table *t, const struct csv_row *header,
 	buf_clear(&t->last_batch);
 	buf_put_str(&t->last_batch, cell(row, t->batch));
 	for (size_t i = 0; i < header->len; i++) {
-		struct str key = header->cells[i];
+		struct str key;
 
 		if (!t->roles[i])
 			t->roles[i] = role_of_column(t, header, i, row->cells[i]);
+		key = in_lower_case(t, header->cells[i]);
 		eat_setting_prefix(&key);
 		if (t->roles[i] == COLUMN_SETTING)
 			bench_configure(l, key, row->cells[i]);
@@ -186,6 +213,19 @@ static struct error *add_run(struct csv_table *t, const struct csv_row *header,
 	return NULL;
 }
 
+/* A spreadsheet has the word under the names, or else at the start of the row. */
+static bool is_total(const struct csv_table *t, const struct csv_row *row)
+{
+	struct str label = cell(row, t->name);
+
+	if (!label.len && t->metric != 0)
+		label = row->cells[0];
+	label.len -= str_ends(label, ":");
+	return !outcome_is_known(cell(row, t->status)) &&
+	       (str_is_among(label, "total totals subtotal") ||
+		str_is_nocase(label, "grand total"));
+}
+
 static struct error *read_row(void *ctx, const struct csv_row *header, const struct csv_row *row)
 {
 	struct csv_table *t = ctx;
@@ -195,6 +235,13 @@ static struct error *read_row(void *ctx, const struct csv_row *header, const str
 		if (!outcome_is_known(cell(row, t->status)) || t->value < header->len)
 			t->status = header->len;
 	}
+	if (t->has_parts && is_total(t, row)) {
+		diag_say(t->file->diag,
+			 "%s: line %lu: the total is left out; rename it if it is a benchmark",
+			 input_name(t->file->in), t->file->line);
+		return NULL;
+	}
+	t->has_parts |= !is_total(t, row);
 	buf_clear(&t->text);
 	if (str_is_nocase(cell(header, t->name), "command"))
 		mask_credentials(&t->text, cell(row, t->name));
@@ -211,7 +258,9 @@ static struct error *read_csv(struct result_file *file)
 	struct csv_table t = { .file = file };
 	struct error *err = csv_read(file, read_row, &t);
 
+	err = error_worst(err, buf_error(&t.title));
 	buf_release(&t.text);
+	buf_release(&t.title);
 	buf_release(&t.last_batch);
 	TRY(err);
 	if (file->tests.all.kept.len)
@@ -246,13 +295,32 @@ static bool is_table_of_numbers(struct str text, const struct csv_row *header)
 	return rows > 1;
 }
 
+/* A log may have a line with commas too, so the row below it has to be a result. */
+static bool is_titled_table(const struct file_head *head)
+{
+	struct csv_row header, first;
+	size_t name;
+
+	if (!csv_peek_below_title(head->text, &header, &first))
+		return false;
+	name = csv_column(&header, NAMES " metric");
+	if (name == header.len || (name && !head->is_named))
+		return false;
+	for (size_t i = 0; i < first.len; i++)
+		if (looks_numeric(first.cells[i]))
+			return true;
+	return outcome_is_known(cell(&first, csv_column(&header, STATUSES)));
+}
+
 /* In a directory, a table that does not start with the names of results holds other data. */
 static bool probe(const struct file_head *head)
 {
 	struct csv_row header;
 
-	if (!head->text.len || !csv_peek_header(head->line, &header))
+	if (!head->text.len)
 		return false;
+	if (!csv_peek_header(head->line, &header))
+		return is_titled_table(head);
 	return csv_column(&header, NAMES " metric") == 0 ||
 	       (head->is_named && (csv_column(&header, NAMES) < header.len ||
 				   is_table_of_numbers(head->text, &header)));

@@ -63,6 +63,30 @@ static bool starts_like_result(struct str text)
 	return rest.len && (str_starts(text, "  ") || isdigit((uint8_t)rest.ptr[0]));
 }
 
+/* A key starts with a lower-case letter, and has neither an upper-case one nor a space. */
+static bool eat_key(struct str *line, struct str *key)
+{
+	if (!str_split(line, ':', key) || !line->ptr || !islower((uint8_t)key->ptr[0]))
+		return false;
+	for (size_t i = 0; i < key->len; i++)
+		if (!isgraph((uint8_t)key->ptr[i]) || isupper((uint8_t)key->ptr[i]) ||
+		    strchr("=\\", key->ptr[i]))
+			return false;
+	return !line->len || isspace((uint8_t)line->ptr[0]);
+}
+
+/*
+ * A benchmark runs once before go test prints its name, and what it prints then looks like
+ * configuration. It gives itself away by printing the same key after the name.
+ */
+static void read_chatter(struct go_bench *g, struct str line)
+{
+	struct str key;
+
+	if (eat_key(&line, &key) && !str_is(key, "pkg"))
+		bench_configure(&g->file->benchmarks, key, STR(""));
+}
+
 static struct error *read_benchmark(struct go_bench *g, struct str line)
 {
 	struct str name, rest;
@@ -84,6 +108,8 @@ static struct error *read_benchmark(struct go_bench *g, struct str line)
 		read_failure(g, rest);
 	else if (!str_starts(rest, "--- SKIP:"))
 		g->pending = name;
+	if (g->pending.len)
+		read_chatter(g, rest);
 	return NULL;
 }
 
@@ -106,18 +132,6 @@ static void read_unit(struct go_bench *g, struct str text)
 	while (str_word(&text, &word))
 		if (str_eat(&word, "better="))
 			bench_set_better(&g->file->benchmarks, unit, str_is(word, "higher"));
-}
-
-/* A key starts with a lower-case letter, and has neither an upper-case one nor a space. */
-static bool eat_key(struct str *line, struct str *key)
-{
-	if (!str_split(line, ':', key) || !line->ptr || !islower((uint8_t)key->ptr[0]))
-		return false;
-	for (size_t i = 0; i < key->len; i++)
-		if (!isgraph((uint8_t)key->ptr[i]) || isupper((uint8_t)key->ptr[i]) ||
-		    strchr("=\\", key->ptr[i]))
-			return false;
-	return !line->len || isspace((uint8_t)line->ptr[0]);
 }
 
 static void read_setting(struct go_bench *g, struct str key, struct str value)
@@ -156,6 +170,8 @@ struct error *go_bench_line(void *go_bench, struct str line)
 	if (str_is(text, "PASS") || str_is(text, "FAIL") || str_starts(line, "FAIL\t") ||
 	    str_starts(line, "ok  "))
 		return read_verdict(g, text);
+	if (g->pending.len)
+		read_chatter(g, line);
 	if (g->pending.len && is_result(line))
 		read_result(g, g->pending, line);
 	else if (str_eat(&text, "--- FAIL:"))

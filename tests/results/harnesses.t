@@ -128,9 +128,9 @@ test_perf_stat() {
 test_tables() {
 	expect_lines measured "$DATA/table.csv" <<-'EOF'
 		pack, café codec=gzip  time  12.5ms
-		pack, café codec=gzip  rss_MiB  30MiB
+		pack, café codec=gzip  rss_mib  30MiB
 		pack, café codec=zstd  time  4.25ms
-		pack, café codec=zstd  rss_MiB  41MiB
+		pack, café codec=zstd  rss_mib  41MiB
 		unpack codec=zstd  time  1234.5ms
 	EOF
 	printf 'name\tmetric\tvalue\tunit\tbetter\tbatch\na\tscore\t3\t\thigher\t1\na\ttime\t2 ms\t\t\t2\n' >long
@@ -142,6 +142,25 @@ test_tables() {
 	expect_refusal 'line 2: the row has no name' presult cat <(printf 'name,a\n,ms\nx,2\n')
 	expect_refusal 'CR alone' presult cat <(printf 'name,a\rx,1\r')
 	expect_refusal 'line 3: the row has 3 cells' presult cat <(printf 'name,a\nx,1\ny,1,5\n')
+}
+
+test_tables_as_spreadsheets_save_them() {
+	for text in 'Name,Codec,Time (ms)\na,z,1\nb,z,2' 'NAME,Config.CODEC,TIME (MS)\na,z,1\nb,z,2' \
+		'sep=|\r\nname|codec|time (ms)\r\na|z|1\r\nb|z|2' 'Nightly;;\n;;\nname;codec;time (ms)\na;z;1\nb;z;2' \
+		'Nightly\n\nname,codec,time (ms)\na,z,1\nb,z,2\nTotal:,,3'; do
+		printf '%b\n' "$text" >in
+		expect_eq "$(measured in 2>err | xargs)" 'a codec=z time 1ms b codec=z time 2ms'
+	done
+	expect_grep 'line 6: the total is left out' err
+	expect_eq "$(printf 'name,time\ntotal,1\ntotal,2\n' | values -)" '1 2'
+	expect_eq "$(printf 'test,result\na,ok\ntotal,fail\nTotal,2\n' | tests - | xargs)" 'a PASSED total FAILED'
+	expect_eq "$(printf 'building\nname, then more\nso, on\nBenchmarkA 1 7 ns/op\n' | values -)" 7
+}
+
+test_what_a_go_benchmark_prints_is_no_configuration() {
+	printf '%b\n' 'codec: z' 'seed: 1' 'goos: linux' 'pkg: p' 'BenchmarkA \tseed: 2' '9\t5 ns/op' \
+		'rows: 1' 'BenchmarkB \tloading' 'rows: 9' '9\t6 ns/op' PASS >in
+	expect_eq "$(measured in | cut -f 1 | xargs)" 'BenchmarkA codec=z pkg=p BenchmarkB codec=z pkg=p'
 }
 
 test_profiles_of_other_profilers() {

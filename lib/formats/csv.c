@@ -15,7 +15,7 @@
 /* These number the rows, date them or describe their spread. */
 #define IGNORED                                                                               \
 	"id rep run round iteration iterations samples date timestamp commit branch version " \
-	"note comment extra min max stddev stdev sd variance error range lower upper"
+	"note notes comment comments remarks extra min max stddev stdev sd variance error range lower upper"
 
 /* Numbers that are chosen, and not measured. */
 #define PARAMETERS "n threads jobs workers"
@@ -81,14 +81,15 @@ static struct str in_lower_case(struct csv_table *t, struct str title)
 	return buf_str(&t->title);
 }
 
-/* Case matters in units, but no benchmark takes megaseconds. */
+/* Case matters in units, as in Mb and MB, but these can mean only one thing. */
 static struct str usual_spelling(struct str unit)
 {
-	static const char *const times[] = { "ns", "us", "ms", "s", "sec", "seconds" };
+	static const char *const units[] = { "ns",	"us",  "ms",  "s",  "sec",
+					     "seconds", "KiB", "MiB", "GiB" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
-		if (str_is_nocase(unit, times[i]))
-			return str_from(times[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (str_is_nocase(unit, units[i]))
+			return str_from(units[i]);
 	return unit;
 }
 

@@ -170,10 +170,10 @@ test_the_legs_of_a_matrix_are_kept_apart() {
 	for way in 'id=%s.xml' 'id=%s/N.xml' 'series=%s'; do
 		rm -rf store
 		for n in 1 2 3; do
-			fields=${way/N/$n}
+			where=${way/N/$n}
 			{
-				leg "${fields/\%s/linux}" port:pass "both:$(at $n ..F)" "once:$(at $n ...)"
-				leg "${fields/\%s/mac}" port:fail both:fail "once:$(at $n .F.)"
+				leg "${where/\%s/linux}" port:pass "both:$(at $n ..F)" "once:$(at $n ...)"
+				leg "${where/\%s/mac}" port:fail both:fail "once:$(at $n .F.)"
 			} | commit $n
 		done
 		presult history -f tsv store::main | columns verdict config name to | sed -E 's,\.xml|/|c0+,,g' >got

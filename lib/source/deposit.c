@@ -82,9 +82,8 @@ static struct error *commit_staged(struct delivery *d, struct staging *in,
 	if (!head)
 		TRY(store_ref(d->w, "refs/remotes/origin/", branch, &commit.parent));
 	TRY(load_layout(d, commit.parent));
-	TRY(tags_load(&d->w->repo, LOCAL_TAGS, &d->tags));
-	if (in->tested.date)
-		TRY(tags_sort(&d->w->repo, &d->tags));
+	TRY(in->tested.date ? tags_load_sorted(&d->w->repo, &d->tags) :
+			      tags_load(&d->w->repo, LOCAL_TAGS, &d->tags));
 	buf_clear(&d->text);
 	TRY(lineage_settle(&in->tested, &d->tags, &staged->tested, &d->text));
 	commit.trailers = buf_cstr(&d->text);

@@ -12,8 +12,7 @@ struct error *store_open(struct store *s, const char *path)
 {
 	s->tags = (struct store_tags){ 0 };
 	TRY(repo_open(&s->repo, path));
-	TRY(tags_load(&s->repo, LOCAL_TAGS, &s->tags));
-	return tags_sort(&s->repo, &s->tags);
+	return tags_load_sorted(&s->repo, &s->tags);
 }
 
 void store_close(struct store *s)

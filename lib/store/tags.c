@@ -1,6 +1,7 @@
 #include "store/tags.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/escape.h"
 #include "base/number.h"
@@ -106,7 +107,8 @@ static struct error *set_ages(struct store_tags *tags, struct str history, struc
 	vec_for_each(tag, &tags->list) {
 		const struct strmap_entry *entry = strmap_find(ages, str_from(tag->target));
 
-		tag->age = entry ? entry->index : UINT64_MAX;
+		/* One that is not listed was stored while the list was made. */
+		tag->age = entry ? (uint64_t)entry->index + 1 : 0;
 	}
 	return NULL;
 }
@@ -126,24 +128,52 @@ static void abandon(struct store_tags *tags, const struct store_tag *by, struct 
 		tag->abandoned |= is_of(tag, by->tested.branch, commit);
 }
 
-struct error *tags_sort(struct repo *repo, struct store_tags *tags)
+/* The commits of all tags, the last to be stored first. */
+struct storing_order {
+	const struct git *git;
+	struct buf commits;
+	struct error *err;
+};
+
+static void *list_in_order(void *storing_order)
 {
-	struct buf history = { 0 };
-	struct strmap ages = { 0 };
+	struct storing_order *o = storing_order;
 
 	/* Dates alone would not do: many results are stored in one second. */
-	struct error *err = git_run(&repo->git, GIT_ARGS("rev-list", "--date-order", "--tags"),
-				    STR(""), &history);
+	o->err = git_run(o->git, GIT_ARGS("rev-list", "--date-order", "--tags"), STR(""),
+			 &o->commits);
+	return NULL;
+}
 
-	if (!err)
-		err = set_ages(tags, buf_str(&history), &ages);
+static struct error *sort_tags(struct store_tags *tags, struct str history)
+{
+	struct strmap ages = { 0 };
+	struct error *err = set_ages(tags, history, &ages);
+
 	vec_sort(&tags->list, compare_tags);
 	vec_for_each(tag, &tags->list)
 		for (struct str rest = tag->message, commit;
 		     next_trailer(&rest, ABANDONED_KEY, &commit);)
 			abandon(tags, tag, commit);
 	strmap_release(&ages);
-	buf_release(&history);
+	return err;
+}
+
+struct error *tags_load_sorted(struct repo *repo, struct store_tags *tags)
+{
+	struct storing_order order = { .git = &repo->git };
+	pthread_t lister;
+
+	/* Each git opens every tag and commit, which in a loose store are thousands of files. */
+	bool overlaps = !pthread_create(&lister, NULL, list_in_order, &order);
+	struct error *err = tags_load(repo, LOCAL_TAGS, tags);
+
+	if (overlaps)
+		pthread_join(lister, NULL);
+	else
+		list_in_order(&order);
+	err = error_worst(err, order.err) ?: sort_tags(tags, buf_str(&order.commits));
+	buf_release(&order.commits);
 	return err;
 }
 

@@ -32,7 +32,7 @@ struct store_tag {
 	struct str message;	    /* of the commit, without its subject */
 
 	/* Once the tags are sorted. */
-	uint64_t age;	/* 0 for the last to be stored */
+	uint64_t age;	/* least for the last to be stored */
 	bool abandoned; /* its branch was rewritten, and no longer has what was tested */
 };
 
@@ -47,8 +47,8 @@ struct store_tags {
 /* Appends the tags among the refs that start with @prefix. Those of another form are ignored. */
 struct error *tags_load(struct repo *repo, const char *prefix, struct store_tags *tags);
 
-/* Orders the local tags by commit count, and those of one count as they were stored. */
-struct error *tags_sort(struct repo *repo, struct store_tags *tags);
+/* Loads the local tags in order of commit count, and those of one count as they were stored. */
+struct error *tags_load_sorted(struct repo *repo, struct store_tags *tags);
 
 const struct store_tag *tags_find(const struct store_tags *tags, const char *name);
 

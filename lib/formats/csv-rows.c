@@ -30,7 +30,9 @@ static char take_cell(struct str *rest, char separator, struct str *cell)
 	if (len < rest->len)
 		end = rest->ptr[len++];
 	*rest = str_skip(*rest, len);
-	return quoted ? '\0' : end;
+	if (quoted)
+		return '\0';
+	return end;
 }
 
 /* With @in_place, a doubled quote becomes one. */
@@ -83,8 +85,10 @@ static char find_header(struct str *text, struct csv_row *header)
 
 	for (size_t titles = 0; titles <= TITLES_MAX && str_line(&rest, &line); *text = rest) {
 		struct str hint = line;
-		char separator = stated ? stated : find_separator(line);
+		char separator = stated;
 
+		if (!separator)
+			separator = find_separator(line);
 		if (str_eat(&hint, "sep=") && hint.len == 1)
 			stated = hint.ptr[0];
 		else if (peek_row(line, separator, header))

@@ -183,27 +183,12 @@ static inline struct lent_value *lent_slot(struct binary_encoder *enc, struct st
 	return &enc->lent[hash_u64((uintptr_t)bytes.ptr + bytes.len) % LENT_VALUES];
 }
 
-/*
- * Most values are words such as "user", for which a call costs more than the comparison. Its worth
- * was measured along with that of `known_stack` in symbols/stacks.c.
- */
-static inline bool same_bytes(const char *a, const char *b, size_t len)
-{
-	if (len >= 4 && len <= 8)
-		return !memcmp(a, b, 4) && !memcmp(a + len - 4, b + len - 4, 4);
-	if (len >= 8 && len <= 16)
-		return !memcmp(a, b, 8) && !memcmp(a + len - 8, b + len - 8, 8);
-	return !len || !memcmp(a, b, len);
-}
-
 /* The code of a value that comes from where it last did, or 0. */
 static inline uint64_t lent_code(struct binary_encoder *enc, struct str bytes)
 {
 	const struct lent_value *lent = lent_slot(enc, bytes);
 
-	return lent->len == bytes.len && same_bytes(lent->bytes, bytes.ptr, bytes.len) ?
-		       lent->code :
-		       0;
+	return str_eq((struct str){ lent->bytes, lent->len }, bytes) ? lent->code : 0;
 }
 
 static bool may_keep(const struct binary_encoder *enc, struct str bytes)

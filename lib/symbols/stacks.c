@@ -1,6 +1,5 @@
 #include "symbols/stacks.h"
 
-#include "base/hash.h"
 #include "unwind/unwind.h"
 
 #define BYTES_ENOUGH (16 * MIB)
@@ -146,102 +145,66 @@ static struct error *look_up(struct stack_namer *n, struct process_view *v, stru
 	return keep_list(n, &n->dsos, &out->dsos);
 }
 
-/* What decides the names of a stack, besides its addresses. It has no padding. */
-struct stack_context {
-	struct code_version version;
-	size_t depth, nuser, kdepth;
-	const struct arch *walked;
-};
-
-/*
- * One block, with no key to put together, since the time goes in waiting for memory. This,
- * prefetch_lists() and the encoder's same_bytes() save 6% (C) to 18% (Go) of pbuildid's CPU time.
- */
-struct known_stack {
-	struct stack_names names;
-	struct stack_context context;
-	uint64_t addrs[];
-};
-
-static struct stack_context context_of(const struct process_view *v, struct callchain stack,
-				       const struct arch *walked)
+/* NULL when memory runs out. A new entry has no `ptr`. */
+static struct strmap_entry *entry_for(struct stack_namer *n, const struct process_view *v,
+				      struct callchain stack, const struct arch *walked)
 {
-	return (struct stack_context){ v->version, stack.addrs.len, stack.nuser, stack.kdepth,
-				       walked };
-}
+	const uintptr_t traits[] = { stack.nuser, stack.kdepth, (uintptr_t)walked };
 
-static uint64_t hash_stack(const struct stack_context *context, const uint64_t *addrs)
-{
-	const struct code_version *v = &context->version;
-
-	return hash_bytes(addrs, context->depth * sizeof(*addrs)) +
-	       (v->space ^ (uint64_t)v->jit << 32);
-}
-
-static bool is_same_stack(const struct known_stack *known, const struct stack_context *context,
-			  const uint64_t *addrs)
-{
-	return !memcmp(&known->context, context, sizeof(*context)) &&
-	       !memcmp(known->addrs, addrs, context->depth * sizeof(*addrs));
-}
-
-/* Whoever asks for names is about to read them. */
-static void prefetch_lists(const struct stack_names *names)
-{
-	__builtin_prefetch(names->frames.ptr);
-	__builtin_prefetch(names->frames.ptr + MIN(names->frames.len, 64));
-	__builtin_prefetch(names->dsos.ptr);
+	buf_clear(&n->key);
+	buf_put_str(&n->key, STRMAP_KEY(v->version));
+	buf_put_str(&n->key, STRMAP_KEY(traits));
+	buf_add(&n->key, stack.addrs.at, stack.addrs.len * sizeof(*stack.addrs.at));
+	return n->key.failed ? NULL : strmap_intern(&n->stacks, buf_str(&n->key), NULL);
 }
 
 static struct error *remember(struct stack_namer *n, struct process_view *v, struct callchain stack,
-			      const struct arch *walked, const struct stack_names **out)
+			      const struct arch *walked, struct strmap_entry **entry)
 {
-	size_t size = stack.addrs.len * sizeof(*stack.addrs.at);
-	struct known_stack *known = arena_calloc(&n->lists.arena, 1, sizeof(*known) + size);
-	struct stack_names *names;
+	struct stack_names *names = arena_calloc(&n->stacks.arena, 1, sizeof(*names));
+	struct code_version before = v->version;
 
-	if (!known)
+	if (!names)
 		return error_nomem();
-	n->bytes += sizeof(*known) + size;
-	*out = names = &known->names;
+	n->bytes += sizeof(**entry) + (*entry)->key.len + sizeof(*names);
 	names->strays = stack_count_strays(v, stack);
 	if (walked && stack.nuser)
 		TRY(check_chain(v, stack, walked, names));
 	TRY(look_up(n, v, callchain_skip(stack, names->strays), names));
 
 	/* Only now is the version final: generated code sets a process apart from its parent. */
-	known->context = context_of(v, stack, walked);
-	memcpy(known->addrs, stack.addrs.at, size);
-	return idmap_put(&n->stacks, hash_stack(&known->context, known->addrs), known) ?
-		       NULL :
-		       error_nomem();
+	if (memcmp(&before, &v->version, sizeof(before)) != 0)
+		*entry = entry_for(n, v, stack, walked);
+	if (!*entry)
+		return error_nomem();
+	(*entry)->ptr = names;
+	return NULL;
 }
 
 struct error *stack_name(struct stack_namer *n, struct process_view *v, struct callchain stack,
 			 const struct arch *walked, const struct stack_names **out)
 {
-	struct stack_context context = context_of(v, stack, walked);
-	const struct known_stack *known =
-		idmap_get(&n->stacks, hash_stack(&context, stack.addrs.at));
+	struct strmap_entry *entry;
 
-	if (known)
-		prefetch_lists(&known->names);
-	if (known && is_same_stack(known, &context, stack.addrs.at)) {
-		*out = &known->names;
-		return NULL;
-	}
 	if (n->bytes > BYTES_ENOUGH) {
-		idmap_release(&n->stacks);
+		strmap_clear(&n->stacks);
 		strmap_clear(&n->lists);
 		n->bytes = 0;
 	}
-	return remember(n, v, stack, walked, out);
+	entry = entry_for(n, v, stack, walked);
+	if (!entry)
+		return error_nomem();
+	if (!entry->ptr)
+		TRY(remember(n, v, stack, walked, &entry));
+	*out = entry->ptr;
+	return NULL;
 }
 
 void stack_namer_release(struct stack_namer *n)
 {
-	idmap_release(&n->stacks);
+	strmap_release(&n->stacks);
 	strmap_release(&n->lists);
+	buf_release(&n->key);
 	buf_release(&n->frames);
 	buf_release(&n->dsos);
 	buf_release(&n->srcs);

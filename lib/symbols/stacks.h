@@ -19,10 +19,10 @@ struct stack_names {
 struct stack_namer {
 	bool inlined, lines;
 
-	struct idmap stacks; /* by a hash, the last that had it; they are in the arena of `lists` */
-	struct strmap lists; /* fewer, since many stacks read alike */
+	struct strmap stacks; /* from a process's code and addresses to their stack_names */
+	struct strmap lists;  /* fewer, since many stacks read alike */
 	size_t bytes;
-	struct buf frames, dsos, srcs;
+	struct buf key, frames, dsos, srcs;
 };
 
 /*

@@ -9,7 +9,7 @@ struct error *sleeps_note_wakeup(struct sleeps *s, const struct thread_life *thr
 		s->woken_early = true;
 		return NULL;
 	}
-	if (s->open.awake_by)
+	if (s->open.awake_by || s->open.wakeup)
 		return NULL;
 	s->open.asleep_until = s->open.awake_by = record_u64(wakeup, F_TIME);
 	if (!record_has(wakeup, F_WAKER) && !record_has(wakeup, F_WAKERTID))

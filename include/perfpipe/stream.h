@@ -24,7 +24,7 @@ struct pp_reader;
 struct pp_record;
 struct pp_writer;
 
-/* The release of the library, such as "0.1.0". */
+/* The release of the library, such as "0.2.0". */
 const char *pp_version(void);
 
 /* Errors. A function that can fail returns one, which the caller frees; NULL is success. */

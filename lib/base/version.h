@@ -1,4 +1,4 @@
 #pragma once
 
 /* The Makefile reads this line. */
-#define PERFPIPE_VERSION "0.1.0"
+#define PERFPIPE_VERSION "0.2.0"

@@ -26,7 +26,8 @@ $O/lint/%.types: %
 	$Qtouch $@
 
 # clang-tidy reports clang's own warnings too, which spares a pass.
-TIDY_FLAGS = $(ALL_CPPFLAGS) $(if $(filter $<,$(SOURCES)),$(WARNINGS)) $(if $(filter %.bpf.c,$<),-target bpf \
+# The macros that error.h gives its analyzer shadow each other.
+TIDY_FLAGS = $(ALL_CPPFLAGS) $(if $(filter $<,$(SOURCES)),$(WARNINGS) -Wno-shadow) $(if $(filter %.bpf.c,$<),-target bpf \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch))
 
 $O/lint/%.tidy: % .clang-tidy

@@ -28,7 +28,7 @@ LIBS := $(PACKAGE_LIBS) -lZydis -liberty $(if $(LIBIPT),-lipt) -lm
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZERS := -fsanitize=$(if $(TSAN),thread,address,undefined) -fno-sanitize-recover=all \
-	-fno-omit-frame-pointer
+	-fno-omit-frame-pointer $(if $(TSAN),-Wno-tsan)
 
 ALL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -Icmd -Iinclude -Itests \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)

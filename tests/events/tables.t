@@ -275,11 +275,13 @@ test_real_tables_give_what_perf_opens() {
 	check_rows linux AuthenticAMD-23-31-0 amdzen2 199
 }
 
+event_names() { awk -F '\t' '$2 != "metric" { print $1 }'; }
+
 test_every_real_name_encodes_without_sysfs() {
 	need_shared data/events/linux
 	local tables=$SHARED/data/events/linux
 	for id in GenuineIntel-6-{55-4,97-2} AuthenticAMD-23-31-0 0x00000000413fd0c1; do
-		from "$tables" "$id" --list | cut -f 1 >names
+		from "$tables" "$id" --list | event_names >names
 		expect_between 150 "$(wc -l <names)" 5000
 		xargs pevents --tables "$tables" --cpuid "$id" <names >/dev/null
 	done
@@ -309,7 +311,7 @@ test_every_table_of_linux_loads() {
 	expect_between 50 "$(wc -l <tables)" 1000
 	while read -r table id; do
 		echo "$table"
-		from "$EVENT_TABLES" "$id" --list | cut -f 1 >names
+		from "$EVENT_TABLES" "$id" --list | event_names >names
 		expect_between 60 "$(wc -l <names)" 10000
 		xargs pevents --tables "$EVENT_TABLES" --cpuid "$id" <names >/dev/null
 	done <tables

@@ -2,26 +2,11 @@
 
 #include <stdio.h>
 
+#include "report/cells.h"
+
 enum { FUNCTIONS_SHOWN = 10, SUBTREES_SHOWN = 5, PATHS_SHOWN = 3 };
 
 typedef VEC(const struct finding *) findingvec;
-
-void render_verdict_counts(struct buf *out, const size_t counts[VERDICTS], size_t born_failing)
-{
-	const char *separator = ": ";
-
-	for (enum verdict v = 0; v < VERDICTS; v++) {
-		bool is_noun = v == VERDICT_REGRESSION || v == VERDICT_IMPROVEMENT;
-
-		if (!counts[v])
-			continue;
-		buf_printf(out, "%s%zu %s%s", separator, counts[v], verdict_names[v],
-			   is_noun && counts[v] > 1 ? "s" : "");
-		if (v == VERDICT_NEW && born_failing)
-			buf_printf(out, " (%zu failing)", born_failing);
-		separator = ", ";
-	}
-}
 
 void render_outcome(struct buf *out, const struct comparison *c)
 {
@@ -40,27 +25,13 @@ void render_outcome(struct buf *out, const struct comparison *c)
 	render_verdict_counts(out, counts, born_failing);
 }
 
-void render_verdict_cell(struct sheet *s, enum verdict verdict)
-{
-	static const enum tone tones[VERDICTS] = {
-		[VERDICT_REGRESSION] = TONE_BAD,	[VERDICT_MISSING] = TONE_BAD,
-		[VERDICT_SKIPPED] = TONE_BAD,		[VERDICT_CONFIG_MISSING] = TONE_BAD,
-		[VERDICT_INCONCLUSIVE] = TONE_DOUBTFUL, [VERDICT_FLAKY] = TONE_DOUBTFUL,
-		[VERDICT_DRIFT] = TONE_DOUBTFUL,	[VERDICT_IMPROVEMENT] = TONE_GOOD,
-	};
-
-	sheet_tone(s, tones[verdict]);
-	sheet_text(s, str_from(verdict_names[verdict]));
-}
-
 static void put_sides(struct sheet *s, const struct finding *f)
 {
 	const struct figures *fig = f->figures;
 
 	for (enum side side = 0; side < SIDES; side++) {
 		if (fig)
-			sheet_real(s, fig->value[side] / fig->unit.factor, "%s",
-				   unit_show(&fig->unit, fig->value[side]).text);
+			render_amount(s, &fig->unit, fig->value[side]);
 		else if (f->status[side].len)
 			sheet_text(s, f->status[side]);
 		else
@@ -114,16 +85,13 @@ static void put_geomeans(struct sheet *s, const struct comparison *c)
 	sheet_heading(s, "Geometric means");
 	sheet_table(s, "geomeans", columns);
 	vec_for_each(g, &c->geomeans) {
-		const struct unit *unit = &g->like->unit;
-		double change = percent_of(g->value[SIDE_TARGET] - g->value[SIDE_BASE],
-					   g->value[SIDE_BASE]);
+		double base = g->value[SIDE_BASE], target = g->value[SIDE_TARGET];
 
 		sheet_text(s, g->name.len ? g->name : STR("*"));
 		sheet_count(s, g->count);
-		for (enum side side = 0; side < SIDES; side++)
-			sheet_real(s, g->value[side] / unit->factor, "%s",
-				   unit_show(unit, g->value[side]).text);
-		sheet_real(s, round(100 * change) / 100, "%+.1f%%", change);
+		render_amount(s, &g->like->unit, base);
+		render_amount(s, &g->like->unit, target);
+		render_change(s, percent_of(target - base, base));
 		sheet_text(s, g->like->given_unit);
 	}
 	sheet_end_table(s);
@@ -150,13 +118,6 @@ static void write_for_programs(struct sheet *s, const struct comparison *c)
 		put_row(s, c, f);
 	put_geomeans(s, c);
 	sheet_remarks(s, &c->remarks);
-}
-
-void render_rows_left(struct sheet *s, size_t count, size_t shown)
-{
-	sheet_end_table(s);
-	if (count > shown)
-		sheet_line(s, "%zu more; --limit 0 shows them.", count - shown);
 }
 
 /* The tests of one configuration. */
@@ -218,15 +179,14 @@ static void put_figures(struct sheet *s, const struct finding *f)
 	sheet_text(s, f->config);
 	sheet_name(s, f->name);
 	put_sides(s, f);
-	if (isinf(fig->change))
-		sheet_text(s, STR("from 0"));
+	if (fig->basis == BASIS_EXACT && fabs(fig->change) < 1)
+		sheet_printf(s, "%+.2f%%", fig->change);
 	else
-		sheet_real(s, fig->change, "%+.*f%%",
-			   fig->basis == BASIS_EXACT && fabs(fig->change) < 1 ? 2 : 1, fig->change);
+		render_change(s, fig->change);
 	if (fig->basis == BASIS_EXACT && !isnan(fig->low))
 		sheet_text(s, STR("exact"));
 	else
-		sheet_real(s, fig->high - fig->low, "%+.1f%% to %+.1f%%", fig->low, fig->high);
+		render_interval(s, fig->low, fig->high);
 	sheet_tone(s, TONE_FAINT);
 	if (f->kind > FINDING_METRIC)
 		sheet_text(s, f->dso);
@@ -350,12 +310,12 @@ static struct error *put_kind(struct sheet *s, const struct comparison *c, enum 
 	vec_for_each(f, &c->findings)
 		if (f->kind == kind && is_news(f) && !vec_push(rows, f))
 			return error_nomem();
-	if (limit && kind >= FINDING_FUNCTION)
+	if (limit != ALL_ROWS && kind >= FINDING_FUNCTION)
 		limit = MIN(limit, kind == FINDING_FUNCTION ? FUNCTIONS_SHOWN : SUBTREES_SHOWN);
 	if (kind == FINDING_TEST)
-		put_test_groups(s, rows, limit ? limit : SIZE_MAX);
+		put_test_groups(s, rows, limit);
 	else if (rows->len)
-		put_figures_table(s, c, rows, limit ? limit : SIZE_MAX, has_one_config(c));
+		put_figures_table(s, c, rows, limit, has_one_config(c));
 	if (kind == FINDING_METRIC)
 		put_geomeans(s, c);
 	if (kind == FINDING_FUNCTION) {
@@ -378,12 +338,13 @@ static enum tone tone_of_outcome(const struct comparison *c)
 /* "4.2%", or "2.8 times". */
 static struct amount show_slowdown(double percent)
 {
+	double times = ceil(10 + percent / 10) / 10;
 	struct amount a;
 
 	if (percent < 100)
 		snprintf(a.text, sizeof(a.text), "%.2g%%", fmin(percent, 99));
 	else
-		snprintf(a.text, sizeof(a.text), "%.3g times", ceil(10 + percent / 10) / 10);
+		snprintf(a.text, sizeof(a.text), "%.15g times", times < 100 ? times : ceil(times));
 	return a;
 }
 

@@ -1,5 +1,4 @@
-/* What an output format can do. Each is a file that defines one of these, and a row of formats.c.
- */
+/* What an output format can do. Each is a file that defines one, and a row of formats.c. */
 #pragma once
 
 #include "stream/output.h"
@@ -33,8 +32,7 @@ struct report_format {
 	bool counts_samples; /* by custom, not their periods */
 	bool shows_all;	     /* every event, and more than samples */
 
-	/* Optional: sets the report's `listener`, to see the records as they come; and frees that.
-	 */
+	/* Optional: sets the report's `listener`, which sees the records; and frees that. */
 	struct error *(*listen)(struct report *r);
 	void (*free_listener)(void *ctx);
 
@@ -55,6 +53,6 @@ static inline void destination_sheet(const struct destination *to, struct sheet 
 static inline size_t destination_rows(const struct destination *to, size_t usual)
 {
 	if (to->limit != LIMIT_UNSET)
-		return to->limit;
-	return format_is_for_people(to->format->sheet) ? usual : 0;
+		return to->limit ? to->limit : ALL_ROWS;
+	return format_is_for_people(to->format->sheet) ? usual : ALL_ROWS;
 }

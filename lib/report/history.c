@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "report/comparison.h"
+#include "report/cells.h"
 
 enum { COMMIT_DIGITS = 10, SPARKS = 32, SPARK_HEIGHTS = 8 };
 
@@ -52,8 +52,7 @@ static void put_level(struct sheet *s, const struct metric_history *m, double va
 	char rounded[32];
 
 	snprintf(rounded, sizeof(rounded), "%.12g", value);
-	value = strtod(rounded, NULL);
-	sheet_real(s, value / m->unit.factor, "%s", unit_show(&m->unit, value).text);
+	render_amount(s, &m->unit, strtod(rounded, NULL));
 }
 
 static void put_sides(struct sheet *s, const struct history_change *change)
@@ -82,12 +81,7 @@ static void put_change(struct sheet *s, const struct history *h,
 	put_revision(s, h, change->from);
 	put_revision(s, h, change->to);
 	put_sides(s, change);
-	if (!sheet_is_for_people(s) || change->test)
-		sheet_percent(s, change->percent);
-	else if (isinf(change->percent))
-		sheet_text(s, STR("from 0"));
-	else
-		sheet_real(s, change->percent, "%+.1f%%", change->percent);
+	render_change(s, change->percent);
 	if (s->format == FORMAT_TSV)
 		return;
 	sheet_text(s, change->metric ? change->metric->given_unit : STR(""));
@@ -228,7 +222,6 @@ struct error *render_history(struct sheet *s, const struct history_changes *c, s
 	struct buf title = { 0 };
 	struct error *err;
 
-	limit = limit ? limit : SIZE_MAX;
 	if (!sheet_is_for_people(s)) {
 		sheet_fact_count(s, "revisions", c->history->revisions.len);
 		put_changes(s, c->history, c->all.items, c->all.len, limit);

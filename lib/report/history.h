@@ -12,5 +12,5 @@ void render_history_title(struct buf *out, const struct history_changes *c);
 /* As much of the commit of a @revision as people need; "-" for NO_REVISION. */
 struct str revision_for_people(const struct history *h, uint32_t revision);
 
-/* A table has at most @limit rows, 0 being all. */
+/* A table has at most @limit rows. */
 struct error *render_history(struct sheet *s, const struct history_changes *c, size_t limit);

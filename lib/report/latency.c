@@ -187,7 +187,7 @@ struct error *render_latency(struct sheet *s, const struct latency *l, size_t li
 		functions.items[functions.len++] = latency_at(l, i);
 	latency_sort(l);
 	vec_sort(&functions, compare_totals);
-	functions.len = limit ? MIN(functions.len, limit) : functions.len;
+	functions.len = MIN(functions.len, limit);
 	put_functions(s, &functions);
 
 	functions.len = MIN(functions.len, DETAILED_MAX);

@@ -4,5 +4,5 @@
 #include "model/latency.h"
 #include "table/sheet.h"
 
-/* At most @limit functions, those with the greatest total; 0 is all. None is an ERROR_NEGATIVE. */
+/* At most @limit functions, those with the greatest total. None is an ERROR_NEGATIVE. */
 struct error *render_latency(struct sheet *s, const struct latency *l, size_t limit);

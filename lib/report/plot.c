@@ -182,8 +182,7 @@ static void put_chart(struct chart *c, const struct history_changes *changes)
 
 struct error *render_plot(struct buf *out, const struct history_changes *c, size_t limit)
 {
-	size_t charts = MIN(c->courses.len, limit ? limit : SIZE_MAX),
-	       height = TOP + charts * CHART;
+	size_t charts = MIN(c->courses.len, limit), height = TOP + charts * CHART;
 	struct chart chart = { out, .history = c->history };
 	struct buf title = { 0 };
 

@@ -3,5 +3,5 @@
 
 #include "compare/changes.h"
 
-/* At most @limit charts, 0 being all. */
+/* At most @limit charts. */
 struct error *render_plot(struct buf *out, const struct history_changes *c, size_t limit);

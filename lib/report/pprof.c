@@ -268,13 +268,13 @@ static struct error *render_pprof(struct buf *out, const struct view *v, const s
 	return err;
 }
 
-/* pprof expects gzip, which the output adds itself if its name says so. */
 static struct error *keep_lines_apart(struct report *r)
 {
 	r->measured.sample_keys = LINE_KEYS;
 	return NULL;
 }
 
+/* pprof expects gzip, which the output adds itself if its name says so. */
 static struct error *write_report(const struct report *r)
 {
 	return render_pprof(output_buf(r->to->out), &r->view, &r->quality,

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/hotspots.h"
+#include "report/cells.h"
 
 enum { HOT_PERCENT = 5, PATH_SHOWN = 44, FIGURES = 6 };
 
@@ -145,7 +146,7 @@ static void put_hotspots(struct sheet *s, const struct view *v, struct hotspots 
 		{ .key = "total_samples" },
 		{ "total_period", shows_total ? "Total time" : NULL, true },
 	};
-	size_t count = limit ? MIN(limit, h->rows.len) : h->rows.len;
+	size_t count = MIN(limit, h->rows.len);
 	struct tally rest = { 0 };
 
 	name_columns(v, &h->index.arena, &columns[FIGURES]);
@@ -202,11 +203,6 @@ struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limi
 	return err;
 }
 
-static void put_amount(struct sheet *s, const struct series *series, double value)
-{
-	sheet_real(s, value / series->unit.factor, "%s", unit_show(&series->unit, value).text);
-}
-
 static void put_caveat(struct sheet *s, const struct series *series)
 {
 	sheet_tone(s, TONE_DOUBTFUL);
@@ -232,13 +228,13 @@ static struct error *put_series(struct sheet *s, const struct series *series)
 	sheet_text(s, str_from(roles[series->role]));
 	sheet_text(s, series->group);
 	sheet_text(s, series->name);
-	put_amount(s, series, sum.median);
+	render_amount(s, &series->unit, sum.median);
 	sheet_text(s, series->given_unit);
 	sheet_count(s, series->seen.len);
-	put_amount(s, series, sum.mean);
+	render_amount(s, &series->unit, sum.mean);
 	sheet_percent(s, sum.deviation == 0 ? 0 : 100 * sum.deviation / fabs(sum.mean));
-	put_amount(s, series, sum.least);
-	put_amount(s, series, sum.most);
+	render_amount(s, &series->unit, sum.least);
+	render_amount(s, &series->unit, sum.most);
 	put_caveat(s, series);
 	return NULL;
 }

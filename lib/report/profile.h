@@ -10,7 +10,7 @@ void render_title(struct buf *out, const struct view *v);
 /* That as a heading, and for programs its figures. */
 void render_profile_heading(struct sheet *s, const struct view *v);
 
-/* At most @limit rows; 0 is all. */
+/* At most @limit rows. */
 struct error *render_hotspots(struct sheet *s, const struct view *v, size_t limit);
 
 struct error *render_metrics(struct sheet *s, const struct measured *m);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compare/ranking.h"
+#include "report/cells.h"
 
 static const struct column columns[] = {
 	{ "rank", "Rank", true },	 { "config", "Run", false },
@@ -24,16 +25,11 @@ static void put_variant(struct sheet *s, const struct ranked_variant *v)
 	sheet_count(s, v->rank);
 	sheet_text(s, series->config->label);
 	sheet_text(s, series->name);
-	sheet_real(s, v->median / series->unit.factor, "%s",
-		   unit_show(&series->unit, v->median).text);
-	if (sheet_is_for_people(s))
-		sheet_real(s, is_best ? NAN : v->change.value, "%+.1f%%", v->change.value);
-	else
-		sheet_percent(s, v->change.value);
+	render_amount(s, &series->unit, v->median);
+	render_change(s, is_best && sheet_is_for_people(s) ? NAN : v->change.value);
 	sheet_percent(s, v->change.low);
 	sheet_percent(s, v->change.high);
-	sheet_real(s, is_best ? NAN : v->change.high - v->change.low, "%+.1f%% to %+.1f%%",
-		   v->change.low, v->change.high);
+	render_interval(s, is_best ? NAN : v->change.low, v->change.high);
 	sheet_tone(s, is_best ? TONE_GOOD : TONE_PLAIN);
 	sheet_text(s, str_from(is_best ? "best" : verdicts[v->trend]));
 }

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "model/calltree.h"
+#include "report/cells.h"
 
 #define USUAL_LEAST 0.005
 #define TINY_LEAST 1e-9
@@ -191,7 +192,7 @@ static void put_figures(struct tree_writer *w, const struct callnode *node, cons
 	if (w->request->added) {
 		put_change(w, node->weight);
 		put_change(w, self);
-		sheet_real(s, 100 * (weight / before - 1), "%+.1f%%", 100 * (weight / before - 1));
+		render_change(s, percent_of(weight - before, before));
 	} else {
 		sheet_percent(s, 100 * weight / total);
 		sheet_percent(s, 100 * self[SIDE_TARGET] / total);
@@ -274,7 +275,7 @@ static struct error *write_tree(struct tree_writer *w)
 		return error_nomem();
 	for (; w->tree.nodes.len; w->tree.least *= RAISE) {
 		choose_nodes(w);
-		if (!limit || count_rows(w, 0) <= limit)
+		if (limit == ALL_ROWS || count_rows(w, 0) <= limit)
 			break;
 	}
 	if (!w->shown[0] && sheet_is_for_people(w->sheet)) {
@@ -302,7 +303,7 @@ struct error *render_tree(struct sheet *s, const struct tree_request *request)
 			  .reverse = request->reverse,
 			  .labels = view_labels(request->view),
 			  .least = request->pruned ? USUAL_LEAST : TINY_LEAST,
-			  .most = limit ? NODES_A_ROW * limit : SIZE_MAX },
+			  .most = limit == ALL_ROWS ? SIZE_MAX : NODES_A_ROW * limit },
 	};
 	struct error *err = write_tree(&w);
 

@@ -10,7 +10,7 @@ struct tree_request {
 	bool reverse;
 	bool added;   /* show what the target adds to the base, and only where it does */
 	bool pruned;  /* leave out what has under half a percent, */
-	size_t limit; /* and more until there are at most so many rows; 0 is any number */
+	size_t limit; /* and more until there are at most so many rows */
 };
 
 struct error *render_tree(struct sheet *s, const struct tree_request *request);

@@ -22,6 +22,9 @@
 #include "base/vec.h"
 #include "table/format.h"
 
+/* As a limit on the rows of a table. */
+#define ALL_ROWS SIZE_MAX
+
 /* A list of them ends in one with neither key nor title. */
 struct column {
 	const char *key;   /* for programs; NULL hides the column from them */

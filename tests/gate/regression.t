@@ -369,4 +369,11 @@ test_a_real_slowdown() {
 	expect_eq "$(blamed runs | cut -d ' ' -f 1)" checksum
 }
 
+test_a_huge_slowdown_and_a_tiny_gain_read_as_numbers() {
+	pairs 1 100 99.99 'name=wall-time  unit=ns' >in
+	expect_status 0 presult regression in
+	expect_grep ' wall-time .* [+]0[.]0% ' out
+	expect_grep 'slowdown of [0-9]{4,} times' out
+}
+
 run_tests

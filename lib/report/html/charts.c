@@ -56,7 +56,7 @@ void chart_metrics(struct buf *out, const struct comparison *c, size_t limit)
 	buf_puts(out, "\"metrics\":[");
 	vec_for_each(f, &c->findings) {
 		if (f->kind != FINDING_METRIC || !f->figures->values[SIDE_BASE] ||
-		    !f->figures->values[SIDE_TARGET] || (limit && count == limit))
+		    !f->figures->values[SIDE_TARGET] || count == limit)
 			continue;
 		buf_puts(out, count++ ? ",\n" : "");
 		put_metric(out, f);
@@ -115,7 +115,7 @@ void chart_history(struct buf *out, const struct history_changes *c, size_t limi
 		escape_json(out, revision_for_people(c->history, i));
 	}
 	buf_puts(out, "],\n\"series\":[");
-	for (size_t i = 0; i < MIN(c->courses.len, limit ? limit : SIZE_MAX); i++) {
+	for (size_t i = 0; i < MIN(c->courses.len, limit); i++) {
 		const struct metric_history *m = c->courses.items[i].metric;
 
 		buf_puts(out, i ? ",\n" : "");

@@ -4,8 +4,8 @@
 #include "compare/changes.h"
 #include "compare/finding.h"
 
-/* Appends the member "metrics": the first @limit that have runs to show, or all for 0. */
+/* Appends the member "metrics": the first @limit that have runs to show. */
 void chart_metrics(struct buf *out, const struct comparison *c, size_t limit);
 
-/* Appends the members "commits" and "series", for the first @limit metrics or for all. */
+/* Appends the members "commits" and "series", for the first @limit metrics. */
 void chart_history(struct buf *out, const struct history_changes *c, size_t limit);

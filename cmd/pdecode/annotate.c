@@ -1,7 +1,6 @@
 #include "pdecode/annotate.h"
 
 #include "annotate/annotate.h"
-#include "base/dir.h"
 
 static struct error *read_and_list(struct filter *f, const struct annotate_options *opts,
 				   const char *sysroot, struct hits *hits)
@@ -26,9 +25,7 @@ struct error *annotate_command(struct filter *f, const struct annotate_options *
 	struct locator *locator;
 	struct error *err;
 
-	vec_for_each(dir, &opts->source_dirs)
-		if (!dir_exists(*dir))
-			return error_new("--source-dir %s: no such directory", *dir);
+	TRY(sources_check_dirs(&opts->source_dirs));
 	TRY(locator_new(where, &locator));
 	hits.symbolizer = symbolizer_new(locator);
 	err = hits.symbolizer ? read_and_list(f, opts, where->sysroot, &hits) : error_nomem();

@@ -4,6 +4,9 @@ void destination_settle(struct destination *d, const struct usage *usage)
 {
 	if (!d->format)
 		d->format = report_format_by_suffix(d->path);
+	if (!d->format)
+		tool_misuse(usage, "%s: no format has that suffix; use another, or give -f",
+			    d->path);
 	d->tree |= d->reverse;
 	if (d->tree && (!d->format->is_sheet || d->format->draws_tree))
 		tool_misuse(usage, "--tree and --reverse do not go with %s", d->format->name);

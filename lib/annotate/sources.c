@@ -1,5 +1,6 @@
 #include "annotate/sources.h"
 
+#include "base/dir.h"
 #include "base/file.h"
 #include "elf/identity.h"
 #include "stream/input.h"
@@ -10,6 +11,14 @@ struct source_text {
 	struct buf text;
 	VEC(struct str) lines;
 };
+
+struct error *sources_check_dirs(const strvec *dirs)
+{
+	vec_for_each(dir, dirs)
+		if (!dir_exists(*dir))
+			return error_new("--source-dir %s: no such directory", *dir);
+	return NULL;
+}
 
 /* Sets @path, and tells whether a file is there. Files of /proc have no size, and do not count. */
 static bool exists(struct buf *path, const char *dir, struct str rest, struct stat *st)

@@ -20,6 +20,9 @@ struct sources {
 	struct faulty_files missing, changed;
 };
 
+/* An error unless each of the user's @dirs is there. */
+struct error *sources_check_dirs(const strvec *dirs);
+
 /* Lends line @number of @file, from 1. It is empty if it cannot be had. */
 struct error *sources_line(struct sources *s, struct str file, uint32_t number, struct str *text);
 

@@ -6,6 +6,11 @@
 #include "model/cut-remedy.h"
 #include "stream/event-name.h"
 
+#define NAME_THEM "pipe the stream through pbuildid"
+
+/* In percent: what rounds to nothing. */
+#define NEGLIGIBLE 0.05
+
 enum {
 	RUNS_NAMED_MAX = 20,
 	SAMPLES_OF_A_SHORT_RUN = 40,
@@ -60,6 +65,8 @@ static bool has_kernel_frames(const struct profile *p)
 
 static const char *naming_remedy(struct quality *q, const struct view *v, struct str library)
 {
+	if (v->raw)
+		return NAME_THEM;
 	if (v->event->waits && str_is(library, UNKNOWN_NAME))
 		return has_kernel_frames(v->profile) ?
 			       "mostly waits of new threads, which have no stack before they run" :
@@ -84,13 +91,16 @@ static struct error *assess_depth(struct quality *q, const struct view *v)
 		if ((*s)->cut)
 			tally_add(&cut, (*s)->tally);
 	q->percent[FLAW_CUT_SHORT] = percent_shown(v, cut);
+	if (v->raw && cut.samples) {
+		q->remedy[FLAW_CUT_SHORT] = NAME_THEM;
+		return NULL;
+	}
 	return cut_remedy(v, &q->arena, &q->remedy[FLAW_CUT_SHORT]);
 }
 
 static struct error *assess_names(struct quality *q, const struct view *v, struct strmap *libraries)
 {
 	struct tally unnamed = { 0 };
-	bool raw = false;
 
 	vec_for_each(it, &v->stacks) {
 		const struct stack *s = *it;
@@ -104,13 +114,11 @@ static struct error *assess_names(struct quality *q, const struct view *v, struc
 			return error_nomem();
 		library->number += view_weight(v, s->tally);
 		tally_add(&unnamed, s->tally);
-		raw |= s->raw;
 	}
 	q->percent[FLAW_UNNAMED] = percent_shown(v, unnamed);
 	if (!unnamed.samples)
 		return NULL;
-	q->remedy[FLAW_UNNAMED] = raw ? "pipe the stream through pbuildid" :
-					naming_remedy(q, v, strmap_greatest(libraries)->key);
+	q->remedy[FLAW_UNNAMED] = naming_remedy(q, v, strmap_greatest(libraries)->key);
 	return q->remedy[FLAW_UNNAMED] ? NULL : error_nomem();
 }
 
@@ -147,7 +155,7 @@ static void assess_coverage(struct quality *q, const struct view *v)
 /* What is not nothing never reads as 0.0%. */
 static void put_share(struct buf *out, const struct quality *q, enum flaw f)
 {
-	if (q->percent[f] > 0 && q->percent[f] < 0.05)
+	if (q->percent[f] > 0 && q->percent[f] < NEGLIGIBLE)
 		buf_printf(out, "<0.1%% %s", flaw_words[f]);
 	else
 		buf_printf(out, "%.1f%% %s", q->percent[f], flaw_words[f]);
@@ -162,7 +170,7 @@ static struct error *state_shares(struct quality *q, struct buf *text)
 	}
 	q->statement = arena_printf(&q->arena, "%s.", buf_cstr(text));
 	for (enum flaw f = 0; f < FLAWS; f++) {
-		if (!q->remedy[f])
+		if (!q->remedy[f] || (f != FLAW_LOST && q->percent[f] < NEGLIGIBLE))
 			continue;
 		buf_clear(text);
 		put_share(text, q, f);
@@ -220,14 +228,17 @@ static int compare_names(const void *a, const void *b)
 static struct error *remark_on_events(struct quality *q, const struct view *v, struct buf *text)
 {
 	strvec others = { 0 };
+	bool switches = false;
 
 	for (size_t i = 0; i < strmap_len(&v->profile->events); i++) {
 		const struct sampled_event *e = profile_event_at(v->profile, i);
-		bool explains_calls = strmap_len(&v->measured->latency.functions) &&
-				      event_kind(e->name) == EVENT_SWITCH;
+		bool is_switch = event_kind(e->name) == EVENT_SWITCH;
+		bool explains_calls = is_switch && strmap_len(&v->measured->latency.functions);
 
-		if (e != v->event && e->total.samples && !explains_calls)
-			text->failed |= !vec_push(&others, e->name.ptr);
+		if (e == v->event || !e->total.samples || explains_calls)
+			continue;
+		switches |= is_switch;
+		text->failed |= !vec_push(&others, e->name.ptr);
 	}
 	vec_sort(&others, compare_names);
 	buf_clear(text);
@@ -236,8 +247,10 @@ static struct error *remark_on_events(struct quality *q, const struct view *v, s
 	vec_release(&others);
 	if (!text->len || v->among_others || v->measured->selection->event)
 		return buf_error(text);
-	return remark(q, arena_printf(&q->arena, "samples of %s are left out; choose with --event",
-				      buf_cstr(text)));
+	return remark(q,
+		      arena_printf(&q->arena, "samples of %s are left out; choose with --event%s",
+				   buf_cstr(text),
+				   switches ? ", or see the waits with pctxsw --off-cpu" : ""));
 }
 
 static struct error *remark_on_key(struct quality *q, const struct view *v, size_t index)
@@ -265,7 +278,7 @@ static struct error *remark_on_exactness(struct quality *q, const struct view *v
 	double percent = percent_of((double)view_weight(v, v->event->inexact),
 				    (double)view_weight(v, v->event->total));
 
-	if (percent < 0.05)
+	if (percent < NEGLIGIBLE)
 		return NULL;
 	return remark(q,
 		      arena_printf(&q->arena,

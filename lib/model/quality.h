@@ -9,7 +9,7 @@ enum flaw { FLAW_LOST, FLAW_CUT_SHORT, FLAW_UNNAMED, FLAW_UNCOVERED, FLAWS };
 struct quality {
 	double percent[FLAWS];	   /* NAN where it is not known */
 	const char *remedy[FLAWS]; /* NULL where none is called for */
-	const char *advice[FLAWS]; /* the share and the remedy in a sentence; likewise */
+	const char *advice[FLAWS]; /* the share and the remedy in a sentence, if it matters */
 	const char *statement;	   /* all the shares in a line; NULL if nothing was sampled */
 	strvec remarks;		   /* the remedies as sentences, and whatever else is amiss */
 	struct arena arena;

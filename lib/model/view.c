@@ -69,6 +69,7 @@ struct error *view_open(struct view *v, const struct measured *m, const struct s
 		if (v->subject && !(marks_of(v, stack) & MARK_SUBJECT))
 			continue;
 		tally_add(&v->shown, stack->tally);
+		v->raw |= stack->raw;
 		if (!vec_push(&v->stacks, stack))
 			return error_nomem();
 	}

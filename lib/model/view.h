@@ -21,7 +21,7 @@ struct view {
 	const char *subject; /* the function whose callers or callees are wanted */
 	bool by_total;	     /* tables put the largest total first, not the largest self */
 	bool by_samples;     /* every sample weighs the same, whatever its period */
-	bool among_others;   /* the other events are shown too, though not by this view */
+	bool among_others;   /* nobody will miss the other events in it */
 
 	const struct measured *measured;
 	const struct profile *profile;
@@ -29,6 +29,7 @@ struct view {
 	VEC(const struct stack *) stacks;
 	struct tally total;
 	struct tally shown; /* less than the total only if there is a subject */
+	bool raw;	    /* some of the stacks have not been through pbuildid */
 
 	uint8_t *marks; /* private */
 };

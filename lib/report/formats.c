@@ -29,5 +29,7 @@ const struct report_format *report_format_by_suffix(const char *path)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (has_suffix(path, formats[i]->suffixes))
 			return formats[i];
+	if (has_suffix(path, ".png .jpg .jpeg .gif .pdf .csv .xlsx .xml"))
+		return NULL;
 	return formats[format_by_suffix(path)];
 }

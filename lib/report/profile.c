@@ -162,20 +162,12 @@ static void put_hotspots(struct sheet *s, const struct view *v, struct hotspots 
 			   h->rows.len - count, view_percent(v, rest));
 }
 
-static bool view_is_raw(const struct view *v)
-{
-	vec_for_each(s, &v->stacks)
-		if ((*s)->raw)
-			return true;
-	return false;
-}
-
 void render_profile_heading(struct sheet *s, const struct view *v)
 {
 	struct buf title = { 0 };
 
 	render_title(&title, v);
-	if (view_is_raw(v)) {
+	if (v->raw) {
 		sheet_tone(s, TONE_BAD);
 		sheet_line(s, "pbuildid is missing, so these are addresses and not names. "
 			      "Put it before presult: ... | pbuildid | presult report");

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "annotate/sources.h"
 #include "model/ipc.h"
 
 static struct error *add_key(struct report *r, struct str key)
@@ -53,6 +54,11 @@ struct error *report_plan(struct report *r)
 		return error_new("give only one of --by, --callers and --callees");
 	if (r->weight && strcmp(r->weight, "period") && strcmp(r->weight, "samples"))
 		r->measured.weight = r->weight;
+	if (!r->to->format->is_sheet && !report_wants(r, SECTION_PROFILE, true))
+		return error_new("%s shows only the profile", r->to->format->name);
+	if (r->source_dirs.len && !r->embed_source)
+		return error_new("--source-dir goes with --embed-source");
+	TRY(sources_check_dirs(&r->source_dirs));
 	if (r->embed_source && r->to->format->sheet != FORMAT_HTML)
 		return error_new("--embed-source goes with html");
 	if (r->by)
@@ -90,8 +96,12 @@ static struct error *open_view(struct report *r)
 	else
 		r->view.by_samples =
 			r->to->format->counts_samples && event && !event->waits && !event->exact;
-	r->view.among_others = r->to->format->shows_all;
+	r->view.among_others =
+		r->to->format->shows_all ||
+		!(report_wants(r, SECTION_PROFILE, true) || r->section == SECTION_QUALITY);
 	TRY(view_open(&r->view, &r->measured, event));
+	if (r->view.subject && !r->view.stacks.len)
+		return view_lacks_subject(&r->view);
 	return quality_assess(&r->quality, &r->view);
 }
 
@@ -110,8 +120,6 @@ static struct error *check_outcome(const struct report *r)
 	const struct view *v = &r->view;
 	bool sampled = v->event && v->event->total.samples;
 
-	if (v->subject && !v->stacks.len)
-		return view_lacks_subject(v);
 	if (sampled && !v->stacks.len && !format->shows_all)
 		return error_of(ERROR_NEGATIVE, "no sample matches");
 	if (r->measured.passed_over && !r->measured.admitted)

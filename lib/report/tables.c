@@ -12,6 +12,10 @@ enum { PROFILE_ROWS = 25, TREE_ROWS = 50 };
 
 static struct error *put_tests(struct sheet *s, const struct measured *m)
 {
+	if (!m->test_filter.only && !m->tested.len && sheet_is_for_people(s)) {
+		sheet_line(s, "There are no tests in these results.");
+		return NULL;
+	}
 	if (!m->test_filter.only)
 		return render_tests(s, m);
 	vec_for_each(run, &m->tested) {

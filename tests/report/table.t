@@ -314,4 +314,30 @@ test_wide_characters_keep_columns_aligned() {
 	expect_eq "$(tail -n 2 table | sort)" $'eight-ch      1\n起動時間      1'
 }
 
+test_the_advice_fits_the_stream() {
+	samples 3 main >in
+	printf 'sample\tevent=cpu-clock\tperiod=1000000\tstack=0x1;0x2\ttruncated=1\tcut=no-code\n' >>in
+	samples 1 'main;read' event=context-switches >>in
+	presult report in >out
+	expect_grep 'cut short; pipe the stream through pbuildid' out
+	expect_grep 'left out; .*pctxsw --off-cpu' out
+	expect_status 0 presult report --section tests in
+	expect_eq "$(<out)" 'There are no tests in these results.'
+	refute_grep 'left out' err
+	{ samples 1 main period=1000000000 && samples 1 app+0x10 period=1; } | presult report >out
+	expect_grep '<0.1% unnamed' out
+	refute_grep 'debug symbols' out
+}
+
+test_what_would_be_ignored_is_refused() {
+	for options in '-o out.png' '-f svg --section metrics' '--source-dir .' \
+		'-f html --embed-source --source-dir nowhere'; do
+		# shellcheck disable=SC2086
+		expect_status 2 presult report $options "$FIXTURE/in"
+	done
+	presult report -f tsv -o out.csv "$FIXTURE/in"
+	expect_status 1 presult report --callers pars "$FIXTURE/in"
+	expect_eq "$(<out)" ''
+}
+
 run_tests

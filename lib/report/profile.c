@@ -41,6 +41,30 @@ static void put_activities(struct buf *out, const struct view *v)
 	buf_putc(out, ')');
 }
 
+/* A simulator sums up each stack's instructions, so the number of its samples means nothing. */
+static bool shows_counts(const struct view *v)
+{
+	return v->event && v->event->exact && !v->by_samples && !v->measured->weight;
+}
+
+static void put_samples(struct buf *out, const struct view *v)
+{
+	bool counts = shows_counts(v);
+	uint64_t some = counts ? v->total.period : v->total.samples, all = some;
+
+	if (v->event)
+		all = counts ? v->event->total.period : v->event->total.samples;
+	buf_put_u64(out, some);
+	if (!counts)
+		buf_puts(out, some == 1 ? " sample" : " samples");
+	if (some < all)
+		buf_printf(out, " (selected from %" PRIu64 ")", all);
+	if (v->event && v->event->name.len)
+		buf_printf(out, counts ? " %s" : " of %s", v->event->name.ptr);
+	if (!counts && !v->by_samples && v->total.period != v->total.samples)
+		buf_printf(out, ", %s", view_amount(v, (double)v->total.period).text);
+}
+
 void render_title(struct buf *out, const struct view *v)
 {
 	const struct runs *runs = &v->measured->runs;
@@ -48,15 +72,9 @@ void render_title(struct buf *out, const struct view *v)
 
 	if (strmap_len(&runs->configs) == 1 && runs_config(runs, 0)->label.len)
 		buf_printf(out, "%.*s: ", STR_ARG(runs_config(runs, 0)->label));
-	buf_printf(out, "%" PRIu64 " sample%s", v->total.samples, v->total.samples == 1 ? "" : "s");
+	put_samples(out, v);
 	if (!v->event)
 		return;
-	if (v->total.samples < v->event->total.samples)
-		buf_printf(out, " (selected from %" PRIu64 ")", v->event->total.samples);
-	if (v->event->name.len)
-		buf_printf(out, " of %.*s", STR_ARG(v->event->name));
-	if (!v->by_samples && v->total.period != v->total.samples)
-		buf_printf(out, ", %s", view_amount(v, (double)v->total.period).text);
 	if (v->event->has_unsampled)
 		buf_puts(out, " (with those that unsampled time would have had)");
 	put_activities(out, v);
@@ -68,7 +86,7 @@ void render_title(struct buf *out, const struct view *v)
 
 static void put_period(struct sheet *s, const struct view *v, uint64_t period)
 {
-	if (sheet_is_for_people(s))
+	if (sheet_is_for_people(s) && !shows_counts(v))
 		sheet_printf(s, "%s", view_amount(v, (double)period).text);
 	else
 		sheet_count(s, period);
@@ -129,20 +147,24 @@ static void name_columns(const struct view *v, struct arena *arena, struct colum
 	}
 }
 
+static const char *period_title(const struct view *v)
+{
+	if (view_is_timed(v))
+		return "Time";
+	if (v->measured->weight)
+		return "Sum";
+	return shows_counts(v) ? "Count" : NULL;
+}
+
 static void put_hotspots(struct sheet *s, const struct view *v, struct hotspots *h, size_t limit)
 {
 	bool has_total = v->kind != VIEW_LINES && v->kind != VIEW_GROUPS;
-	bool has_time = view_is_timed(v);
-	bool shows_total = has_total && has_time && (v->event->waits || v->by_total);
+	bool shows_total = has_total && view_is_timed(v) && (v->event->waits || v->by_total);
 	struct column columns[FIGURES + KEYS_MAX + 3] = {
 		{ "self", "Self", true },
 		{ "total", has_total ? "Total" : NULL, true },
-		{ "samples", "Samples", true },
-		{ "period",
-		  has_time	      ? "Time" :
-		  v->measured->weight ? "Sum" :
-					NULL,
-		  true },
+		{ "samples", shows_counts(v) ? NULL : "Samples", true },
+		{ "period", period_title(v), true },
 		{ .key = "total_samples" },
 		{ "total_period", shows_total ? "Total time" : NULL, true },
 	};

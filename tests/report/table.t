@@ -340,4 +340,11 @@ test_what_would_be_ignored_is_refused() {
 	expect_eq "$(<out)" ''
 }
 
+test_exact_counts_are_shown_as_counts() {
+	samples 2 'main;parse' event=sim-instructions period=600 | presult report >out
+	expect_grep '^1200 sim-instructions$' out
+	expect_grep 'Total +Count +Function' out
+	expect_grep ' 1200  parse' out
+}
+
 run_tests

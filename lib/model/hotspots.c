@@ -1,5 +1,7 @@
 #include "model/hotspots.h"
 
+#include "stream/system-frame.h"
+
 /* Recursion counts once towards the total. */
 static void charge(struct hotspot *row, const struct stack *stack, bool is_self)
 {
@@ -77,13 +79,24 @@ static bool charge_frame(struct hotspots *h, const struct view *v, const struct 
 	return charge_named(h, v, f->name, f->dso, s, is_self);
 }
 
+/* The line of a wait is in the program's own code, if there is any. */
+static struct str function_of_line(const struct view *v, const struct stack *s)
+{
+	for (uint32_t level = s->self + 1; s->activity != ACTIVITY_RUNNING && level--;) {
+		const struct function *f = profile_frame(v->profile, s, level);
+
+		if (!frame_is_system(f->name, f->dso))
+			return f->name;
+	}
+	return profile_frame(v->profile, s, s->self)->name;
+}
+
 static bool charge_stack(struct hotspots *h, const struct view *v, const struct stack *s)
 {
 	struct str group = view_value(s, v->outer);
 
 	if (v->kind == VIEW_LINES)
-		return charge_named(h, v, group, profile_frame(v->profile, s, s->depth - 1)->name,
-				    s, true);
+		return charge_named(h, v, group, function_of_line(v, s), s, true);
 	if (v->kind == VIEW_GROUPS)
 		return charge_named(h, v, group, STR(""), s, true);
 	for (uint32_t level = 0; level < s->depth; level++)

@@ -63,6 +63,10 @@ enum code_kind code_kind(const struct function *f)
 		return CODE_LABEL;
 	if (frame_is_unnamed(f->name))
 		return CODE_UNNAMED;
+	if (str_is_among(f->dso, "[java] [jit] [anon]"))
+		return CODE_PROGRAM;
+	if (str_is(f->dso, "[vdso]"))
+		return CODE_LIBRARY;
 	if (str_starts(f->dso, "[") || str_ends(f->dso, ".ko"))
 		return CODE_KERNEL;
 	return memmem(f->dso.ptr, f->dso.len, ".so", 3) ? CODE_LIBRARY : CODE_PROGRAM;

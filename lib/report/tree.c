@@ -6,6 +6,8 @@
 #include "base/utf8.h"
 #include "model/calltree.h"
 #include "report/cells.h"
+#include "report/flame.h"
+#include "stream/system-frame.h"
 
 #define USUAL_LEAST 0.005
 #define TINY_LEAST 1e-9
@@ -28,6 +30,7 @@ struct tree_writer {
 	struct sheet *sheet;
 	const struct tree_request *request;
 	struct calltree tree;
+	bool upward;	     /* a row's children are its callers */
 	bool *shown;	     /* for each node */
 	double scale;	     /* the weight of a whole bar */
 	size_t room;	     /* for the last column; SIZE_MAX off a terminal */
@@ -75,6 +78,30 @@ static bool has_most_of(const struct callnode *child, const struct callnode *nod
 	       child->weight[SIDE_BASE] >= CHAIN_SHARE * node->weight[SIDE_BASE];
 }
 
+static bool is_own_code(const struct function *f)
+{
+	return code_kind(f) <= CODE_LIBRARY && !frame_is_system(f->name, f->dso);
+}
+
+/*
+ * A row that is too long shows its end, which for a wait is always the same part of the kernel.
+ * So it ends with the keys of --by instead, or with the program's own last function.
+ */
+static void split_chain(struct tree_writer *w)
+{
+	size_t width = 0, keys = 0, own = 0;
+
+	for (size_t i = 0; i < w->chain.len; i++) {
+		const struct callnode *node = w->chain.items[i];
+
+		width += node->f->function.name.len + ARROW;
+		keys += node->depth <= w->tree.labels;
+		own = !w->upward && is_own_code(&node->f->function) ? i + 1 : own;
+	}
+	if (width > w->room && (keys || own))
+		w->chain.len = keys ?: own;
+}
+
 /* Gathers the nodes of the row that starts at @index, and returns the last of them. */
 static size_t follow_chain(struct tree_writer *w, size_t index)
 {
@@ -88,9 +115,13 @@ static size_t follow_chain(struct tree_writer *w, size_t index)
 		if (!sheet_is_for_people(w->sheet) || child == node->end ||
 		    next_shown(w, node_at(w, child)->end, node->end) < node->end ||
 		    !has_most_of(node_at(w, child), first))
-			return index;
+			break;
 		index = child;
 	}
+	if (w->text.failed)
+		return index;
+	split_chain(w);
+	return (size_t)(vec_last(&w->chain) - node_at(w, 0));
 }
 
 static size_t count_rows(struct tree_writer *w, size_t parent)
@@ -145,7 +176,7 @@ static size_t names_that_fit(struct tree_writer *w, size_t room)
 	size_t len = w->chain.len, count = 0, used = 0;
 
 	for (; count < len; count++) {
-		used += utf8_width(name_at(w, w->request->reverse ? count : len - 1 - count));
+		used += utf8_width(name_at(w, w->upward ? count : len - 1 - count));
 		if (used + (count + 1 < len ? MORE : 0) > room)
 			break;
 		used += ARROW;
@@ -155,7 +186,7 @@ static size_t names_that_fit(struct tree_writer *w, size_t room)
 
 static void put_chain(struct tree_writer *w)
 {
-	bool reverse = w->request->reverse;
+	bool reverse = w->upward;
 	size_t room, shown, rest;
 
 	buf_clear(&w->text);
@@ -202,12 +233,19 @@ static void put_figures(struct tree_writer *w, const struct callnode *node, cons
 
 static void put_row(struct tree_writer *w, const struct callnode *node)
 {
-	static const double nothing[SIDES];
+	static const double nothing[SIDES], unknown[SIDES] = { NAN, NAN };
 	bool has_leaf =
 		w->chain.items[0]->depth <= w->tree.labels + 1 && node->depth > w->tree.labels;
 
-	/* From the leaves, all that a first function has is its own. */
-	put_figures(w, node, !w->tree.reverse ? node->self : has_leaf ? node->weight : nothing);
+	/* From the leaves, all that a first function has is its own. Of callers, that is not known.
+	 */
+	if (w->request->view->kind == VIEW_CALLERS)
+		put_figures(w, node, unknown);
+	else
+		put_figures(w, node,
+			    !w->tree.reverse ? node->self :
+			    has_leaf	     ? node->weight :
+					       nothing);
 	put_bar(w, size_of(w, node));
 	put_chain(w);
 	sheet_count(w->sheet, node->depth - 1);
@@ -239,26 +277,21 @@ static void put_table(struct tree_writer *w)
 	bool added = w->request->added, timed = view_is_timed(v);
 	const struct column columns[] = {
 		{ added ? "added" : "total", added ? "Added" : "Total", true },
-		{ "self", "Self", true },
+		{ "self", v->kind == VIEW_CALLERS ? NULL : "Self", true },
 		{ added ? "change" : "period",
 		  added ? "Change" :
 		  timed ? "Time" :
 			  NULL,
 		  true },
 		{ NULL, "", false },
-		{ NULL, w->request->reverse ? "Function, and its callers" : "Function", false },
+		{ NULL, w->upward ? "Function, and its callers" : "Function", false },
 		{ .key = "depth" },
 		{ .key = "name" },
 		{ .key = "dso" },
 		{ .key = "recursive" },
 		{ 0 },
 	};
-	size_t figures = added ? sizeof("+100.0 ms  +100.0 ms  +1000.0%") :
-			 timed ? sizeof("100.00%  100.00%  100.0 ms") :
-				 sizeof("100.00%  100.00%");
-	size_t taken = figures - 1 + GUTTER + BAR + GUTTER, width = w->sheet->width;
 
-	w->room = width ? MAX(width, taken + NAME_LEAST) - taken : SIZE_MAX;
 	sheet_table(w->sheet, "tree", columns);
 	if (w->tree.nodes.len)
 		put_children(w, 0);
@@ -292,12 +325,24 @@ static struct error *write_tree(struct tree_writer *w)
 	return error_worst(buf_error(&w->text), buf_error(&w->name));
 }
 
+static size_t room_for_names(const struct sheet *s, const struct tree_request *request)
+{
+	size_t figures = request->added		      ? sizeof("+100.0 ms  +100.0 ms  +1000.0%") :
+			 view_is_timed(request->view) ? sizeof("100.00%  100.00%  100.0 ms") :
+							sizeof("100.00%  100.00%");
+	size_t taken = figures - 1 + GUTTER + BAR + GUTTER;
+
+	return s->width ? MAX(s->width, taken + NAME_LEAST) - taken : SIZE_MAX;
+}
+
 struct error *render_tree(struct sheet *s, const struct tree_request *request)
 {
 	size_t limit = request->limit;
 	struct tree_writer w = {
 		.sheet = s,
 		.request = request,
+		.upward = request->reverse != (request->view->kind == VIEW_CALLERS),
+		.room = room_for_names(s, request),
 		.tree = { .order = request->added ? SIBLINGS_BY_CHANGE : SIBLINGS_BY_WEIGHT,
 			  .fold_recursion = true,
 			  .reverse = request->reverse,

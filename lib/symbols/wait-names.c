@@ -2,38 +2,15 @@
 
 #include "stream/event-name.h"
 #include "stream/stack-cut.h"
+#include "stream/system-frame.h"
 #include "symbols/demangle.h"
 
 /* No larger than a mutex, a condition variable or the like, and so probably just that. */
 enum { LOCK_SIZE_MAX = 64, LOCKS_REMEMBERED = 1 << 16 };
 
-static bool starts_with_any(struct str name, const char *const *prefixes)
+static bool is_system(const struct addr_location *loc, struct str function)
 {
-	for (; *prefixes; prefixes++)
-		if (str_starts(name, *prefixes))
-			return true;
-	return false;
-}
-
-/* These sleep and wake on behalf of others. */
-static bool is_system_library(const struct addr_location *loc)
-{
-	static const char *const files[] = { "libc.so",	  "libc-",   "libpthread",
-					     "libstdc++", "libc++.", "libgcc",
-					     "ld-",	  "[vdso]",  NULL };
-
-	return loc->kernel || !loc->module || starts_with_any(location_dso(loc), files);
-}
-
-/* The same, where they are linked or inlined into a program. */
-static bool is_system_function(struct str name)
-{
-	static const char *const prefixes[] = { "__",	    "pthread_", "sem_post",  "futex_",
-						"std::",    "<std::",	"core::",    "runtime.",
-						"runtime/", "sync.",	"internal/", "syscall.",
-						NULL };
-
-	return starts_with_any(name, prefixes) || str_is(name, "write") || str_is(name, "syscall");
+	return loc->kernel || frame_is_system(function, location_dso(loc));
 }
 
 static struct error *locate_frame(struct process_view *v, struct addrs user, size_t level,
@@ -59,7 +36,7 @@ static struct error *find_waker(struct process_view *v, struct addrs stack, bool
 		if (!*out)
 			*out = loc->innermost.ptr;
 		for (struct str rest = loc->frames; list_next(&rest, &name);)
-			if (!is_system_library(loc) && !is_system_function(name))
+			if (!is_system(loc, name))
 				own = name.ptr;
 		if (own) {
 			*out = own;
@@ -183,7 +160,7 @@ struct error *name_waiting_line(struct process_view *v, struct callchain stack,
 			continue;
 		TRY(location_need_function(loc));
 		TRY(location_need_src(loc));
-		own = !is_system_library(loc) && !is_system_function(loc->function);
+		own = !is_system(loc, loc->function);
 		if (loc->src.len && (own || !record_has(sample, F_SRC)))
 			record_set_str(sample, F_SRC, loc->src);
 		if (own)

@@ -246,4 +246,9 @@ test_names_stay_text_in_markdown() {
 	done
 }
 
+test_only_the_kernel_is_blue() {
+	samples 1 'run;clock_gettime;schedule' 'dsos=[java];[vdso];[kernel.kallsyms]' | presult report -f svg >out
+	expect_eq "$(grep -E 'hsl\((19|2[01])[0-9],' out | grep -o 'data-name="[a-z_]*"')" 'data-name="schedule"'
+}
+
 run_tests

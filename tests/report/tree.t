@@ -104,4 +104,21 @@ test_a_flame_graph_of_many_stacks_is_small() {
 	expect_eq "$(xpath 'string(//g[@data-name="main"]/title)' f.svg)" 'main (app, 19 s, 100.00%)'
 }
 
+test_a_wait_shows_the_programs_own_function() {
+	samples 1 'main;serve_a_request;transfer;pthread_mutex_lock;futex_wait;do_futex;schedule' \
+		'dsos=app;app;app;libc.so.6;libc.so.6;[kernel.kallsyms];[kernel.kallsyms]' \
+		event=off-cpu state=blocked lock=big_lock src=bank.c:14 >in
+	expect_eq "$(presult report --by line -f tsv in | columns name sym)" 'bank.c:14 transfer'
+	need script
+	NO_COLOR=1 on_terminal 'stty cols 80; presult report --by lock --tree in' >out
+	expect_grep '  big_lock.?$' out
+	expect_grep ' > transfer.?$' out
+}
+
+test_a_tree_of_callers_points_at_them() {
+	samples 1 'main;parse;memcpy' | presult report --callers parse --tree >out
+	expect_grep ' parse < main$' out
+	refute_grep Self out
+}
+
 run_tests

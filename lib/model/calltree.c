@@ -1,9 +1,6 @@
 #include "model/calltree.h"
 
-enum {
-	CYCLE_MAX = 32, /* functions in a recursion that is folded */
-	SIGMAS = 3,
-};
+enum { CYCLE_MAX = 32 }; /* functions in a recursion that is folded */
 
 /* Marks a frame that stands for several turns of a recursion. */
 #define FOLDED (UINT32_C(1) << 31)
@@ -25,12 +22,16 @@ struct growth {
 	double least;
 };
 
+/* Less will do for a function that the comparison found to have gone the same way. */
+int sigmas_needed(const struct path_function *f, double change)
+{
+	return f && change * f->trend > 0 ? 1 : 3;
+}
+
 double callnode_change(const struct callnode *node)
 {
 	double change = node->weight[SIDE_TARGET] - node->weight[SIDE_BASE];
-
-	/* Less will do for a function that the comparison found to have gone the same way. */
-	double sigmas = node->f && change * node->f->trend > 0 ? 1 : SIGMAS;
+	double sigmas = sigmas_needed(node->f, change);
 
 	return change * change > sigmas * sigmas * node->variance ? change : 0;
 }
@@ -173,7 +174,7 @@ static bool grow(struct growth *g)
 	root.paths = g->paths.items;
 	vec_for_each(path, &g->paths)
 		weigh(&root, path);
-	for (t->nodes.len = 0; root.node.weight[SIDE_TARGET] > 0; t->least *= 2) {
+	for (; root.node.weight[SIDE_TARGET] > 0; t->least *= 2) {
 		t->nodes.len = 0;
 		t->too_deep = false;
 		g->least = t->least * root.node.weight[SIDE_TARGET];

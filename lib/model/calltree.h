@@ -31,8 +31,11 @@ struct calltree {
 	bool too_deep;
 };
 
-/* Makes the nodes, anew if there are some. They point into @paths. */
+/* Makes the nodes. They point into @paths. */
 struct error *calltree_grow(struct calltree *t, const struct callpaths *paths);
+
+/* How many deviations of sampling a @change of that sign must exceed. @f is NULL for the root. */
+int sigmas_needed(const struct path_function *f, double change);
 
 /* What the target adds to the base; 0 if that may be the luck of sampling. */
 double callnode_change(const struct callnode *node);

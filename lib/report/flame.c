@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "model/calltree.h"
 
+EMBED_FILE(search_script, "lib/report/search.js");
 EMBED_FILE(flame_script, "lib/report/flame.js");
 
 /* In pixels. The script reads those that it needs from the graph. */
@@ -18,8 +19,6 @@ enum { WIDTH = 1200, MARGIN = 10, ROW = 17, TITLE_Y = 24, PADDING = 3 };
 
 #define LEAST_SHARE 0.00005
 #define BYTES_MAX (2600 * KIB)
-
-#define KEY "Red is a program, yellow a library, blue the kernel, and grey has no name."
 
 enum {
 	FRAMES_MAX = 16000,
@@ -55,6 +54,14 @@ static void put_change_colour(const struct drawing *c, const struct callnode *no
 	else
 		buf_printf(c->out, "hsl(%d,85%%,%.0f%%)", change > 0 ? 2 : 215,
 			   88 - 26 * sqrt(fabs(change) / c->greatest_change));
+}
+
+const char *flame_legend(bool differential)
+{
+	if (differential)
+		return "Widths are those of an average run of the target. Red takes more than in the base, "
+		       "blue less; grey is within the noise.";
+	return "Red is a program, yellow a library, blue the kernel, and grey has no name.";
 }
 
 enum code_kind code_kind(const struct function *f)
@@ -172,12 +179,18 @@ static size_t put_note(struct buf *out, size_t y, struct str text)
 	return y;
 }
 
+static bool is_drawn(const struct drawing *c, const struct callnode *node)
+{
+	return !node->depth || node->weight[SIDE_TARGET] >= c->tree.least * c->total;
+}
+
 static void measure(struct drawing *c)
 {
 	c->total = c->tree.nodes.len ? c->tree.nodes.items[0].weight[SIDE_TARGET] : 0;
 	c->rows = 0;
 	vec_for_each(node, &c->tree.nodes) {
-		c->rows = MAX(c->rows, (size_t)node->depth + 1);
+		if (is_drawn(c, node))
+			c->rows = MAX(c->rows, (size_t)node->depth + 1);
 		c->greatest_change = fmax(c->greatest_change, fabs(callnode_change(node)));
 	}
 }
@@ -192,7 +205,7 @@ static void put_head(struct drawing *c)
 	y = put_note(&notes, y, str_from(c->flame->statement));
 	vec_for_each(remark, c->flame->remarks)
 		y = put_note(&notes, y, str_from(*remark));
-	if (c->tree.too_deep)
+	if (c->tree.too_deep && c->rows > CALLTREE_DEPTH_MAX)
 		y = put_note(&notes, y, STR("frames above the first 4096 are not drawn"));
 	if (c->tree.least > LEAST_SHARE) {
 		char note[64];
@@ -212,7 +225,7 @@ static void put_head(struct drawing *c)
 	put_text(c->out, "id=\"title\"", TITLE_Y, title);
 	buf_put_str(c->out, buf_str(&notes));
 	put_text(c->out, "id=\"details\"", y + ROW / 2,
-		 c->flame->differential ? STR("") : STR(KEY));
+		 c->flame->differential ? STR("") : str_from(flame_legend(false)));
 	buf_printf(c->out, "<g id=\"frames\" data-layout=\"%d %d %g %g\">\n", MARGIN, PADDING,
 		   CHARACTER, GAP);
 	c->out->failed |= notes.failed;
@@ -224,17 +237,19 @@ static struct error *draw(struct drawing *c)
 {
 	size_t start = c->out->len;
 
+	TRY(calltree_grow(&c->tree, c->flame->paths));
 	for (;; c->tree.least *= 2) {
-		TRY(calltree_grow(&c->tree, c->flame->paths));
 		measure(c);
 		put_head(c);
-		for (size_t i = 0; i < c->tree.nodes.len && c->out->len - start <= BYTES_MAX; i++)
-			put_frame(c, &c->tree.nodes.items[i]);
-		if (c->out->len - start <= BYTES_MAX || c->tree.nodes.len <= 1)
+		vec_for_each(node, &c->tree.nodes)
+			if (is_drawn(c, node) && c->out->len - start <= BYTES_MAX)
+				put_frame(c, node);
+		if (c->out->len - start <= BYTES_MAX || c->rows <= 1)
 			break;
 		c->out->len = start;
 	}
-	buf_printf(c->out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
+	buf_printf(c->out, "</g>\n<script><![CDATA[\n%s%s]]></script>\n</svg>\n", search_script,
+		   flame_script);
 	return buf_error(c->out);
 }
 

@@ -15,6 +15,9 @@ struct flame {
 
 struct error *render_flame(struct output *out, const struct flame *f);
 
+/* What the colours mean. */
+const char *flame_legend(bool differential);
+
 /* What decides a frame's colour. The page's script knows them by number. */
 enum code_kind { CODE_PROGRAM, CODE_LIBRARY, CODE_KERNEL, CODE_UNNAMED, CODE_LABEL };
 

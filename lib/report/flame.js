@@ -91,20 +91,6 @@
 		zoom(zoomed);
 	}
 
-	/**
-	 * What is no regular expression, such as "operator[", is looked for as it stands.
-	 * @param {string} text
-	 * @returns {(name: string) => boolean}
-	 */
-	function matcher(text) {
-		try {
-			const pattern = new RegExp(text);
-			return name => pattern.test(name) || name.includes(text);
-		} catch (error) {
-			return name => name.includes(text);
-		}
-	}
-
 	function search() {
 		const matches = matcher(query.value);
 		let share = 0, end = 0;

@@ -35,9 +35,7 @@ static struct error *write_comparison(const struct destination *to, const struct
 		.paths = &c->paths,
 		.view = &c->views[SIDE_TARGET],
 		.differential = true,
-		.statement =
-			"Widths are those of an average run of the target. Red takes more than "
-			"in the base, blue less; grey is within the noise.",
+		.statement = flame_legend(true),
 		.remarks = &c->remarks,
 	};
 	struct buf title = { 0 };

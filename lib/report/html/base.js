@@ -174,17 +174,3 @@ function ticks(low, high, count) {
 	const first = Math.ceil(low / step);
 	return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
 }
-
-/**
- * What is no regular expression, such as "operator[", is looked for as it stands.
- * @param {string} text
- * @returns {(name: string) => boolean}
- */
-function matcher(text) {
-	try {
-		const pattern = new RegExp(text);
-		return name => pattern.test(name) || name.includes(text);
-	} catch (error) {
-		return name => name.includes(text);
-	}
-}

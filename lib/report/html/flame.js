@@ -67,11 +67,11 @@ class Frame {
 		return path.reverse();
 	}
 
-	/** The rule of callnode_change(): 0 if it may be the luck of sampling. */
+	/** 0 if it may be the luck of sampling. */
 	get change() {
-		const change = this.weight - this.base;
-		const sigmas = this.parent && change * this.profile.functions[this.id].trend > 0 ? 1 : 3;
-		return change ** 2 > sigmas ** 2 * this.variance ? change : 0;
+		const { functions, data } = this.profile, change = this.weight - this.base;
+		const sigmas = this.parent && functions[this.id].sigmas || data.sigmas;
+		return Math.abs(change) > sigmas[Number(change > 0)] * Math.sqrt(this.variance) ? change : 0;
 	}
 
 	describe() {

@@ -12,6 +12,7 @@
 #include "report/tables.h"
 
 EMBED_FILE(page_style, "lib/report/html/page.css");
+EMBED_FILE(page_search_script, "lib/report/search.js");
 EMBED_FILE(base_script, "lib/report/html/base.js");
 EMBED_FILE(profile_script, "lib/report/html/profile.js");
 EMBED_FILE(timeline_script, "lib/report/html/timeline.js");
@@ -48,9 +49,9 @@ static void put_markup(struct sheet *s, const char *markup)
 
 static struct error *close_page(struct sheet *s, struct error *err)
 {
-	buf_printf(s->out, "}</script>\n<script>\n%s%s%s%s%s%s%s</script>\n</body>\n</html>\n",
-		   base_script, profile_script, timeline_script, graph_script, functions_script,
-		   charts_script, page_script);
+	buf_printf(s->out, "}</script>\n<script>\n%s%s%s%s%s%s%s%s</script>\n</body>\n</html>\n",
+		   page_search_script, base_script, profile_script, timeline_script, graph_script,
+		   functions_script, charts_script, page_script);
 	return error_worst(err, sheet_close(s));
 }
 

@@ -33,10 +33,8 @@ function showProfile(data, { lines, timeline }, section) {
 		new Timeline(profile, timeline, section('threads'));
 	const graph = section('graph');
 	new FlameGraph(profile, graph);
-	graph.append(html('p', { class: 'faint' }, data.differential ?
-		'Widths are those of an average run of the target. Red takes more than in the base, blue less; grey is within the noise.' :
-		'Red is a program, yellow a library, blue the kernel, and grey has no name. Click a frame to zoom.',
-	data.error ? ` Rare stacks are merged to keep the page small, so a frame may be off by ${percent(data.error)}.` : ''));
+	graph.append(html('p', { class: 'faint' }, `${data.legend} Click a frame to zoom.`,
+		data.error ? ` Rare stacks are merged to keep the page small, so a frame may be off by ${percent(data.error)}.` : ''));
 	if (!data.differential)
 		new FunctionTable(profile, section('functions'));
 }

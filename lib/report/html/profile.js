@@ -4,11 +4,13 @@
 /**
  * @typedef {object} ProfileData
  * @property {string} unit
+ * @property {string} legend
+ * @property {number[]} sigmas of sampling noise that a fall and a rise of the root must exceed
  * @property {boolean} differential
  * @property {number} error the share of the whole by which merging rare stacks may be off
  * @property {string[]} dsos
- * @property {[string, number, number, number, number, number][]} functions
- *	name, library, kind, trend, self and total
+ * @property {[string, number, number, number, number, number[]?][]} functions
+ *	name, library, kind, self and total; and if differential, its own sigmas
  * @property {number[]} stacks each is how many frames it shares with the last, how many follow,
  *	those, how many are below its self, its weight; and if differential, base and variance
  *
@@ -41,8 +43,8 @@ class Profile {
 		this.data = data;
 		this.lines = lines;
 		this.timeline = timeline;
-		this.functions = data.functions.map(([name, dso, kind, trend, self, total]) =>
-			({ name, dso: data.dsos[dso], kind, trend, self, total }));
+		this.functions = data.functions.map(([name, dso, kind, self, total, sigmas]) =>
+			({ name, dso: data.dsos[dso], kind, self, total, sigmas }));
 		this.stacks = Profile.decodeStacks(data);
 		this.lanes = (timeline ? timeline.lanes : []).map(({ name, samples }) =>
 			({ name, samples: Profile.decodeSamples(samples) }));

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "model/calltree.h"
 #include "report/flame.h"
 
 #define BYTES_MAX (2500 * KIB)
@@ -101,6 +102,11 @@ static bool bundle_paths(struct packing *k)
 	return true;
 }
 
+static void put_sigmas(struct buf *out, const char *before, const struct path_function *f)
+{
+	buf_printf(out, "%s[%d,%d]", before, sigmas_needed(f, -1), sigmas_needed(f, 1));
+}
+
 static uint32_t place_function(struct packing *k, uint32_t id)
 {
 	const struct path_function *f = &k->page->paths->functions.items[id];
@@ -113,8 +119,11 @@ static uint32_t place_function(struct packing *k, uint32_t id)
 	k->functions.failed |= !dso;
 	buf_puts(&k->functions, k->function_count ? ",\n[" : "[");
 	escape_json(&k->functions, f->function.name);
-	buf_printf(&k->functions, ",%u,%d,%d,%.0f,%.0f]", dso ? dso->index : 0,
-		   code_kind(&f->function), f->trend, k->sums[id].self, k->sums[id].total);
+	buf_printf(&k->functions, ",%u,%d,%.0f,%.0f", dso ? dso->index : 0, code_kind(&f->function),
+		   k->sums[id].self, k->sums[id].total);
+	if (k->page->differential)
+		put_sigmas(&k->functions, ",", f);
+	buf_putc(&k->functions, ']');
 	return *place = k->function_count++;
 }
 
@@ -219,6 +228,9 @@ static void put_profile(struct packing *k, struct buf *out)
 {
 	buf_puts(out, "\"profile\":{\"unit\":");
 	escape_json(out, str_from(view_unit(k->page->view).name));
+	buf_puts(out, ",\"legend\":");
+	escape_json(out, str_from(flame_legend(k->page->differential)));
+	put_sigmas(out, ",\"sigmas\":", NULL);
 	buf_printf(out, ",\"differential\":%s,\"error\":%.3g,\"dsos\":[",
 		   k->page->differential ? "true" : "false",
 		   k->quantum > 0 ? k->quantum / k->total : 0);

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "model/calltree.h"
+#include "table/wrap.h"
 
 EMBED_FILE(search_script, "lib/report/search.js");
 EMBED_FILE(flame_script, "lib/report/flame.js");
@@ -157,18 +158,6 @@ static void put_text(struct buf *out, const char *attribute, size_t y, struct st
 	buf_printf(out, "<text %s x=\"%d\" y=\"%zu\">", attribute, MARGIN, y);
 	escape_xml(out, text);
 	buf_puts(out, "</text>\n");
-}
-
-/* Takes as many words from @text as fit in @width characters. */
-static struct str take_line(struct str *text, size_t width)
-{
-	struct str line = utf8_prefix(*text, width);
-	const char *space = memrchr(line.ptr, ' ', line.len);
-
-	if (line.len < text->len && space)
-		line = str_span(line.ptr, space + 1);
-	*text = str_skip(*text, line.len);
-	return line;
 }
 
 /* Returns the y of the next one. */

@@ -5,12 +5,14 @@
 
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "table/wrap.h"
 
 enum {
 	JSON_VERSION = 1,
 	COLUMNS_MAX = 32,
 	GUTTER = 2,
 	NAME_LEAST = 24,
+	INDENT = 2,
 	WIDTH_MAX = 72, /* one long name pushes its own row along, not all of them */
 };
 
@@ -72,7 +74,7 @@ static void end_tone(struct sheet *s, enum tone tone)
 		buf_puts(s->out, "\033[m");
 }
 
-/* Names give way until the widest row fits the terminal. */
+/* Names give way until the widest row fits the terminal, but not to a long note at its end. */
 static void fit_names(struct sheet *s, size_t *widths, size_t count)
 {
 	size_t total = GUTTER * (count - 1), name = count;
@@ -82,7 +84,7 @@ static void fit_names(struct sheet *s, size_t *widths, size_t count)
 		name = s->cells.items[i].is_name ? i % count : name;
 	}
 	for (size_t i = 0; i < count; i++)
-		total += widths[i];
+		total += i + 1 < count || i == name || widths[i] <= NAME_LEAST ? widths[i] : 0;
 	if (name == count || total <= s->width || widths[name] <= NAME_LEAST)
 		return;
 	widths[name] -= MIN(total - s->width, widths[name] - NAME_LEAST);
@@ -99,9 +101,17 @@ static void fit_names(struct sheet *s, size_t *widths, size_t count)
 	}
 }
 
-static void write_held_row(struct sheet *s, const struct held_cell *cell, const size_t *widths)
+/* Where the terminal would break the last cell of a row, which starts @at that column. */
+static bool goes_below(const struct sheet *s, const struct held_cell *cell, size_t at)
 {
-	size_t owed = 0;
+	return s->width && at + cell->width > s->width && INDENT + cell->width <= s->width;
+}
+
+static void write_held_row(struct sheet *s, const struct held_cell *cell, const size_t *widths,
+			   size_t count)
+{
+	const struct held_cell *last = cell + count - 1;
+	size_t owed = 0, at = 0;
 
 	for (const struct column *c = s->columns; !is_last(c); c++) {
 		size_t pad;
@@ -110,7 +120,14 @@ static void write_held_row(struct sheet *s, const struct held_cell *cell, const 
 			continue;
 		pad = *widths > cell->width ? *widths - cell->width : 0;
 		owed += c->right ? pad : 0;
+		if (cell == last && !c->right && cell->len && goes_below(s, cell, at + owed)) {
+			if (cell < s->cells.items + count)
+				break;
+			buf_putc(s->out, '\n');
+			owed = INDENT;
+		}
 		if (cell->len) {
+			at += owed + cell->width;
 			buf_repeat(s->out, ' ', owed);
 			start_tone(s, cell->tone);
 			buf_add(s->out, s->held.data + cell->start, cell->len);
@@ -139,7 +156,7 @@ static void write_held(struct sheet *s)
 		if (s->cells.items[i].width <= WIDTH_MAX)
 			widths[i % count] = MAX(widths[i % count], s->cells.items[i].width);
 	for (size_t i = 0; i + count <= s->cells.len && !s->held.failed; i += count)
-		write_held_row(s, &s->cells.items[i], widths);
+		write_held_row(s, &s->cells.items[i], widths, count);
 }
 
 void sheet_end_table(struct sheet *s)
@@ -198,6 +215,22 @@ static void write_element(struct sheet *s, const char *tag, bool is_number, stru
 	buf_printf(s->out, "</%s>", tag);
 }
 
+/* A terminal would break a line within a word. */
+static void write_text(struct sheet *s, struct str text)
+{
+	size_t indent = 0, hang = str_starts(text, "- ") ? INDENT : 0;
+
+	do {
+		buf_repeat(s->out, ' ', indent);
+		start_tone(s, s->tone);
+		escape_terminal(s->out,
+				take_line(&text, s->width > INDENT ? s->width - indent : text.len));
+		end_tone(s, s->tone);
+		buf_putc(s->out, '\n');
+		indent = hang;
+	} while (text.len);
+}
+
 static void write_prose(struct sheet *s, bool is_heading, struct str text)
 {
 	if (s->format == FORMAT_HTML) {
@@ -207,10 +240,7 @@ static void write_prose(struct sheet *s, bool is_heading, struct str text)
 		escape_markdown(s->out, str_trim(text));
 		buf_putc(s->out, '\n');
 	} else if (s->format == FORMAT_TEXT) {
-		start_tone(s, s->tone);
-		escape_terminal(s->out, text);
-		end_tone(s, s->tone);
-		buf_putc(s->out, '\n');
+		write_text(s, text);
 	}
 	s->tone = TONE_PLAIN;
 }

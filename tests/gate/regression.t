@@ -376,4 +376,13 @@ test_a_huge_slowdown_and_a_tiny_gain_read_as_numbers() {
 	expect_grep 'slowdown of [0-9]{4,} times' out
 }
 
+test_a_narrow_terminal_breaks_no_word() {
+	need script
+	pairs 1 100 105 'name=wall-time  unit=ms' >in
+	NO_COLOR=1 on_terminal 'stty cols 76; presult regression in' >out
+	expect_grep '^  too few pairs' out
+	NO_COLOR=1 on_terminal 'stty cols 40; presult regression in' >out
+	expect_grep '^It would have caught a slowdown of [0-9.]+ .?$' out
+}
+
 run_tests

@@ -6,6 +6,9 @@
 /* A change must be this much more than the margin to be caught nine times in ten, not five. */
 #define SURELY 1.3
 
+/* Of many pairs, so many are left by estimate_centre(). */
+#define TRIMMED_SHARE 0.6
+
 /* Work that takes a fifth of the time has more likely been left out than made faster. */
 #define IMPLAUSIBLE_GAIN 5
 
@@ -177,25 +180,35 @@ static struct interval harm_of(const struct figures *f)
 	return f->higher_is_better ? interval_negate(change) : change;
 }
 
-/* An interval shrinks with the root of the pairs. This one must clear zero, or the threshold. */
-static double pairs_needed(const struct figures *f, double threshold)
+/* From a change in the value plus its offset to one in the value alone. */
+static double stretch_of(const struct weighing *w, const struct weighed *found)
 {
-	struct interval harm = harm_of(f);
-	double room = fabs(harm.value) > threshold ? fabs(harm.value) :
-						     fmax(threshold - harm.value, threshold / 2);
-	double excess = (harm.high - harm.low) / 2 / room;
-
-	return 10 * ceil((double)f->runs[SIDE_BASE] * fmax(1.5, excess * excess) / 10);
+	return w->offset > 0 && found->base > 0 ? (found->base + w->offset) / found->base : 1;
 }
 
-static struct error *advise_on_pairs(struct comparison *c, struct finding *f, double threshold)
+/* The error shrinks with the root of the pairs, and at first Student's t shrinks faster still. */
+static double margin_with(const struct weighing *w, const struct weighed *found, double pairs)
 {
-	double needed = pairs_needed(f->figures, threshold);
+	double now = (double)w->evidence->of[SIDE_BASE].count;
+	struct estimate e = { 0, found->error * sqrt(now / pairs), TRIMMED_SHARE * pairs };
 
-	if (f->figures->runs[SIDE_BASE] < PAIRS_TO_JUDGE_NOISE)
-		return finding_note(c, f, "too few pairs for a change of this size");
-	if (needed <= PAIRS_WORTH_ASKING)
-		return finding_note(c, f, "about %.0f pairs would settle it", needed);
+	return estimate_interval(e, alpha_among(w->confidence, w->among), w->sequential).high;
+}
+
+/* The interval must clear zero, or the threshold. */
+static struct error *advise_on_pairs(struct comparison *c, struct finding *f,
+				     const struct weighing *w, const struct weighed *found,
+				     double threshold)
+{
+	double harm = harm_of(f->figures).value, stretch = stretch_of(w, found);
+	double room = fabs(harm) > threshold ? fabs(harm) : fmax(threshold - harm, threshold / 2);
+	size_t pairs = f->figures->runs[SIDE_BASE];
+
+	if (pairs < PAIRS_TO_JUDGE_NOISE)
+		return finding_note(c, f, "too few pairs to tell");
+	while ((pairs = (pairs + pairs / 2 + 9) / 10 * 10) <= PAIRS_WORTH_ASKING)
+		if (margin_with(w, found, (double)pairs) < log1p(room / stretch / 100))
+			return finding_note(c, f, "about %zu pairs would settle it", pairs);
 	return finding_note(c, f, "too noisy; try a quieter machine, or pcapture --simulate");
 }
 
@@ -208,7 +221,7 @@ static struct error *advise(struct comparison *c, struct finding *f, const struc
 	if (w->other_cpu)
 		return finding_note(c, f, "different CPUs; measure both on one machine");
 	if (found->basis == BASIS_PAIRS)
-		return advise_on_pairs(c, f, threshold);
+		return advise_on_pairs(c, f, w, found, threshold);
 	if (found->is_clear) {
 		f->is_suspect = harm_of(f->figures).value > 0;
 		TRY(comparison_remark(
@@ -221,7 +234,7 @@ static struct error *advise(struct comparison *c, struct finding *f, const struc
 		return finding_note(c, f,
 				    "within the noise between batches; pairs would settle it");
 	if (MIN(runs[SIDE_BASE], runs[SIDE_TARGET]) < PAIRS_TO_JUDGE_NOISE)
-		return finding_note(c, f, "too few runs for a change of this size");
+		return finding_note(c, f, "too few runs to tell");
 	return finding_note(c, f, "within the noise of the runs; pairs would settle it");
 }
 
@@ -239,8 +252,7 @@ static struct error *conclude(struct comparison *c, struct finding *f, const str
 			      const struct weighed *found)
 {
 	struct figures *fig = f->figures;
-	double level = found->base + w->offset;
-	double stretch = w->offset > 0 && found->base > 0 ? level / found->base : 1;
+	double level = found->base + w->offset, stretch = stretch_of(w, found);
 	double threshold =
 		stretch *
 		(level > 0 ? fmax(fig->threshold, 100 * w->noise.grain / level) : fig->threshold);
@@ -260,7 +272,7 @@ static struct error *conclude(struct comparison *c, struct finding *f, const str
 	if (f->verdict == VERDICT_INCONCLUSIVE && shows_no_harm(fig, w, found, threshold))
 		f->verdict = VERDICT_UNCHANGED;
 	if (f->verdict == VERDICT_INCONCLUSIVE)
-		return advise(c, f, w, found, threshold);
+		TRY(advise(c, f, w, found, threshold));
 	if (w->offset > 0 && found->base == 0 && fig->change != 0)
 		return finding_note(c, f, "in percent of all CPU time");
 	if (f->verdict == VERDICT_UNCHANGED && harm_of(fig).value > fig->threshold + 0.05)

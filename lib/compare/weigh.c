@@ -90,11 +90,12 @@ static const double *sorted_differences(struct scaled *s, bool unqueued)
 }
 
 /* A busy machine can make one run many times slower, but the kernel knows when it has. */
-static struct interval weigh_pairs(struct scaled *s)
+static struct interval weigh_pairs(struct scaled *s, struct weighed *out)
 {
 	size_t n = s->count[SIDE_BASE];
 	struct estimate e = with_grain(s, estimate_centre(sorted_differences(s, false), n), n);
 
+	out->error = e.error;
 	return interval_narrow(
 		estimate_interval(e, alpha_among(s->w->confidence, s->w->among), s->w->sequential),
 		bounds_of_pairs(sorted_differences(s, true), n, s->w->noise.run));
@@ -250,7 +251,7 @@ static struct error *weigh_scaled(struct scaled *s, struct weighed *out)
 
 	*out = (struct weighed){ BASIS_PAIRS, .base = w->base };
 	if (w->evidence->paired)
-		i = interval_widen(weigh_pairs(s), w->other_cpu ? log(NOISE_MOST) : 0);
+		i = interval_widen(weigh_pairs(s, out), w->other_cpu ? log(NOISE_MOST) : 0);
 	else
 		TRY(weigh_unpaired(s, &i, out));
 	out->margin = w->higher_is_better ? i.high - i.value : i.value - i.low;

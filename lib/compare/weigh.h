@@ -32,6 +32,7 @@ struct weighed {
 	double base;		/* the level that it is measured from */
 	size_t revisions;	/* the earlier ones that had a say */
 	double margin;		/* the logarithm of the worsening that noise may account for */
+	double error;		/* of pairs: the standard error, as a share of the base */
 	bool is_clear;		/* the runs of two batches differ beyond their own noise */
 	bool is_calm;		/* no noisier than batches are allowed to be */
 };

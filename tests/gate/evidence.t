@@ -182,4 +182,17 @@ test_the_allowance_for_starting_a_process_is_a_time_and_no_power() {
 	expect_eq "$(judged 1 <(brief 10) <(brief 1000) | cut -d ' ' -f 1)" regression
 }
 
+test_the_pairs_that_are_asked_for_do_settle_it() {
+	noisy() {
+		awk -v n="$1" 'BEGIN { for (i = 1; i <= n; i++) for (side = 0; side < 2; side++)
+			printf "run  rep=%d  role=%s  until=2\nmetric  name=time  unit=ms  value=%g\nend\n",
+				i, side ? "target" : "base", 100 + side * (i % 5 - 2) }' | records
+	}
+	noisy 5 | presult regression >out
+	asked=$(sed -n 's/.*about \([0-9]*\) pairs would.*/\1/p' out)
+	expect_between 10 "$asked" 40
+	noisy "$asked" | presult regression >out
+	expect_grep '^unchanged' out
+}
+
 run_tests

@@ -132,6 +132,17 @@ static int compare_courses(const void *pa, const void *pb)
 	return str_compare(a->metric->name, b->metric->name);
 }
 
+static struct error *check_threshold(const struct history *h, const char *glob)
+{
+	for (size_t i = 0; i < strmap_len(&h->metrics); i++) {
+		const struct metric_history *m = history_metric(h, i);
+
+		if (glob_matches_metric(glob, m->run_name, m->name))
+			return NULL;
+	}
+	return error_new("--threshold '%s' matches no metric", glob);
+}
+
 struct error *history_find_changes(struct history_changes *c)
 {
 	const struct history *h = c->history;
@@ -139,6 +150,8 @@ struct error *history_find_changes(struct history_changes *c)
 	struct error *err = NULL;
 	bool any_test = false;
 
+	vec_for_each(limit, &c->gate->thresholds)
+		TRY(check_threshold(h, limit->glob));
 	for (size_t i = 0; !err && i < strmap_len(&h->metrics); i++)
 		err = add_metric(c, history_metric(h, i), &steps);
 	metric_steps_release(&steps);

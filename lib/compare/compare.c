@@ -32,14 +32,21 @@ static struct error *no_such_metric(const char *option, const char *glob, const 
 }
 
 /* A slip of the pen must not open the gate. */
-static struct error *check_globs(const struct gate *gate, const struct measured *base,
+static struct error *check_globs(struct comparison *c, const struct measured *base,
 				 const struct measured *target)
 {
-	bool gates = !gate->globs.len || !metrics_len(&base->metrics);
+	const struct gate *gate = c->gate;
+	size_t idle = 0;
 
-	vec_for_each(glob, &gate->globs)
-		gates |= names_a_metric(*glob, base) || names_a_metric(*glob, target);
-	if (!gates)
+	vec_for_each(glob, &gate->globs) {
+		if (!metrics_len(&base->metrics) || names_a_metric(*glob, base) ||
+		    names_a_metric(*glob, target))
+			continue;
+		idle++;
+		TRY(comparison_remark(
+			c, arena_printf(&c->arena, "--gate '%s' matches no metric", *glob)));
+	}
+	if (idle && idle == gate->globs.len)
 		return no_such_metric("--gate", gate->globs.items[0], base);
 	vec_for_each(limit, &gate->thresholds)
 		if (!names_a_metric(limit->glob, base) && !names_a_metric(limit->glob, target))
@@ -104,7 +111,7 @@ struct error *compare(struct comparison *c, struct measured *base, struct measur
 	if (!has_results(base) && (base->records || !c->gate->ceilings.len))
 		return error_new("no baseline: the base has no tests, metrics or samples%s",
 				 base->passed_over ? " that --where selects" : "");
-	TRY(check_globs(c->gate, base, target));
+	TRY(check_globs(c, base, target));
 	err = matches_find(&m, (struct measured *[]){ base, target }, c->gate->any_config,
 			   &c->arena);
 	if (!err)

@@ -385,4 +385,10 @@ test_a_narrow_terminal_breaks_no_word() {
 	expect_grep '^It would have caught a slowdown of [0-9.]+ .?$' out
 }
 
+test_a_mistyped_gate_among_others_is_pointed_out() {
+	pairs 9 100 100 >in
+	expect_status 0 presult regression --gate time --gate tiem in
+	expect_grep "^- --gate 'tiem' matches no metric" out
+}
+
 run_tests

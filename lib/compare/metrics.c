@@ -207,7 +207,7 @@ static struct error *advise_on_pairs(struct comparison *c, struct finding *f,
 	if (pairs < PAIRS_TO_JUDGE_NOISE)
 		return finding_note(c, f, "too few pairs to tell");
 	while ((pairs = (pairs + pairs / 2 + 9) / 10 * 10) <= PAIRS_WORTH_ASKING)
-		if (margin_with(w, found, (double)pairs) < log1p(room / stretch / 100))
+		if (SURELY * margin_with(w, found, (double)pairs) < log1p(room / stretch / 100))
 			return finding_note(c, f, "about %zu pairs would settle it", pairs);
 	return finding_note(c, f, "too noisy; try a quieter machine, or pcapture --simulate");
 }

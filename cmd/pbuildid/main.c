@@ -2,6 +2,7 @@
 
 #include "common/filter.h"
 #include "common/heap.h"
+#include "model/sums.h"
 #include "pbuildid/cache.h"
 #include "symbols/namer.h"
 #include "task/scrub.h"
@@ -14,6 +15,18 @@ struct options {
 	bool quiet;
 	bool list, add, gc, pack;
 };
+
+static struct error *name_all(struct filter *f, char **paths, struct namer *namer)
+{
+	struct sample_sums sums = { namer_sink(namer), f->writer, .asks_in_turn = !*paths };
+	struct error *err;
+
+	reader_on_pause(f->reader, sums_flush_hook(&sums));
+	err = filter_pump(f, sums_sink(&sums));
+	err = error_worst(err, sums_flush(&sums));
+	sums_release(&sums);
+	return err;
+}
 
 static struct error *name_command(char **paths, const struct options *opts)
 {
@@ -29,7 +42,7 @@ static struct error *name_command(char **paths, const struct options *opts)
 	if (!err)
 		err = namer_new(locator, &opts->names, writer_sink(f.writer), &namer);
 	if (!err)
-		err = filter_pump(&f, namer_sink(namer));
+		err = name_all(&f, paths, namer);
 	if (!err && !opts->quiet)
 		namer_report(namer, tool_diag());
 	err = filter_close(&f, err);

@@ -2,11 +2,12 @@
 #include "import/import.h"
 #include "capture/capture-output.h"
 #include "capture/describe.h"
+#include "model/sums.h"
 #include "pcapture/pcapture.h"
 
 struct relabel {
 	const struct capture_options *opts;
-	struct writer *writer;
+	struct sink next;
 	struct arena arena;
 };
 
@@ -16,7 +17,7 @@ static struct error *put_record(void *ctx, struct record *rec)
 
 	if (rec->type == REC_RUN)
 		TRY(describe_label(rec, to->opts, &to->arena));
-	return writer_put(to->writer, rec);
+	return sink_put(to->next, rec);
 }
 
 int capture_import(const char *path, const struct capture_options *opts,
@@ -26,15 +27,18 @@ int capture_import(const char *path, const struct capture_options *opts,
 	struct capture_output file = { 0 };
 	struct error *err =
 		capture_output_open(&file, io->output, io->encoding, output_kind_for(paths));
-	const struct import_options import = { diag, writer_flush_hook(file.writer) };
-	struct relabel to = { .opts = opts, .writer = file.writer };
+	struct sample_sums sums = { writer_sink(file.writer), .writer = file.writer };
+	const struct import_options import = { diag, sums_flush_hook(&sums) };
+	struct relabel to = { opts, .next = sums_sink(&sums) };
 	int status;
 
 	tool_survive_interrupt(paths);
 	if (!err)
 		err = import_file(path, &import, (struct sink){ put_record, &to });
 	if (file.writer)
-		err = output_finish(writer_output(file.writer), err);
+		err = output_finish(writer_output(file.writer),
+				    error_worst(err, sums_flush(&sums)));
+	sums_release(&sums);
 	arena_release(&to.arena);
 	status = tool_status(err);
 	capture_output_close(&file, opts, tool_diag());

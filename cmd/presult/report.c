@@ -1,11 +1,14 @@
 /* presult report: where the time went, what was counted, and how the tests did. */
 #include "report/report.h"
 
+#include <unistd.h>
+
 #include "common/heap.h"
 #include "presult/commands.h"
 #include "presult/report-output.h"
 #include "presult/tests-section.h"
 #include "source/source.h"
+#include "stream/handshake.h"
 
 struct report_command {
 	struct destination to;
@@ -43,6 +46,8 @@ static struct error *run_report(struct report_command *c, char **specs)
 		return tests_write_raw(&c->tests, specs, destination_diag(&c->to),
 				       output_buf(c->to.out));
 	TRY(report_begin(&c->report));
+	if (!*specs && measured_only_adds(&c->report.measured))
+		handshake_ask_for_sums(STDIN_FILENO);
 	if (!*specs)
 		TRY(read_source(c, "-"));
 	for (; *specs; specs++)

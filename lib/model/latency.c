@@ -227,7 +227,7 @@ struct error *latency_add(struct latency *l, const struct record *rec, bool sele
 		TRY(follow_waits(l, rec));
 	switch (rec->type) {
 	case REC_EVENT:
-		l->probed |= str_is(record_str(rec, F_NAME), "latency");
+		l->probed |= str_is(record_str(rec, F_NAME), LATENCY_EVENT);
 		return NULL;
 	case REC_CALL:
 		if (!record_has(rec, F_TIME))

@@ -51,6 +51,14 @@ struct str measured_key(const struct measured *m, size_t index)
 	return piece_at(str_from(m->group_by), ',', index);
 }
 
+bool measured_has_key(const struct measured *m, const char *key)
+{
+	for (size_t i = 0; i < measured_keys(m); i++)
+		if (str_is(measured_key(m, i), key))
+			return true;
+	return false;
+}
+
 struct str stack_value(const struct stack *stack, size_t index)
 {
 	return piece_at(stack->group, '\0', index);
@@ -92,7 +100,7 @@ static struct error *start_run(struct measured *m, const struct record *rec)
 	TRY(finish_run(m));
 	free(m->run_record);
 	m->run = m->tests_go_to = NULL;
-	m->by_command = m->group_by && strstr(m->group_by, "cmd");
+	m->by_command = measured_has_key(m, "cmd");
 	m->run_record = record_dup(rec);
 	if (!m->run_record)
 		return error_nomem();
@@ -359,7 +367,7 @@ static void start_core_types(struct measured *m)
 	struct core_types *t = &m->core_types;
 
 	t->apart = event_core_type(str_from(m->selection->event)).len;
-	t->by_pmu = m->group_by && strstr(m->group_by, "pmu");
+	t->by_pmu = measured_has_key(m, "pmu");
 	vec_for_each(condition, &m->selection->where) {
 		t->apart |=
 			str_is(condition->key, "event") && event_core_type(condition->value).len;

@@ -22,8 +22,7 @@ struct charge_hook {
 struct measured {
 	/* The caller sets these, and zeroes the rest. */
 	const struct selection *selection;
-	const char *
-		group_by; /* fields of records or runs that keep them apart, with commas; or NULL */
+	const char *group_by;	    /* the fields that keep records apart, with commas; or NULL */
 	const char *sample_keys;    /* more of them, for samples alone */
 	const char *weight;	    /* the field that samples weigh, if not their period */
 	struct charge_hook charged; /* optional */
@@ -69,6 +68,15 @@ static inline size_t measured_keys(const struct measured *m)
 
 /* The one of them at @index; empty if there are not so many. */
 struct str measured_key(const struct measured *m, size_t index);
+
+bool measured_has_key(const struct measured *m, const char *key);
+
+/* Would it make no difference if like samples came as one? See model/sums.h. */
+static inline bool measured_only_adds(const struct measured *m)
+{
+	return !m->group_by && !m->sample_keys && !m->weight && !m->charged.call && !m->rest.put &&
+	       !m->selection->where.len && !time_range_is_set(&m->selection->time);
+}
 
 /* What the samples of @stack have in the field at @index of `group_by`, and then `sample_keys`. */
 struct str stack_value(const struct stack *stack, size_t index);

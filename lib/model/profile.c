@@ -82,7 +82,7 @@ struct error *profile_notice(struct profile *p, const struct record *sample,
 	if (unlikely(e->total.period + one.period < one.period))
 		return error_new("the periods of '%s' add up to more than 2^64", e->name.ptr);
 	e->timed &= record_has(sample, F_PERIOD);
-	e->summed |= record_has(sample, F_SAMPLES);
+	e->summed |= record_has(sample, F_SAMPLES) && !record_has(sample, F_TIME);
 	e->first = MIN(e->first, record_u64(sample, F_TIME));
 	e->active = true;
 	tally_add(&e->total, one);

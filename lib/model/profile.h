@@ -150,11 +150,6 @@ static inline bool sample_is_span(const struct record *sample)
 	return sample_activity(sample) != ACTIVITY_RUNNING && !record_has(sample, F_COUNT);
 }
 
-static inline uint64_t sample_count(const struct record *sample)
-{
-	return record_has(sample, F_SAMPLES) ? record_u64(sample, F_SAMPLES) : 1;
-}
-
 static inline uint64_t sample_period(const struct record *sample)
 {
 	return record_has(sample, F_PERIOD) ? record_u64(sample, F_PERIOD) : 1;

@@ -9,6 +9,9 @@
 /* Instructions as a simulator counts them: exactly, and on any CPU. */
 #define SIMULATED_EVENT "sim-instructions"
 
+/* Its `event` record says that the run has timed calls. */
+#define LATENCY_EVENT "latency"
+
 enum event_kind {
 	EVENT_OTHER,
 	EVENT_CYCLES,

@@ -1,38 +1,19 @@
 /*
- * How two of our tools agree on binary across a pipe, which any other program reads as text.
+ * How one of our tools tells another, across a pipe, that it takes binary or sums of samples. Any
+ * other program that reads the pipe gets every record, as text.
  *
  * The reader locks one particular byte of the pipe, and the writer tests for that lock. Neither
- * waits for the other, since the encoding may change between any two records. A POSIX lock goes
- * with its process, so it cannot linger in a shell that has the pipe open too.
+ * waits for the other, since the writer may change its ways between any two records. A POSIX lock
+ * goes with its process, so it cannot linger in a shell that has the pipe open too.
  */
 #pragma once
 
-#include <fcntl.h>
-
 #include "base/util.h"
 
-enum { HANDSHAKE_OFFER = 0x70737401, HANDSHAKE_CLAIM }; /* "pst", and a number */
+/* For a reader. They do nothing unless @fd is a pipe, and a failure only costs time. */
+void handshake_offer_binary(int fd);
+void handshake_ask_for_sums(int fd);
 
-static inline struct flock handshake_lock(short type, off_t byte)
-{
-	return (struct flock){ .l_type = type, .l_start = byte, .l_len = 1 };
-}
-
-/* A failure only costs time. */
-static inline void handshake_offer(int pipe)
-{
-	struct flock offer = handshake_lock(F_RDLCK, HANDSHAKE_OFFER);
-
-	fcntl(pipe, F_SETLK, &offer);
-}
-
-/* Of several writers at once only one may accept, since a reader has one set of tables. */
-static inline bool handshake_accept(int pipe)
-{
-	struct flock offer = handshake_lock(F_WRLCK, HANDSHAKE_OFFER);
-	struct flock claim = handshake_lock(F_WRLCK, HANDSHAKE_CLAIM);
-
-	/* Someone else's lock may cover that byte too. */
-	return !fcntl(pipe, F_GETLK, &offer) && offer.l_type == F_RDLCK && offer.l_len == 1 &&
-	       !fcntl(pipe, F_SETLK, &claim);
-}
+/* For a writer. Of several at once only one may accept, since a reader has one set of tables. */
+bool handshake_accept_binary(int pipe);
+bool handshake_is_asked_for_sums(int pipe);

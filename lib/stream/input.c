@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "stream/handshake.h"
@@ -55,12 +54,10 @@ struct error *input_open(const char *path, struct input **out)
 	bool standard = !path || !strcmp(path, "-");
 	int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct error *err;
-	struct stat st;
 
 	if (fd < 0)
 		return error_os(errno, "%s", path);
-	if (!fstat(fd, &st) && S_ISFIFO(st.st_mode))
-		handshake_offer(fd);
+	handshake_offer_binary(fd);
 	err = input_new(standard ? "standard input" : path, out);
 	if (!err) {
 		(*out)->fd = fd;

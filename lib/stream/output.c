@@ -221,7 +221,12 @@ bool output_would_replace(const struct output *out)
 
 bool output_accept_binary(const struct output *out)
 {
-	return out->pipe >= 0 && handshake_accept(out->pipe);
+	return out->pipe >= 0 && handshake_accept_binary(out->pipe);
+}
+
+bool output_is_asked_for_sums(const struct output *out)
+{
+	return out->pipe >= 0 && handshake_is_asked_for_sums(out->pipe);
 }
 
 bool output_is_empty(const struct output *out)

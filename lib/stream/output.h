@@ -62,6 +62,9 @@ size_t output_columns(const struct output *out);
 /* Is it a pipe, whose reader takes the binary encoding, from us alone? */
 bool output_accept_binary(const struct output *out);
 
+/* Is it a pipe, whose reader only adds samples up? */
+bool output_is_asked_for_sums(const struct output *out);
+
 /* A terminal, and NO_COLOR is not set. */
 bool output_wants_colour(const struct output *out);
 

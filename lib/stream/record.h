@@ -74,6 +74,16 @@ static inline void field_set_add(struct field_set *set, enum field f)
 	set->words[f / 64] |= UINT64_C(1) << f % 64;
 }
 
+static inline void field_set_remove(struct field_set *set, enum field f)
+{
+	set->words[f / 64] &= ~(UINT64_C(1) << f % 64);
+}
+
+static inline bool field_set_is_empty(const struct field_set *set)
+{
+	return !memcmp(set, &(struct field_set){ 0 }, sizeof(*set));
+}
+
 static inline bool record_has(const struct record *rec, enum field f)
 {
 	return rec->present.words[f / 64] >> f % 64 & 1;
@@ -81,7 +91,7 @@ static inline bool record_has(const struct record *rec, enum field f)
 
 static inline void record_unset(struct record *rec, enum field f)
 {
-	rec->present.words[f / 64] &= ~(UINT64_C(1) << f % 64);
+	field_set_remove(&rec->present, f);
 }
 
 static inline uint64_t record_u64(const struct record *rec, enum field f)
@@ -171,6 +181,12 @@ static inline void list_add(struct buf *list, struct str item)
 static inline bool list_next(struct str *rest, struct str *item)
 {
 	return rest->len && str_split(rest, '\0', item);
+}
+
+/* How many samples @rec stands for. */
+static inline uint64_t sample_count(const struct record *rec)
+{
+	return record_has(rec, F_SAMPLES) ? record_u64(rec, F_SAMPLES) : 1;
 }
 
 /* Among the `regs` of an x86 or arm64 @sample, the one at which its `ustack` starts; or 0. */

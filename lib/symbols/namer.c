@@ -235,7 +235,7 @@ static struct error *name_record(struct namer *n, struct record *rec)
 		TRY(name_field(n, rec, &ip_fields));
 		TRY(name_field(n, rec, &target_fields));
 	}
-	symbolizer_tally(n->symbolizer, n->lacking);
+	symbolizer_tally(n->symbolizer, n->lacking, sample_count(rec));
 	return NULL;
 }
 

@@ -69,11 +69,11 @@ const struct machine *symbolizer_machine(const struct symbolizer *s)
 	return s->machine;
 }
 
-void symbolizer_tally(struct symbolizer *s, struct module *lacking)
+void symbolizer_tally(struct symbolizer *s, struct module *lacking, uint64_t count)
 {
-	s->records++;
+	s->records += count;
 	if (lacking)
-		lacking->misses++;
+		lacking->misses += count;
 }
 
 /* Without a build ID, or without symbols so far, an image may mean other code in another boot. */

@@ -56,8 +56,8 @@ struct error *symbolizer_locate(struct symbolizer *s, int64_t pid, uint64_t addr
 /* Appends the functions called @name in all code so far, unloaded or not. It reads every file. */
 struct error *symbolizer_functions_named(struct symbolizer *s, struct str name, function_list *out);
 
-/* Counts a record for symbolizer_report(), and the module @lacking a name for it, if any. */
-void symbolizer_tally(struct symbolizer *s, struct module *lacking);
+/* Counts records for symbolizer_report(), and the module @lacking a name for them, if any. */
+void symbolizer_tally(struct symbolizer *s, struct module *lacking, uint64_t count);
 
 /* Says which of the files that were asked about are missing or have no symbols, and what to do. */
 void symbolizer_report(struct symbolizer *s, const struct diag *diag);

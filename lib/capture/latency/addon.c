@@ -5,6 +5,7 @@
 
 #include "capture/latency/calls.h"
 #include "capture/latency/placer.h"
+#include "stream/event-name.h"
 #include "task/scrub.h"
 
 #define MESSAGES "probes"
@@ -109,7 +110,7 @@ static struct error *start(struct addon *a, struct sink out)
 
 	latency_of(a)->side = out;
 	record_init(&rec, REC_EVENT);
-	record_set_text(&rec, F_NAME, "latency");
+	record_set_text(&rec, F_NAME, LATENCY_EVENT);
 	record_set_text(&rec, F_PMU, "uprobe");
 	return sink_put(out, &rec);
 }

@@ -9,9 +9,8 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/number.h"
 #include "base/vec.h"
+#include "capture/proc.h"
 
 /*
  * The capture sends the launcher one end of a socket, the gate, with the workload's
@@ -92,20 +91,6 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * NSEC_PER_SEC + (uint64_t)time.tv_usec * NSEC_PER_USEC;
 }
 
-/* The second number of schedstat; 0 if the kernel keeps none. */
-static uint64_t time_queued(pid_t pid)
-{
-	char text[3 * NUMBER_MAX];
-	struct str rest, word;
-	uint64_t queued;
-
-	if (!file_read_value(text, sizeof(text), "/proc/%d/schedstat", pid))
-		return 0;
-	rest = str_from(text);
-	str_word(&rest, &word);
-	return str_word(&rest, &word) && parse_u64(word, &queued) ? queued : 0;
-}
-
 static void note_usage(struct usage_reading *reading, const struct rusage *usage)
 {
 	reading->user = nanoseconds(usage->ru_utime);
@@ -146,7 +131,7 @@ static _Noreturn void be_workload(const int passed[PASSED_MAX], const sigset_t *
 		for (const char **setting = settings.items; *setting; setting++)
 			putenv((char *)*setting);
 		sigprocmask(SIG_SETMASK, mask, NULL);
-		first.queued = time_queued(getpid());
+		first.queued = proc_schedstat(getpid()).queued;
 		getrusage(RUSAGE_SELF, &usage);
 		note_usage(&first, &usage);
 		first.time = clock_now();
@@ -167,7 +152,7 @@ static struct usage_reading await_exit(pid_t pid)
 
 	TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT));
 	last.time = clock_now();
-	last.queued = time_queued(pid);
+	last.queued = proc_schedstat(pid).queued;
 	if (TEMP_FAILURE_RETRY(wait4(pid, &status, 0, &usage)) < 0)
 		_exit(EXIT_FAILURE);
 	note_usage(&last, &usage);

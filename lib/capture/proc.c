@@ -1,12 +1,14 @@
 #include "capture/proc.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
+#include <sys/uio.h>
 
 #include "base/file.h"
 #include "base/number.h"
 
-enum { PROC_PATH_MAX = 64, FIRST_FIELD_AFTER_NAME = 3 };
+enum { PROC_PATH_MAX = 64, STAT_MAX = 2048, FIRST_FIELD_AFTER_NAME = 3, SPANS_PER_CALL = 256 };
 
 #define PROC_FILE_MAX GIB
 
@@ -53,12 +55,53 @@ uint64_t proc_stat_field(struct str stat, unsigned number)
 
 char proc_state(pid_t tid)
 {
-	struct buf stat = { 0 };
-	const char *name_end = proc_read(tid, "stat", &stat) ? strrchr(buf_cstr(&stat), ')') : NULL;
-	char state = (char)(name_end && name_end[1] ? name_end[2] : 0);
+	char text[STAT_MAX];
+	const char *name_end;
 
-	buf_release(&stat);
-	return state;
+	/* The file of a whole process takes a pass over all of its threads. */
+	if (!file_read_value(text, sizeof(text), "/proc/%d/task/%d/stat", tid, tid))
+		return 0;
+	name_end = strrchr(text, ')');
+	return (char)(name_end && name_end[1] ? name_end[2] : 0);
+}
+
+struct schedstat proc_schedstat(pid_t tid)
+{
+	struct schedstat stat;
+	char text[3 * NUMBER_MAX];
+	struct str rest, running, word;
+
+	if (file_read_value(text, sizeof(text), "/proc/%d/schedstat", tid)) {
+		rest = str_from(text);
+		if (str_word(&rest, &running) && str_word(&rest, &word) &&
+		    parse_u64(word, &stat.queued) && str_word(&rest, &word) &&
+		    parse_u64(word, &stat.arrivals))
+			return stat;
+	}
+	return (struct schedstat){ 0 };
+}
+
+size_t proc_memory(pid_t pid, struct addrs addrs, size_t size, void *to)
+{
+	struct iovec there[SPANS_PER_CALL];
+
+	for (size_t done = 0, count; done < addrs.len; done += count) {
+		struct iovec here = { .iov_base = (char *)to + done * size };
+		ssize_t got;
+
+		count = MIN(addrs.len - done, SPANS_PER_CALL);
+		for (size_t i = 0; i < count; i++) /* NOLINTNEXTLINE: it is no pointer of ours */
+			there[i] = (struct iovec){ (void *)(uintptr_t)addrs.at[done + i], size };
+		here.iov_len = count * size;
+		got = process_vm_readv(pid, &here, 1, there, count, 0);
+		if (got < 0)
+			return done * size;
+		if ((size_t)got < here.iov_len) {
+			errno = EFAULT;
+			return done * size + (size_t)got;
+		}
+	}
+	return addrs.len * size;
 }
 
 static bool add_pid(struct str word, pidvec *out)

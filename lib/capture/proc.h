@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/vec.h"
+#include "stream/record.h"
 
 typedef VEC(pid_t) pidvec;
 
@@ -19,6 +20,20 @@ uint64_t proc_stat_field(struct str stat, unsigned number);
 
 /* The letter that ps(1) shows for a thread; 0 if there is no such thread. */
 char proc_state(pid_t tid);
+
+struct schedstat {
+	uint64_t queued;   /* how long it has waited for a CPU */
+	uint64_t arrivals; /* how often it has got one */
+};
+
+/* Of the thread @tid. All zeroes if it is gone, or if the kernel keeps none. */
+struct schedstat proc_schedstat(pid_t tid);
+
+/*
+ * Copies @size bytes from each of @addrs in the memory of @pid to @to, back to back. Returns how
+ * many it got before the first that it could not read, and then errno says why.
+ */
+size_t proc_memory(pid_t pid, struct addrs addrs, size_t size, void *to);
 
 /* These append to @out. The first two are false when memory runs out. */
 bool proc_processes(pidvec *out);

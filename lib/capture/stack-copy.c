@@ -1,9 +1,9 @@
 #include "capture/stack-copy.h"
 
 #include <sys/auxv.h>
-#include <sys/uio.h>
 
 #include "base/hash.h"
+#include "capture/proc.h"
 
 enum { WORD = sizeof(uint64_t), SMALLEST_PAGE = 4096, PAGES_IN_A_COPY = 16 };
 
@@ -56,11 +56,11 @@ static bool ends_in_control_block(const struct stack_bytes *s)
 static void touch_pages(pid_t tid, uint64_t first)
 {
 	char bytes[PAGES_IN_A_COPY];
-	struct iovec here = { bytes, sizeof(bytes) }, there[PAGES_IN_A_COPY];
+	uint64_t pages[PAGES_IN_A_COPY];
 
 	for (size_t i = 0; i < PAGES_IN_A_COPY; i++)
-		there[i] = (struct iovec){ (void *)(uintptr_t)(first + i * SMALLEST_PAGE), 1 };
-	process_vm_readv(tid, &here, 1, there, PAGES_IN_A_COPY, 0);
+		pages[i] = first + i * SMALLEST_PAGE;
+	proc_memory(tid, (struct addrs){ pages, PAGES_IN_A_COPY }, 1, bytes);
 }
 
 void stack_copy_tend(struct stack_copies *copies, struct record *sample)

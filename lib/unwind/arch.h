@@ -28,6 +28,19 @@ enum inference {
 	INFERRED_NO_FRAME_POINTER, /* nothing but that it keeps none */
 };
 
+enum { PT_REGS_WORDS_MAX = 36 };
+
+/* The registers of a thread that is in the kernel, as the words of its struct pt_regs. */
+struct pt_regs_layout {
+	size_t words;
+	const int8_t *word_of; /* each register */
+
+	/* The address that the thread's call of futex() is about; 0 if it is in another. */
+	uint64_t (*futex)(const uint64_t *words);
+
+	bool (*is_32_bit)(const uint64_t *words); /* may be NULL */
+};
+
 struct frame_rules;
 struct rule;
 
@@ -41,6 +54,8 @@ struct arch {
 	/* The DWARF number of each register in perf_event's order, or -1. */
 	const int8_t *from_perf;
 	size_t nperf;
+
+	struct pt_regs_layout pt_regs; /* only where arch_of_host() may give this */
 
 	/* The frame at a function's first instruction, and once the frame pointer is set. */
 	const struct frame_rules *at_entry, *by_frame_pointer;
@@ -95,6 +110,18 @@ static inline const struct arch *arch_named(struct str name, unsigned bits)
 	if (!name.len || str_is(name, "x86_64"))
 		return bits == 32 ? &arch_i386 : &arch_x86_64;
 	return str_starts(name, "i") && str_ends(name, "86") ? &arch_i386 : NULL;
+}
+
+/* That of the kernel that we run on, or NULL. */
+static inline const struct arch *arch_of_host(void)
+{
+#if defined(__x86_64__)
+	return &arch_x86_64;
+#elif defined(__aarch64__)
+	return &arch_arm64;
+#else
+	return NULL;
+#endif
 }
 
 static inline const struct arch *arch_of_elf(unsigned machine, unsigned bits)

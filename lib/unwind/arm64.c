@@ -10,6 +10,16 @@ static const int8_t from_perf[] = { 0,	1,  2,	3,  4,	5,  6,	7,  8,	9,  10,
 				    11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
 				    22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC };
 
+/* So does pt_regs. It keeps a system call's first argument apart, since x0 takes the result. */
+enum { PT_REGS_ARGUMENT = 34, PT_REGS_CALL, PT_REGS_WORDS };
+
+static uint64_t futex(const uint64_t *words)
+{
+	enum { FUTEX = 98 };
+
+	return (uint32_t)words[PT_REGS_CALL] == FUTEX ? words[PT_REGS_ARGUMENT] : 0;
+}
+
 static const struct frame_rules at_entry = {
 	.cfa = { .kind = RULE_REGISTER, .from = SP },
 	.return_reg = LR,
@@ -131,6 +141,7 @@ const struct arch arch_arm64 = {
 	.preserved = (UINT64_C(2) << LR) - (1 << X19),
 	.from_perf = from_perf,
 	.nperf = ARRAY_SIZE(from_perf),
+	.pt_regs = { PT_REGS_WORDS, from_perf, futex },
 	.at_entry = &at_entry,
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,

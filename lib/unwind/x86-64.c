@@ -9,6 +9,30 @@
 static const int8_t from_perf[] = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, -1,  -1,  -1,
 				    -1,	 -1,  -1,  -1,	R8,  R9,  R10, R11, R12, R13, R14, R15 };
 
+enum { PT_REGS_CALL = 15, PT_REGS_CS = 17, PT_REGS_WORDS = 21 };
+
+static const int8_t in_pt_regs[] = { [R15] = 0,  [R14] = 1,  [R13] = 2,  [R12] = 3,  [RBP] = 4,
+				      [RBX] = 5,  [R11] = 6,  [R10] = 7,  [R9] = 8,   [R8] = 9,
+				      [RAX] = 10, [RCX] = 11, [RDX] = 12, [RSI] = 13, [RDI] = 14,
+				      [RIP] = 16, [RSP] = 19 };
+
+static bool is_32_bit(const uint64_t *words)
+{
+	enum { USER32_CS = 0x23 };
+
+	return (uint16_t)words[PT_REGS_CS] == USER32_CS;
+}
+
+static uint64_t futex(const uint64_t *words)
+{
+	enum { FUTEX = 202, I386_FUTEX = 240, I386_FUTEX_TIME64 = 422 };
+	uint32_t call = (uint32_t)words[PT_REGS_CALL];
+
+	if (!is_32_bit(words))
+		return call == FUTEX ? words[in_pt_regs[RDI]] : 0;
+	return call == I386_FUTEX || call == I386_FUTEX_TIME64 ? (uint32_t)words[in_pt_regs[RBX]] : 0;
+}
+
 static const struct rule saved[] = {
 	{ .reg = RIP, .kind = RULE_AT_OFFSET, .offset = -8 },
 	{ .reg = RBP, .kind = RULE_AT_OFFSET, .offset = -16 },
@@ -88,6 +112,7 @@ const struct arch arch_x86_64 = {
 	.preserved = X86_64_PRESERVED,
 	.from_perf = from_perf,
 	.nperf = ARRAY_SIZE(from_perf),
+	.pt_regs = { PT_REGS_WORDS, in_pt_regs, futex, is_32_bit },
 	.at_entry = &at_entry,
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,

@@ -7,7 +7,6 @@
  * on, they take the place of its stack, which is then that of a moment later.
  */
 #include <pthread.h>
-#include <stdio.h>
 
 #include "base/clock.h"
 #include "capture/proc.h"
@@ -35,7 +34,6 @@ struct python {
 	struct python_codes codes;
 	struct python_stack stack, again;
 	struct found_stacks found; /* their `mark` is the `count` of the codes */
-	struct buf text;
 };
 
 /* Where the innermost frame is does not matter. */
@@ -68,18 +66,6 @@ static struct error *read_stack(struct python *p, const struct sighting *s)
 	}
 	p->stack.frames.len = 0;
 	return NULL;
-}
-
-static bool is_running(struct python *p, pid_t tid)
-{
-	char name[64];
-	const char *name_end;
-
-	snprintf(name, sizeof(name), "task/%d/stat", tid);
-	if (!proc_read(p->guest->pid, name, &p->text))
-		return false;
-	name_end = strrchr(buf_cstr(&p->text), ')');
-	return name_end && str_starts(str_from(name_end), ") R");
 }
 
 /* NULL when memory runs out. */
@@ -131,7 +117,7 @@ static struct error *look_locked(struct python *p, const struct sighting *s)
 	if (!p->stack.frames.len)
 		return NULL;
 	joined = sighting_is_unchanged(s, vec_last(&p->stack.frames).anchor);
-	has_moved = !(joined && s->prompt) && s->timed && is_running(p, tid);
+	has_moved = !(joined && s->prompt) && s->timed && proc_state(tid) == 'R';
 	if (joined || has_moved)
 		TRY(python_codes_resolve(&p->codes, tid, &p->stack));
 	else
@@ -224,7 +210,6 @@ static void python_free(void *state)
 	vec_release(&p->again.frames);
 	python_codes_release(&p->codes);
 	python_threads_release(&p->threads);
-	buf_release(&p->text);
 	free(p);
 }
 

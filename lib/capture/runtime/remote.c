@@ -2,35 +2,19 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/uio.h>
 
-enum { GATHER_MAX = 256 };
-
-static struct iovec span_at(uint64_t addr, size_t len)
-{
-	return (struct iovec){ (void *)(uintptr_t)addr,
-			       len }; /* NOLINT: it is no pointer of ours */
-}
-
-static bool read_spans(pid_t pid, const struct iovec *from, size_t count, struct iovec to)
-{
-	ssize_t got = process_vm_readv(pid, &to, 1, from, count, 0);
-
-	if (got >= 0 && (size_t)got < to.iov_len)
-		errno = EFAULT;
-	return got == (ssize_t)to.iov_len;
-}
+#include "capture/proc.h"
 
 bool remote_read(pid_t pid, uint64_t addr, void *to, size_t len)
 {
-	const struct iovec from = span_at(addr, len);
-
-	return read_spans(pid, &from, 1, (struct iovec){ to, len });
+	return proc_memory(pid, (struct addrs){ &addr, 1 }, len, to) == len;
 }
 
 void remote_set_flag(pid_t pid, uint64_t addr)
 {
-	const struct iovec from = { &(bool){ true }, sizeof(bool) },
-			   to = span_at(addr, sizeof(bool));
+	const struct iovec from = { &(bool){ true }, sizeof(bool) };
+	const struct iovec to = { (void *)(uintptr_t)addr, sizeof(bool) }; /* NOLINT: not ours */
 
 	process_vm_writev(pid, &from, 1, &to, 1, 0);
 }
@@ -56,39 +40,24 @@ bool remote_bytes(pid_t pid, uint64_t addr, size_t len, struct buf *out)
 
 bool remote_gather(pid_t pid, struct addrs addrs, size_t size, struct buf *out)
 {
-	struct iovec from[GATHER_MAX];
+	size_t len = addrs.len * size;
 
 	buf_clear(out);
-	if (!buf_reserve(out, addrs.len * size))
+	if (!buf_reserve(out, len) || proc_memory(pid, addrs, size, out->data) < len)
 		return false;
-	for (size_t done = 0, count; done < addrs.len; done += count) {
-		count = MIN(addrs.len - done, GATHER_MAX);
-		for (size_t i = 0; i < count; i++)
-			from[i] = span_at(addrs.at[done + i], size);
-		if (!read_spans(pid, from, count,
-				(struct iovec){ out->data + done * size, count * size }))
-			return false;
-	}
-	out->len = addrs.len * size;
+	out->len = len;
 	return true;
 }
 
 void remote_pages_reset(struct remote_pages *pages, pid_t pid)
 {
-	struct iovec from[REMOTE_PAGES], to = { pages->bytes, 0 };
-	size_t count = 0;
-	ssize_t got;
+	struct addrs again = { pages->addrs, 0 };
 
-	for (size_t i = 0; pid == pages->pid && i < REMOTE_PAGES; i++) {
-		if (!(pages->used >> i & 1))
-			continue;
-		pages->addrs[count] = pages->addrs[i];
-		from[count++] = span_at(pages->addrs[i], REMOTE_PAGE);
-	}
-	to.iov_len = count * REMOTE_PAGE;
-	got = count ? process_vm_readv(pid, &to, 1, from, count, 0) : 0;
+	for (size_t i = 0; pid == pages->pid && i < REMOTE_PAGES; i++)
+		if (pages->used >> i & 1)
+			pages->addrs[again.len++] = pages->addrs[i];
 	pages->pid = pid;
-	pages->count = (size_t)MAX(got, 0) / REMOTE_PAGE;
+	pages->count = proc_memory(pid, again, REMOTE_PAGE, pages->bytes) / REMOTE_PAGE;
 	pages->used = 0;
 }
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <sys/types.h>
-#include <sys/uio.h>
 
 #include "base/vec.h"
 #include "elf/file.h"

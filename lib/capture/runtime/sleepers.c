@@ -1,7 +1,5 @@
 #include "capture/runtime/sleepers.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "base/number.h"
 #include "capture/runtime/remote.h"
@@ -9,7 +7,7 @@
 /* A look takes 10 microseconds, and 40 if the thread has moved. */
 enum { LOOKS_PER_TURN = 24 };
 
-enum { SLEEPS_KEPT = 8, COMPARED_MAX = 8192, FILE_NAME_MAX = 48 };
+enum { SLEEPS_KEPT = 8, COMPARED_MAX = 8192 };
 
 struct seen_sleep {
 	struct found_stack *stack; /* its `time` is when we looked */
@@ -49,51 +47,35 @@ static void free_thread(struct sleeper *thread)
 	free(thread);
 }
 
-/* The last two numbers in a file of the thread; 0 for each that is missing. */
-static void read_last_two(struct sleepers *s, pid_t tid, const char *name, uint64_t last[2])
+/* They are the last two numbers of the file. False if the thread is running. */
+static bool read_registers(struct sleepers *s, pid_t tid, struct seen_sleep *seen)
 {
-	char path[FILE_NAME_MAX];
-	struct str rest, word;
+	struct str rest = proc_read(tid, "syscall", &s->text) ? buf_str(&s->text) : STR(""), word;
 
-	snprintf(path, sizeof(path), "task/%d/%s", tid, name);
-	last[0] = last[1] = 0;
-	for (rest = proc_read(s->pid, path, &s->text) ? buf_str(&s->text) : STR("");
-	     str_word(&rest, &word);) {
-		last[0] = last[1];
-		parse_u64(word, &last[1]);
+	while (str_word(&rest, &word)) {
+		seen->sp = seen->ip;
+		parse_u64(word, &seen->ip);
 	}
-}
-
-static uint64_t arrivals_of(struct sleepers *s, pid_t tid)
-{
-	uint64_t schedstat[2];
-
-	read_last_two(s, tid, "schedstat", schedstat);
-	return schedstat[1];
+	return seen->sp;
 }
 
 /* What we read counts only if the thread has not run meanwhile. */
 static struct error *look(struct sleepers *s, pid_t tid, struct sleeper *thread)
 {
-	uint64_t arrivals = arrivals_of(s, tid), registers[2];
+	uint64_t arrivals = proc_schedstat(tid).arrivals;
 	struct seen_sleep seen = { 0 };
 
-	if (arrivals == thread->arrivals)
-		return NULL;
-	read_last_two(s, tid, "syscall", registers);
-	if (!registers[0])
+	if (arrivals == thread->arrivals || !read_registers(s, tid, &seen))
 		return NULL;
 	thread->arrivals = arrivals;
 	TRY(s->read(s->ctx, tid, &seen.stack));
 	if (!seen.stack)
 		return NULL;
 	seen.stack->time = clock_now();
-	seen.sp = registers[0];
-	seen.ip = registers[1];
 	seen.len = MIN(seen.stack->words[seen.stack->depth] - seen.sp, COMPARED_MAX);
 	if (remote_bytes(tid, seen.sp, seen.len, &s->text))
 		seen.hash = hash_bytes(s->text.data, seen.len);
-	if (arrivals_of(s, tid) != arrivals) {
+	if (proc_schedstat(tid).arrivals != arrivals) {
 		free(seen.stack);
 		return NULL;
 	}

@@ -238,6 +238,8 @@ static struct error *trace(struct sched_addon *s, const struct capture_options *
 		return error_new("--no-bpf was given");
 	if (opts->cpus || opts->cgroup)
 		return error_new("they are traced for a command, -p or -a");
+	if (!arch_of_host())
+		return error_new("they are traced on x86-64 and arm64");
 	s->programs.stacks_waits = s->stack_event.name;
 	TRY(sched_programs_open(&s->programs, s->pids));
 	tracer_shape_addon(&s->addon, MESSAGES);

@@ -10,8 +10,7 @@ static struct addrs frames_of(const uint64_t *frames, int32_t bytes)
 
 static void set_stack(struct task_stack *s, const struct stack_message *m)
 {
-	memcpy(s->regs, m->regs, sizeof(s->regs));
-	s->only_sp_and_ip = false;
+	task_stack_take_registers(s, m->regs);
 	s->kernel = frames_of(m->kernel, m->kernel_bytes);
 }
 
@@ -23,7 +22,7 @@ static void take_stack(struct task_stack *s, struct stack_message *m, struct str
 	memcpy(m, raw.ptr, sizeof(*m));
 	set_stack(s, m);
 	s->user = frames_of(m->user, m->user_bytes);
-	below = MIN(s->regs[PT_REGS_SP] % STACK_CHUNK, copied);
+	below = MIN(s->sp % STACK_CHUNK, copied);
 	s->memory = (struct str){ raw.ptr + sizeof(*m) + below, copied - below };
 }
 
@@ -54,7 +53,7 @@ static struct error *put_wakeup(const struct record *carrier, struct sched_messa
 	record_set_i64(&rec, F_WOKEN, head.tid);
 	if ((head.waker == WAKER_TASK || head.waker == WAKER_EXIT) && tid > 0)
 		record_set_i64(&rec, F_WAKERTID, tid);
-	if (stack && stack->regs[PT_REGS_SP] && tid > 0) {
+	if (stack && stack->sp && tid > 0) {
 		set_task(&rec, carrier);
 		task_stack_describe(stack, &rec);
 	} else if (head.waker < ARRAY_SIZE(names)) {
@@ -118,7 +117,7 @@ static struct error *put_lock(const struct record *carrier, const struct stack_m
 	struct record rec;
 
 	begin_sleeper(&rec, REC_SCHEDSTAT, m, record_u64(carrier, F_TIME));
-	set_stack(stack, m);
+	task_stack_take_registers(stack, m->regs);
 	task_stack_describe_lock(stack, &rec);
 	return record_has(&rec, F_FUTEX) ? sink_put(out, &rec) : NULL;
 }

@@ -1,7 +1,5 @@
 #include "capture/sched/poller.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "capture/proc.h"
 #include "task/schedule.h"
@@ -11,8 +9,6 @@ enum { LOOKS_PER_TURN = 64, FRESH_STACKS_PER_TURN = 8 };
 
 /* A sleeper is left alone for this share of the time that it has slept. */
 enum { REST_DIVISOR = 32 };
-
-enum { FILE_NAME_MAX = 48 };
 
 struct polled_thread {
 	pid_t pid, tid;
@@ -73,34 +69,14 @@ struct error *poller_follow(struct poller *p, const struct record *rec)
 	return NULL;
 }
 
-static bool read_file(struct poller *p, const struct polled_thread *thread, const char *name)
-{
-	char path[FILE_NAME_MAX];
-
-	snprintf(path, sizeof(path), "task/%d/%s", thread->tid, name);
-	return proc_read(thread->pid, path, &p->text);
-}
-
-/* Its time on a CPU, its time waiting for one, and how often it got one. */
-static bool read_schedstat(struct poller *p, const struct polled_thread *thread, uint64_t *delay,
-			   uint64_t *arrivals)
-{
-	struct str rest = read_file(p, thread, "schedstat") ? buf_str(&p->text) : STR("");
-	struct str running, word;
-
-	return str_word(&rest, &running) && str_word(&rest, &word) && parse_u64(word, delay) &&
-	       str_word(&rest, &word) && parse_u64(word, arrivals) && *arrivals;
-}
-
 /* /proc calls a thread running whether it has a CPU or not. */
-static enum thread_state read_state(struct poller *p, const struct polled_thread *thread)
+static enum thread_state read_state(const struct polled_thread *thread)
 {
-	struct str stat = read_file(p, thread, "stat") ? buf_str(&p->text) : STR("");
-	const char *name_end = memrchr(stat.ptr, ')', stat.len);
+	char letter = proc_state(thread->tid);
 
-	if (!name_end || !name_end[1] || strchr("ZX", name_end[2]))
+	if (strchr("ZX", letter))
 		return THREAD_EXITED;
-	return name_end[2] == 'R' ? THREAD_RUNNING : THREAD_BLOCKED;
+	return letter == 'R' ? THREAD_RUNNING : THREAD_BLOCKED;
 }
 
 static void begin_record(struct record *rec, enum record_type type,
@@ -115,11 +91,10 @@ static void begin_record(struct record *rec, enum record_type type,
 /* If the thread has run meanwhile, what was read may be part one stack and part another. */
 static struct error *put_stack(struct poller *p, struct polled_thread *thread, uint64_t time)
 {
-	uint64_t delay, arrivals = 0;
 	struct record rec;
 
 	task_stack_read(&p->stack, thread->tid, *p->depth);
-	if (read_schedstat(p, thread, &delay, &arrivals) && arrivals != thread->arrivals)
+	if (proc_schedstat(thread->tid).arrivals != thread->arrivals)
 		return NULL;
 	begin_record(&rec, REC_SAMPLE, thread, time);
 	record_set_text(&rec, F_EVENT, SWITCH_EVENT);
@@ -135,14 +110,15 @@ static bool look_closer(struct poller *p, struct polled_thread *thread, bool is_
 		return false;
 	p->stacks_left -= is_fresh;
 	thread->examined = true;
-	return read_file(p, thread, "syscall") &&
+	return proc_read(thread->tid, "syscall", &p->text) &&
 	       task_stack_parse_syscall(&p->stack, buf_str(&p->text));
 }
 
 static struct error *look(struct poller *p, struct polled_thread *thread, bool started)
 {
-	uint64_t now = clock_now(), delay, arrivals = 0;
-	enum thread_state state = read_state(p, thread);
+	uint64_t now = clock_now();
+	enum thread_state state = read_state(thread);
+	struct schedstat stat = proc_schedstat(thread->tid);
 	struct record rec;
 	bool is_fresh, has_registers;
 
@@ -150,14 +126,14 @@ static struct error *look(struct poller *p, struct polled_thread *thread, bool s
 	if (thread->gone)
 		return NULL;
 	begin_record(&rec, REC_SCHEDSTAT, thread, now);
-	if (read_schedstat(p, thread, &delay, &arrivals))
-		record_set_u64(&rec, F_DELAY, delay);
+	if (stat.arrivals)
+		record_set_u64(&rec, F_DELAY, stat.queued);
 	if (!started)
 		return sink_put(p->out, &rec);
 
-	is_fresh = arrivals != thread->arrivals || !thread->unchanged_since;
+	is_fresh = stat.arrivals != thread->arrivals || !thread->unchanged_since;
 	if (is_fresh) {
-		thread->arrivals = arrivals;
+		thread->arrivals = stat.arrivals;
 		thread->unchanged_since = now;
 		thread->examined = false;
 	}

@@ -184,7 +184,7 @@ static void emit_registers(struct assembler *a, enum bpf_register task)
 	op_call(a, BPF_FUNC_task_pt_regs);
 	op_reg(a, BPF_MOV, R3, R0);
 	op_address(a, R1, R8, offsetof(struct stack_message, regs));
-	op_imm(a, BPF_MOV, R2, PT_REGS_WORDS * sizeof(uint64_t));
+	op_imm(a, BPF_MOV, R2, (int64_t)(arch_of_host()->pt_regs.words * sizeof(uint64_t)));
 	op_call(a, BPF_FUNC_probe_read_kernel);
 }
 
@@ -225,9 +225,12 @@ static void emit_user_frames(struct assembler *a)
 /* Whole chunks, the first holding the stack pointer, while there are any. R9 counts the bytes. */
 static void emit_copy(struct assembler *a, size_t bytes)
 {
+	const struct arch *arch = arch_of_host();
+	struct bpf_memory sp = MESSAGE(regs[0]);
 	struct jump_label done = new_label(a);
 
-	op_load(a, R7, MESSAGE(regs[PT_REGS_SP]));
+	sp.offset += (size_t)arch->pt_regs.word_of[arch->sp] * sizeof(uint64_t);
+	op_load(a, R7, sp);
 	op_imm(a, BPF_AND, R7, -STACK_CHUNK);
 	for (size_t at = 0; at < bytes; at += STACK_CHUNK) {
 		op_address(a, R1, R8, (int64_t)(sizeof(struct stack_message) + at));

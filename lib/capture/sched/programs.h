@@ -40,7 +40,7 @@ struct stack_message {
 	uint32_t sampled; /* a bit for each phase that a short wait was picked for */
 	uint64_t waits;	  /* about how many it stands for; 0 for the first of a new task */
 	int32_t kernel_bytes, user_bytes; /* or a negated errno */
-	uint64_t regs[PT_REGS_WORDS];
+	uint64_t regs[PT_REGS_WORDS_MAX];
 	uint64_t kernel[KERNEL_FRAMES_MAX];
 	uint64_t user[USER_FRAMES_MAX];
 };
@@ -59,7 +59,7 @@ struct sched_programs {
 
 /*
  * Attaches them, for @pids as tracer_open() takes those. The caller has set `depth`,
- * and `stacks_waits` as a wish. Close `tracer` whatever the outcome.
+ * and `stacks_waits` as a wish. It takes an arch_of_host(). Close `tracer` whatever the outcome.
  */
 struct error *sched_programs_open(struct sched_programs *p, const pidvec *pids);
 

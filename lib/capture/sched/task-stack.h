@@ -5,13 +5,7 @@
 
 #include "base/number.h"
 #include "capture/stack-copy.h"
-
-/* The kernel's struct pt_regs, as words. Where the stack pointer is, the BPF programs must know. */
-#if defined(__x86_64__)
-enum { PT_REGS_WORDS = 21, PT_REGS_SP = 19 };
-#else /* arm64 */
-enum { PT_REGS_WORDS = 36, PT_REGS_SP = 31 };
-#endif
+#include "unwind/arch.h"
 
 enum { KERNEL_FRAMES_MAX = 48, USER_FRAMES_MAX = 127 };
 
@@ -23,22 +17,26 @@ struct stack_depth {
 
 /* Addresses come innermost first. */
 struct task_stack {
-	uint64_t regs[PT_REGS_WORDS];
-	bool only_sp_and_ip;
+	uint64_t sp, ip;
+	uint64_t lock;		  /* the futex that it sleeps on, or 0 */
+	const uint64_t *pt_regs; /* NULL if only those are known */
 	struct addrs kernel, user;
 	struct str memory; /* from the stack pointer up */
 
 	/* Private: what the above and a record may point to. */
 	uint64_t walked[USER_FRAMES_MAX], joined[KERNEL_FRAMES_MAX + USER_FRAMES_MAX];
-	uint64_t perf_regs[PT_REGS_WORDS];
+	uint64_t perf_regs[REGS_MAX];
 	char futex[NUMBER_MAX];
 	struct buf copy;
 };
 
-/* Fills in `regs` from the text of /proc/PID/syscall. False if the thread is running. */
+/* Sets the first four from @pt_regs, which it borrows. Only where there is an arch_of_host(). */
+void task_stack_take_registers(struct task_stack *s, const uint64_t *pt_regs);
+
+/* The same from the text of /proc/PID/syscall. False if the thread is running. */
 bool task_stack_parse_syscall(struct task_stack *s, struct str text);
 
-/* Fills in `user` and `memory`, by `regs`, from the sleeping thread @tid. It never notices. */
+/* Fills in `user` and `memory`, by those, from the sleeping thread @tid. It never notices. */
 void task_stack_read(struct task_stack *s, pid_t tid, struct stack_depth depth);
 
 /* These give @rec its stack, and the `lock` that it sleeps on if any. It borrows from @s. */

@@ -26,6 +26,19 @@ bool idmap_put(struct idmap *m, uint64_t key, void *value)
 	return true;
 }
 
+void *idmap_value(struct idmap *m, uint64_t key, size_t size)
+{
+	void *value = idmap_get(m, key);
+
+	if (value)
+		return value;
+	value = calloc(1, size);
+	if (value && idmap_put(m, key, value))
+		return value;
+	free(value);
+	return NULL;
+}
+
 void *idmap_remove(struct idmap *m, uint64_t key)
 {
 	struct idmap_slot *slot = m->slots ? idmap_probe(m, key) : NULL;

@@ -34,6 +34,9 @@ static inline void *idmap_get(const struct idmap *m, uint64_t key)
 /* Adds or replaces. False when memory runs out. */
 bool idmap_put(struct idmap *m, uint64_t key, void *value);
 
+/* The value of @key; if it has none, @size new zeroes to free(). NULL when memory runs out. */
+void *idmap_value(struct idmap *m, uint64_t key, size_t size);
+
 /* Returns the value that @key had, or NULL. */
 void *idmap_remove(struct idmap *m, uint64_t key);
 

@@ -18,18 +18,12 @@ static struct error *find_task(struct census *c, const struct record *rec, bool 
 			       struct census_task **out)
 {
 	pid_t tid = (pid_t)record_i64(rec, F_TID);
-	struct census_task *task = idmap_get(&c->tasks, (uint64_t)tid);
+	struct census_task *task = idmap_value(&c->tasks, (uint64_t)tid, sizeof(*task));
 
-	if (!task) {
-		fresh = true;
-		task = malloc(sizeof(*task));
-		if (!task || !idmap_put(&c->tasks, (uint64_t)tid, task)) {
-			free(task);
-			return error_nomem();
-		}
-	}
+	if (!task)
+		return error_nomem();
 	*out = task;
-	if (!fresh)
+	if (task->command && !fresh)
 		return NULL;
 	c->threads++;
 	*task = (struct census_task){ .pid = (pid_t)record_i64(rec, F_PID), .tid = tid };

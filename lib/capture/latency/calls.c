@@ -118,15 +118,8 @@ struct error *calls_take_hit(struct call_pairer *c, const struct record *carrier
 	if (hit->stack_end)
 		TRY(follow_goroutine(&s));
 	key = s.fiber ? FIRST_FIBER_KEY + s.fiber : (uint32_t)record_i64(carrier, F_TID);
-	s.stack = idmap_get(&c->stacks, key);
-	if (!s.stack) {
-		s.stack = calloc(1, sizeof(*s.stack));
-		if (!s.stack || !idmap_put(&c->stacks, key, s.stack)) {
-			free(s.stack);
-			return error_nomem();
-		}
-	}
-	return step(&s, site, covered);
+	s.stack = idmap_value(&c->stacks, key, sizeof(*s.stack));
+	return s.stack ? step(&s, site, covered) : error_nomem();
 }
 
 static void free_stack(call_stack *stack)

@@ -165,15 +165,10 @@ struct error *hotspot_blob_at(struct hotspot_blobs *b, uint64_t pc, const struct
 			addr = find_in_heap(l, heap, pc);
 	if (!addr)
 		return NULL;
-	blob = idmap_get(&b->known, addr);
-	if (!blob) {
-		blob = calloc(1, sizeof(*blob));
-		if (!blob || !idmap_put(&b->known, addr, blob)) {
-			free(blob);
-			return error_nomem();
-		}
-		blob->addr = addr;
-	}
+	blob = idmap_value(&b->known, addr, sizeof(*blob));
+	if (!blob)
+		return error_nomem();
+	blob->addr = addr;
 	TRY(hotspot_blob_check(b, blob, sample));
 	if (pc - addr < member(l, blob, BLOB_SIZE))
 		*out = blob;

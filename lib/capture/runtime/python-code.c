@@ -138,16 +138,9 @@ static struct error *check_code(struct python_codes *c, pid_t pid, uint64_t addr
 
 static struct error *want_code(struct python_codes *c, uint64_t addr)
 {
-	struct python_code *code = idmap_get(&c->known, addr);
+	struct python_code *code = idmap_value(&c->known, addr, sizeof(*code));
 
-	if (!code) {
-		code = calloc(1, sizeof(*code));
-		if (!code || !idmap_put(&c->known, addr, code)) {
-			free(code);
-			return error_nomem();
-		}
-	}
-	if (code->look != c->looks && !vec_push(&c->wanted, addr))
+	if (!code || (code->look != c->looks && !vec_push(&c->wanted, addr)))
 		return error_nomem();
 	code->look = c->looks;
 	return NULL;

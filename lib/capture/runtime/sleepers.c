@@ -26,16 +26,10 @@ struct sleeper {
 
 static struct sleeper *intern_thread(struct sleepers *s, int64_t tid)
 {
-	struct sleeper *thread = idmap_get(&s->threads, (uint64_t)tid);
+	struct sleeper *thread = idmap_value(&s->threads, (uint64_t)tid, sizeof(*thread));
 
-	if (!thread) {
-		thread = calloc(1, sizeof(*thread));
-		if (!thread || !idmap_put(&s->threads, (uint64_t)tid, thread)) {
-			free(thread);
-			return NULL;
-		}
-	}
-	thread->round = s->round;
+	if (thread)
+		thread->round = s->round;
 	return thread;
 }
 

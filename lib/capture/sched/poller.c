@@ -21,16 +21,14 @@ struct polled_thread {
 
 static struct error *add_thread(struct poller *p, pid_t pid, pid_t tid, struct polled_thread **out)
 {
-	struct polled_thread *thread = idmap_get(&p->by_tid, (uint64_t)tid);
+	struct polled_thread *thread = vec_reserve(&p->threads, 1) ?
+					       idmap_value(&p->by_tid, (uint64_t)tid, sizeof(*thread)) :
+					       NULL;
 
-	if (!thread) {
-		thread = vec_reserve(&p->threads, 1) ? calloc(1, sizeof(*thread)) : NULL;
-		if (!thread || !idmap_put(&p->by_tid, (uint64_t)tid, thread)) {
-			free(thread);
-			return error_nomem();
-		}
+	if (!thread)
+		return error_nomem();
+	if (!thread->tid)
 		p->threads.items[p->threads.len++] = thread;
-	}
 	thread->pid = pid;
 	thread->tid = tid;
 	thread->due = 0;

@@ -29,19 +29,14 @@ static struct error *pass_on(struct thinner *t, struct record *stack, uint64_t n
 
 static struct error *hold(struct thinner *t, struct record *stack)
 {
-	struct thinned_thread *thread = find_thread(t, stack);
 	uint64_t now = record_u64(stack, F_TIME);
+	struct thinned_thread *thread;
 
 	if (!budget_threshold(&t->budget, now))
 		return pass_on(t, stack, now);
-	if (!thread) {
-		thread = calloc(1, sizeof(*thread));
-		if (!thread ||
-		    !idmap_put(&t->threads, (uint64_t)record_i64(stack, F_TID), thread)) {
-			free(thread);
-			return error_nomem();
-		}
-	}
+	thread = idmap_value(&t->threads, (uint64_t)record_i64(stack, F_TID), sizeof(*thread));
+	if (!thread)
+		return error_nomem();
 	free(thread->stack);
 	thread->stack = record_dup(stack);
 	return thread->stack ? NULL : error_nomem();

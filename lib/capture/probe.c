@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "capture/stack-copy.h"
+#include "stream/event-name.h"
 
 /* Holds 200 frames with some locals each. The kernel copies only what the stack has. */
 
@@ -223,17 +224,41 @@ static uint64_t expected_rate(const struct probe *p)
 	return UNKNOWN_RATE;
 }
 
-size_t probes_ring_size(const probevec *probes)
+static uint64_t bytes_per_second(const probevec *probes)
 {
-	uint64_t per_second = 0, wanted;
+	uint64_t sum = 0;
 
 	vec_for_each(p, probes)
 		if (p->addon)
-			per_second += p->addon->bytes_per_second;
+			sum += p->addon->bytes_per_second;
 		else if (probe_is_sampled(p) && !p->standby)
-			per_second += expected_rate(p) * (SAMPLE_BYTES + p->attr.sample_stack_user);
-	wanted = per_second / 1000 * RING_MILLISECONDS;
+			sum += expected_rate(p) * (SAMPLE_BYTES + p->attr.sample_stack_user);
+	return sum;
+}
+
+size_t probes_ring_size(const probevec *probes)
+{
+	uint64_t wanted = bytes_per_second(probes) / 1000 * RING_MILLISECONDS;
+
 	return MIN(MAX(wanted, RING_WANTED_MIN), RING_WANTED_MAX);
+}
+
+static bool is_steady(const struct probe *p)
+{
+	if (!probe_is_sampled(p) || p->addon)
+		return p->role != PROBE_SWITCHES;
+	return probe_is_clock(p) ||
+	       (p->attr.freq && event_kind(str_from(p->event.name)) == EVENT_CYCLES);
+}
+
+uint64_t probes_time_to_fill(const probevec *probes, size_t size)
+{
+	uint64_t rate = bytes_per_second(probes);
+
+	vec_for_each(p, probes)
+		if (!is_steady(p))
+			return 0;
+	return rate ? size * NSEC_PER_SEC / rate : 0;
 }
 
 void probes_fit(probevec *probes, const struct rings *rings, const struct diag *diag)

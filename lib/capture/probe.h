@@ -53,6 +53,9 @@ struct probe *probes_add_software(probevec *probes, enum probe_role role, const 
 /* How large a ring they want for each CPU. */
 size_t probes_ring_size(const probevec *probes);
 
+/* How long they take to fill a ring of @size bytes; 0 if their records may come in floods. */
+uint64_t probes_time_to_fill(const probevec *probes, size_t size);
+
 /* Makes them fit @rings, which are open. */
 void probes_fit(probevec *probes, const struct rings *rings, const struct diag *diag);
 

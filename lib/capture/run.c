@@ -25,7 +25,7 @@
 
 enum source { SOURCE_DATA, SOURCE_SIGNAL, SOURCE_WORKLOAD };
 
-enum { READY_MAX = 16 };
+enum { READY_MAX = 16, TURNS_IN_A_RING = 4 };
 
 struct live_run {
 	struct session *session;
@@ -45,6 +45,28 @@ static struct error *watch(struct live_run *r, int fd, enum source source)
 	return epoll_ctl(r->epoll, EPOLL_CTL_ADD, fd, &event) ? error_os(errno, "epoll_ctl") : NULL;
 }
 
+/* A measurement is best left alone for as long as can be. */
+static bool is_quiet(const struct live_run *r)
+{
+	return is_benchmark(r->session->opts) || !r->collector.rings.all.len;
+}
+
+static uint64_t turn_length(const struct live_run *r)
+{
+	return is_quiet(r) ? QUIET_TURN : TURN;
+}
+
+/*
+ * A sample that wakes a watcher also wakes whoever polls its ring, for nothing, and at the cost
+ * of the sampled thread. So we poll only rings that could fill within a few turns.
+ */
+static bool rings_need_polling(const struct live_run *r)
+{
+	const struct collector *c = &r->collector;
+
+	return probes_time_to_fill(&c->probes, c->rings.size) < TURNS_IN_A_RING * turn_length(r);
+}
+
 static struct error *watch_sources(struct live_run *r)
 {
 	const struct session *s = r->session;
@@ -53,7 +75,8 @@ static struct error *watch_sources(struct live_run *r)
 	if (r->epoll < 0)
 		return error_os(errno, "epoll_create1");
 	vec_for_each(ring, &r->collector.rings.all)
-		TRY(watch(r, ring->fd, SOURCE_DATA));
+		if (rings_need_polling(r))
+			TRY(watch(r, ring->fd, SOURCE_DATA));
 	if (s->control.path)
 		TRY(watch(r, s->control.fd, SOURCE_DATA));
 	if (r->workload.pid)
@@ -88,12 +111,6 @@ static uint64_t after(uint64_t time, uint64_t span)
 	return span < NEVER - time ? time + span : NEVER;
 }
 
-/* A measurement is best left alone for as long as can be. */
-static bool is_quiet(const struct live_run *r)
-{
-	return is_benchmark(r->session->opts) || !r->collector.rings.all.len;
-}
-
 static struct error *start(struct live_run *r)
 {
 	const struct capture_options *opts = r->session->opts;
@@ -114,7 +131,7 @@ static struct error *start(struct live_run *r)
 
 static void wait_for_news(struct live_run *r)
 {
-	uint64_t now = clock_now(), until = now + (is_quiet(r) ? QUIET_TURN : TURN);
+	uint64_t now = clock_now(), until = now + turn_length(r);
 	struct epoll_event ready[READY_MAX];
 	int count;
 

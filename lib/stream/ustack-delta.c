@@ -6,6 +6,9 @@
 #define SPAN (64 * KIB)
 #define LANE (2 * SPAN)
 
+/* One that a capture has added to runs on into the next lanes. */
+#define COPY_MAX (512 * KIB)
+
 /* Bytes are compared, and sent, in chunks of this size. */
 enum { CHUNK = 32 };
 
@@ -28,7 +31,7 @@ static size_t place_for(const struct record *sample)
 	uint64_t sp = record_stack_pointer(sample);
 	uint64_t lane = hash_u64(sp / SPAN + (record_u64(sample, F_PID) << 32));
 
-	return lane % (USTACK_WINDOW_SIZE / LANE) * LANE + sp % SPAN;
+	return lane % ((USTACK_WINDOW_SIZE - COPY_MAX) / LANE) * LANE + sp % SPAN;
 }
 
 static inline bool same_chunk(const char *a, const char *b)
@@ -67,7 +70,7 @@ static void put_changes(struct buf *out, char *old, struct str copy)
 void ustack_delta_encode(struct ustack_window *window, struct buf *out, const struct record *sample)
 {
 	struct str copy = record_str(sample, F_USTACK);
-	bool fits = copy.len <= SPAN && prepare(window);
+	bool fits = copy.len <= COPY_MAX && prepare(window);
 	size_t place = place_for(sample);
 
 	buf_put_varint(out, fits ? 1 + place : 0);
@@ -97,7 +100,7 @@ bool ustack_delta_decode(struct ustack_window *window, struct cursor *c, struct 
 {
 	uint64_t code = cursor_varint(c), len = cursor_varint(c), place = code - 1;
 
-	if (code && (len > SPAN || place > USTACK_WINDOW_SIZE - len))
+	if (code && (len > COPY_MAX || place > USTACK_WINDOW_SIZE - len))
 		cursor_fail(c);
 	if (!code || c->overrun) {
 		*out = cursor_bytes(c, len);

@@ -87,6 +87,7 @@ static struct error *unwind_copy(struct unwinder *u, struct rules_source *source
 {
 	struct str mode = record_str(rec, F_MODE);
 	struct callchain old = callchain_of(rec);
+	struct addrs split = record_addrs(rec, F_USPLIT);
 	struct backtrace *trace = &u->backtrace;
 	struct unwind_input in = {
 		.arch = source->arch,
@@ -97,6 +98,10 @@ static struct error *unwind_copy(struct unwinder *u, struct rules_source *source
 		.ctx = source,
 	};
 
+	if (split.len == 2 && split.at[0] < in.stack.len) {
+		in.outer = (struct stack_piece){ str_skip(in.stack, split.at[0]), split.at[1] };
+		in.stack.len = split.at[0];
+	}
 	if (str_is(mode, "kernel") && !record_has(rec, F_STACK))
 		old.kdepth = old.addrs.len;
 	in.chain = (struct addrs){ old.addrs.at, old.addrs.len - old.kdepth };

@@ -13,9 +13,10 @@ static const struct {
 	enum field field;
 	enum scrub_keep kept_by;
 } private_fields[] = {
-	{ F_REGS, KEEP_REGS },	 { F_REGMASK, KEEP_REGS },   { F_ABI, KEEP_REGS },
-	{ F_IREGS, KEEP_IREGS }, { F_IREGMASK, KEEP_IREGS }, { F_RAW, KEEP_RAW },
-	{ .field = F_USTACK },	 { .field = F_RTSTACK },     { .field = F_RTANCHORS },
+	{ F_REGS, KEEP_REGS },	  { F_REGMASK, KEEP_REGS },   { F_ABI, KEEP_REGS },
+	{ F_IREGS, KEEP_IREGS },  { F_IREGMASK, KEEP_IREGS }, { F_RAW, KEEP_RAW },
+	{ .field = F_USTACK },	  { .field = F_USPLIT },      { .field = F_RTSTACK },
+	{ .field = F_RTANCHORS },
 };
 
 struct error *scrub_parse_keep(const char *name, unsigned *keep)

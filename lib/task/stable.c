@@ -152,9 +152,9 @@ static void drop_fields(struct record *rec)
 {
 	/* Without `exec`, the maps of a program outlast it, as its regrouped records need. */
 	static const enum field fields[] = {
-		F_TIME,	   F_CPU,      F_STARTED, F_BOOT,    F_EXEC,
-		F_ENABLED, F_RUNNING,  F_REGS,	  F_REGMASK, F_IREGMASK,
-		F_IREGS,   F_DURATION, F_USTACK,  F_ADDR,    F_PHYSADDR,
+		F_TIME,	   F_CPU,    F_STARTED, F_BOOT,	    F_EXEC,  F_ENABLED,
+		F_RUNNING, F_REGS,   F_REGMASK, F_IREGMASK, F_IREGS, F_DURATION,
+		F_USTACK,  F_USPLIT, F_ADDR,	F_PHYSADDR,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)

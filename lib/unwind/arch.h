@@ -64,6 +64,7 @@ struct arch {
 	 */
 	bool (*is_sigreturn)(struct str code);
 	const struct frame_rules *at_sigreturn;
+	size_t context_sp; /* where a ucontext_t has the stack pointer, if there is `pt_regs` */
 
 	/* Does @code end in a call? May be NULL. */
 	bool (*ends_in_call)(struct str code);

@@ -40,7 +40,7 @@ static const struct frame_rules by_frame_pointer = {
 };
 
 /* The kernel leaves a siginfo_t on the stack, then a ucontext_t with all the registers. */
-enum { SAVED_X0_OFFSET = 128 + 184 };
+enum { SIGINFO_SIZE = 128, CONTEXT_X0 = 184 };
 #define SAVED(number)                                                                    \
 	{                                                                                \
 		.reg = (number), .kind = RULE_AT_OFFSET, .offset = 8 * (int64_t)(number) \
@@ -52,7 +52,7 @@ static const struct rule interrupted[] = {
 };
 
 static const struct frame_rules at_sigreturn = {
-	.cfa = { .kind = RULE_REGISTER, .from = SP, .offset = SAVED_X0_OFFSET },
+	.cfa = { .kind = RULE_REGISTER, .from = SP, .offset = SIGINFO_SIZE + CONTEXT_X0 },
 	.saved = interrupted,
 	.nsaved = ARRAY_SIZE(interrupted),
 	.return_reg = PC,
@@ -146,6 +146,7 @@ const struct arch arch_arm64 = {
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,
 	.at_sigreturn = &at_sigreturn,
+	.context_sp = CONTEXT_X0 + 8 * SP,
 	.without_signature = without_signature,
 	.ends_in_call = ends_in_call,
 	.plt_layout = plt_layout,

@@ -1,15 +1,20 @@
-/* What is known of a thread in one frame: some registers, and a copy of the top of its stack. */
+/* What is known of a thread in one frame: some registers, and a copy of its stack, or of parts. */
 #pragma once
 
 #include "unwind/arch.h"
+
+struct stack_piece {
+	struct str bytes;
+	uint64_t addr;
+};
 
 struct frame {
 	uint64_t regs[REGS_MAX];
 	uint64_t known;	 /* a bit for each */
 	bool sp_guessed; /* it is only a lower bound */
 	unsigned word;	 /* the size of one */
-	struct str stack;
-	uint64_t stack_addr;
+	uint64_t floor;	 /* the stack pointer, during a step */
+	struct stack_piece top, outer;
 };
 
 static inline bool frame_get(const struct frame *f, uint64_t reg, uint64_t *value)
@@ -26,14 +31,20 @@ static inline void frame_set(struct frame *f, unsigned reg, uint64_t value)
 	f->known |= UINT64_C(1) << reg;
 }
 
+static inline bool piece_holds(const struct stack_piece *piece, uint64_t addr, size_t size)
+{
+	return size <= piece->bytes.len && addr - piece->addr <= piece->bytes.len - size;
+}
+
 /* Reads a number of @size bytes, at most 8, if the copy has it. */
 static inline bool frame_read(const struct frame *f, uint64_t addr, size_t size, uint64_t *value)
 {
-	uint64_t offset = addr - f->stack_addr, number = 0;
+	const struct stack_piece *piece = piece_holds(&f->top, addr, size) ? &f->top : &f->outer;
+	uint64_t number = 0;
 
-	if (f->stack.len < size || offset > f->stack.len - size)
+	if (!piece_holds(piece, addr, size) || !piece->bytes.len)
 		return false;
-	memcpy(&number, f->stack.ptr + offset, size);
+	memcpy(&number, piece->bytes.ptr + (addr - piece->addr), size);
 	*value = number;
 	return true;
 }

@@ -4,12 +4,6 @@
 
 enum { PAGE = 4096 };
 
-/* With the largest vector registers. Any further off, what was interrupted is on another stack. */
-#define SIGNAL_FRAME_MAX (16 * KIB)
-
-/* A record has 64 KiB, of which the rest of a sample takes some. */
-#define FULL_COPY_MIN (62 * KIB)
-
 /* A frame pointer that says more is none. */
 #define GUESSED_FRAME_MAX MIB
 
@@ -26,8 +20,9 @@ static void load_frame(const struct unwind_input *in, struct frame *f)
 		if (bit < in->arch->nperf && in->arch->from_perf[bit] >= 0)
 			frame_set(f, (unsigned)in->arch->from_perf[bit], in->regs.at[next]);
 	}
-	f->stack_addr = 0;
-	f->stack = frame_get(f, in->arch->sp, &f->stack_addr) ? in->stack : STR("");
+	f->top.addr = 0;
+	f->top.bytes = frame_get(f, in->arch->sp, &f->top.addr) ? in->stack : STR("");
+	f->outer = in->outer;
 }
 
 /* @cfa is NULL while that is what we are after. */
@@ -40,7 +35,7 @@ static ALWAYS_INLINE bool recover(const struct frame *f, const struct rule *rule
 	case RULE_AT_OFFSET:
 		/* Compilers leave the rule standing after the epilogue has popped the register. */
 		return frame_read_word(f, addr, value) ||
-		       (addr < f->stack_addr && frame_get(f, rule->reg, value));
+		       (addr < f->floor && frame_get(f, rule->reg, value));
 	case RULE_OFFSET:
 		*value = addr;
 		return true;
@@ -63,12 +58,13 @@ static ALWAYS_INLINE bool recover(const struct frame *f, const struct rule *rule
 static inline bool pop_registers(const struct frame_rules *rules, uint64_t cfa, struct frame *f,
 				 uint64_t *known)
 {
-	uint64_t top = cfa - f->stack_addr;
+	uint64_t top = cfa - f->top.addr;
 
-	if (!rules->pushed || top < rules->pushed || top > f->stack.len)
+	if (!rules->pushed || top < rules->pushed || top > f->top.bytes.len)
 		return false;
 	for (const struct rule *rule = rules->saved; rule < rules->saved + rules->nsaved; rule++) {
-		memcpy(&f->regs[rule->reg], f->stack.ptr + top + rule->offset, sizeof(uint64_t));
+		memcpy(&f->regs[rule->reg], f->top.bytes.ptr + top + rule->offset,
+		       sizeof(uint64_t));
 		*known |= UINT64_C(1) << rule->reg;
 	}
 	return true;
@@ -126,12 +122,15 @@ static inline bool step(const struct arch *arch, const struct frame_rules *rules
 	uint64_t known = rules->guessed ? 0 : f->known & arch->preserved;
 	uint64_t cfa, sp;
 
-	if (!find_cfa(arch, rules, f, &cfa) || !frame_get(f, arch->sp, &sp))
+	if (!frame_get(f, arch->sp, &sp))
+		return false;
+	f->floor = sp;
+	if (!find_cfa(arch, rules, f, &cfa))
 		return false;
 	*end = cfa;
 	/* A handler may run on a stack of its own, and vfork() keeps nothing on the stack. */
 	if (!rules->signal &&
-	    (cfa < sp || (cfa == sp && sp != f->stack_addr && !(f->known & arch->link))))
+	    (cfa < sp || (cfa == sp && sp != f->top.addr && !(f->known & arch->link))))
 		return false;
 	if (!pop_registers(rules, cfa, f, &known) && !recover_registers(rules, cfa, f, &known))
 		return false;
@@ -233,15 +232,16 @@ static bool ends_chain(const struct arch *arch, const struct frame_rules *callee
 static enum stack_cut why_stuck(const struct frame_rules *rules, const struct frame *f,
 				uint64_t cfa)
 {
-	uint64_t copy_end = f->stack_addr + f->stack.len;
+	uint64_t copy_end = f->top.addr + f->top.bytes.len;
 
 	if (!cfa && rules->cfa.kind != RULE_UNDEFINED && !rules->guessed)
 		return CUT_UNEXPLAINED; /* it takes a register that the sample lacks */
-	if (cfa <= copy_end || (rules->guessed && cfa - copy_end > GUESSED_FRAME_MAX))
+	if (cfa <= copy_end || piece_holds(&f->outer, cfa - 1, 1) ||
+	    (rules->guessed && cfa - copy_end > GUESSED_FRAME_MAX))
 		return CUT_NO_CFI;
-	if (f->stack.len >= FULL_COPY_MIN)
+	if (f->top.bytes.len >= FULL_COPY_MIN)
 		return CUT_COPY_LIMIT;
-	return copy_end % PAGE && f->stack.len ? CUT_STACK_SIZE : CUT_UNREADABLE;
+	return copy_end % PAGE && f->top.bytes.len ? CUT_STACK_SIZE : CUT_UNREADABLE;
 }
 
 /* Goes on from @f, whose address @out has and whose rules are @rules. */
@@ -262,7 +262,8 @@ static struct error *walk(const struct unwind_input *in, struct frame *f,
 		}
 		addr = f->regs[arch->pc] + callee->signal;
 		if (unlikely(callee->signal))
-			on_other_stack = f->regs[arch->sp] - sp > SIGNAL_FRAME_MAX;
+			on_other_stack = f->regs[arch->sp] - sp > SIGNAL_FRAME_MAX &&
+					 !piece_holds(&f->outer, f->regs[arch->sp], f->word);
 		TRY(in->rules_at(in->ctx, addr - 1, !callee->signal, &rules));
 		if (!rules || (unsure && rules->planted)) {
 			out->cut = unsure ? CUT_NO_CFI : f->regs[arch->pc] ? CUT_NO_CODE : CUT_NONE;

@@ -2,17 +2,25 @@
 #pragma once
 
 #include "stream/stack-cut.h"
+#include "unwind/frame.h"
 #include "unwind/rules.h"
 
 /* As many as the largest copy that the kernel makes could hold. */
 enum { UNWIND_DEPTH_MAX = 8192 };
+
+/* With the largest vector registers. Any further off, what was interrupted is on another stack. */
+#define SIGNAL_FRAME_MAX (16 * KIB)
+
+/* A record has 64 KiB, of which the rest of a sample takes some. */
+#define FULL_COPY_MIN (62 * KIB)
 
 struct unwind_input {
 	const struct arch *arch;
 	uint64_t regmask;
 	struct addrs regs;
 	struct str stack;
-	struct addrs chain; /* the kernel's walk by frame pointer, root first; may be empty */
+	struct stack_piece outer; /* more of it, or of what a signal interrupted; may be empty */
+	struct addrs chain;	  /* the kernel's walk by frame pointer, root first; may be empty */
 
 	/*
 	 * Lends the rules at an exact address, or NULL if no code is mapped there. If a call has

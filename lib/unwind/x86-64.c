@@ -11,10 +11,11 @@ static const int8_t from_perf[] = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP,
 
 enum { PT_REGS_CALL = 15, PT_REGS_CS = 17, PT_REGS_WORDS = 21 };
 
-static const int8_t in_pt_regs[] = { [R15] = 0,  [R14] = 1,  [R13] = 2,  [R12] = 3,  [RBP] = 4,
-				      [RBX] = 5,  [R11] = 6,  [R10] = 7,  [R9] = 8,   [R8] = 9,
-				      [RAX] = 10, [RCX] = 11, [RDX] = 12, [RSI] = 13, [RDI] = 14,
-				      [RIP] = 16, [RSP] = 19 };
+static const int8_t in_pt_regs[] = {
+	[R15] = 0,  [R14] = 1,	[R13] = 2,  [R12] = 3,	[RBP] = 4,  [RBX] = 5,
+	[R11] = 6,  [R10] = 7,	[R9] = 8,   [R8] = 9,	[RAX] = 10, [RCX] = 11,
+	[RDX] = 12, [RSI] = 13, [RDI] = 14, [RIP] = 16, [RSP] = 19
+};
 
 static bool is_32_bit(const uint64_t *words)
 {
@@ -30,7 +31,8 @@ static uint64_t futex(const uint64_t *words)
 
 	if (!is_32_bit(words))
 		return call == FUTEX ? words[in_pt_regs[RDI]] : 0;
-	return call == I386_FUTEX || call == I386_FUTEX_TIME64 ? (uint32_t)words[in_pt_regs[RBX]] : 0;
+	return call == I386_FUTEX || call == I386_FUTEX_TIME64 ? (uint32_t)words[in_pt_regs[RBX]] :
+								 0;
 }
 
 static const struct rule saved[] = {
@@ -54,15 +56,15 @@ static const struct frame_rules by_frame_pointer = {
 };
 
 /* The kernel leaves a ucontext_t on the stack. These are its gregs that a caller relies on. */
-enum { GREGS_OFFSET = 40 };
+enum { GREGS_OFFSET = 40, GREG_RSP = 15 };
 #define GREG(number, index)                                                             \
 	{                                                                               \
 		.reg = (number), .kind = RULE_AT_OFFSET, .offset = 8 * (int64_t)(index) \
 	}
 
 static const struct rule interrupted[] = {
-	GREG(R12, 4),  GREG(R13, 5),  GREG(R14, 6),  GREG(R15, 7),
-	GREG(RBP, 10), GREG(RBX, 11), GREG(RSP, 15), GREG(RIP, 16),
+	GREG(R12, 4),  GREG(R13, 5),  GREG(R14, 6),	   GREG(R15, 7),
+	GREG(RBP, 10), GREG(RBX, 11), GREG(RSP, GREG_RSP), GREG(RIP, 16),
 };
 
 static const struct frame_rules at_sigreturn = {
@@ -117,6 +119,7 @@ const struct arch arch_x86_64 = {
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,
 	.at_sigreturn = &at_sigreturn,
+	.context_sp = GREGS_OFFSET + 8 * GREG_RSP,
 	.ends_in_call = x86_ends_in_call,
 	.infer_rules = x86_64_infer_rules,
 	.function_size = x86_64_function_size,

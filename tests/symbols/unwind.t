@@ -18,6 +18,7 @@ setup() {
 	need_perf_events
 	build plain -fno-builtin
 	build chained -fno-omit-frame-pointer
+	gcc -O1 -fomit-frame-pointer -pthread -o beyond "$PROGRAMS/beyond.c"
 }
 
 expect_outer() {
@@ -153,9 +154,36 @@ test_through_a_signal() {
 	expect_stacks hot "$ROOTED;bare;await_alarm;restore;handler;outer;hot"
 }
 
-test_handler_on_a_stack_of_its_own_is_a_cut() {
-	capture -- "$FIXTURE/plain" apart
+test_handler_on_a_stack_of_its_own_is_a_cut_by_the_copy_alone() {
+	capture --no-runtimes -- "$FIXTURE/plain" apart
 	expect_stacks hot '[^;]+;[^;]+;handler;outer;hot' signal-stack
+	capture --no-runtimes -- "$FIXTURE/beyond" signalled
+	expect_stacks for_left '[^;]+;([^;]+;)?[^;]+;handler;for_left' signal-stack
+}
+
+# expect_beyond ROOT BETWEEN ARGUMENT...: the first samples are cut, and no others are wrong.
+expect_beyond() {
+	local side
+	chrt -f 1 true 2>/dev/null || skip 'only a real-time thread surely looks in time'
+	capture -- "$FIXTURE/beyond" "${@:3}"
+	refute_grep $'\t'usplit= named
+	grep -v truncated=1 named >whole
+	mv whole named
+	for side in left right; do
+		expect_stacks "for_$side" "$1;take_turns;$side;$2;for_$side"
+	done
+}
+
+test_stack_that_is_deeper_than_the_copy() {
+	expect_beyond "$ROOTED" 'deep(;recurse){100}' deep
+}
+
+test_huge_frame_in_a_thread() {
+	expect_beyond '[^;]+;[^;]+' huge huge thread
+}
+
+test_what_a_handler_on_a_stack_of_its_own_interrupted() {
+	expect_beyond "$ROOTED" 'signalled;raise;.+;handler' signalled
 }
 
 test_realigned_frame() {
@@ -174,14 +202,14 @@ test_thread() {
 }
 
 test_frame_pointers_go_on_past_the_copy() {
-	capture -- "$FIXTURE/chained" deep
+	capture --no-runtimes -- "$FIXTURE/chained" deep
 	expect_stacks hot '.*;main;deep;(recurse;){100}hot' copy-limit
-	capture -- "$FIXTURE/chained" large
+	capture --no-runtimes -- "$FIXTURE/chained" large
 	expect_stacks hot '.*;main;large;outer;hot' copy-limit
 }
 
 test_without_them_the_end_of_the_copy_is_a_cut() {
-	capture -- "$FIXTURE/plain" deep
+	capture --no-runtimes -- "$FIXTURE/plain" deep
 	expect_stacks hot '(recurse;){5,99}hot' copy-limit
 	capture --stack-size 8K -- "$FIXTURE/plain" deep
 	expect_stacks hot '(recurse;){5,11}hot' stack-size
@@ -218,7 +246,7 @@ test_32_bit_programs() {
 	build app -m32 -g -static "${NO_TABLES[@]}"
 	expect_outer ./app
 	build app -m32 -fno-omit-frame-pointer
-	capture -- ./app deep
+	capture --no-runtimes -- ./app deep
 	expect_stacks hot '(.*;)?main;deep;(recurse;){100}hot' copy-limit
 }
 

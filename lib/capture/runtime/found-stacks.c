@@ -43,7 +43,7 @@ void found_stacks_release(struct found_stacks *f)
 
 static void replace_stack(const struct found_stack *found, struct record *sample)
 {
-	static const enum field native[] = { F_KDEPTH, F_REGMASK, F_REGS, F_USTACK };
+	static const enum field native[] = { F_KDEPTH, F_REGMASK, F_REGS, F_USTACK, F_USPLIT };
 
 	for (size_t i = 0; i < ARRAY_SIZE(native); i++)
 		record_unset(sample, native[i]);

@@ -121,7 +121,7 @@ static struct error *go_sample(void *state, struct record *sample)
 	if (!p->watch.look) {
 		if (find_gate(p, copy) >= copy.len)
 			return NULL;
-		p->watch = (struct watch){ look, p };
+		p->watch = (struct watch){ look, .ctx = p };
 		return watchers_add(p->guest->context->watchers, p->guest->pid, &p->watch);
 	}
 	pthread_mutex_lock(&p->lock);

@@ -227,7 +227,7 @@ static struct error *follow(struct guest *guest, const struct python_layout *lay
 	p->threads.layout = p->codes.layout = &p->layout;
 	p->threads.nested = own_pid > 0 && own_pid != guest->pid;
 	p->sleepers = (struct sleepers){ guest->pid, read_sleeper, .ctx = p };
-	p->watch = (struct watch){ look, p };
+	p->watch = (struct watch){ look, .ctx = p };
 	pthread_mutex_init(&p->lock, NULL);
 	return watchers_add(guest->context->watchers, guest->pid, &p->watch);
 }

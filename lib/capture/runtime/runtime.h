@@ -60,8 +60,8 @@ struct runtime {
 	void (*free)(void *state);
 };
 
-extern const struct runtime python_runtime, go_runtime, hotspot_runtime, jvm_listing_runtime,
-	node_runtime, perf_map_runtime, jitdump_runtime;
+extern const struct runtime native_runtime, python_runtime, go_runtime, hotspot_runtime,
+	jvm_listing_runtime, node_runtime, perf_map_runtime, jitdump_runtime;
 
 /* Makes a remark about @guest, unless it has been made about another. */
 static inline struct error *runtime_say(const struct guest *guest, const char *remark)

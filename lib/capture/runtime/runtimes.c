@@ -5,8 +5,8 @@
 
 /* The first to claim a process has it. Where two name the same code, the later prevails. */
 static const struct runtime *const table[] = {
-	&python_runtime, &go_runtime,	    &hotspot_runtime, &jvm_listing_runtime,
-	&node_runtime,	 &perf_map_runtime, &jitdump_runtime,
+	&native_runtime,      &python_runtime, &go_runtime,	  &hotspot_runtime,
+	&jvm_listing_runtime, &node_runtime,   &perf_map_runtime, &jitdump_runtime,
 };
 
 struct followed {

@@ -38,7 +38,7 @@ struct watcher {
 	struct abi_decoder *decoder;
 	struct idmap events;	   /* from probes to the decoder's */
 	struct idmap probes;	   /* by the kernel's IDs; only those that copy stacks */
-	const struct watch *watch; /* of the sample in hand */
+	const struct watch *watch; /* the first for the sample in hand */
 	struct error *err;
 	struct ring_scratch scratch;
 	struct remote_pages pages;
@@ -79,7 +79,11 @@ static struct error *look(void *ctx, struct record *sample)
 		.timed = w->timed,
 	};
 
-	return record_has(sample, F_USTACK) ? w->watch->look(w->watch->ctx, &sighting) : NULL;
+	if (!record_has(sample, F_USTACK))
+		return NULL;
+	for (const struct watch *watch = w->watch; watch; watch = watch->next)
+		TRY(watch->look(watch->ctx, &sighting));
+	return NULL;
 }
 
 static struct error *look_at_front(struct watcher *w, const struct ring *view)
@@ -293,11 +297,10 @@ struct error *watchers_add(struct watchers *all, pid_t pid, struct watch *watch)
 {
 	bool added;
 
-	if (idmap_get(&all->watched, (uint64_t)pid))
-		return NULL;
 	if (!all->each.len)
 		TRY(start_watchers(all));
 	pthread_rwlock_wrlock(&all->lock);
+	watch->next = idmap_get(&all->watched, (uint64_t)pid);
 	added = idmap_put(&all->watched, (uint64_t)pid, watch);
 	pthread_rwlock_unlock(&all->lock);
 	set_awake(all, true);
@@ -306,10 +309,18 @@ struct error *watchers_add(struct watchers *all, pid_t pid, struct watch *watch)
 
 void watchers_remove(struct watchers *all, pid_t pid, const struct watch *watch)
 {
-	if (idmap_get(&all->watched, (uint64_t)pid) != watch)
+	struct watch *first = idmap_get(&all->watched, (uint64_t)pid), **link = &first;
+
+	while (*link && *link != watch)
+		link = &(*link)->next;
+	if (!*link)
 		return;
 	pthread_rwlock_wrlock(&all->lock);
-	idmap_remove(&all->watched, (uint64_t)pid);
+	*link = watch->next;
+	if (first)
+		idmap_probe(&all->watched, (uint64_t)pid)->value = first;
+	else
+		idmap_remove(&all->watched, (uint64_t)pid);
 	pthread_rwlock_unlock(&all->lock);
 }
 

@@ -1,6 +1,6 @@
 /*
- * Looks at a thread at the moment of its sample. An interpreter keeps its frames
- * where the kernel's copy of the stack does not reach, and changes them within a
+ * Looks at a thread at the moment of its sample. Some frames lie
+ * where the kernel's copy of the stack does not reach, as an interpreter's do, and change within a
  * microsecond. So a thread of ours waits on each CPU, and the sample's interrupt
  * wakes it there. It takes the CPU before the sampled thread can go on, reads what
  * it needs, and sleeps again. This takes no privilege, and the process gets no signal.
@@ -18,6 +18,7 @@
 struct watch {
 	struct error *(*look)(void *ctx, const struct sighting *sighting);
 	void *ctx;
+	struct watch *next; /* private */
 };
 
 struct watchers;
@@ -31,11 +32,10 @@ void watchers_free(struct watchers *w);
 /* Does any event copy stacks? The samples of others get no look. */
 bool watchers_have_stacks(const struct watchers *w);
 
-/*
- * @watch must last until watchers_remove(), after which no call of it is under way.
- * A process keeps the first that it is given.
- */
+/* @watch must last until watchers_remove(), after which no call of it is under way. */
 struct error *watchers_add(struct watchers *w, pid_t pid, struct watch *watch);
+
+/* Harmless if @watch has not been added. */
 void watchers_remove(struct watchers *w, pid_t pid, const struct watch *watch);
 
 /* On return, every sample that is in a ring has had its look. Gives the errors of look(). */

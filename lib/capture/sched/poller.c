@@ -21,9 +21,10 @@ struct polled_thread {
 
 static struct error *add_thread(struct poller *p, pid_t pid, pid_t tid, struct polled_thread **out)
 {
-	struct polled_thread *thread = vec_reserve(&p->threads, 1) ?
-					       idmap_value(&p->by_tid, (uint64_t)tid, sizeof(*thread)) :
-					       NULL;
+	struct polled_thread *thread =
+		vec_reserve(&p->threads, 1) ?
+			idmap_value(&p->by_tid, (uint64_t)tid, sizeof(*thread)) :
+			NULL;
 
 	if (!thread)
 		return error_nomem();

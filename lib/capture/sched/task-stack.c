@@ -58,7 +58,8 @@ static size_t walk_frames(struct task_stack *s, pid_t tid)
 
 	for (; count < USER_FRAMES_MAX && at >= floor; at = frame[0]) {
 		floor = at + sizeof(frame);
-		if (proc_memory(tid, (struct addrs){ &at, 1 }, sizeof(frame), frame) < sizeof(frame) ||
+		if (proc_memory(tid, (struct addrs){ &at, 1 }, sizeof(frame), frame) <
+			    sizeof(frame) ||
 		    !frame[1])
 			break;
 		s->walked[count++] = arch_return_address(arch, frame[1], s->sp);

@@ -18,7 +18,7 @@ struct stack_depth {
 /* Addresses come innermost first. */
 struct task_stack {
 	uint64_t sp, ip;
-	uint64_t lock;		  /* the futex that it sleeps on, or 0 */
+	uint64_t lock;		 /* the futex that it sleeps on, or 0 */
 	const uint64_t *pt_regs; /* NULL if only those are known */
 	struct addrs kernel, user;
 	struct str memory; /* from the stack pointer up */

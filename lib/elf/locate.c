@@ -201,23 +201,26 @@ static void try_split(struct search *s)
 	vec_release(&stems);
 }
 
+static void try_copies(struct search *s, const strvec *dirs, struct str path)
+{
+	vec_for_each(dir, dirs) {
+		if (!listings_may_hold(s->locator->listings, str_from(*dir), path))
+			continue;
+		try_path(s, PROOF_NONE, "%s/%.*s", *dir, STR_ARG(path));
+		try_path(s, PROOF_NONE, "%s/%.*s.debug", *dir, STR_ARG(path));
+	}
+}
+
 /* Names that people give to copies. They need a build ID to go by. */
 static void try_likely_names(struct search *s)
 {
 	struct str path =
 		s->image.kernel && s->image.anchor.len ? STR("/vmlinux") : real_path(&s->image);
-	struct str name = str_basename(path);
 
-	if (!s->image.buildid.len || !name.len)
+	if (!s->image.buildid.len || !str_basename(path).len)
 		return;
-	vec_for_each(dir, &s->locator->given) {
-		try_path(s, PROOF_NONE, "%s/%.*s", *dir, STR_ARG(name));
-		try_path(s, PROOF_NONE, "%s/%.*s.debug", *dir, STR_ARG(name));
-	}
-	vec_for_each(dir, &s->locator->mirrors) {
-		try_path(s, PROOF_NONE, "%s/%.*s", *dir, STR_ARG(path));
-		try_path(s, PROOF_NONE, "%s/%.*s.debug", *dir, STR_ARG(path));
-	}
+	try_copies(s, &s->locator->given, str_basename(path));
+	try_copies(s, &s->locator->mirrors, path);
 }
 
 static void try_own_vdso(struct search *s)
@@ -299,15 +302,22 @@ static struct error *search_end(struct search *s, struct elf_file **out)
 	return NULL;
 }
 
+#define REMEDY_BY_ID "point --debug-dir or --sysroot at a copy"
+#define REMEDY_BY_PATH "point --sysroot at a copy"
+#define MISSING "no such file, here or in the cache; "
+
+const char *locate_why_missing(const struct image *image)
+{
+	return image->buildid.len ? MISSING REMEDY_BY_ID : MISSING REMEDY_BY_PATH;
+}
+
 static struct error *not_found(const struct search *s)
 {
-	const char *remedy = s->image.buildid.len ? "point --debug-dir or --sysroot at a copy" :
-						    "point --sysroot at a copy";
-
 	if (s->why)
-		return error_of(ERROR_NEGATIVE, "%s; %s", s->why->message, remedy);
-	return error_of(ERROR_NEGATIVE, "%.*s: no such file, here or in the cache; %s",
-			STR_ARG(s->image.path), remedy);
+		return error_of(ERROR_NEGATIVE, "%s; %s", s->why->message,
+				s->image.buildid.len ? REMEDY_BY_ID : REMEDY_BY_PATH);
+	return error_of(ERROR_NEGATIVE, "%.*s: %s", STR_ARG(s->image.path),
+			locate_why_missing(&s->image));
 }
 
 struct error *locate_executable(const struct locator *l, const struct image *image,

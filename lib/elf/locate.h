@@ -21,6 +21,9 @@
 struct error *locate_executable(const struct locator *l, const struct image *image,
 				struct elf_file **out);
 
+/* What that error says after the path. */
+const char *locate_why_missing(const struct image *image);
+
 /*
  * A file that knows more than @executable, which may be NULL: one with DWARF,
  * or else one with a symbol table. *@out is NULL if there is none.

@@ -13,11 +13,13 @@ enum { SPLIT_DIGITS = 2 };
 /* Appends @start and @rest as one path, unless @start is unknown. False when memory runs out. */
 static bool add_path(struct arena *arena, strvec *list, const char *start, const char *rest)
 {
-	const char *path;
+	char *path;
 
 	if (!start || !*start)
 		return true;
-	path = arena_printf(arena, "%s%s", start, rest);
+	path = arena_alloc(arena, strlen(start) + strlen(rest) + 1);
+	if (path)
+		stpcpy(stpcpy(path, start), rest);
 	return path && vec_push(list, path);
 }
 
@@ -88,7 +90,7 @@ static bool add_defaults(struct locator *l)
 	       add_path(&l->arena, &l->split, getenv("HOME"), "/.debug");
 }
 
-/* Each missing file would cost a system call for each of them. Our own cache may yet be made. */
+/* Each file would cost a system call for each of them. Our own cache may yet be made. */
 static void drop_absent(const struct locator *l, strvec *roots)
 {
 	size_t kept = 0;
@@ -107,7 +109,8 @@ struct error *locator_new(const struct locate_options *opts, struct locator **ou
 	if (!l)
 		return error_nomem();
 	err = opts ? add_given(l, opts) : NULL;
-	if (!err && !add_defaults(l))
+	l->listings = listings_new();
+	if (!err && (!l->listings || !add_defaults(l)))
 		err = error_nomem();
 	drop_absent(l, &l->keyed);
 	drop_absent(l, &l->split);
@@ -127,6 +130,7 @@ void locator_free(struct locator *l)
 	vec_release(&l->keyed);
 	vec_release(&l->split);
 	vec_release(&l->mirrors);
+	listings_free(l->listings);
 	arena_release(&l->arena);
 	free(l);
 }
@@ -155,45 +159,45 @@ static bool add_similar(struct arena *arena, strvec *stems, const char *dir, str
 	return ok;
 }
 
-/* The first @skipped digits of @key are in the name of @dir, which ends in a slash. */
-static bool add_stems(struct arena *arena, strvec *stems, const char *dir,
-		      const struct image *image, struct str key, size_t skipped)
+/* The first @skipped digits of the key are the name of a directory. */
+static struct error *places_in(const struct locator *l, const strvec *roots, size_t skipped,
+			       const struct image *image, struct arena *arena, strvec *stems)
 {
-	if (!dir)
-		return false;
-	if (image->buildid.len && image->inexact)
-		return add_similar(arena, stems, dir, key, skipped);
-	return add_path(arena, stems, dir, key.ptr + skipped);
-}
-
-static struct error *places_in(const strvec *roots, size_t skipped, const struct image *image,
-			       struct arena *arena, strvec *stems)
-{
-	struct buf key = { 0 };
+	struct buf key = { 0 }, dir = { 0 };
 	bool known = image_key(image, &key), ok = !key.failed;
 
 	for (size_t i = 0; known && ok && i < roots->len; i++) {
-		const char *root = roots->items[i];
-		const char *dir = skipped ? arena_printf(arena, "%s/.build-id/%.*s/", root,
-							 (int)skipped, key.data) :
-					    arena_printf(arena, "%s/", root);
+		struct str rest = str_skip(buf_str(&key), skipped);
 
-		ok = add_stems(arena, stems, dir, image, buf_str(&key), skipped);
+		buf_clear(&dir);
+		buf_puts(&dir, roots->items[i]);
+		buf_puts(&dir, skipped ? "/.build-id/" : "");
+		buf_add(&dir, key.data, skipped);
+		buf_putc(&dir, '/');
+		if (dir.failed)
+			ok = false;
+		else if (image->buildid.len && image->inexact)
+			ok = add_similar(arena, stems, buf_cstr(&dir), buf_str(&key), skipped);
+		else if (roots->items[i] == l->cache ||
+			 listings_may_hold(l->listings, buf_str(&dir), rest))
+			ok = add_path(arena, stems, buf_cstr(&dir), rest.ptr);
 	}
 	buf_release(&key);
+	buf_release(&dir);
 	return ok ? NULL : error_nomem();
 }
 
 struct error *keyed_places(const struct locator *l, const struct image *image, struct arena *arena,
 			   strvec *stems)
 {
-	return places_in(&l->keyed, 0, image, arena, stems);
+	return places_in(l, &l->keyed, 0, image, arena, stems);
 }
 
 struct error *split_places(const struct locator *l, const struct image *image, struct arena *arena,
 			   strvec *stems)
 {
-	return image->buildid.len ? places_in(&l->split, SPLIT_DIGITS, image, arena, stems) : NULL;
+	return image->buildid.len ? places_in(l, &l->split, SPLIT_DIGITS, image, arena, stems) :
+				    NULL;
 }
 
 bool is_in_cache(const struct locator *l, const char *path)

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/options.h"
+#include "elf/listings.h"
 #include "stream/image.h"
 
 struct locate_options {
@@ -26,6 +27,7 @@ struct locator {
 	strvec keyed;	     /* in debuginfod's layout: ID/NAME */
 	strvec split;	     /* in the layout of GDB and perf: .build-id/xx/REST */
 	strvec mirrors;	     /* that repeat the paths of executables, as /usr/lib/debug does */
+	struct listings *listings; /* of all but `cache`, to which a capture may be adding */
 };
 
 /* Copies @opts, which may be NULL. A directory that they name must exist. */

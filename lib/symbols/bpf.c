@@ -59,8 +59,9 @@ static struct error *add_symbol(struct module *m, uint64_t start, uint64_t len, 
 
 	TRY(module_intern(m, name, &name));
 	symbol.name = name.ptr;
-	return vec_push(&m->symtab.symbols, symbol) && symtab_sort(&m->symtab) ? NULL :
-										 error_nomem();
+	return vec_push(&m->kernel->symtab.symbols, symbol) && symtab_sort(&m->kernel->symtab) ?
+		       NULL :
+		       error_nomem();
 }
 
 /* "bpf_prog_TAG_NAME" is NAME: the tag changes with every edit of the program. */
@@ -78,7 +79,7 @@ static struct module *loaded_at(const struct bpf_code *b, uint64_t start, uint64
 				struct str *name)
 {
 	struct module *m = bpf_code_find(b, start);
-	const struct symbol *symbol = m ? symtab_find(&m->symtab, start) : NULL;
+	const struct symbol *symbol = m ? symtab_find(&m->kernel->symtab, start) : NULL;
 
 	if (!symbol || symbol->start != start || symbol->size != len)
 		return NULL;
@@ -114,9 +115,9 @@ static struct error *add_subprogram(struct bpf_code *b, struct module *m, uint64
 	struct module *ksym = loaded_at(b, start, len, &program);
 
 	TRY(add_symbol(m, start, len, name.len ? name : program, 0));
-	if (ksym && !ksym->code.len && ksym != m) {
+	if (ksym && !ksym->kernel->code.len && ksym != m) {
 		ksym->superseded = true;
-		TRY(add_symbol(m, start, len, symbol_name(&vec_last(&ksym->symtab.symbols)),
+		TRY(add_symbol(m, start, len, symbol_name(&vec_last(&ksym->kernel->symtab.symbols)),
 			       SYMBOL_LOCAL));
 	}
 	return ranges_put(&b->loaded, start, len, m);
@@ -137,7 +138,7 @@ static struct error *add_subprograms(struct bpf_code *b, struct module *m, const
 		if (!list_next(&names, &name))
 			name = STR("");
 		TRY(add_subprogram(b, m, piece.start, lens.at[i], name, record_str(rec, F_NAME)));
-		if (!vec_push(&m->code, piece))
+		if (!vec_push(&m->kernel->code, piece))
 			return error_nomem();
 	}
 	return NULL;
@@ -155,9 +156,9 @@ static struct error *copy_string(struct module *m, struct str strings, uint32_t 
 /* Of the rows for one address, the last counts: the others made no code. */
 static struct error *add_row(struct module *m, struct code_line row)
 {
-	if (m->lines.len && vec_last(&m->lines).start == row.start)
-		m->lines.len--;
-	return vec_push(&m->lines, row) ? NULL : error_nomem();
+	if (m->kernel->lines.len && vec_last(&m->kernel->lines).start == row.start)
+		m->kernel->lines.len--;
+	return vec_push(&m->kernel->lines, row) ? NULL : error_nomem();
 }
 
 static int by_start(const void *a, const void *b)
@@ -181,7 +182,7 @@ static struct error *add_lines(struct module *m, struct str strings, const struc
 		TRY(copy_string(m, strings, info.line_off, &row.source.text));
 		TRY(add_row(m, row));
 	}
-	vec_sort(&m->lines, by_start);
+	vec_sort(&m->kernel->lines, by_start);
 	return NULL;
 }
 
@@ -191,10 +192,11 @@ static struct error *note_reason(struct bpf_code *b, const struct record *rec)
 	struct str tag = record_str(rec, F_TAG), reason = record_str(rec, F_REASON);
 	struct module *m = b->newest;
 
-	if (!m || !tag.len || !reason.len || !strstr(vec_last(&m->symtab.symbols).name, tag.ptr))
+	if (!m || !tag.len || !reason.len ||
+	    !strstr(vec_last(&m->kernel->symtab.symbols).name, tag.ptr))
 		return NULL;
 	TRY(module_intern(m, reason, &reason));
-	m->trouble = reason.ptr;
+	m->kernel->trouble = reason.ptr;
 	return NULL;
 }
 

@@ -162,8 +162,7 @@ static struct error *fill_location(const struct location_key *key, struct jit_lo
 		out->location.rules[false] = out->location.rules[true] = &out->rules;
 	if (!key->line || !key->file->key.len)
 		return NULL;
-	buf_clear(&m->scratch);
-	buf_printf(&m->scratch, "%s:%" PRIu64, key->file->key.ptr, key->line);
+	buf_printf(module_scratch(m), "%s:%" PRIu64, key->file->key.ptr, key->line);
 	return module_keep_scratch(m, &out->location.src);
 }
 

@@ -168,17 +168,16 @@ static struct error *try_object(struct kernel *k, const struct image *image, str
 	if (!image->buildid.len && !image->file.len)
 		return NULL;
 	TRY(module_open(m, k->locator, image));
-	m->trouble = NULL; /* kallsyms may do instead */
 	if (!m->object)
 		return NULL;
 	TRY(object_symbols(m->object, &symtab));
 	if (m->kind == MODULE_KERNEL_MODULE && symtab->symbols.len) {
-		m->base = KERNEL_MODULE_BASE;
+		m->kernel->base = KERNEL_MODULE_BASE;
 		return NULL;
 	}
 	vec_for_each(symbol, &symtab->symbols) {
 		if (str_eq(symbol_name(symbol), image->anchor)) {
-			m->base = symbol->start;
+			m->kernel->base = symbol->start;
 			return NULL;
 		}
 	}
@@ -191,10 +190,10 @@ static void load_core(struct kernel *k, const struct mapping *map, struct module
 {
 	struct str text = k->kallsyms.text;
 
-	m->base = k->kallsyms.in_place ? load_address(map) :
-					 kallsyms_address_of(text, map->image->anchor);
-	if ((m->base || k->kallsyms.in_place) && kallsyms_shows_addresses(text))
-		m->kallsyms = kallsyms_of_kernel(text);
+	m->kernel->base = k->kallsyms.in_place ? load_address(map) :
+						 kallsyms_address_of(text, map->image->anchor);
+	if ((m->kernel->base || k->kallsyms.in_place) && kallsyms_shows_addresses(text))
+		m->kernel->kallsyms = kallsyms_of_kernel(text);
 }
 
 struct str kernel_module_name(const struct image *image)
@@ -207,15 +206,15 @@ struct str kernel_module_name(const struct image *image)
 
 static struct error *load_module(struct kernel *k, const struct mapping *map, struct module *m)
 {
-	m->base = KERNEL_MODULE_BASE;
+	m->kernel->base = KERNEL_MODULE_BASE;
 	if (!k->kallsyms.in_place)
 		return NULL;
 	TRY(kallsyms_read_module(k->kallsyms.text, kernel_module_name(map->image), map->start,
-				 map->end, m->base, &m->symtab));
+				 map->end, m->kernel->base, &m->kernel->symtab));
 	/* If the list has it in another place, it was loaded again in between. */
-	if (m->symtab.symbols.len &&
-	    m->symtab.symbols.items[0].start > m->base + MODULE_PADDING_MAX)
-		symtab_release(&m->symtab);
+	if (m->kernel->symtab.symbols.len &&
+	    m->kernel->symtab.symbols.items[0].start > m->kernel->base + MODULE_PADDING_MAX)
+		symtab_release(&m->kernel->symtab);
 	return NULL;
 }
 
@@ -230,8 +229,8 @@ struct error *kernel_load(struct kernel *k, const struct mapping *map, struct mo
 		load_core(k, map, m);
 	else
 		TRY(load_module(k, map, m));
-	if (!m->symtab.symbols.len && !m->kallsyms.len)
-		m->trouble = k->refused || !load_address(map) ? kernel_hidden_message :
-								no_symbols_message;
+	if (!m->kernel->symtab.symbols.len && !m->kernel->kallsyms.len)
+		m->kernel->trouble = k->refused || !load_address(map) ? kernel_hidden_message :
+									no_symbols_message;
 	return NULL;
 }

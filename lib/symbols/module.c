@@ -13,7 +13,12 @@ struct module *module_new(module_list *all, enum module_kind kind, struct str na
 	if (!m)
 		return NULL;
 	m->kind = kind;
-	m->strings = &all->strings;
+	m->list = all;
+	if (kind != MODULE_FILE && kind != MODULE_ANONYMOUS) {
+		m->kernel = arena_calloc(module_arena(m), 1, sizeof(*m->kernel));
+		if (!m->kernel)
+			return NULL;
+	}
 	m->name = arena_str(module_arena(m), name);
 	return m->name.ptr && vec_push(all, m) ? m : NULL;
 }
@@ -21,12 +26,13 @@ struct module *module_new(module_list *all, enum module_kind kind, struct str na
 static void module_release(struct module *m)
 {
 	object_free(m->object);
-	symtab_release(&m->symtab);
-	vec_release(&m->code);
-	vec_release(&m->lines);
-	vec_release(&m->found);
 	idmap_release(&m->locations);
-	buf_release(&m->scratch);
+	if (!m->kernel)
+		return;
+	symtab_release(&m->kernel->symtab);
+	vec_release(&m->kernel->code);
+	vec_release(&m->kernel->lines);
+	vec_release(&m->kernel->found);
 }
 
 void module_list_release(module_list *all)
@@ -34,6 +40,7 @@ void module_list_release(module_list *all)
 	vec_for_each(m, all)
 		module_release(*m);
 	strmap_release(&all->strings);
+	buf_release(&all->scratch);
 	vec_release(all);
 }
 
@@ -44,9 +51,9 @@ struct error *module_open(struct module *m, const struct locator *locator,
 
 	if (!err || err->kind != ERROR_NEGATIVE)
 		return err;
-	m->trouble = arena_str(module_arena(m), str_from(err->message)).ptr;
+	m->missing = image;
 	error_free(err);
-	return m->trouble ? NULL : error_nomem();
+	return NULL;
 }
 
 struct str module_name(const struct module *m)
@@ -56,7 +63,7 @@ struct str module_name(const struct module *m)
 
 struct error *module_intern(struct module *m, struct str text, struct str *out)
 {
-	const struct strmap_entry *entry = strmap_intern(m->strings, text, NULL);
+	const struct strmap_entry *entry = strmap_intern(&m->list->strings, text, NULL);
 
 	if (!entry)
 		return error_nomem();
@@ -66,44 +73,44 @@ struct error *module_intern(struct module *m, struct str text, struct str *out)
 
 struct error *module_keep_scratch(struct module *m, struct str *out)
 {
-	struct str text = buf_str(&m->scratch);
+	struct str text = buf_str(&m->list->scratch);
 
-	TRY(buf_error(&m->scratch));
+	TRY(buf_error(&m->list->scratch));
 	return module_intern(m, text, out);
 }
 
-static struct error *read_all_kallsyms(struct module *m)
+static struct error *read_all_kallsyms(struct kernel_code *k)
 {
-	struct str text = m->kallsyms;
+	struct str text = k->kallsyms;
 
-	m->kallsyms.len = m->symtab.symbols.len = 0;
-	return kallsyms_read_kernel(text, &m->symtab);
+	k->kallsyms.len = k->symtab.symbols.len = 0;
+	return kallsyms_read_kernel(text, &k->symtab);
 }
 
 static struct error *find_function(struct module *m, uint64_t addr, struct function_extent *out)
 {
-	const struct symbol *symbol = symtab_find(&m->symtab, addr);
+	const struct symbol *symbol = m->kernel ? symtab_find(&m->kernel->symtab, addr) : NULL;
+	struct buf *name = module_scratch(m);
 
 	*out = (struct function_extent){ .module = m };
-	buf_clear(&m->scratch);
 	if (m->object) {
-		TRY(object_function(m->object, addr, &m->scratch, &out->start, &out->end));
+		TRY(object_function(m->object, addr, name, &out->start, &out->end));
 	} else if (symbol) {
 		out->start = symbol->start;
-		out->end = symtab_end_of(&m->symtab, symbol);
-		demangle(&m->scratch, symbol_name(symbol));
+		out->end = symtab_end_of(&m->kernel->symtab, symbol);
+		demangle(name, symbol_name(symbol));
 	}
 	return module_keep_scratch(m, &out->name);
 }
 
-static size_t count_found_up_to(const struct module *m, uint64_t addr)
+static size_t count_found_up_to(const struct kernel_code *k, uint64_t addr)
 {
-	size_t low = 0, high = m->found.len;
+	size_t low = 0, high = k->found.len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (m->found.items[middle].start <= addr)
+		if (k->found.items[middle].start <= addr)
 			low = middle + 1;
 		else
 			high = middle;
@@ -114,30 +121,36 @@ static size_t count_found_up_to(const struct module *m, uint64_t addr)
 /* A profile has several addresses in each function, and one search serves them all. */
 static struct error *search_kallsyms(struct module *m, uint64_t addr, struct function_extent *out)
 {
-	size_t at = count_found_up_to(m, addr);
+	struct kernel_code *k = m->kernel;
+	size_t at = count_found_up_to(k, addr);
 
-	if (at && addr < m->found.items[at - 1].end) {
-		*out = m->found.items[at - 1];
+	if (at && addr < k->found.items[at - 1].end) {
+		*out = k->found.items[at - 1];
 		return NULL;
 	}
-	m->searches++;
-	m->symtab.symbols.len = 0;
-	TRY(kallsyms_read_kernel(kallsyms_lines_near(m->kallsyms, addr), &m->symtab));
+	k->searches++;
+	k->symtab.symbols.len = 0;
+	TRY(kallsyms_read_kernel(kallsyms_lines_near(k->kallsyms, addr), &k->symtab));
 	TRY(find_function(m, addr, out));
 	if (!out->name.len)
 		return NULL;
-	if (!vec_reserve(&m->found, 1))
+	if (!vec_reserve(&k->found, 1))
 		return error_nomem();
-	memmove(m->found.items + at + 1, m->found.items + at, (m->found.len++ - at) * sizeof(*out));
-	m->found.items[at] = *out;
+	memmove(k->found.items + at + 1, k->found.items + at, (k->found.len++ - at) * sizeof(*out));
+	k->found.items[at] = *out;
 	return NULL;
+}
+
+static bool is_searched(const struct module *m)
+{
+	return m->kernel && m->kernel->kallsyms.len;
 }
 
 struct error *module_function_at(struct module *m, uint64_t addr, struct function_extent *out)
 {
-	if (m->kallsyms.len && m->searches == SEARCHES_MAX)
-		TRY(read_all_kallsyms(m));
-	return m->kallsyms.len ? search_kallsyms(m, addr, out) : find_function(m, addr, out);
+	if (is_searched(m) && m->kernel->searches == SEARCHES_MAX)
+		TRY(read_all_kallsyms(m->kernel));
+	return is_searched(m) ? search_kallsyms(m, addr, out) : find_function(m, addr, out);
 }
 
 enum likeness { UNLIKE, STARTS_ALIKE, ALIKE };
@@ -145,26 +158,29 @@ enum likeness { UNLIKE, STARTS_ALIKE, ALIKE };
 /* A function that has namesakes goes by its short name and more. */
 static enum likeness compare_name(struct module *m, const struct symbol *symbol, struct str name)
 {
+	struct buf *plain = module_scratch(m);
+
 	if (str_eq(symbol_name(symbol), name))
 		return ALIKE;
-	buf_clear(&m->scratch);
-	demangle(&m->scratch, symbol_name(symbol));
-	if (!str_starts(name, buf_cstr(&m->scratch)))
+	demangle(plain, symbol_name(symbol));
+	if (!str_starts(name, buf_cstr(plain)))
 		return UNLIKE;
-	return name.len == m->scratch.len ? ALIKE : STARTS_ALIKE;
+	return name.len == plain->len ? ALIKE : STARTS_ALIKE;
 }
 
 struct error *module_functions_named(struct module *m, struct str name, function_list *out)
 {
-	const struct symtab *symtab = &m->symtab;
 	struct function_extent function = { 0 };
+	const struct symtab *symtab;
 
-	if (m->superseded)
+	if (m->superseded || (!m->object && !m->kernel))
 		return NULL;
-	if (m->kallsyms.len)
-		TRY(read_all_kallsyms(m));
+	if (is_searched(m))
+		TRY(read_all_kallsyms(m->kernel));
 	if (m->object)
 		TRY(object_symbols(m->object, &symtab));
+	else
+		symtab = &m->kernel->symtab;
 	vec_for_each(symbol, &symtab->symbols) {
 		bool listed = out->len && vec_last(out).module == m &&
 			      vec_last(out).start == symbol->start;
@@ -177,7 +193,7 @@ struct error *module_functions_named(struct module *m, struct str name, function
 		    (likeness == ALIKE || str_eq(function.name, name)) && !vec_push(out, function))
 			return error_nomem();
 	}
-	return buf_error(&m->scratch);
+	return buf_error(&m->list->scratch);
 }
 
 static struct error *debuginfo_of(struct module *m, struct debuginfo **out)
@@ -205,54 +221,64 @@ struct error *module_call_lines_at(struct module *m, uint64_t addr, struct buf *
 }
 
 /* A row of another function does not count. */
-static const struct code_line *find_row(const struct module *m, uint64_t addr)
+static const struct code_line *find_row(const struct kernel_code *k, uint64_t addr)
 {
-	const struct symbol *symbol = symtab_find(&m->symtab, addr);
-	size_t low = 0, high = m->lines.len;
+	const struct symbol *symbol = symtab_find(&k->symtab, addr);
+	size_t low = 0, high = k->lines.len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (m->lines.items[middle].start <= addr)
+		if (k->lines.items[middle].start <= addr)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (!symbol || !low || m->lines.items[low - 1].start < symbol->start)
+	if (!symbol || !low || k->lines.items[low - 1].start < symbol->start)
 		return NULL;
-	return &m->lines.items[low - 1];
+	return &k->lines.items[low - 1];
 }
 
 struct error *module_line_at(struct module *m, uint64_t addr, struct source_line *out)
 {
-	const struct code_line *row = find_row(m, addr);
+	const struct code_line *row = m->kernel ? find_row(m->kernel, addr) : NULL;
 	struct debuginfo *debuginfo;
 
 	*out = row ? row->source : (struct source_line){ .file = STR(""), .text = STR("") };
 	TRY(debuginfo_of(m, &debuginfo));
 	if (!m->object)
 		return NULL;
-	buf_clear(&m->scratch);
 	if (debuginfo)
-		TRY(debuginfo_line(debuginfo, addr, &m->scratch, &out->line));
+		TRY(debuginfo_line(debuginfo, addr, module_scratch(m), &out->line));
 	else
-		out->line = go_line_at(object_go_table(m->object), addr, &m->scratch);
+		out->line = go_line_at(object_go_table(m->object), addr, module_scratch(m));
 	return module_keep_scratch(m, &out->file);
 }
 
 struct error *module_code_at(struct module *m, uint64_t addr, struct str *code)
 {
 	*code = m->object ? object_code(m->object, addr) : STR("");
-	vec_for_each(piece, &m->code) {
+	if (!m->kernel)
+		return NULL;
+	vec_for_each(piece, &m->kernel->code) {
 		if (addr - piece->start < piece->bytes.len)
 			*code = str_skip(piece->bytes, addr - piece->start);
 	}
 	return NULL;
 }
 
-struct str module_why_no_code(const struct module *m)
+struct str module_why_no_code(struct module *m)
 {
-	return str_from(m->object ? object_trouble(m->object) : m->trouble);
+	struct buf *why = module_scratch(m);
+
+	if (m->object || m->kernel)
+		return str_from(m->object ? object_trouble(m->object) : m->kernel->trouble);
+	if (m->missing) {
+		buf_put_str(why, m->missing->path);
+		buf_puts(why, ": ");
+		buf_puts(why, locate_why_missing(m->missing));
+	}
+	return buf_str(why);
 }
 
 unsigned module_machine(const struct module *m)

@@ -49,46 +49,57 @@ struct code_line {
 	struct source_line source;
 };
 
-struct module {
-	enum module_kind kind;
-	struct str name;
-	struct object *object; /* if NULL, the three after it are all that is known */
+/* What is known of code in the kernel without a file. */
+struct kernel_code {
 	struct symtab symtab;
 	VEC(struct code_piece) code;
 	VEC(struct code_line) lines; /* sorted */
-
 	struct str kallsyms; /* if not empty, `symtab` has only the part of it last searched */
 	unsigned searches;
-	function_list found;	/* by those, sorted */
-	uint64_t base;		/* in the kernel: the module's own address for offset 0 */
-	const char *trouble;	/* without an object: why there are no names, or no code */
-	bool superseded;	/* a later module tells more about the same code */
-	bool lacked_names;	/* some address that was asked about has none */
-	uint64_t misses;	/* records whose innermost unnamed address is here */
-	struct idmap locations; /* by offset */
-	struct strmap *strings; /* those of its list */
-	struct buf scratch;
+	function_list found; /* by those, sorted */
+	const char *trouble; /* why there are no names, or no code */
+	uint64_t base;	     /* the module's own address for offset 0 */
 };
 
-/* All zeroes is empty. A table of strings for each module would be most of a missing file's cost.
- */
+/* All zeroes is empty. A stream may map very many files, so they share what they can. */
 typedef struct {
 	VEC(struct module *);
 	struct strmap strings; /* its arena holds all else that the modules lend, too */
+	struct buf scratch;
 } module_list;
+
+struct module {
+	enum module_kind kind;
+	bool superseded;   /* a later module tells more about the same code */
+	bool lacked_names; /* some address that was asked about has none */
+	struct str name;
+	struct object *object;	     /* or NULL */
+	const struct image *missing; /* the file, if there is no trace of it; or NULL */
+	struct kernel_code *kernel;  /* NULL for the code of a process */
+	uint64_t misses;	     /* records whose innermost unnamed address is here */
+	struct idmap locations;	     /* by offset */
+	module_list *list;
+};
 
 /* Copies @name. The module belongs to @all. NULL when memory runs out. */
 struct module *module_new(module_list *all, enum module_kind kind, struct str name);
 void module_list_release(module_list *all);
 
-/* Sets its `object`, or else its `trouble`. @locator and @image must outlive @m. */
+/* Sets its `object`, or else `missing`. @locator and @image must outlive @m. */
 struct error *module_open(struct module *m, const struct locator *locator,
 			  const struct image *image);
 
 /* Gives @m a copy of @text to lend, with a NUL after it. */
 struct error *module_intern(struct module *m, struct str text, struct str *out);
 
-/* The same for what is in its `scratch`. */
+/* Empties and lends a buffer that all modules share. */
+static inline struct buf *module_scratch(struct module *m)
+{
+	buf_clear(&m->list->scratch);
+	return &m->list->scratch;
+}
+
+/* Like module_intern(), for what is in that buffer. */
 struct error *module_keep_scratch(struct module *m, struct str *out);
 
 /* Adds the functions that are inlined at @addr to the LIST @names, the outermost first. */
@@ -99,7 +110,7 @@ struct error *module_call_lines_at(struct module *m, uint64_t addr, struct buf *
 
 static inline struct arena *module_arena(struct module *m)
 {
-	return &m->strings->arena;
+	return &m->list->strings.arena;
 }
 
 /* What `dso` says: a file's base name, or the likes of [bpf]. */
@@ -117,8 +128,8 @@ struct error *module_line_at(struct module *m, uint64_t addr, struct source_line
 /* The machine code from @addr on, as far as it is contiguous; empty if there is none. */
 struct error *module_code_at(struct module *m, uint64_t addr, struct str *code);
 
-/* Tells the user why it has no code; may be empty. */
-struct str module_why_no_code(const struct module *m);
+/* Tells the user why it has no code, in the scratch buffer; may be empty. */
+struct str module_why_no_code(struct module *m);
 
 /* EM_X86_64 or the like; EM_NONE if no file tells. */
 unsigned module_machine(const struct module *m);

@@ -1,7 +1,7 @@
 #include "symbols/remarks.h"
 
 /* A whole-machine capture from elsewhere can lack hundreds of files. */
-enum { REMARKS_MAX = 5, PERCENT_MIN = 1 };
+enum { REMARKS_MAX = 5, PERCENT_MIN = 1, CAUSES_MANY = 1000 };
 
 static void describe_file(const struct module *m, struct buf *out)
 {
@@ -15,21 +15,27 @@ static void describe_file(const struct module *m, struct buf *out)
 }
 
 /* Appends why @m lacks names, if the user can do something about it. */
-static void describe(const struct module *m, struct buf *out)
+static void describe(struct module *m, struct buf *out)
 {
 	if (m->object)
 		describe_file(m, out);
-	else if (m->trouble)
-		buf_puts(out, m->trouble);
-	else if (m->kind == MODULE_ANONYMOUS)
+	else if (m->kind != MODULE_ANONYMOUS)
+		buf_put_str(out, module_why_no_code(m));
+	else
 		buf_puts(out, "generated code; have the runtime write /tmp/perf-PID.map, and if it "
 			      "does so only on exit, capture to a file first");
 }
 
-/* Each key of @causes is a remark, with the misses that it explains. */
-static void gather(const module_list *modules, struct strmap *causes)
+static double percent(uint64_t part, uint64_t whole)
+{
+	return 100.0 * (double)part / (double)whole;
+}
+
+/* Each key of @causes is a remark, with the misses that it explains. Returns those of the rest. */
+static uint64_t gather(const module_list *modules, uint64_t records, struct strmap *causes)
 {
 	struct buf text = { 0 };
+	uint64_t others = 0;
 
 	vec_for_each(m, modules) {
 		struct strmap_entry *cause;
@@ -37,11 +43,16 @@ static void gather(const module_list *modules, struct strmap *causes)
 		buf_clear(&text);
 		if ((*m)->lacked_names)
 			describe(*m, &text);
-		cause = text.len ? strmap_intern(causes, buf_str(&text), NULL) : NULL;
-		if (cause)
-			cause->number += (*m)->misses;
+		if (!text.len)
+			continue;
+		if (strmap_len(causes) < CAUSES_MANY || (*m)->misses * CAUSES_MANY > records)
+			cause = strmap_intern(causes, buf_str(&text), NULL);
+		else
+			cause = strmap_find(causes, buf_str(&text));
+		*(cause ? &cause->number : &others) += (*m)->misses;
 	}
 	buf_release(&text);
+	return others;
 }
 
 static int worst_first(const void *a, const void *b)
@@ -51,11 +62,6 @@ static int worst_first(const void *a, const void *b)
 	if ((*x)->number != (*y)->number)
 		return COMPARE((*y)->number, (*x)->number);
 	return COMPARE((*x)->index, (*y)->index);
-}
-
-static double percent(uint64_t part, uint64_t whole)
-{
-	return 100.0 * (double)part / (double)whole;
 }
 
 static void remark_on_dwarf(const module_list *modules, const struct diag *diag)
@@ -74,10 +80,9 @@ static void remark_on_dwarf(const module_list *modules, const struct diag *diag)
 void remark_on_modules(const module_list *modules, uint64_t records, const struct diag *diag)
 {
 	struct strmap causes = { 0 };
-	uint64_t other_misses = 0;
+	uint64_t other_misses = gather(modules, records, &causes);
 	size_t said = 0;
 
-	gather(modules, &causes);
 	vec_sort(&causes.entries, worst_first);
 	vec_for_each(cause, &causes.entries) {
 		uint64_t misses = (*cause)->number;
@@ -93,9 +98,15 @@ void remark_on_modules(const module_list *modules, uint64_t records, const struc
 		else
 			diag_say(diag, "%s", (*cause)->key.ptr);
 	}
-	if (records && said && percent(other_misses, records) >= PERCENT_MIN)
-		diag_say(diag, "another %.0f%% have one in other files",
-			 percent(other_misses, records));
+	if (records && strmap_len(&causes) && percent(other_misses, records) >= PERCENT_MIN) {
+		if (said)
+			diag_say(diag, "another %.0f%% have one in other files",
+				 percent(other_misses, records));
+		else
+			diag_say(diag,
+				 "%.0f%% of records have an unnamed frame, in files such as %s",
+				 percent(other_misses, records), strmap_at(&causes, 0)->key.ptr);
+	}
 	strmap_release(&causes);
 	remark_on_dwarf(modules, diag);
 }

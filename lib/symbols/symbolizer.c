@@ -84,7 +84,7 @@ static void forget_boot(struct symbolizer *s)
 		const struct module *m = image->priv;
 
 		if (m && image->kernel &&
-		    (!image->buildid.len || m->trouble ||
+		    (!image->buildid.len || m->kernel->trouble ||
 		     (m->kind == MODULE_KERNEL && !image->anchor.len)))
 			image->priv = NULL;
 	}
@@ -220,7 +220,7 @@ static struct error *location_in_map(const struct mapping *map, uint64_t addr,
 		loc.addr = addr + bias;
 	} else {
 		loc.placed = loc.kernel;
-		loc.addr = m->base + loc.offset;
+		loc.addr = loc.offset + (loc.kernel ? m->kernel->base : 0);
 	}
 	return remember_location(&loc, out);
 }

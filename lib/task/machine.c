@@ -190,53 +190,50 @@ static void apply_exit(struct machine *m, const struct record *rec)
 	*grave = thread->tid;
 }
 
-static struct image *new_image(struct arena *arena, const struct record *rec)
+static const enum field image_texts[] = { F_PATH, F_BUILDID, F_DEV, F_FILE, F_ANCHOR };
+
+/* Borrows its strings from @list. */
+static struct image *new_image(struct arena *arena, const struct record *rec, const char *list)
 {
 	struct image image = {
-		.path = arena_str(arena, record_str(rec, F_PATH)),
-		.buildid = arena_str(arena, record_str(rec, F_BUILDID)),
-		.dev = arena_str(arena, record_str(rec, F_DEV)),
-		.file = arena_str(arena, record_str(rec, F_FILE)),
-		.anchor = arena_str(arena, record_str(rec, F_ANCHOR)),
 		.ino = record_u64(rec, F_INO),
 		.size = record_u64(rec, F_SIZE),
 		.mtime = record_u64(rec, F_MTIME),
 		.inexact = record_u64(rec, F_INEXACT),
 		.kernel = record_i64(rec, F_PID) == KERNEL_PID,
 	};
+	struct str *texts[] = { &image.path, &image.buildid, &image.dev, &image.file,
+				&image.anchor };
 
-	if (!image.path.ptr || !image.buildid.ptr || !image.dev.ptr || !image.file.ptr ||
-	    !image.anchor.ptr)
-		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		*texts[i] = (struct str){ list, record_str(rec, image_texts[i]).len };
+		list += texts[i]->len + 1;
+	}
 	return arena_copy(arena, &image, sizeof(image));
 }
 
 static struct image *intern_image(struct machine *m, const struct record *rec)
 {
-	static const enum field strings[] = { F_PATH, F_BUILDID, F_DEV, F_FILE, F_ANCHOR };
 	static const enum field numbers[] = { F_INO, F_SIZE, F_MTIME, F_INEXACT };
 	struct strmap_entry *entry;
 	struct image *image;
+	size_t texts_at;
 
 	buf_clear(&m->key);
 	buf_put_varint(&m->key, record_i64(rec, F_PID) == KERNEL_PID);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		buf_put_varint(&m->key, record_u64(rec, numbers[i]));
-	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
-		buf_put_varint(&m->key, record_str(rec, strings[i]).len);
-		buf_put_str(&m->key, record_str(rec, strings[i]));
-	}
-	if (m->key.failed)
-		return NULL;
-	entry = strmap_find(&m->images, buf_str(&m->key));
-	if (entry)
-		return entry->ptr;
-
-	image = new_image(&m->images.arena, rec);
-	entry = image ? strmap_intern(&m->images, buf_str(&m->key), NULL) : NULL;
-	if (!entry)
-		return NULL;
-	image->index = entry->index;
+	for (size_t i = 0; i < ARRAY_SIZE(image_texts); i++)
+		buf_put_varint(&m->key, record_str(rec, image_texts[i]).len);
+	texts_at = m->key.len;
+	for (size_t i = 0; i < ARRAY_SIZE(image_texts); i++)
+		list_add(&m->key, record_str(rec, image_texts[i]));
+	entry = m->key.failed ? NULL : strmap_intern(&m->images, buf_str(&m->key), NULL);
+	if (!entry || entry->ptr)
+		return entry ? entry->ptr : NULL;
+	image = new_image(&m->images.arena, rec, entry->key.ptr + texts_at);
+	if (image)
+		image->index = entry->index;
 	return entry->ptr = image;
 }
 

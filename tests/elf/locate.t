@@ -143,4 +143,21 @@ test_missing_directory_is_trouble() {
 	expect_grep 'debug-dir nowhere: No such file' err
 }
 
+test_very_many_missing_files_cost_few_system_calls_and_hide_none() {
+	local id
+	need strace
+	[[ ! $SANITIZED ]] || skip 'cannot trace a sanitized build'
+	id=$(id_of "$FIXTURE/app")
+	put "$FIXTURE/app" "places/.build-id/${id:0:2}/${id:2}.debug"
+	awk 'BEGIN { for (i = 1; i <= 6000; i++)
+		printf "map\tpid=1\tstart=0x1000\tend=0x2000\tpath=/gone/%d\tbuildid=%040d\n" \
+			"sample\tpid=1\tip=0x1000\n", i, i }' | cat - "$FIXTURE/stream" >stream
+	expect_sym right --debug-dir places stream
+	expect_grep '100% of records .* in files such as /gone/1: no such file' err
+	strace -f --seccomp-bpf -e trace=%file -P "places/6000" -P places/1 -o calls \
+		pbuildid -q --debug-dir places -o named stream
+	expect_grep places/1 calls
+	refute_grep places/6000 calls
+}
+
 run_tests

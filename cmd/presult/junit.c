@@ -73,7 +73,7 @@ int cmd_junit(char **args)
 {
 	static const struct selection everything;
 	struct conversion c = { .results = { .selection = &everything,
-					     .test_filter.keep_all = true,
+					     .test_filter = { .keep_all = true, .durations = true },
 					     .join_parts = true } };
 	bool quiet = false;
 	const struct option_spec options[] = {

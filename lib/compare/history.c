@@ -246,11 +246,11 @@ static struct error *add_tests(struct history *h, const struct run *run, struct 
 		TRY(add_attempts(h, &feed, SUBJECT_SUITE, suite->name, suite_mishap(suite).len, 0));
 	}
 	vec_for_each(test, &run->tests.kept) {
-		enum outcome outcome = outcome_of(test->status);
+		enum outcome outcome = test->result->outcome;
 
 		if (outcome != OUTCOME_SKIPPED)
 			TRY(add_attempts(h, &feed, SUBJECT_TEST, test->name,
-					 outcome == OUTCOME_FAILED, test->retries));
+					 outcome == OUTCOME_FAILED, test->result->retries));
 	}
 	return NULL;
 }

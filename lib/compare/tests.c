@@ -32,19 +32,22 @@ static int compare_names(const void *a, const void *b)
 static struct error *list_mishap(struct test_walk *w, const struct run *run,
 				 const struct test_suite *suite)
 {
-	struct test t = { .name = suite->name, .status = suite_mishap(suite), .suite = suite };
+	struct test_result result = { suite_mishap(suite), .suite = suite,
+				      .outcome = OUTCOME_FAILED };
+	struct test t = { .name = suite->name };
 	const struct test *copy;
 
-	if (!t.status.len)
+	if (!result.status.len)
 		return NULL;
-	copy = arena_copy(&w->arena, &t, sizeof(t));
+	t.result = arena_copy(&w->arena, &result, sizeof(result));
+	copy = t.result ? arena_copy(&w->arena, &t, sizeof(t)) : NULL;
 	return copy && vec_push(&w->tests, (struct test_in_run){ copy, run }) ? NULL :
 										error_nomem();
 }
 
 static bool is_suite(const struct test *t)
 {
-	return t->suite && t->name.ptr == t->suite->name.ptr;
+	return t->result->suite && t->name.ptr == t->result->suite->name.ptr;
 }
 
 static struct error *start_walk(struct test_walk *w, const runvec *runs)
@@ -82,11 +85,11 @@ static void take(struct test_walk *w, struct reruns *r)
 	r->start = &w->tests.items[w->next];
 	do {
 		const struct test *t = w->tests.items[w->next++].test;
-		enum outcome outcome = outcome_of(t->status);
+		enum outcome outcome = t->result->outcome;
 
 		r->last[outcome] = t;
 		r->count[outcome]++;
-		r->retries += t->retries;
+		r->retries += t->result->retries;
 	} while (!is_over(w) && str_eq(w->tests.items[w->next].test->name, name));
 	r->end = w->tests.items + w->next;
 }
@@ -117,7 +120,7 @@ static const struct test *worst_in(const struct reruns *r, struct str leg, enum 
 
 	for (const struct test_in_run *t = r->start; leg.len && t != r->end; t++)
 		if (str_eq(leg_of(t->run, kind), leg) &&
-		    (!worst || outcome_of(t->test->status) > outcome_of(worst->status)))
+		    (!worst || t->test->result->outcome > worst->result->outcome))
 			worst = t->test;
 	return worst;
 }
@@ -138,8 +141,8 @@ static bool find_broken_leg(const struct reruns r[SIDES], enum leg_kind kind,
 		const struct test *base = worst_in(&r[SIDE_BASE], leg_of(now->run, kind), kind);
 
 		known |= base != NULL;
-		if (outcome_of(now->test->status) == OUTCOME_FAILED && !before &&
-		    !(base && outcome_of(base->status) == OUTCOME_FAILED)) {
+		if (now->test->result->outcome == OUTCOME_FAILED && !before &&
+		    !(base && base->result->outcome == OUTCOME_FAILED)) {
 			broken = now;
 			before = base;
 		}
@@ -158,10 +161,10 @@ static enum verdict judge(const struct test *base, const struct test *target)
 
 	if (!target)
 		return is_suite(base) ? VERDICT_IMPROVEMENT : VERDICT_MISSING;
-	after = outcome_of(target->status);
+	after = target->result->outcome;
 	if (!base)
 		return is_suite(target) ? VERDICT_REGRESSION : VERDICT_NEW;
-	before = outcome_of(base->status);
+	before = base->result->outcome;
 	if (before == after)
 		return VERDICT_UNCHANGED;
 	if (after == OUTCOME_SKIPPED)
@@ -178,7 +181,7 @@ static const struct test_history *flaky_where_failing(const struct test_history 
 	const struct test_history *leg = NULL;
 
 	for (const struct test_in_run *t = target->start; past && t != target->end; t++) {
-		if (outcome_of(t->test->status) != OUTCOME_FAILED)
+		if (t->test->result->outcome != OUTCOME_FAILED)
 			continue;
 		leg = test_history_in(past, t->run);
 		if (!leg || !test_is_flaky(leg))
@@ -234,7 +237,7 @@ static struct error *add_test(struct comparison *c, const struct matches *m,
 		if (!t[s])
 			continue;
 		f->name = t[s]->name;
-		f->status[s] = t[s]->status;
+		f->status[s] = t[s]->result->status;
 	}
 	if (verdict == VERDICT_FLAKY)
 		f->note = "passed only when run again";

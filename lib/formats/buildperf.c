@@ -53,7 +53,7 @@ static struct error *read_measurement(struct buildperf *b, const struct json *te
 static struct error *read_test(struct buildperf *b, const struct json *entry)
 {
 	struct str status = outcome_name(json_text(entry, "status"));
-	struct test *test;
+	struct listed_test *test;
 
 	if (!status.len)
 		return result_error(b->file, entry, "the test '%s' has no status", entry->key.ptr);

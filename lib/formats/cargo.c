@@ -140,7 +140,7 @@ static struct error *read_cargo(struct result_file *file)
 	/* Among benchmarks the tests are all ignored, and only a failure says anything. */
 	if (!file->benchmarks.runs.len)
 		return result_put_tests(file);
-	vec_for_each(test, &file->tests.all.kept) {
+	vec_for_each(test, &file->tests.entries) {
 		if (outcome_of(test->status) != OUTCOME_FAILED)
 			continue;
 		bench_add_run(&file->benchmarks, test->name);

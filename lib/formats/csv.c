@@ -177,7 +177,7 @@ static struct error *add_test(struct csv_table *t, const struct csv_row *header,
 			      const struct csv_row *row)
 {
 	struct str status = outcome_name(cell(row, t->status));
-	struct test *test;
+	struct listed_test *test;
 
 	if (!status.len)
 		return error_new("the test '%s' has no status", buf_cstr(&t->text));
@@ -264,7 +264,7 @@ static struct error *read_csv(struct result_file *file)
 	buf_release(&t.title);
 	buf_release(&t.last_batch);
 	TRY(err);
-	if (file->tests.all.kept.len)
+	if (file->tests.entries.len)
 		return result_put_tests(file);
 	if (file->benchmarks.metrics.len || file->benchmarks.err)
 		return NULL;

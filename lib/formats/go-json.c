@@ -24,7 +24,7 @@ static struct error *begin_test(struct test_list *l, struct go_test *t, struct s
 {
 	/* One that never ends has panicked, or timed out. */
 	TRY(test_list_add(l, name, STR("ERROR")));
-	t->index = l->all.kept.len;
+	t->index = l->entries.len;
 	buf_clear(&t->log);
 	TRY(test_list_place(l, test_list_last(l), package));
 	return package.len ? test_list_prefix(l, test_list_last(l), package, '.') : NULL;
@@ -36,7 +36,7 @@ static struct error *on_test(struct result_file *file, struct go_package *p,
 	struct str name = json_text(event, "Test"), action = json_text(event, "Action");
 	struct go_test *t = strmap_value(&p->running, name, sizeof(*t));
 	bool ends = str_is_among(action, "pass fail skip");
-	struct test *test;
+	struct listed_test *test;
 
 	if (!t)
 		return error_nomem();
@@ -46,7 +46,7 @@ static struct error *on_test(struct result_file *file, struct go_package *p,
 		buf_put_str(&t->log, json_text(event, "Output"));
 	if (!ends)
 		return buf_error(&t->log);
-	test = &file->tests.all.kept.items[t->index - 1];
+	test = &file->tests.entries.items[t->index - 1];
 	t->index = 0;
 	test->status = outcome_name(action);
 	test->has_duration = parse_seconds(json_text(event, "Elapsed"), &test->duration);
@@ -136,8 +136,8 @@ static struct error *read_go_json(struct result_file *file)
 	strmap_release(&g.packages);
 	arena_release(&g.line);
 	TRY(err);
-	return file->tests.all.kept.len || !file->benchmarks.runs.len ? result_put_tests(file) :
-									NULL;
+	return file->tests.entries.len || !file->benchmarks.runs.len ? result_put_tests(file) :
+								       NULL;
 }
 
 static bool probe(const struct file_head *head)

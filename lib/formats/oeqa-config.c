@@ -45,7 +45,7 @@ static size_t count_named(const struct test_list *tests, const char *prefix, boo
 {
 	size_t count = 0;
 
-	vec_for_each(test, &tests->all.kept)
+	vec_for_each(test, &tests->entries)
 		count += str_starts(test->name, prefix) &&
 			 (skipped_too || outcome_of(test->status) != OUTCOME_SKIPPED);
 	return count;
@@ -54,9 +54,9 @@ static size_t count_named(const struct test_list *tests, const char *prefix, boo
 /* Older results do not say which selftests were asked for. These are the autobuilder's sets. */
 static const char *guess_selection(const struct test_list *tests, unsigned tag_sets)
 {
-	if (tests->all.kept.len == 1 && count_named(tests, MIRROR, true))
+	if (tests->entries.len == 1 && count_named(tests, MIRROR, true))
 		return "run_tests=" MIRROR;
-	if (count_named(tests, "reproducible", true) == tests->all.kept.len)
+	if (count_named(tests, "reproducible", true) == tests->entries.len)
 		return "run_tests=reproducible";
 	if (all_have_one_of(tag_sets, TAG_MACHINE))
 		return "run_all_tests select_tags=machine";

@@ -40,6 +40,13 @@ static struct str extend(struct str name, struct str prefix)
 	return dot ? str_span(name.ptr, dot) : prefix;
 }
 
+static bool is_described(const struct test_list *l, struct str suite)
+{
+	const struct strmap_entry *known = strmap_find(&l->suites, suite);
+
+	return known && ((const struct test_suite *)known->ptr)->described;
+}
+
 /* The longest described suite that @name is in; failing that, a guess that keeps "2.0" whole. */
 static struct str suite_of(const struct test_list *l, struct str name, struct str family)
 {
@@ -47,12 +54,10 @@ static struct str suite_of(const struct test_list *l, struct str name, struct st
 
 	for (unsigned dots = 0; dots <= SUITE_DOTS_MAX; dots++) {
 		struct str longer = extend(name, prefix);
-		const struct strmap_entry *known;
 
 		if (longer.len == prefix.len)
 			break;
-		known = strmap_find(&l->all.suites, longer);
-		if (known && tests_suite(&l->all, known->index)->described)
+		if (is_described(l, longer))
 			best = longer;
 		if (!dots ||
 		    (guess.len == prefix.len && isdigit((uint8_t)name.ptr[prefix.len - 1]) &&
@@ -61,6 +66,25 @@ static struct str suite_of(const struct test_list *l, struct str name, struct st
 		prefix = longer;
 	}
 	return best.len ? best : guess;
+}
+
+/* As with "gcc" and "gcc.target". */
+static bool suites_nest(const struct test_list *l)
+{
+	vec_for_each(suite, &l->suites.entries) {
+		struct str name = (*suite)->key, family = oeqa_family(name);
+
+		if (family.len && is_described(l, suite_of(l, name, family)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_within(struct str name, const struct test_suite *suite)
+{
+	return suite && suite->described && name.len > suite->name.len &&
+	       name.ptr[suite->name.len] == '.' &&
+	       !memcmp(name.ptr, suite->name.ptr, suite->name.len);
 }
 
 static void mask_words(struct buf *out, struct str name, const char *marker)
@@ -79,7 +103,7 @@ static void mask_words(struct buf *out, struct str name, const char *marker)
 	buf_put_str(out, name);
 }
 
-static struct error *stabilize(struct test_list *l, struct test *test, struct buf *scratch)
+static struct error *stabilize(struct test_list *l, struct listed_test *test, struct buf *scratch)
 {
 	struct str rest = test->name;
 
@@ -107,12 +131,18 @@ struct error *oeqa_settle_names(struct test_list *l)
 {
 	struct buf scratch = { 0 };
 	struct error *err = NULL;
+	bool nested = suites_nest(l);
 
-	for (size_t i = 0; !err && i < l->all.kept.len; i++) {
-		struct test *test = &l->all.kept.items[i];
+	for (size_t i = 0; !err && i < l->entries.len; i++) {
+		struct listed_test *test = &l->entries.items[i];
 		struct str family = oeqa_family(test->name);
 
-		if (family.len && !test->suite)
+		/* Tests come suite by suite, and a search for each takes an eighth of the reading.
+		 */
+		if (family.len && !test->suite && i && !nested &&
+		    is_within(test->name, test[-1].suite))
+			test->suite = test[-1].suite;
+		else if (family.len && !test->suite)
 			err = test_list_place(l, test, suite_of(l, test->name, family));
 		if (!err)
 			err = stabilize(l, test, &scratch);

@@ -28,7 +28,7 @@ struct oeqa {
 	struct json_builder tree; /* takes the events while its depth is not 0 */
 
 	/* Of the test. */
-	struct test *test;
+	struct listed_test *test;
 	enum open_field field;
 	unsigned tags;
 };
@@ -182,7 +182,7 @@ static struct error *end_run(struct oeqa *o)
 	TRY(oeqa_settle_names(o->tests));
 	TRY(test_list_number_repeats(o->tests));
 	if (str_is(record_str(&run, F_NAME), "runtime"))
-		vec_for_each(test, &o->tests->all.kept)
+		vec_for_each(test, &o->tests->entries)
 			has_ltp |= is_ltp(test->name);
 	if (!has_ltp)
 		return emit_part(o, &run, NULL);
@@ -197,7 +197,7 @@ static struct error *on_run(struct oeqa *o, const struct json_event *event)
 {
 	if (event->type == JSON_END)
 		return end_run(o);
-	test_list_release(o->tests);
+	test_list_clear(o->tests);
 	o->config = NULL;
 	o->tag_sets = 0;
 	o->has_result = false;

@@ -76,7 +76,7 @@ static struct error *add_case(struct ptest *p, struct str status, struct str tex
 {
 	bool failed = outcome_of(status) == OUTCOME_FAILED, added;
 	struct strmap_entry *entry;
-	struct test *test;
+	struct listed_test *test;
 
 	buf_clear(&p->name);
 	buf_printf(&p->name, "%s.", p->suite ? p->suite->name.ptr : PTEST_FAMILY ".No-section");
@@ -85,10 +85,10 @@ static struct error *add_case(struct ptest *p, struct str status, struct str tex
 	if (!entry || p->name.failed)
 		return error_nomem();
 	if (added) {
-		entry->number = p->file->tests.all.kept.len;
+		entry->number = p->file->tests.entries.len;
 		TRY(test_list_add(&p->file->tests, entry->key, status));
 	}
-	test = &p->file->tests.all.kept.items[entry->number];
+	test = &p->file->tests.entries.items[entry->number];
 	test->suite = p->suite;
 	if (!failed && outcome_of(test->status) == OUTCOME_FAILED)
 		diag_say(p->file->diag,

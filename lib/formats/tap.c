@@ -149,7 +149,7 @@ static struct str status_of(bool ok, struct str directive)
 static struct error *put_under(struct tap *t, size_t first, size_t end, struct str parent)
 {
 	for (size_t i = first; i < end; i++)
-		TRY(test_list_prefix(t->tests, &t->tests->all.kept.items[i], parent, '/'));
+		TRY(test_list_prefix(t->tests, &t->tests->entries.items[i], parent, '/'));
 	return NULL;
 }
 
@@ -165,7 +165,7 @@ static struct error *enter_level(struct tap *t, size_t indent, struct tap_level 
 {
 	size_t height = 0;
 
-	*below = (struct tap_level){ .first = t->tests->all.kept.len };
+	*below = (struct tap_level){ .first = t->tests->entries.len };
 	for (; t->levels[t->depth].indent > indent; t->depth--) {
 		*below = t->levels[t->depth];
 		height = MAX(height, below->height + 1);
@@ -183,7 +183,7 @@ static struct error *close_log(struct tap *t)
 	struct str log = buf_str(&t->log);
 
 	buf_clear(&t->log);
-	if (!log.len || !t->tests->all.kept.len || t->file->skip_logs)
+	if (!log.len || !t->tests->entries.len || t->file->skip_logs)
 		return buf_error(&t->log);
 	return test_list_keep(t->tests, &test_list_last(t->tests)->log, log);
 }
@@ -215,7 +215,7 @@ static struct error *add_test(struct tap *t, struct str status, const struct tap
 	TRY(buf_error(&t->name) ?: test_list_add(t->tests, name, status));
 	test_list_last(t->tests)->has_duration = timed;
 	test_list_last(t->tests)->duration = duration;
-	return put_under(t, below->first, t->tests->all.kept.len - 1,
+	return put_under(t, below->first, t->tests->entries.len - 1,
 			 test_list_last(t->tests)->name);
 }
 
@@ -276,14 +276,14 @@ static struct error *end_script(struct tap *t)
 		TRY(close_log(t));
 	buf_clear(&t->log);
 	if (t->script.len)
-		TRY(put_under(t, t->levels[0].first, t->tests->all.kept.len, t->script));
+		TRY(put_under(t, t->levels[0].first, t->tests->entries.len, t->script));
 
 	/* prove has checked the plan, and knows of crashes that the TAP does not show. */
 	if (t->verdict.len)
 		TRY(test_list_add(t->tests, t->script, t->verdict));
 	else if (t->started || t->script.len)
 		TRY(check_plan(t));
-	t->levels[0] = (struct tap_level){ .first = t->tests->all.kept.len };
+	t->levels[0] = (struct tap_level){ .first = t->tests->entries.len };
 	t->script = t->verdict = STR("");
 	t->depth = 0;
 	t->started = t->ktap = t->kselftest = false;
@@ -348,7 +348,7 @@ static bool read_verdict(struct tap *t, struct str text)
 
 static void add_to_log(struct tap *t, struct str line)
 {
-	struct test *last = t->tests->all.kept.len ? test_list_last(t->tests) : NULL;
+	struct listed_test *last = t->tests->entries.len ? test_list_last(t->tests) : NULL;
 	struct str text = str_trim(line);
 
 	if (last && t->in_yaml && eat_word(&text, "duration_ms:") &&

@@ -18,12 +18,12 @@ struct error *test_list_keep(struct test_list *l, struct str *field, struct str 
 
 struct error *test_list_add(struct test_list *l, struct str name, struct str status)
 {
-	struct test test = { .status = status, .log = STR("") };
+	struct listed_test test = { .status = status, .log = STR("") };
 
 	TRY(quota_take(&l->quota, sizeof(test)));
 	TRY(test_list_keep(l, &test.name, name));
 	test.reported = test.name;
-	return vec_push(&l->all.kept, test) ? NULL : error_nomem();
+	return vec_push(&l->entries, test) ? NULL : error_nomem();
 }
 
 struct error *check_group_name(struct str name)
@@ -34,7 +34,7 @@ struct error *check_group_name(struct str name)
 			 GROUP_NAME_MAX);
 }
 
-struct error *test_list_prefix(struct test_list *l, struct test *test, struct str parent,
+struct error *test_list_prefix(struct test_list *l, struct listed_test *test, struct str parent,
 			       char separator)
 {
 	TRY(check_group_name(parent));
@@ -47,18 +47,18 @@ struct error *test_list_prefix(struct test_list *l, struct test *test, struct st
 
 struct error *test_list_suite(struct test_list *l, struct str name, struct test_suite **suite)
 {
-	size_t before = strmap_len(&l->all.suites);
+	size_t before = strmap_len(&l->suites);
 
 	TRY(check_group_name(name));
-	*suite = tests_suite_called(&l->all, name);
+	*suite = suite_called(&l->suites, name);
 	if (!*suite)
 		return error_nomem();
-	return strmap_len(&l->all.suites) > before ?
+	return strmap_len(&l->suites) > before ?
 		       quota_take(&l->quota, 2 * sizeof(**suite) + name.len) :
 		       NULL;
 }
 
-struct error *test_list_place(struct test_list *l, struct test *test, struct str name)
+struct error *test_list_place(struct test_list *l, struct listed_test *test, struct str name)
 {
 	struct test_suite *suite = NULL;
 
@@ -70,13 +70,13 @@ struct error *test_list_place(struct test_list *l, struct test *test, struct str
 
 static bool is_ascending(const struct test_list *l)
 {
-	for (size_t i = 1; i < l->all.kept.len; i++)
-		if (str_compare(l->all.kept.items[i - 1].name, l->all.kept.items[i].name) >= 0)
+	for (size_t i = 1; i < l->entries.len; i++)
+		if (str_compare(l->entries.items[i - 1].name, l->entries.items[i].name) >= 0)
 			return false;
 	return true;
 }
 
-static struct error *make_unique(struct test_list *l, struct test *test, struct strmap *seen,
+static struct error *make_unique(struct test_list *l, struct listed_test *test, struct strmap *seen,
 				 struct buf *name)
 {
 	struct strmap_entry *first = strmap_intern(seen, test->name, NULL);
@@ -109,8 +109,8 @@ struct error *test_list_number_repeats(struct test_list *l)
 	/* The largest files are sorted, and need no table. */
 	if (is_ascending(l))
 		return NULL;
-	for (size_t i = 0; !err && i < l->all.kept.len; i++)
-		err = make_unique(l, &l->all.kept.items[i], &seen, &name);
+	for (size_t i = 0; !err && i < l->entries.len; i++)
+		err = make_unique(l, &l->entries.items[i], &seen, &name);
 	strmap_release(&seen);
 	buf_release(&name);
 	return err;
@@ -120,7 +120,7 @@ uint64_t test_list_hash(const struct test_list *l)
 {
 	uint64_t hash = 0;
 
-	vec_for_each(test, &l->all.kept)
+	vec_for_each(test, &l->entries)
 		hash = hash_u64(hash + hash_bytes(test->name.ptr, test->name.len) + test->duration +
 				outcome_of(test->status));
 	return hash;
@@ -147,7 +147,7 @@ static struct error *emit_suite(struct sink sink, const struct test_suite *suite
 	return emit(sink, &rec, suite->name, suite->log);
 }
 
-static struct error *emit_test(struct sink sink, const struct test *test)
+static struct error *emit_test(struct sink sink, const struct listed_test *test)
 {
 	struct record rec;
 
@@ -167,21 +167,28 @@ static struct error *emit_test(struct sink sink, const struct test *test)
 struct error *test_list_emit(const struct test_list *l, struct sink sink,
 			     bool (*wanted)(struct str name))
 {
-	for (size_t i = 0; i < strmap_len(&l->all.suites); i++) {
-		const struct test_suite *suite = tests_suite(&l->all, i);
+	for (size_t i = 0; i < strmap_len(&l->suites); i++) {
+		const struct test_suite *suite = strmap_at(&l->suites, i)->ptr;
 
 		if (suite->described && (!wanted || wanted(suite->name)))
 			TRY(emit_suite(sink, suite));
 	}
-	vec_for_each(test, &l->all.kept)
+	vec_for_each(test, &l->entries)
 		if (!wanted || wanted(test->name))
 			TRY(emit_test(sink, test));
 	return NULL;
 }
 
+void test_list_clear(struct test_list *l)
+{
+	l->entries.len = l->quota.used = 0;
+	strmap_clear(&l->suites);
+	arena_clear(&l->arena);
+}
+
 void test_list_release(struct test_list *l)
 {
-	tests_release(&l->all);
+	vec_release(&l->entries);
+	strmap_release(&l->suites);
 	arena_release(&l->arena);
-	l->quota.used = 0;
 }

@@ -35,7 +35,7 @@ static struct str status_of(struct str outcome)
 static struct error *begin_result(struct trx *x, const struct xml_element *e)
 {
 	struct strmap_entry *id = strmap_intern(&x->classes, xml_attribute(e, "testId"), NULL);
-	struct test *test;
+	struct listed_test *test;
 
 	if (!id || !vec_push(&x->ids, id))
 		return error_nomem();
@@ -76,7 +76,7 @@ static struct error *begin_element(void *ctx, struct xml_element *e)
 static struct error *add_classes(const struct trx *x, struct test_list *l)
 {
 	for (size_t i = 0; i < x->ids.len; i++) {
-		struct test *test = &l->all.kept.items[i];
+		struct listed_test *test = &l->entries.items[i];
 		const char *class = x->ids.items[i] ? x->ids.items[i]->ptr : NULL;
 
 		TRY(test_list_place(l, test, str_from(class)));

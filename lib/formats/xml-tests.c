@@ -27,7 +27,7 @@ struct error *xml_begin_suite(struct xml_tests *t, const struct xml_element *e, 
 struct error *xml_begin_case(struct xml_tests *t, const struct xml_element *e, struct str group,
 			     struct str name, struct str seconds)
 {
-	struct test *test;
+	struct listed_test *test;
 
 	if (t->case_depth)
 		return error_new("one %.*s is inside another", STR_ARG(e->name));
@@ -54,7 +54,7 @@ struct error *xml_fail_suite(struct xml_tests *t, const struct xml_element *e)
 
 void xml_worsen(struct xml_tests *t, struct str status)
 {
-	struct test *test = test_list_last(&t->file->tests);
+	struct listed_test *test = test_list_last(&t->file->tests);
 
 	if (!outcome_is_known(status))
 		return;

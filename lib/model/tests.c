@@ -6,18 +6,18 @@ static struct error *keep(struct arena *arena, struct str *field, struct str tex
 	return field->ptr ? NULL : error_nomem();
 }
 
-struct test_suite *tests_suite_called(struct tests *t, struct str name)
+struct test_suite *suite_called(struct strmap *suites, struct str name)
 {
 	struct strmap_entry *entry;
 	struct test_suite *suite;
 
 	/* There may be millions of tests, and they come suite by suite. */
-	if (strmap_len(&t->suites) && str_eq(vec_last(&t->suites.entries)->key, name))
-		return vec_last(&t->suites.entries)->ptr;
-	entry = strmap_intern(&t->suites, name, NULL);
+	if (strmap_len(suites) && str_eq(vec_last(&suites->entries)->key, name))
+		return vec_last(&suites->entries)->ptr;
+	entry = strmap_intern(suites, name, NULL);
 	if (!entry || entry->ptr)
 		return entry ? entry->ptr : NULL;
-	entry->ptr = suite = arena_alloc(&t->suites.arena, sizeof(*suite));
+	entry->ptr = suite = arena_alloc(&suites->arena, sizeof(*suite));
 	if (suite)
 		*suite = (struct test_suite){ .name = entry->key, .log = STR("") };
 	return suite;
@@ -25,7 +25,7 @@ struct test_suite *tests_suite_called(struct tests *t, struct str name)
 
 static struct error *add_suite(struct tests *t, struct arena *arena, const struct record *rec)
 {
-	struct test_suite *suite = tests_suite_called(t, record_str(rec, F_NAME));
+	struct test_suite *suite = suite_called(&t->suites, record_str(rec, F_NAME));
 
 	if (!suite)
 		return error_nomem();
@@ -53,51 +53,69 @@ static bool is_wanted(const struct test_filter *filter, const struct record *rec
 	       (record_has(rec, F_ORIGINAL) && str_is(record_str(rec, F_ORIGINAL), filter->only));
 }
 
-static struct error *keep_test(struct tests *t, struct arena *arena, const struct record *rec,
-			       const struct test_suite *suite)
+static bool are_alike(const struct test_result *a, const struct test_result *b)
 {
-	struct str status = record_str(rec, F_OUTCOME);
-	struct test test = { .status = outcome_name(status),
-			     .suite = suite,
-			     .duration = record_u64(rec, F_DURATION),
-			     .retries = (uint32_t)MIN(record_u64(rec, F_RETRIES), UINT32_MAX),
-			     .has_duration = record_has(rec, F_DURATION) };
+	return a->suite == b->suite && a->duration == b->duration && a->retries == b->retries &&
+	       str_eq(a->status, b->status) && str_eq(a->log, b->log) &&
+	       str_eq(a->original, b->original);
+}
 
-	if (!outcome_is_known(status))
-		TRY(keep(arena, &test.status, status));
+/* Makes @result, whose strings are borrowed, the latest of its outcome. */
+static struct error *keep_result(struct tests *t, struct arena *arena, struct test_result result)
+{
+	const struct test_result **latest = &t->latest[result.outcome];
+
+	if (*latest && are_alike(*latest, &result))
+		return NULL;
+	TRY(keep(arena, &result.status, outcome_name(result.status)));
+	TRY(keep(arena, &result.log, result.log));
+	TRY(keep(arena, &result.original, result.original));
+	*latest = arena_copy(arena, &result, sizeof(result));
+	return *latest ? NULL : error_nomem();
+}
+
+static struct error *add_test(struct tests *t, struct arena *arena,
+			      const struct test_filter *filter, const struct record *rec)
+{
+	struct test_result result = {
+		.status = record_str(rec, F_OUTCOME),
+		.log = record_str(rec, F_LOG),
+		.original = record_str(rec, F_ORIGINAL),
+		.duration = filter->durations ? record_u64(rec, F_DURATION) : 0,
+		.retries = (uint32_t)MIN(record_u64(rec, F_RETRIES), UINT32_MAX),
+		.outcome = outcome_of(record_str(rec, F_OUTCOME)),
+	};
+	struct test test;
+
+	count(&t->tally, result.outcome);
+	if (record_has(rec, F_SUITE)) {
+		struct test_suite *suite = suite_called(&t->suites, record_str(rec, F_SUITE));
+
+		if (!suite)
+			return error_nomem();
+		count(&suite->tally, result.outcome);
+		result.suite = suite;
+	}
+	if (!is_wanted(filter, rec, result.outcome))
+		return NULL;
+	TRY(keep_result(t, arena, result));
+	test.result = t->latest[result.outcome];
 	TRY(keep(arena, &test.name, record_str(rec, F_NAME)));
-	test.reported = test.name;
-	if (record_has(rec, F_ORIGINAL))
-		TRY(keep(arena, &test.reported, record_str(rec, F_ORIGINAL)));
-	TRY(keep(arena, &test.log, record_str(rec, F_LOG)));
 	return vec_push(&t->kept, test) ? NULL : error_nomem();
 }
 
 struct error *tests_add(struct tests *t, struct arena *arena, const struct test_filter *filter,
 			const struct record *rec)
 {
-	struct test_suite *suite = NULL;
-	enum outcome outcome;
-
-	if (rec->type == REC_SUITE)
-		return add_suite(t, arena, rec);
-	outcome = outcome_of(record_str(rec, F_OUTCOME));
-	count(&t->tally, outcome);
-	if (record_has(rec, F_SUITE)) {
-		suite = tests_suite_called(t, record_str(rec, F_SUITE));
-		if (!suite)
-			return error_nomem();
-		count(&suite->tally, outcome);
-	}
-	return is_wanted(filter, rec, outcome) ? keep_test(t, arena, rec, suite) : NULL;
+	return rec->type == REC_SUITE ? add_suite(t, arena, rec) : add_test(t, arena, filter, rec);
 }
 
 /* Its name without the number that made it unique. */
 static struct str stem_of(const struct test *t)
 {
-	const char *hash = t->reported.ptr != t->name.ptr ? strrchr(t->name.ptr, '#') : NULL;
+	const char *hash = t->result->original.len ? strrchr(t->name.ptr, '#') : NULL;
 
-	return hash && !str_ends(t->reported, hash) ? str_span(t->name.ptr, hash) : t->name;
+	return hash && !str_ends(t->result->original, hash) ? str_span(t->name.ptr, hash) : t->name;
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -114,7 +132,7 @@ static int compare_outcomes(const void *left, const void *right)
 	const struct test *a = left, *b = right;
 
 	return str_compare(stem_of(a), stem_of(b)) ?:
-		       COMPARE(outcome_of(b->status), outcome_of(a->status));
+						     COMPARE(b->result->outcome, a->result->outcome);
 }
 
 struct error *tests_number_worst_first(struct tests *t)
@@ -125,19 +143,17 @@ struct error *tests_number_worst_first(struct tests *t)
 
 	vec_for_each(test, &t->kept)
 		has_repeats |= stem_of(test).len < test->name.len;
-	if (!has_repeats)
+	if (!has_repeats || t->renumbered)
 		return NULL;
+	t->renumbered = true;
 	by_outcome = malloc(size);
 	if (!by_outcome)
 		return error_nomem();
 	qsort(memcpy(by_outcome, t->kept.items, size), t->kept.len, sizeof(struct test),
 	      compare_outcomes);
 	vec_sort(&t->kept, compare_numbers);
-	for (size_t i = 0; i < t->kept.len; i++) {
-		by_outcome[i].name = t->kept.items[i].name;
-		by_outcome[i].reported = t->kept.items[i].reported;
-		t->kept.items[i] = by_outcome[i];
-	}
+	for (size_t i = 0; i < t->kept.len; i++)
+		t->kept.items[i].result = by_outcome[i].result;
 	free(by_outcome);
 	return NULL;
 }

@@ -31,19 +31,31 @@ struct test_suite {
 	bool described; /* it has a record of its own, and is not only named by tests */
 };
 
-struct test {
-	struct str name;     /* what it pairs on */
-	struct str reported; /* what its harness called it */
+/* There may be millions of tests, and those that fared alike share one of these. */
+struct test_result {
 	struct str status, log;
+	struct str original;		/* the test's name in its harness, if that is another */
 	const struct test_suite *suite; /* or NULL */
 	uint64_t duration;
 	uint32_t retries; /* attempts that failed, besides the one that has the status */
-	bool has_duration;
+	enum outcome outcome;
 };
 
-/* Which tests to keep. All zeroes keeps those that failed. */
+struct test {
+	struct str name; /* what it pairs on */
+	const struct test_result *result;
+};
+
+/* What its harness called it. */
+static inline struct str test_reported(const struct test *t)
+{
+	return t->result->original.len ? t->result->original : t->name;
+}
+
+/* What to keep. All zeroes keeps the tests that failed. */
 struct test_filter {
 	bool keep_all;
+	bool durations;	  /* without this they are 0 */
 	const char *only; /* just the tests of this name; or NULL */
 };
 
@@ -52,14 +64,18 @@ struct tests {
 	VEC(struct test) kept;
 	struct test_tally tally; /* of all, kept or not */
 	struct strmap suites;
+
+	/* Private. */
+	const struct test_result *latest[OUTCOMES];
+	bool renumbered;
 };
 
 /* Takes a `test` or a `suite` record. Its strings are copied to @arena. */
 struct error *tests_add(struct tests *t, struct arena *arena, const struct test_filter *filter,
 			const struct record *rec);
 
-/* Finds or adds a suite. NULL when memory runs out. */
-struct test_suite *tests_suite_called(struct tests *t, struct str name);
+/* Finds or adds one among @suites. NULL when memory runs out. */
+struct test_suite *suite_called(struct strmap *suites, struct str name);
 
 static inline const struct test_suite *tests_suite(const struct tests *t, size_t index)
 {

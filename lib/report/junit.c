@@ -134,13 +134,13 @@ static void add_tests(struct group *g, const struct run *run, struct str classna
 {
 	vec_for_each(test, &run->tests.kept) {
 		struct junit_case c = { .classname = classname,
-					.name = test->reported,
-					.message = test->log,
-					.verdict = verdict_of(test->status),
-					.duration = test->duration };
+					.name = test_reported(test),
+					.message = test->result->log,
+					.verdict = verdict_of(test->result->status),
+					.duration = test->result->duration };
 		const char *dot = memrchr(c.name.ptr, '.', strcspn(c.name.ptr, "[( "));
 
-		if (is_ptest(test->suite))
+		if (is_ptest(test->result->suite))
 			continue;
 
 		/* Undo the joining of class and name by which JUnit was read. */
@@ -166,9 +166,11 @@ static enum verdict judge(struct junit *j, const struct run *run, const struct t
 	for (size_t i = 0; suite->tally.failed && i < run->tests.kept.len; i++) {
 		const struct test *test = &run->tests.kept.items[i];
 
-		if (test->suite == suite && verdict_of(test->status) >= VERDICT_FAILURE) {
-			worst = MAX(worst, verdict_of(test->status));
-			buf_printf(&j->message, "%s: %s\n", test->status.ptr, test->reported.ptr);
+		if (test->result->suite == suite &&
+		    verdict_of(test->result->status) >= VERDICT_FAILURE) {
+			worst = MAX(worst, verdict_of(test->result->status));
+			buf_printf(&j->message, "%s: %s\n", test->result->status.ptr,
+				   test_reported(test).ptr);
 		}
 	}
 	if (suite->status)

@@ -217,7 +217,7 @@ static void render_failures(struct sheet *s, const runvec *runs)
 				put_test(s, run, suite_mishap(suite), suite->name);
 		}
 		vec_for_each(test, &run->tests.kept)
-			put_test(s, run, test->status, test->reported);
+			put_test(s, run, test->result->status, test_reported(test));
 	}
 	if (!any)
 		sheet_line(s, "There were no test failures.");
@@ -265,14 +265,14 @@ void render_one_test(struct sheet *s, const struct measured *m)
 	sheet_table(s, "test", columns);
 	vec_for_each(run, &m->tested) {
 		vec_for_each(test, &(*run)->tests.kept) {
-			sheet_text(s, test->status);
+			sheet_text(s, test->result->status);
 			text_or_none(s, (*run)->id);
-			text_or_none(s, test->log);
+			text_or_none(s, test->result->log);
 		}
 	}
 	vec_for_each(run, &m->tested) {
 		vec_for_each(test, &(*run)->tests.kept) {
-			struct str log = test->log, line;
+			struct str log = test->result->log, line;
 
 			if (log.len)
 				sheet_heading(s, "Log in %s", (*run)->id.ptr);

@@ -95,7 +95,7 @@ static struct error *check_and_pass_on(void *ctx, struct record *rec)
 static struct error *count_and_pass_on(void *ctx, struct record *rec)
 {
 	struct draining *s = ctx;
-	size_t size = rec->type == REC_RUN ? sizeof(struct run) : sizeof(struct test);
+	size_t size = rec->type == REC_RUN ? sizeof(struct run) : sizeof(struct listed_test);
 
 	TRY(quota_take(&s->quota,
 		       2 * size + record_str(rec, F_NAME).len + record_str(rec, F_LOG).len));

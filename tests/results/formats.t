@@ -330,4 +330,23 @@ test_cat_writes_every_encoding() {
 	expect_refusal 'opens no network connection' presult cat https://example.invalid/testresults.json
 }
 
+test_tests_that_fared_alike_keep_what_is_their_own() {
+	records >tests <<-'EOF'
+		test  name=a  status=FAILED  duration=1000000000  log=one
+		test  name=b  status=FAILED  duration=2000000000  log=one
+		test  name=c  status=FAILED  duration=2000000000  log=two
+		test  name=d  status=ERROR  duration=2000000000  log=two
+		test  name=e  status=ERROR  duration=2000000000  log=two  original=f
+	EOF
+	expect_eq "$(presult junit tests | sed -nE 's/.* name="(.)" time="(.).*<(\w+) message="(\w+)".*/\1 \2 \3 \4/p' | xargs)" \
+		'a 1 failure one b 2 failure one c 2 failure two d 2 error two f 2 error two'
+}
+
+test_a_suite_within_another_gets_its_own_tests() {
+	echo '{"r": {"configuration": {"TEST_TYPE": "runtime"}, "result": {
+		"ptestresult.gcc.a": {"status": "PASSED"}, "ptestresult.gcc.target.b": {"status": "PASSED"},
+		"ptestresult.sections": {"gcc": {}, "gcc.target": {}}}}}' >testresults.json
+	expect_eq "$(presult cat testresults.json | field test suite | xargs)" 'ptestresult.gcc ptestresult.gcc.target'
+}
+
 run_tests

@@ -38,6 +38,20 @@ struct error *dir_make(const char *path, mode_t mode)
 	return error_os(errnum, "%s: cannot create the directory", path);
 }
 
+struct error *dir_scratch(char **path)
+{
+	const char *given = getenv("TMPDIR"), *parent = given && *given ? given : "/tmp";
+	char *pattern = str_printf("%s/perfpipe-XXXXXX", parent);
+	struct error *err = NULL;
+
+	*path = pattern && mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+	if (!*path)
+		err = error_remedy(error_os(errno, "%s: cannot create a directory", parent),
+				   "set TMPDIR");
+	free(pattern);
+	return err;
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -19,6 +19,9 @@ struct error *dir_confine(const char *dir, const char *path);
 struct error *dir_make(const char *path, mode_t mode);
 struct error *dir_make_parents(const char *path, mode_t mode);
 
+/* Makes a private one in $TMPDIR or /tmp. Its *@path is absolute, and to free(). */
+struct error *dir_scratch(char **path);
+
 /* Appends the names in @path, but for "." and "..", in byte order. They live in @arena. */
 struct error *dir_list(const char *path, struct arena *arena, strvec *names);
 

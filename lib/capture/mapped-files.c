@@ -4,15 +4,20 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/dir.h"
 #include "base/strmap.h"
 #include "capture/event-fds.h"
 #include "capture/walltime.h"
+#include "elf/fixed-id.h"
 #include "elf/identity.h"
 #include "task/machine.h"
 
 #define DELETED " (deleted)"
 
 enum { HELD_MAX = 1024 };
+
+/* No file has this time, so none that gets the inode of one that is gone can pass for it. */
+enum { MTIME_OF_GONE = 1 };
 
 /* The ways to a mapped file. The first needs privilege, and the last outlasts the process. */
 enum route { BY_ADDRESS, BY_ROOT, BY_EXE, BY_PATH, ROUTES };
@@ -35,12 +40,14 @@ struct map_facts {
 
 struct mapped_files {
 	struct cache_queue *cache_queue;
+	char *cache; /* its path, or NULL */
 	struct machine *machine;
 	struct strmap files;
 	struct buf route;
 	size_t held, held_max; /* descriptors of files that are not yet sampled */
 	struct known_file vdso, compat_vdso, missing;
 	bool keep_all, kernel_sampled;
+	bool reached; /* the last search came to the file, if only to find that it is not ELF */
 };
 
 struct mapped_files *mapped_files_new(struct cache_queue *cache_queue)
@@ -52,6 +59,7 @@ struct mapped_files *mapped_files_new(struct cache_queue *cache_queue)
 		return NULL;
 	}
 	m->cache_queue = cache_queue;
+	error_free(dir_of_user(USER_CACHE, &m->cache));
 	m->held_max = MIN(descriptor_limit() / 4, HELD_MAX);
 	m->missing.kept = true;
 	return m;
@@ -72,6 +80,7 @@ void mapped_files_free(struct mapped_files *m)
 	elf_file_free(m->vdso.in_memory);
 	elf_file_free(m->compat_vdso.in_memory);
 	buf_release(&m->route);
+	free(m->cache);
 	free(m);
 }
 
@@ -109,6 +118,8 @@ static void examine(struct mapped_files *m, struct known_file *file, const char 
 	error_free(elf_file_from_fd(fd, route, &elf));
 	if (elf) {
 		image_identify(identity, elf, dev);
+		if (fixed_id_was_rebuilt(m->cache, elf))
+			identity->mtime = stat_mtime(&elf->st);
 		identity->buildid = arena_str(&m->files.arena, identity->buildid);
 		identity->dev = arena_str(&m->files.arena, identity->dev);
 		file->is_elf = identity->buildid.ptr && identity->dev.ptr;
@@ -140,6 +151,7 @@ static struct known_file *try_route(struct mapped_files *m, const struct map_fac
 		return NULL;
 	if (!facts->buildid.len && !is_mapped_inode(&st, facts))
 		return NULL;
+	m->reached = true;
 	key[0] = st.st_dev;
 	key[1] = st.st_ino;
 	key[2] = (uint64_t)st.st_size;
@@ -161,6 +173,7 @@ static struct known_file *find_file(struct mapped_files *m, const struct map_fac
 {
 	struct known_file *file = NULL;
 
+	m->reached = false;
 	if (!str_starts(facts->path, "/") || (!facts->buildid.len && !facts->ino))
 		return NULL;
 	for (enum route route = 0; !file && route < ROUTES; route++)
@@ -258,6 +271,8 @@ static struct error *apply_map(struct mapped_files *m, struct record *rec)
 		file = str_is(facts.path, "[vdso]") ? find_vdso(m, &facts) : find_file(m, &facts);
 	if (file)
 		write_identity(rec, &file->identity);
+	else if (!facts.buildid.len && facts.ino && !m->reached)
+		record_set_u64(rec, F_MTIME, MTIME_OF_GONE);
 	TRY(machine_apply(m->machine, rec));
 
 	map = space_find(machine_space(m->machine, facts.pid), facts.start);
@@ -265,6 +280,9 @@ static struct error *apply_map(struct mapped_files *m, struct record *rec)
 		return NULL;
 	if (!map->image->priv || map->image->priv == &m->missing)
 		map->image->priv = facts.buildid.len ? find_file(m, &facts) : file;
+	file = map->image->priv;
+	if (file && file->identity.buildid.len && file->identity.mtime)
+		record_set_u64(rec, F_MTIME, file->identity.mtime);
 	if (m->keep_all)
 		keep(m, facts.pid, map);
 	return NULL;

@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "elf/checksum.h"
+#include "elf/fixed-id.h"
 #include "elf/identity.h"
 #include "elf/kallsyms.h"
 #include "elf/locate.h"
@@ -182,24 +183,31 @@ static bool is_usable(struct cache *c)
 	return checksum_verify_file(buf_cstr(&c->entry)) != ENTRY_DAMAGED;
 }
 
+enum entry_worth { ENTRY_WORSE, ENTRY_AS_GOOD, ENTRY_OTHER_CODE };
+
 /* A stripped file and the original share their ID: keep the one that tells more. */
-static bool entry_is_as_good(struct cache *c, const struct elf_file *f)
+static enum entry_worth compare_entry(struct cache *c, const struct elf_file *f)
 {
+	enum entry_worth worth = ENTRY_WORSE;
 	struct elf_file *old = NULL;
-	bool good;
 
 	error_free(elf_file_open(buf_cstr(&c->entry), &old));
-	good = old && str_eq(old->buildid, f->buildid) &&
-	       checksum_verify(old->path, old->bytes) != ENTRY_DAMAGED &&
-	       (old->bytes.len == f->bytes.len || elf_file_detail(old) > elf_file_detail(f));
+	if (old && str_eq(old->buildid, f->buildid) &&
+	    checksum_verify(old->path, old->bytes) != ENTRY_DAMAGED) {
+		if (fixed_id_code_differs(old, f))
+			worth = ENTRY_OTHER_CODE;
+		else if (old->bytes.len == f->bytes.len || elf_file_detail(old) > elf_file_detail(f))
+			worth = ENTRY_AS_GOOD;
+	}
 	elf_file_free(old);
-	return good;
+	return worth;
 }
 
 static struct error *add(struct cache *c, const struct image *image, const struct elf_file *f,
 			 const char *name, int fd)
 {
 	struct atomic_file file;
+	enum entry_worth worth;
 
 	if (!c->limit)
 		return NULL;
@@ -208,7 +216,10 @@ static struct error *add(struct cache *c, const struct image *image, const struc
 				 f->path);
 	buf_puts(&c->entry, name);
 	TRY(buf_error(&c->entry));
-	if (entry_is_as_good(c, f)) {
+	worth = compare_entry(c, f);
+	if (worth == ENTRY_OTHER_CODE)
+		return error_new("%s: " FIXED_ID_MESSAGE, f->path);
+	if (worth == ENTRY_AS_GOOD) {
 		touch_entry(c);
 		return NULL;
 	}
@@ -252,7 +263,7 @@ struct keeper cache_keeper(struct cache *c)
 	return (struct keeper){ keep_elf, keep_text, c };
 }
 
-static bool has_same_size(struct cache *c, int fd, struct str buildid)
+static bool seems_saved(struct cache *c, int fd, struct str buildid)
 {
 	struct stat ours, theirs;
 
@@ -260,7 +271,7 @@ static bool has_same_size(struct cache *c, int fd, struct str buildid)
 		return false;
 	buf_puts(&c->entry, CACHE_EXECUTABLE);
 	return !stat(buf_cstr(&c->entry), &ours) && !fstat(fd, &theirs) &&
-	       ours.st_size == theirs.st_size;
+	       ours.st_size == theirs.st_size && stat_mtime(&ours) > stat_mtime(&theirs);
 }
 
 static struct error *add_debug_beside(struct cache *c, const struct elf_file *f)
@@ -283,7 +294,7 @@ struct error *cache_add_fd(struct cache *c, int fd, const char *path, struct str
 	struct elf_file *f;
 	struct error *err;
 
-	if (!c->limit || (has_same_size(c, fd, buildid) && is_usable(c) && touch_entry(c)))
+	if (!c->limit || (seems_saved(c, fd, buildid) && is_usable(c) && touch_entry(c)))
 		return NULL;
 	TRY(elf_file_from_fd(fd, path, &f));
 	err = cache_add(c, f, fd);

@@ -10,6 +10,7 @@
 #include "base/cursor.h"
 #include "base/dir.h"
 #include "elf/checksum.h"
+#include "elf/fixed-id.h"
 #include "elf/identity.h"
 #include "elf/keeper.h"
 #include "elf/trim.h"
@@ -164,6 +165,17 @@ static void try_recorded_paths(struct search *s)
 		try_path(s, PROOF_INODE, "%.*s", STR_ARG(path));
 }
 
+/* A capture of the newer build gives its time. Any other stream might be of either. */
+static void doubt_if_rebuilt(struct search *s)
+{
+	if (s->goal != FOR_CODE || !s->found || s->image.mtime == stat_mtime(&s->found->st) ||
+	    !fixed_id_was_rebuilt(s->locator->cache, s->found))
+		return;
+	s->fatal = error_of(ERROR_NEGATIVE, "%s: " FIXED_ID_MESSAGE, s->found->path);
+	if (s->fatal->kind == ERROR_NEGATIVE)
+		s->fatal->errnum = ENOTUNIQ;
+}
+
 static void try_keyed(struct search *s)
 {
 	strvec stems = { 0 };
@@ -240,6 +252,7 @@ static void try_own_vdso(struct search *s)
 static void try_everywhere(struct search *s)
 {
 	try_recorded_paths(s);
+	doubt_if_rebuilt(s);
 	try_keyed(s);
 	try_split(s);
 	try_likely_names(s);

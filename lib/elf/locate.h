@@ -16,7 +16,7 @@
 /*
  * The file with the code of @image, the vDSO included. If there is none, an
  * ERROR_NEGATIVE tells the user why, and what to do. With ENOENT, there is no
- * debug file either.
+ * debug file either; with ENOTUNIQ, none could be trusted.
  */
 struct error *locate_executable(const struct locator *l, const struct image *image,
 				struct elf_file **out);

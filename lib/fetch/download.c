@@ -155,20 +155,16 @@ static struct error *ask(struct downloader *d, enum download_kind kind, const ch
 static struct error *ask_afresh(struct downloader *d, enum download_kind kind, const char *hex,
 				struct elf_file **out)
 {
-	const char *temp = getenv("TMPDIR");
-	char *dir = str_printf("%s/pfetch-XXXXXX", temp && *temp ? temp : "/tmp");
-	struct error *err;
+	char *dir;
+	struct error *err = dir_scratch(&dir);
 
-	if (!dir)
-		return error_nomem();
-	if (mkdtemp(dir)) {
-		err = setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, dir, true) ? error_nomem() :
-									 ask(d, kind, hex, out);
-		error_free(dir_remove(dir));
-	} else {
-		err = error_os(errno, "%s: cannot create the directory", dir);
+	if (err) {
 		d->gave_up = true;
+		return err;
 	}
+	err = setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, dir, true) ? error_nomem() :
+								 ask(d, kind, hex, out);
+	error_free(dir_remove(dir));
 	free(dir);
 	return err;
 }

@@ -6,21 +6,12 @@
 
 static struct error *unbundle(struct repo *repo)
 {
-	const char *tmp = getenv("TMPDIR");
-	char *dir = str_printf("%s/presult-XXXXXX", tmp && *tmp ? tmp : "/tmp");
-	struct error *err;
-
-	if (!dir)
-		return error_nomem();
-	if (!mkdtemp(dir)) {
-		err = error_os(errno, "%s", dir);
-		free(dir);
-		return err;
-	}
-	repo->unbundled = dir;
-	err = git_run(&(struct git){ 0 }, GIT_ARGS("clone", "-q", "--bare", "--", repo->path, dir),
-		      STR(""), NULL);
-	return error_at(err, "%s", repo->path);
+	TRY(dir_scratch(&repo->unbundled));
+	return error_at(
+		git_run(&(struct git){ 0 },
+			GIT_ARGS("clone", "-q", "--bare", "--", repo->path, repo->unbundled),
+			STR(""), NULL),
+		"%s", repo->path);
 }
 
 struct error *repo_open(struct repo *repo, const char *path)

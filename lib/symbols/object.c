@@ -25,6 +25,7 @@ struct error *object_open(const struct locator *locator, const struct image *ima
 	o->locator = locator;
 	o->image = image;
 	o->trouble = err;
+	o->tried.debug = err && err->errnum == ENOTUNIQ;
 	o->namesakes.symtab = &o->symtab;
 	o->symtab.weak_is_alias = str_is(image->path, "[vdso]");
 	if (!err)

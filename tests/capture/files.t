@@ -112,4 +112,27 @@ test_jit_in_a_container() {
 	expect_both_jit_names raw
 }
 
+test_file_overwritten_before_it_is_seen_lends_no_names() {
+	build_workload app -DHOT=first -Wl,--build-id=none
+	build_workload two -DHOT=second -Wl,--build-id=none
+	# shellcheck disable=SC2016
+	pcapture --text -o raw -- sh -c 'kill -STOP $PPID; ./app burn 50; cp two app; kill -CONT $PPID'
+	expect_status 0 pbuildid raw
+	refute_grep 'sym=second' out
+	expect_grep 'app: not the file that was mapped' err
+}
+
+test_two_builds_with_one_fixed_id() {
+	build_workload app -DHOT=first -Wl,--build-id=0x0123456789abcdef
+	pcapture --text -o old -- ./app burn 50
+	touch -d '1 minute ago' "$XDG_CACHE_HOME/perfpipe/0123456789abcdef/executable"
+	build_workload app -DHOT=second -O0 -Wl,--build-id=0x0123456789abcdef
+	expect_status 0 pcapture --text -o new -- ./app burn 50
+	expect_grep 'not saved to the cache: .*link with --build-id=sha1' err
+	expect_status 0 pbuildid new
+	expect_grep 'sym=second' out
+	expect_status 0 pbuildid old
+	refute_grep 'sym=second' out
+}
+
 run_tests

@@ -63,4 +63,26 @@ test_a_command_that_is_not_there_fails() {
 	refute_grep '^count' out
 }
 
+test_a_fork_or_an_exec_without_a_name_is_refused() {
+	cat >raw.c <<-'EOF'
+		#include <sys/syscall.h>
+		#include <sys/wait.h>
+		#include <unistd.h>
+		int main(int argc, char **argv)
+		{
+			if (fork() && wait(0) && syscall(SYS_fork))
+				wait(0);
+			_exit(0);
+		}
+	EOF
+	cc -static -o raw raw.c
+	expect_status 125 pcapture --simulate -- ./raw
+	expect_grep "did not see a fork coming, and would have counted the parent's work twice" err
+	refute_grep '^count' out
+	strip -o stripped "$FIXTURE/old"
+	expect_status 125 pcapture --simulate -- ./stripped exec
+	expect_grep 'did not see an exec coming' err
+	expect_status 0 pcapture --simulate -- ./stripped neither kind
+}
+
 run_tests

@@ -214,4 +214,18 @@ test_what_can_be_made_anew_goes_first() {
 	expect_eq "$(ls "$(cache)/$(id_of app)")" executable
 }
 
+test_a_rebuild_with_a_fixed_id_passes_for_no_other() {
+	build app right 0x0123456789abcdef
+	sample_in app right "$PWD/app" buildid=0123456789abcdef >stream
+	pbuildid --add app
+	touch -d '1 minute ago' "$(cache)/0123456789abcdef/executable"
+	strip app
+	expect_sym right stream
+	build app wrong 0x0123456789abcdef -O0
+	expect_unnamed stream
+	expect_grep 'app: it has the build ID of an earlier build with other code' err
+	expect_status 2 pbuildid --add app
+	expect_grep 'link with --build-id=sha1' err
+}
+
 run_tests

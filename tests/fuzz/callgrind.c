@@ -13,8 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct callgrind counts = { 0 };
 	uint64_t balance = 0;
 
-	error_free(callgrind_add(&counts, (struct str){ (const char *)data, size }) ?:
-			   callgrind_write(&counts, (struct sink){ add_up, &balance }));
+	error_free(
+		callgrind_add(&counts, (struct str){ (const char *)data, size }, &(struct dump_span){ 0 }) ?:
+			callgrind_write(&counts, (struct sink){ add_up, &balance }));
 	if (balance)
 		abort();
 	callgrind_release(&counts);

@@ -24,6 +24,7 @@ struct callgrind_dump {
 	struct idmap contexts, objects;
 	struct arena arena;
 	struct str program, object;
+	struct dump_span span;
 	struct call_context *current;
 	bool after_call; /* the next cost is the callee's, and comes again there */
 	uint64_t sum;
@@ -121,6 +122,17 @@ static struct error *read_totals(struct callgrind_dump *d, struct str text)
 	return d->has_totals ? NULL : error_new("the counts do not add up to their total");
 }
 
+/* "START - END" */
+static struct error *read_span(struct dump_span *span, struct str text)
+{
+	struct str start, end;
+
+	if (str_word(&text, &start) && str_last_word(&text, &end) &&
+	    parse_u64(start, &span->start) && parse_u64(end, &span->end))
+		return NULL;
+	return error_new("a range cannot be read");
+}
+
 static struct error *read_line(struct callgrind_dump *d, struct str line)
 {
 	if (line.len && (isdigit((uint8_t)line.ptr[0]) || char_in(line.ptr[0], "+-*")))
@@ -135,7 +147,11 @@ static struct error *read_line(struct callgrind_dump *d, struct str line)
 		return read_object(d, line, &(struct str){ 0 });
 	if (str_eat(&line, "totals:"))
 		return read_totals(d, line);
-	if (str_eat(&line, "cmd:"))
+	if (str_eat(&line, "desc: Timerange: Basic block "))
+		return read_span(&d->span, line);
+	if (str_eat(&line, "desc: Trigger: "))
+		d->span.trigger = line;
+	else if (str_eat(&line, "cmd:"))
 		str_word(&line, &d->program);
 	d->after_call |= str_starts(line, "calls=");
 	return NULL;
@@ -198,7 +214,7 @@ static struct error *add_stacks(struct callgrind *c, const struct callgrind_dump
 	return NULL;
 }
 
-struct error *callgrind_add(struct callgrind *c, struct str dump)
+struct error *callgrind_add(struct callgrind *c, struct str dump, struct dump_span *span)
 {
 	struct callgrind_dump d = { .program = STR(""), .object = STR(UNKNOWN_OBJECT) };
 	struct error *err = NULL;
@@ -209,6 +225,7 @@ struct error *callgrind_add(struct callgrind *c, struct str dump)
 		err = error_at(read_line(&d, line), "line %zu", number);
 	if (!err)
 		err = d.has_totals ? add_stacks(c, &d, &key) : error_new("they are cut short");
+	*span = d.span;
 	buf_release(&key);
 	idmap_release(&d.contexts);
 	idmap_release(&d.objects);

@@ -16,7 +16,13 @@ struct callgrind {
 	struct strmap homes;	 /* a function's name to the entry that has its file */
 };
 
-struct error *callgrind_add(struct callgrind *c, struct str dump);
+/* The part of a process's life that a dump covers. */
+struct dump_span {
+	uint64_t start, end; /* in basic blocks; a child goes on with its parent's numbers */
+	struct str trigger;  /* borrowed from the dump */
+};
+
+struct error *callgrind_add(struct callgrind *c, struct str dump, struct dump_span *span);
 
 /* Gives @out a named `sample` for each stack, and a `count` of them all unless there are none. */
 struct error *callgrind_write(const struct callgrind *c, struct sink out);

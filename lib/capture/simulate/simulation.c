@@ -9,7 +9,7 @@
 #include "base/child.h"
 #include "base/dir.h"
 #include "base/file.h"
-#include "capture/simulate/callgrind.h"
+#include "capture/simulate/continuity.h"
 #include "stream/event-name.h"
 
 #define STRING_OF(number) #number
@@ -35,12 +35,21 @@ static const char *const valgrind[] = {
 	"--dump-before=fork",
 	"--dump-before=vfork",
 	"--dump-before=_Fork",
-	"--dump-before=posix_spawn*",
-	"--dump-before=daemon",
+	"--dump-before=__fork",
+	"--dump-before=__vfork",
+	"--dump-before=clone",
+	"--dump-before=__clone",
 
 	/* And exec would drop it. */
 	"--dump-before=execve",
+	"--dump-before=execveat",
 	"--dump-before=fexecve",
+};
+
+/* Valgrind has started on a process, or has written a dump of it. */
+struct valgrind_step {
+	struct str pid;
+	const char *dump; /* its path, or NULL */
 };
 
 struct simulation {
@@ -49,7 +58,7 @@ struct simulation {
 	char *dir;
 	strvec argv;
 	struct arena arena; /* of the current run */
-	unsigned taken;
+	VEC(struct valgrind_step) steps;
 };
 
 static struct error *find_valgrind(void)
@@ -63,24 +72,16 @@ static struct error *find_valgrind(void)
 
 struct error *simulation_new(struct simulation **out)
 {
-	const char *tmp = getenv("TMPDIR");
 	struct simulation *s;
 	struct error *err;
-	char *pattern;
 
 	TRY(find_valgrind());
 	s = calloc(1, sizeof(*s));
-	pattern = s ? str_printf("%s/pcapture-XXXXXX", tmp && *tmp ? tmp : "/tmp") : NULL;
-
-	/* The workload may change its directory. */
-	if (pattern && mkdtemp(pattern) && (s->dir = realpath(pattern, NULL))) {
-		free(pattern);
+	err = s ? dir_scratch(&s->dir) : error_nomem();
+	if (err)
+		free(s);
+	else
 		*out = s;
-		return NULL;
-	}
-	err = error_remedy(error_os(errno, "cannot make a scratch directory"), "set TMPDIR");
-	free(pattern);
-	free(s);
 	return err;
 }
 
@@ -91,6 +92,7 @@ void simulation_free(struct simulation *s)
 	error_free(dir_remove(s->dir));
 	free(s->dir);
 	vec_release(&s->argv);
+	vec_release(&s->steps);
 	arena_release(&s->arena);
 	free(s);
 }
@@ -101,7 +103,7 @@ struct error *simulation_wrap(struct simulation *s, const char *const **argv)
 	bool ok = true;
 
 	arena_clear(&s->arena);
-	s->argv.len = 0;
+	s->argv.len = s->steps.len = 0;
 	dumps = arena_printf(&s->arena, "--callgrind-out-file=%s/" DUMP_PREFIX "%%p", s->dir);
 	logs = arena_printf(&s->arena, "--log-file=%s/" LOG_PREFIX "%%p", s->dir);
 	for (size_t i = 0; i < ARRAY_SIZE(valgrind); i++)
@@ -128,26 +130,51 @@ static struct error *start(struct addon *a, struct sink out)
 	return sink_put(out, &rec);
 }
 
+static struct error *add_step(struct simulation *s, struct str pid, const char *dump)
+{
+	struct valgrind_step step = { arena_str(&s->arena, pid), dump };
+
+	return step.pid.ptr && vec_push(&s->steps, step) ? NULL : error_nomem();
+}
+
+static struct error *overwritten(void)
+{
+	return error_new("some of Valgrind's counts were overwritten; try again");
+}
+
 /*
  * A process numbers its dumps before the last from 1, and does so again after exec. Valgrind
  * takes a tenth of a second to get there, and if we are slower than that, we can tell.
  */
 static struct error *take_dump(struct simulation *s, const char *name)
 {
-	char from[PATH_MAX], to[PATH_MAX];
-	bool overwritten = str_starts(str_from(name), TAKEN_PREFIX);
+	struct str rest = str_from(name), pid;
+	const char *from, *to;
 
-	if (!overwritten && !strchr(name, '.'))
+	if (str_starts(rest, TAKEN_PREFIX))
+		return overwritten();
+	if (!str_eat(&rest, DUMP_PREFIX) || !str_split(&rest, '.', &pid) || !rest.ptr)
 		return NULL;
-	snprintf(from, sizeof(from), "%s/%s", s->dir, name);
-	snprintf(to, sizeof(to), "%s/" TAKEN_PREFIX "%u", s->dir, s->taken++);
-	if (overwritten || rename(from, to))
-		return error_new("some of Valgrind's counts were overwritten; try again");
-	return NULL;
+	from = arena_printf(&s->arena, "%s/%s", s->dir, name);
+	to = arena_printf(&s->arena, "%s/" TAKEN_PREFIX "%zu", s->dir, s->steps.len);
+	if (!from || !to)
+		return error_nomem();
+	return rename(from, to) ? overwritten() : add_step(s, pid, to);
 }
 
-/* Openings are watched only to keep the kernel from merging two closings into one. */
-static struct error *take_dumps(struct addon *a)
+/* Watching both openings and closings keeps the kernel from merging two of either into one. */
+static struct error *take_event(struct simulation *s, const struct inotify_event *event)
+{
+	struct str name = str_from(event->len ? event->name : NULL);
+
+	if (event->mask & IN_Q_OVERFLOW)
+		return overwritten();
+	if (event->mask & IN_CLOSE_WRITE)
+		return take_dump(s, name.ptr);
+	return str_eat(&name, LOG_PREFIX) ? add_step(s, name, NULL) : NULL;
+}
+
+static struct error *take_events(struct addon *a)
 {
 	_Alignas(struct inotify_event) char events[PIPE_BUF];
 	const struct inotify_event *event;
@@ -156,9 +183,7 @@ static struct error *take_dumps(struct addon *a)
 	while ((len = read(a->fd, events, sizeof(events))) > 0) {
 		for (char *at = events; at < events + len; at += sizeof(*event) + event->len) {
 			event = (const void *)at;
-			if (event->mask & IN_CLOSE_WRITE && event->len)
-				TRY(take_dump(container_of(a, struct simulation, addon),
-					      event->name));
+			TRY(take_event(container_of(a, struct simulation, addon), event));
 		}
 	}
 	return NULL;
@@ -166,48 +191,73 @@ static struct error *take_dumps(struct addon *a)
 
 struct harvest {
 	struct callgrind counts;
-	struct buf text, log;
-	size_t unfinished;
+	struct continuity continuity;
+	struct buf text;
 };
 
-static struct error *read_file(void *ctx, const char *path, const struct stat *st)
+static struct error *read_text(struct harvest *h, const char *path)
 {
-	struct harvest *h = ctx;
-
-	if (str_starts(str_basename(str_from(path)), LOG_PREFIX))
-		return file_read(path, DUMP_MAX, &h->log) ?: dir_remove(path);
-	h->unfinished += !st->st_size;
 	buf_clear(&h->text);
-	TRY(file_read(path, DUMP_MAX, &h->text));
-	if (h->text.len)
-		TRY(error_at(callgrind_add(&h->counts, buf_str(&h->text)), "Valgrind's counts"));
-	return dir_remove(path);
+	return path ? file_read(path, DUMP_MAX, &h->text) : error_nomem();
 }
 
-static struct error *explain_loss(struct harvest *h)
+static struct error *add_text(struct harvest *h, struct str pid)
 {
-	struct str log = buf_str(&h->log), line, last = STR("a process was killed, or still runs");
+	struct dump_span span;
+
+	TRY(error_at(callgrind_add(&h->counts, buf_str(&h->text), &span), "Valgrind's counts"));
+	return continuity_dump(&h->continuity, pid, &span);
+}
+
+static struct error *explain_loss(struct str log)
+{
+	struct str line, last = STR("a process was killed, or still runs");
 
 	while (str_line(&log, &line))
-		if (memmem(line.ptr, line.len, "algrind:", strlen("algrind:")))
+		if (str_find(line, "algrind:"))
 			last = line;
 	return error_new("Valgrind has not counted all: %.*s", STR_ARG(last));
+}
+
+static struct error *add_last_dump(struct simulation *s, struct harvest *h, struct str pid)
+{
+	struct error *err =
+		read_text(h, arena_printf(&s->arena, "%s/" DUMP_PREFIX "%s", s->dir, pid.ptr));
+
+	if (err && err->errnum != ENOENT)
+		return err;
+	error_free(err);
+	if (h->text.len)
+		return add_text(h, pid);
+	TRY(read_text(h, arena_printf(&s->arena, "%s/" LOG_PREFIX "%s", s->dir, pid.ptr)));
+	return explain_loss(buf_str(&h->text));
+}
+
+static struct error *gather(struct simulation *s, struct harvest *h)
+{
+	vec_for_each(step, &s->steps)
+		TRY(step->dump ? read_text(h, step->dump) ?: add_text(h, step->pid) :
+				 continuity_start(&h->continuity, step->pid));
+	vec_for_each(process, &h->continuity.processes.entries)
+		TRY(add_last_dump(s, h, (*process)->key));
+	return callgrind_write(&h->counts, s->out);
+}
+
+static struct error *remove_file(void *ctx UNUSED, const char *path, const struct stat *st UNUSED)
+{
+	return dir_remove(path);
 }
 
 static struct error *finish(struct addon *a)
 {
 	struct simulation *s = container_of(a, struct simulation, addon);
 	struct harvest h = { 0 };
-	struct error *err = dir_walk(s->dir, read_file, &h);
+	struct error *err = take_events(a) ?: gather(s, &h);
 
-	if (!err && h.unfinished)
-		err = explain_loss(&h);
-	if (!err)
-		err = callgrind_write(&h.counts, s->out);
 	callgrind_release(&h.counts);
+	continuity_release(&h.continuity);
 	buf_release(&h.text);
-	buf_release(&h.log);
-	return err;
+	return err ?: dir_walk(s->dir, remove_file, NULL);
 }
 
 static void stop_watching(struct addon *a)
@@ -228,7 +278,7 @@ struct error *simulation_addon_new(struct simulation *s, struct addon **out)
 	}
 	s->addon = (struct addon){ .start = start,
 				   .fd = fd,
-				   .poll = take_dumps,
+				   .poll = take_events,
 				   .finish = finish,
 				   .free = stop_watching };
 	*out = &s->addon;

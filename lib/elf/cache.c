@@ -196,7 +196,8 @@ static enum entry_worth compare_entry(struct cache *c, const struct elf_file *f)
 	    checksum_verify(old->path, old->bytes) != ENTRY_DAMAGED) {
 		if (fixed_id_code_differs(old, f))
 			worth = ENTRY_OTHER_CODE;
-		else if (old->bytes.len == f->bytes.len || elf_file_detail(old) > elf_file_detail(f))
+		else if (old->bytes.len == f->bytes.len ||
+			 elf_file_detail(old) > elf_file_detail(f))
 			worth = ENTRY_AS_GOOD;
 	}
 	elf_file_free(old);

@@ -115,8 +115,14 @@ test_jit_in_a_container() {
 test_file_overwritten_before_it_is_seen_lends_no_names() {
 	build_workload app -DHOT=first -Wl,--build-id=none
 	build_workload two -DHOT=second -Wl,--build-id=none
-	# shellcheck disable=SC2016
-	pcapture --text -o raw -- sh -c 'kill -STOP $PPID; ./app burn 50; cp two app; kill -CONT $PPID'
+	mkfifo go
+	pcapture --text -o raw -- sh -c ': >ready; read -r _ <go; ./app burn 50; cp two app; : >copied' &
+	wait_for test -e ready
+	kill -STOP $!
+	echo >go
+	wait_for test -e copied
+	kill -CONT $!
+	wait $!
 	expect_status 0 pbuildid raw
 	refute_grep 'sym=second' out
 	expect_grep 'app: not the file that was mapped' err

@@ -1,20 +1,8 @@
 /* presult regression and regression-git: did it get worse, and where? */
-#include <pthread.h>
-
-#include "compare/compare.h"
-#include "compare/revisions.h"
-#include "compare/shards.h"
+#include "compare/sources.h"
 #include "presult/commands.h"
 #include "presult/report-output.h"
 #include "report/comparison.h"
-#include "source/source.h"
-
-struct reading {
-	struct source source;
-	struct source_options opts;
-	struct roles roles;
-	struct error *err;
-};
 
 struct regression {
 	struct destination to;
@@ -23,53 +11,9 @@ struct regression {
 	struct revs_request revs;
 	bool partial, exit_zero;
 
-	struct reading readings[SIDES];
-	struct stored_revisions base;
+	struct compared_source sides[SIDES];
 	struct comparison comparison;
 };
-
-static void *read_source(void *reading)
-{
-	struct reading *r = reading;
-
-	r->err = roles_drain(&r->roles, &r->source, r->opts);
-	if (!r->err)
-		r->err = roles_finish(&r->roles);
-	return NULL;
-}
-
-static struct error *compare_roles(struct regression *r)
-{
-	struct reading *both = &r->readings[SIDE_BASE];
-	struct measured *of = both->roles.of;
-
-	read_source(both);
-	TRY(both->err);
-	if (!of[SIDE_BASE].runs.all.len && !r->gate.ceilings.len)
-		return error_new("no baseline: no run has role=base; give BASE and TARGET, or "
-				 "capture with pcapture --base");
-	if (!of[SIDE_TARGET].runs.all.len)
-		return error_new("every run has role=base, so there is nothing to compare");
-	return compare(&r->comparison, &of[SIDE_BASE], &of[SIDE_TARGET]);
-}
-
-static struct error *compare_sources(struct regression *r)
-{
-	struct reading *base = &r->readings[SIDE_BASE], *target = &r->readings[SIDE_TARGET];
-	pthread_t thread;
-	bool apart = !pthread_create(&thread, NULL, read_source, base);
-
-	read_source(target);
-	if (apart)
-		pthread_join(thread, NULL);
-	else
-		read_source(base);
-	TRY(error_worst(base->err, target->err));
-	if (!base->opts.run_id)
-		TRY(complete_baseline(roles_whole(&base->roles), &base->source,
-				      roles_whole(&target->roles), base->opts.diag));
-	return compare(&r->comparison, roles_whole(&base->roles), roles_whole(&target->roles));
-}
 
 /* What the user would not see otherwise goes to standard error. */
 static struct error *conclude(const struct regression *r)
@@ -92,8 +36,8 @@ static struct error *conclude(const struct regression *r)
 /* @specs are one store, or else none, one or two sources. */
 static struct error *open_sources(struct regression *r, char **specs, bool of_store)
 {
-	struct source *base = &r->readings[SIDE_BASE].source;
-	struct source *target = &r->readings[SIDE_TARGET].source;
+	struct source *base = &r->sides[SIDE_BASE].source;
+	struct source *target = &r->sides[SIDE_TARGET].source;
 	const struct diag *diag = destination_diag(&r->to);
 
 	if (!of_store) {
@@ -108,16 +52,12 @@ static struct error *open_sources(struct regression *r, char **specs, bool of_st
 static struct error *run_gate(struct regression *r, char **specs, bool of_store)
 {
 	for (enum side s = 0; s < SIDES; s++) {
-		struct reading *reading = &r->readings[s];
-
-		reading->opts.diag = destination_diag(&r->to);
-		reading->opts.demand = r->partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
-		reading->opts.skip_logs = true;
-		roles_init(&reading->roles, &r->selection);
+		r->sides[s].opts.diag = destination_diag(&r->to);
+		r->sides[s].opts.demand = r->partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
 	}
 	TRY(destination_open(&r->to, specs));
 	TRY(open_sources(r, specs, of_store));
-	TRY(r->readings[SIDE_TARGET].source.name ? compare_sources(r) : compare_roles(r));
+	TRY(compare_sources(&r->comparison, r->sides, &r->selection));
 	TRY(r->to.format->write_comparison(&r->to, &r->comparison));
 	TRY(output_flush(r->to.out));
 	return conclude(r);
@@ -125,8 +65,8 @@ static struct error *run_gate(struct regression *r, char **specs, bool of_store)
 
 static void check_usage(struct regression *r, const struct usage *usage, char **args, bool of_store)
 {
-	const char *base_id = r->readings[SIDE_BASE].opts.run_id;
-	const char *target_id = r->readings[SIDE_TARGET].opts.run_id;
+	const char *base_id = r->sides[SIDE_BASE].opts.run_id;
+	const char *target_id = r->sides[SIDE_TARGET].opts.run_id;
 	size_t count = 0;
 
 	while (args[count])
@@ -155,10 +95,7 @@ static int finish(struct regression *r, struct error *err)
 			"there is no test or metric to judge, so the gate could not have failed; "
 			"--exit-zero only shows the comparison");
 	comparison_release(&r->comparison);
-	for (enum side s = 0; s < SIDES; s++) {
-		roles_release(&r->readings[s].roles);
-		source_close(&r->readings[s].source);
-	}
+	compared_sources_release(r->sides);
 	selection_release(&r->selection);
 	gate_release(&r->gate);
 	return tool_status(err);
@@ -169,8 +106,7 @@ static int regression(char **args, struct usage usage, bool of_store)
 	struct regression r = {
 		.to = DESTINATION_INIT,
 		.gate = GATE_INIT,
-		.base = { &r.readings[SIDE_BASE].source, &r.selection },
-		.comparison = { .gate = &r.gate, .earlier = { revisions_before, &r.base } },
+		.comparison.gate = &r.gate,
 	};
 	const struct option_spec options[] = {
 		DESTINATION_OPTIONS(&r.to, "text, tsv, json, markdown, html or svg"),
@@ -187,13 +123,13 @@ static int regression(char **args, struct usage usage, bool of_store)
 		OPT_LIST(0, "gate", "GLOB", &r.gate.globs,
 			 "only these metrics count; may be repeated"),
 		OPT_CALL(0, "fail-on", "VERDICTS", option_verdicts, &r.gate.fail_on,
-			 "(regression,missing,skipped,config-missing)"),
+			 "that fail (regression,missing,skipped,config-missing)"),
 		OPT_FLAG(0, "exit-zero", &r.exit_zero, "exit 0 even if the gate fails"),
 		OPT_FLAG(0, "partial", &r.partial, "accept runs that were cut or failed"),
 		OPT_HEADING("What to compare"),
-		OPT_STRING('b', "base-result-id", "ID", &r.readings[SIDE_BASE].opts.run_id,
+		OPT_STRING('b', "base-result-id", "ID", &r.sides[SIDE_BASE].opts.run_id,
 			   "only this run of the base"),
-		OPT_STRING('t', "target-result-id", "ID", &r.readings[SIDE_TARGET].opts.run_id,
+		OPT_STRING('t', "target-result-id", "ID", &r.sides[SIDE_TARGET].opts.run_id,
 			   "only this run of the target"),
 		SELECTION_OPTIONS(&r.selection),
 		/* Without its heading, this entry ends the table. */

@@ -99,8 +99,7 @@ struct error *revisions_read(const struct stored_revisions *r, const struct hist
 		if (!err && is_among(tag, h, first, last) && !vec_push(&part.tags, *tag))
 			err = error_nomem();
 	if (!err)
-		err = unless_cut(
-			roles_drain(roles, &part, (struct source_options){ .skip_logs = true }));
+		err = unless_cut(roles_drain(roles, &part, (struct source_options){ 0 }));
 	source_close(&part);
 	return err ? err : roles_finish(roles);
 }

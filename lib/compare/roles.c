@@ -41,6 +41,7 @@ struct error *roles_drain(struct roles *r, const struct source *source, struct s
 {
 	opts.on_file = read_file;
 	opts.ctx = r;
+	opts.skip_logs = true;
 	return source_drain(source, &opts, (struct sink){ roles_put, r });
 }
 

@@ -1,7 +1,8 @@
 /* pdecode: makes a stream readable, and decodes the hardware traces in it. */
 #include <sched.h>
 
-#include "pdecode/annotate.h"
+#include "annotate/annotate.h"
+#include "common/filter.h"
 #include "pt/decoder.h"
 #include "stream/columns.h"
 #include "task/stable.h"
@@ -15,7 +16,8 @@ enum { JOBS_USUAL_MAX = 16, JOBS_MAX = 256 };
 struct settings {
 	struct filter_options io;
 	struct locate_options locate;
-	struct annotate_options annotate;
+	const char *symbol, *event; /* to annotate */
+	strvec source_dirs;
 	bool calls, branches, insns, disassemble, summary, salvage, stable, quiet;
 	uint64_t period, jobs, tid;
 	struct time_range time;
@@ -95,27 +97,43 @@ static struct error *run_decoder(struct filter *f, const struct settings *s,
 	return err;
 }
 
-static struct error *decode(struct filter *f, const struct settings *s)
+static struct error *decode(struct filter *f, const struct settings *s,
+			    const struct locator *locator)
 {
-	struct locator *locator = NULL;
 	struct ending ending = { 0 };
-	struct error *err = locator_new(&s->locate, &locator);
+	struct error *err = open_ending(&ending, s, f->writer);
 
-	if (!err)
-		err = open_ending(&ending, s, f->writer);
 	if (!err)
 		err = run_decoder(f, s, locator, ending.first);
 	if (ending.stable)
 		err = error_worst(err, stable_finish(ending.stable));
 	stable_free(ending.stable);
 	columns_release(&ending.columns);
-	locator_free(locator);
+	return err;
+}
+
+static struct error *list(struct filter *f, const struct settings *s, struct locator *locator)
+{
+	struct annotator a = {
+		.hits.filter = { s->event, (int64_t)s->tid, s->time },
+		.sources = { &s->source_dirs, s->locate.sysroot },
+		.out = writer_output(f->writer),
+		.diag = s->quiet ? NULL : tool_diag(),
+	};
+	struct sink sink;
+	struct error *err = annotator_open(&a, locator, &sink);
+
+	if (!err)
+		err = filter_pump(f, sink);
+	if (!err)
+		err = annotate(&a, str_from(s->symbol));
+	annotator_release(&a);
 	return err;
 }
 
 static void check_settings(const struct usage *usage, const struct settings *s)
 {
-	bool annotating = s->annotate.symbol, encoded = s->io.encoding > ENCODING_TEXT;
+	bool annotating = s->symbol, encoded = s->io.encoding > ENCODING_TEXT;
 
 	if (s->calls + s->branches + (s->insns || s->disassemble) + !!s->period + s->summary +
 		    annotating >
@@ -126,7 +144,7 @@ static void check_settings(const struct usage *usage, const struct settings *s)
 		tool_misuse(usage, "--fields does not go with --json or --binary");
 	if (annotating && (encoded || s->fields || s->types || s->stable))
 		tool_misuse(usage, "--annotate prints a listing, which has no other form");
-	if (!annotating && (s->annotate.event || s->annotate.source_dirs.len))
+	if (!annotating && (s->event || s->source_dirs.len))
 		tool_misuse(usage, "--event and --source-dir need --annotate");
 }
 
@@ -151,7 +169,12 @@ int main(int argc UNUSED, char **argv)
 			 "keep only this time, such as 0.5s..2s"),
 		OPT_STRING(0, "type", "TYPE,...", &s.types, "keep only records of these types"),
 		OPT_HEADING("Annotation"),
-		ANNOTATE_OPTIONS(&s.annotate),
+		OPT_STRING(0, "annotate", "SYMBOL", &s.symbol,
+			   "list a function's source and code, with shares"),
+		OPT_STRING(0, "event", "NAME", &s.event,
+			   "of this event's samples, not of the first"),
+		OPT_LIST(0, "source-dir", "DIR", &s.source_dirs,
+			 "look for source files in DIR first"),
 		OPT_HEADING("Output"),
 		FILTER_OPTIONS(&s.io),
 		OPT_CALL(0, "json", NULL, option_encoding, &s.io, "write JSON Lines"),
@@ -167,16 +190,18 @@ int main(int argc UNUSED, char **argv)
 		.options = options,
 	};
 	char **paths = tool_parse(&usage, argv + 1);
+	struct locator *locator = NULL;
 	struct filter f;
 	struct error *err;
 
 	check_settings(&usage, &s);
 	err = filter_open(&f, &s.io, paths);
-	if (!err && s.annotate.symbol)
-		err = annotate_command(&f, &s.annotate, &s.locate, (int64_t)s.tid, &s.time);
-	else if (!err)
-		err = decode(&f, &s);
+	if (!err)
+		err = locator_new(&s.locate, &locator);
+	if (!err)
+		err = s.symbol ? list(&f, &s, locator) : decode(&f, &s, locator);
+	locator_free(locator);
 	vec_release(&s.locate.debug_dirs);
-	vec_release(&s.annotate.source_dirs);
+	vec_release(&s.source_dirs);
 	return tool_status(filter_close(&f, err));
 }

@@ -4,23 +4,31 @@
 
 #include "annotate/print.h"
 
-static struct error *list_function(const struct annotated_function *m, const struct annotator *a,
+struct error *annotator_open(struct annotator *a, struct locator *locator, struct sink *sink)
+{
+	TRY(sources_check_dirs(a->sources.dirs));
+	a->hits.symbolizer = symbolizer_new(locator);
+	*sink = hits_sink(&a->hits);
+	return a->hits.symbolizer ? NULL : error_nomem();
+}
+
+static struct error *list_function(const struct annotated_function *m, struct annotator *a,
 				   const char *gap)
 {
 	const struct function_extent *f = &m->function;
 	struct listing listing = { 0 };
-	struct error *err = listing_build(&listing, m, a->hits, a->sources);
+	struct error *err = listing_build(&listing, m, &a->hits, &a->sources);
 
 	if (!err) {
 		buf_puts(output_buf(a->out), gap);
-		print_listing(output_buf(a->out), &listing, a->hits, output_wants_colour(a->out));
+		print_listing(output_buf(a->out), &listing, &a->hits, output_wants_colour(a->out));
 	}
 	listing_release(&listing);
 	return error_at(err, "%.*s in %.*s", STR_ARG(f->name), STR_ARG(module_name(f->module)));
 }
 
 /* One that cannot be listed does not keep the others from it. */
-static struct error *list_several(const match_list *matches, const struct annotator *a)
+static struct error *list_several(const match_list *matches, struct annotator *a)
 {
 	TRY(print_matches(output_buf(a->out), matches->items, matches->len));
 	vec_for_each(m, matches) {
@@ -31,23 +39,7 @@ static struct error *list_several(const match_list *matches, const struct annota
 	return NULL;
 }
 
-static struct error *check_event(const struct hits *hits)
-{
-	struct buf names = { 0 };
-	struct error *err;
-
-	if (!strmap_len(&hits->events) || strmap_find(&hits->events, hits_event(hits)))
-		return NULL;
-	for (size_t i = 0; i < strmap_len(&hits->events); i++)
-		buf_printf(&names, "%s%s", i ? ", " : "", strmap_at(&hits->events, i)->key.ptr);
-	err = error_new("no samples of the event '%s'; the stream has %s", hits->filter.event,
-			buf_cstr(&names));
-	buf_release(&names);
-	return err;
-}
-
-static struct error *list_matches(const match_list *matches, struct str symbol,
-				  const struct annotator *a)
+static struct error *list_matches(const match_list *matches, struct str symbol, struct annotator *a)
 {
 	if (matches->len > 1)
 		return list_several(matches, a);
@@ -68,12 +60,13 @@ static struct error *suggest(const struct hits *hits, struct str symbol, const s
 	return err;
 }
 
-struct error *annotate(const struct annotator *a, struct str symbol)
+struct error *annotate(struct annotator *a, struct str symbol)
 {
-	const struct hits *hits = a->hits;
+	const struct hits *hits = &a->hits;
 	match_list matches = { 0 };
-	struct error *err = check_event(hits);
+	struct error *err = hits_check_event(hits);
 
+	a->sources.recorded = hits->started;
 	if (!err)
 		err = find_annotated(hits, symbol, &matches);
 	if (!err && !matches.len)
@@ -82,10 +75,17 @@ struct error *annotate(const struct annotator *a, struct str symbol)
 		err = suggest(hits, symbol, a->diag);
 	if (!err)
 		err = list_matches(&matches, symbol, a);
-	sources_report(a->sources, a->diag);
+	sources_report(&a->sources, a->diag);
 	if (!err && hits->lost)
 		diag_say(a->diag, "%" PRIu64 " records were lost in recording, and are in no share",
 			 hits->lost);
 	vec_release(&matches);
 	return err;
+}
+
+void annotator_release(struct annotator *a)
+{
+	sources_release(&a->sources);
+	symbolizer_free(a->hits.symbolizer);
+	hits_release(&a->hits);
 }

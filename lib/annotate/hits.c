@@ -13,8 +13,10 @@ struct place {
 /* All core types are one event, unless the user has named one of them. */
 static struct str event_of(struct hits *h, const struct record *rec)
 {
-	struct str name = rec->type == REC_INSN ? STR("instructions") : record_str(rec, F_EVENT);
+	struct str name = record_str(rec, rec->type == REC_EVENT ? F_NAME : F_EVENT);
 
+	if (rec->type == REC_INSN)
+		return STR("instructions");
 	if (event_core_type(str_from(h->filter.event)).len)
 		return name;
 	buf_clear(&h->name);
@@ -24,16 +26,48 @@ static struct str event_of(struct hits *h, const struct record *rec)
 
 struct str hits_event(const struct hits *h)
 {
-	if (h->filter.event)
-		return str_from(h->filter.event);
-	return strmap_len(&h->events) ? strmap_at(&h->events, 0)->key : STR("");
+	return h->event ? h->event->key : str_from(h->filter.event);
 }
 
-static bool is_wanted(const struct hits *h, struct str event, const struct record *rec)
+struct error *hits_check_event(const struct hits *h)
 {
-	return str_eq(event, hits_event(h)) &&
-	       (h->filter.tid < 0 || h->filter.tid == record_i64(rec, F_TID)) &&
-	       time_range_holds(&h->filter.time, h->origin, record_u64(rec, F_TIME));
+	struct buf names = { 0 };
+	struct error *err = NULL;
+
+	vec_for_each(event, &h->events.entries)
+		if (!h->event && (*event)->number)
+			buf_printf(&names, "%s%s", names.len ? ", " : "", (*event)->key.ptr);
+	if (names.len)
+		err = error_new("no samples of the event '%s'; the stream has %s", h->filter.event,
+				buf_cstr(&names));
+	buf_release(&names);
+	return err;
+}
+
+/* Lower is better: as in a report, the name as it was given, and then the first to be declared. */
+static size_t rank_of(const struct hits *h, const struct strmap_entry *event)
+{
+	const char *wanted = h->filter.event;
+
+	if (!event || (wanted && !str_is(event->key, wanted) && !event_name_is(event->key, wanted)))
+		return SIZE_MAX;
+	return wanted && str_is(event->key, wanted) ? 0 : 1 + event->index;
+}
+
+/* What has been counted of another event is forgotten. */
+static void choose_event(struct hits *h, const struct strmap_entry *event)
+{
+	if (event == h->event || rank_of(h, event) >= rank_of(h, h->event))
+		return;
+	h->event = event;
+	h->total = (struct hit_count){ 0 };
+	strmap_clear(&h->places);
+}
+
+static bool is_wanted(const struct hits *h, const struct record *rec)
+{
+	return (h->filter.tid < 0 || h->filter.tid == record_i64(rec, F_TID)) &&
+	       time_range_holds(&h->filter.time, h->run_start, record_u64(rec, F_TIME));
 }
 
 static uint64_t leaf_of(const struct record *rec)
@@ -59,7 +93,7 @@ static struct error *note_place(struct hits *h, struct process_view *view, uint6
 	if (!hit)
 		return error_nomem();
 	hit->location = loc;
-	tally_add(&hit->tally, more);
+	hit_count_add(&hit->tally, more);
 	return NULL;
 }
 
@@ -70,7 +104,7 @@ static struct error *count(struct hits *h, const struct record *rec)
 	struct hit_count one = { 1, record_has(rec, F_PERIOD) ? (double)record_u64(rec, F_PERIOD) :
 								1 };
 
-	tally_add(&h->total, one);
+	hit_count_add(&h->total, one);
 	for (size_t i = 0; i + 1 < stack.len; i++)
 		TRY(note_place(h, &view, stack.at[i] - 1, (struct hit_count){ 0 }));
 	return note_place(h, &view, leaf_of(rec), one);
@@ -79,27 +113,31 @@ static struct error *count(struct hits *h, const struct record *rec)
 static struct error *hits_put(void *ctx, struct record *rec)
 {
 	struct hits *h = ctx;
-	struct str event;
+	struct strmap_entry *event;
 
 	if (rec->type == REC_RUN) {
 		h->arch = arch_named(record_str(rec, F_ARCH), 64);
 		h->has_run = true;
-		h->has_origin = false;
+		h->has_start = false;
 		if (!h->started)
 			h->started = record_u64(rec, F_STARTED);
-	} else if (!h->has_origin && record_has(rec, F_TIME)) {
-		h->has_origin = true;
-		h->origin = record_u64(rec, F_TIME);
+	} else if (!h->has_start && record_has(rec, F_TIME)) {
+		h->has_start = true;
+		h->run_start = record_u64(rec, F_TIME);
 	}
 	if (rec->type == REC_LOST)
 		h->lost += record_u64(rec, F_COUNT);
 	TRY(symbolizer_apply(h->symbolizer, rec));
-	if (rec->type != REC_SAMPLE && rec->type != REC_INSN)
+	if (rec->type != REC_SAMPLE && rec->type != REC_INSN && rec->type != REC_EVENT)
 		return NULL;
-	event = event_of(h, rec);
-	if (h->name.failed || !strmap_intern(&h->events, event, NULL))
+	event = strmap_intern(&h->events, event_of(h, rec), NULL);
+	if (!event || h->name.failed)
 		return error_nomem();
-	return is_wanted(h, event, rec) ? count(h, rec) : NULL;
+	if (rec->type == REC_EVENT)
+		return NULL;
+	event->number++;
+	choose_event(h, event);
+	return event == h->event && is_wanted(h, rec) ? count(h, rec) : NULL;
 }
 
 struct sink hits_sink(struct hits *h)
@@ -124,7 +162,7 @@ struct hit_count hits_in(const struct hits *h, const struct module *module, uint
 			continue;
 		memcpy(&place, entry->key.ptr, sizeof(place));
 		if (place.module == (uintptr_t)module && place.addr - addr < len)
-			tally_add(&sum, ((const struct hit_place *)entry->ptr)->tally);
+			hit_count_add(&sum, ((const struct hit_place *)entry->ptr)->tally);
 	}
 	return sum;
 }

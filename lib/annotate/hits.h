@@ -11,14 +11,14 @@ struct hit_count {
 	double weight; /* the sum of their periods */
 };
 
-static inline void tally_add(struct hit_count *to, struct hit_count more)
+static inline void hit_count_add(struct hit_count *to, struct hit_count more)
 {
 	to->samples += more.samples;
 	to->weight += more.weight;
 }
 
 /* In percent. */
-static inline double tally_share(struct hit_count part, struct hit_count whole)
+static inline double hit_share(struct hit_count part, struct hit_count whole)
 {
 	return whole.weight > 0 ? 100 * part.weight / whole.weight : 0;
 }
@@ -40,15 +40,16 @@ struct hits {
 	struct symbolizer *symbolizer;
 	struct hit_filter filter;
 
-	struct strmap events; /* all that were sampled, in order of arrival */
+	struct strmap events; /* in order of arrival, with the `number` of their samples */
+	const struct strmap_entry *event; /* the one that is counted, or NULL */
 	struct hit_count total;
 	uint64_t lost;
 	const struct arch *arch; /* of the last run, for code that no file holds; or NULL */
 	bool has_run;
 
-	uint64_t started; /* when the first run did, since the epoch; or 0 */
-	uint64_t origin;  /* the time of this run's first record */
-	bool has_origin;
+	uint64_t started;   /* when the first run did, since the epoch; or 0 */
+	uint64_t run_start; /* the time of this run's first record */
+	bool has_start;
 	struct buf name;      /* of the event in hand */
 	struct strmap places; /* of struct hit_place */
 };
@@ -58,6 +59,9 @@ struct sink hits_sink(struct hits *h);
 
 /* The name of the event that was counted; empty if none was. */
 struct str hits_event(const struct hits *h);
+
+/* An error if there were samples, but none of the event that was asked for. */
+struct error *hits_check_event(const struct hits *h);
 
 /* What fell on @len bytes of @module. */
 struct hit_count hits_in(const struct hits *h, const struct module *module, uint64_t addr,

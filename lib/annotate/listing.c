@@ -59,7 +59,7 @@ static struct error *keep_matching(struct listing *l, const struct annotated_fun
 	vec_for_each(insn, &l->insns) {
 		TRY(match_covers(match, insn->addr, &matches));
 		if (matches) {
-			tally_add(&l->tally, insn->tally);
+			hit_count_add(&l->tally, insn->tally);
 			l->insns.items[kept++] = *insn;
 		}
 	}
@@ -130,7 +130,7 @@ static struct error *attach_line(struct listing *l, struct listed_insn *insn,
 	if (!line)
 		return error_nomem();
 	insn->line = line;
-	tally_add(&line->tally, insn->tally);
+	hit_count_add(&line->tally, insn->tally);
 	if (line->source.line)
 		return NULL;
 	if (!source.text.len)

@@ -26,7 +26,7 @@ static struct error *add_match(const struct match_search *s, struct function_ext
 		if (m->function.module != f.module || m->function.start != f.start)
 			continue;
 		if (m->inlined.len && inlined.len)
-			tally_add(&m->tally, tally);
+			hit_count_add(&m->tally, tally);
 		return NULL;
 	}
 	return !is_at(&f, s->place) || vec_push(s->matches, match) ? NULL : error_nomem();

@@ -38,14 +38,14 @@ static const char *style_of(double share, bool is_source)
 static void put_share(struct buf *out, struct hit_count part, struct hit_count whole)
 {
 	if (part.samples)
-		buf_printf(out, "%*.2f%%  ", SHARE_WIDTH - 1, tally_share(part, whole));
+		buf_printf(out, "%*.2f%%  ", SHARE_WIDTH - 1, hit_share(part, whole));
 	else
 		buf_repeat(out, ' ', SHARE_WIDTH + 2);
 }
 
 static void begin_row(struct printer *p, struct hit_count tally, bool is_source)
 {
-	const char *style = style_of(tally_share(tally, p->listing->tally), is_source);
+	const char *style = style_of(hit_share(tally, p->listing->tally), is_source);
 
 	p->styled = p->colour && style;
 	if (p->styled)
@@ -133,7 +133,7 @@ static size_t print_stretch(struct printer *p, size_t first)
 	size_t end = first;
 
 	while (end < p->listing->insns.len && insns[end].line == insns[first].line)
-		tally_add(&tally, insns[end++].tally);
+		hit_count_add(&tally, insns[end++].tally);
 	if (p->listing->lines.len)
 		print_source(p, insns[first].line, tally);
 	for (size_t i = first; i < end; i++)

@@ -241,4 +241,17 @@ test_names_that_no_symbol_has() {
 	refute_grep sub out
 }
 
+test_the_event_is_the_first_that_was_declared() {
+	build
+	{
+		printf 'event\tname=%s\tperiod=1\n' page-faults cycles:u context-switches
+		map_app
+		sample "$(address main)" event=context-switches
+		sample "$(address sum)" event=cycles:u
+		sample "$(address main)" event=context-switches
+	} >stream
+	expect_grep ': 1 of 1 samples of cycles:u$' <(pdecode --annotate sum stream)
+	expect_grep ': 1 of 1 samples of cycles:u$' <(pdecode --annotate sum --event cycles stream)
+}
+
 run_tests

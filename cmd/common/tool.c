@@ -102,8 +102,8 @@ static _Noreturn void print_and_exit(struct buf *text)
 static void write_help(const struct usage *usage, const struct subcommand *commands,
 		       const struct option_spec *common, struct buf *out)
 {
-	struct str forms = str_from(usage->synopsis), form, command = str_from(usage->command),
-		   tool;
+	struct str forms = str_from(usage->synopsis), form;
+	const char *page = usage->page ? usage->page : usage->command;
 
 	while (str_line(&forms, &form))
 		buf_printf(out, "%s %s %.*s\n", out->len ? "      " : "usage:", usage->command,
@@ -114,8 +114,8 @@ static void write_help(const struct usage *usage, const struct subcommand *comma
 	options_help(common, out);
 	if (usage->options)
 		options_help(usage->options, out);
-	if (str_word(&command, &tool))
-		buf_printf(out, "\nThe manual has more, and examples: man %.*s\n", STR_ARG(tool));
+	buf_printf(out, "\nThe manual has more, and examples: man %.*s\n", (int)strcspn(page, " "),
+		   page);
 }
 
 static char **parse(const struct usage *usage, const struct subcommand *commands, char **args)
@@ -184,6 +184,8 @@ void tool_survive_interrupt(char *const *paths)
 {
 	struct sigaction once = { .sa_handler = ignore_once }, old;
 
+	if (!*paths && isatty(STDIN_FILENO))
+		print_line("no file given, so reading the terminal; Ctrl-D ends that", false);
 	once.sa_flags = (int)(SA_RESETHAND | SA_RESTART);
 	if (tool_reads_pipe(paths) && !sigaction(SIGINT, NULL, &old) && old.sa_handler == SIG_DFL)
 		sigaction(SIGINT, &once, NULL);

@@ -9,6 +9,7 @@ struct usage {
 	const char *command;  /* "pdecode", or "presult report" */
 	const char *synopsis; /* what follows the command; one form a line */
 	const char *summary;
+	const char *page; /* of the manual, if not the tool's own */
 	const struct option_spec *options;
 	bool options_first; /* the first operand ends the options */
 	int trouble;	    /* the status for a bad command line, if not EXIT_TROUBLE */
@@ -43,5 +44,8 @@ int tool_status(struct error *err);
 /* Is one of @paths (none, or "-": standard input) a pipe? */
 bool tool_reads_pipe(char *const *paths);
 
-/* If so, outlives the first Ctrl-C, so that the capture at its other end can finish. */
+/*
+ * Call it before reading @paths. For a pipe, it outlives the first Ctrl-C, so that the capture at
+ * the other end can finish. For a terminal, it says why nothing seems to happen.
+ */
 void tool_survive_interrupt(char *const *paths);

@@ -35,6 +35,8 @@ struct ending {
 static struct error *open_ending(struct ending *e, const struct settings *s, struct writer *writer)
 {
 	e->first = writer_sink(writer);
+	if (!s->quiet)
+		columns_check_names(s->types, s->fields, tool_diag());
 	if (s->fields) {
 		TRY(columns_init(&e->columns, s->fields, writer_output(writer)));
 		e->first = columns_sink(&e->columns);
@@ -61,6 +63,11 @@ static enum decode_mode mode_of(const struct settings *s)
 	return s->branches ? DECODE_BRANCHES : s->summary ? DECODE_SUMMARY : DECODE_CALLS;
 }
 
+static int modes_given(const struct settings *s)
+{
+	return s->calls + s->branches + (s->insns || s->disassemble) + !!s->period + s->summary;
+}
+
 static size_t usable_cpus(void)
 {
 	cpu_set_t set;
@@ -78,6 +85,7 @@ static struct error *run_decoder(struct filter *f, const struct settings *s,
 	const struct diag diag = { tool_diag()->say, scrolls ? NULL : tool_diag()->progress, NULL };
 	const struct decode_options opts = {
 		.mode = mode_of(s),
+		.expects_trace = modes_given(s),
 		.disassemble = s->disassemble,
 		.period = s->period,
 		.salvage = s->salvage,
@@ -135,9 +143,7 @@ static void check_settings(const struct usage *usage, const struct settings *s)
 {
 	bool annotating = s->symbol, encoded = s->io.encoding > ENCODING_TEXT;
 
-	if (s->calls + s->branches + (s->insns || s->disassemble) + !!s->period + s->summary +
-		    annotating >
-	    1)
+	if (modes_given(s) + annotating > 1)
 		tool_misuse(usage, "give only one of --calls, --branches, --insns, --samples, "
 				   "--summary and --annotate");
 	if (s->fields && encoded)

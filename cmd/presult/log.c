@@ -59,6 +59,7 @@ int cmd_log(char **args)
 	};
 	const struct usage usage = {
 		.command = "presult log",
+		.page = "presult-tests",
 		.synopsis = "[OPTION]... [SOURCE]",
 		.summary =
 			"Print the logs in test results; by default, those of the tests that failed.",
@@ -69,6 +70,7 @@ int cmd_log(char **args)
 
 	if (specs[0] && specs[1])
 		tool_misuse(&usage, "give one source");
+	tool_survive_interrupt(specs);
 	r.diag = quiet ? NULL : tool_diag();
 	r.failures = !r.list && !r.suites.len && !r.dump_dir && !r.raw && !r.reproducible.len &&
 		     !r.raw_reproducible;

@@ -16,7 +16,7 @@ static char **take_leading_options(char **args)
 		else if (!is_option(*args, "-d", "--debug"))
 			break;
 	}
-	if (!quiet || !*args || !strcmp(*args, "cat"))
+	if (!quiet || !*args)
 		return args;
 	args[-1] = args[0];
 	args[0] = quiet;

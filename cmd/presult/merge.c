@@ -18,6 +18,7 @@ int cmd_merge(char **args)
 	};
 	const struct usage usage = {
 		.command = "presult merge",
+		.page = "presult-tests",
 		.synopsis = "[OPTION]... BASE TARGET",
 		.summary = "Add the OEQA results of BASE to the file or directory TARGET.",
 		.options = options,

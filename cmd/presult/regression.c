@@ -154,6 +154,7 @@ int cmd_regression(char **args)
 {
 	const struct usage usage = {
 		.command = "presult regression",
+		.page = "presult-regression",
 		.synopsis = "[OPTION]... BASE TARGET\n[OPTION]... [SOURCE]",
 		.summary =
 			"Compare two sources, or the two roles of one. Exit 1 if the target is worse.",
@@ -166,6 +167,7 @@ int cmd_regression_git(char **args)
 {
 	const struct usage usage = {
 		.command = "presult regression-git",
+		.page = "presult-regression",
 		.synopsis = "[OPTION]... REPO",
 		.summary = "Compare two revisions in a store, by default the last two.",
 	};

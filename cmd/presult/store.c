@@ -36,6 +36,7 @@ int cmd_store(char **args)
 	};
 	const struct usage usage = {
 		.command = "presult store",
+		.page = "presult-store",
 		.synopsis = "[OPTION]... SOURCE... REPO",
 		.summary = "Add results to a git repository, which is created if need be.",
 		.options = options,

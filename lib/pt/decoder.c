@@ -29,6 +29,7 @@ struct trace_decoder {
 	struct decode_options opts;
 	struct sink next;
 	struct traced_run *run; /* or NULL */
+	bool saw_trace;
 };
 
 struct trace_decoder *trace_decoder_new(const struct decode_options *opts, struct sink next)
@@ -40,7 +41,7 @@ struct trace_decoder *trace_decoder_new(const struct decode_options *opts, struc
 	return d;
 }
 
-static void free_recording(struct traced_run *r)
+static void free_run(struct traced_run *r)
 {
 	if (!r)
 		return;
@@ -60,7 +61,7 @@ static void free_recording(struct traced_run *r)
 void trace_decoder_free(struct trace_decoder *d)
 {
 	if (d)
-		free_recording(d->run);
+		free_run(d->run);
 	free(d);
 }
 
@@ -132,13 +133,21 @@ static struct error *decode_run(struct traced_run *r, const struct decode_option
 	return r->tracks.len ? emitter_end(&r->emitter) : NULL;
 }
 
-struct error *trace_decoder_finish(struct trace_decoder *d)
+static struct error *finish_run(struct trace_decoder *d)
 {
 	struct error *err = d->run ? decode_run(d->run, &d->opts) : NULL;
 
-	free_recording(d->run);
+	free_run(d->run);
 	d->run = NULL;
 	return err;
+}
+
+struct error *trace_decoder_finish(struct trace_decoder *d)
+{
+	if (d->opts.expects_trace && !d->saw_trace)
+		diag_say(d->opts.diag,
+			 "the stream has no Intel PT trace; pcapture --pt records one");
+	return finish_run(d);
 }
 
 static int64_t id_of(const struct record *rec, enum field f)
@@ -202,13 +211,14 @@ static struct error *put(void *ctx, struct record *rec)
 	struct traced_run *r;
 
 	if (rec->type == REC_RUN || rec->type == REC_END) {
-		TRY(trace_decoder_finish(d));
+		TRY(finish_run(d));
 		return sink_put(d->next, rec);
 	}
 	if (!d->run)
 		TRY(begin_run(d));
 	r = d->run;
 
+	d->saw_trace |= rec->type == REC_AUXINFO;
 	if (rec->type == REC_AUXINFO)
 		TRY(take_auxinfo(r, rec, d->opts.diag));
 	if (rec->type == REC_AUX && r->trace == TRACE_NONE)

@@ -87,3 +87,17 @@ struct sink type_filter_sink(struct type_filter *filter)
 {
 	return (struct sink){ put_if_wanted, filter };
 }
+
+/* The users' own names have a dot, and so do config.KEY and arg.NAME. */
+void columns_check_names(const char *types, const char *keys, const struct diag *diag)
+{
+	struct str name;
+
+	for (struct str rest = str_from(types); types && str_split(&rest, ',', &name);)
+		if (!str_count(name, '.') && schema_type(str_trim(name)) == REC_UNKNOWN)
+			diag_say(diag, "pstream(5) has no record type '%.*s'", STR_ARG(name));
+	for (struct str rest = str_from(keys); keys && str_split(&rest, ',', &name);)
+		if (!str_count(name, '.') && !is_in_schema(str_trim(name)) &&
+		    !str_is(str_trim(name), "record"))
+			diag_say(diag, "pstream(5) has no field '%.*s'", STR_ARG(name));
+}

@@ -28,3 +28,7 @@ struct type_filter {
 };
 
 struct sink type_filter_sink(struct type_filter *filter);
+
+/* Remarks on the names in these lists, or NULLs, that look mistyped. A later release may have them.
+ */
+void columns_check_names(const char *types, const char *keys, const struct diag *diag);

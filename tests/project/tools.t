@@ -110,4 +110,21 @@ test_zsh_completion() {
 	expect_eq "$(<lines)" $'pctxsw --off-cpu \npresult junit \npresult regression --threshold '
 }
 
+test_help_names_a_page_that_has_the_command() {
+	commands | while read -ra command; do
+		page=$("${command[@]}" --help | sed -n 's/.*: man //p')
+		grep -q -- "${command[-1]}" "$ROOT/man/$page".? || fail "${command[*]}: man $page"
+	done
+	expect_grep 'man presult-history$' <(presult history --help)
+}
+
+test_what_can_only_disappoint_gets_a_remark() {
+	printf 'sample\tsym=main\n' >in
+	expect_status 0 pdecode --asm --type smaple,x.mine --fields sym,name,symbol,record in
+	expect_eq "$(grep -o "no [^;]*" err | paste -sd '|')" \
+		"no record type 'smaple'|no field 'symbol'|no Intel PT trace"
+	need script
+	expect_grep 'reading the terminal' <(on_terminal 'presult report')
+}
+
 run_tests

@@ -50,7 +50,7 @@ int cmd_history(char **args)
 	const struct usage usage = {
 		.command = "presult history",
 		.page = "presult-history",
-		.synopsis = "[OPTION]... REPO::BRANCH\n[OPTION]... REPO::FROM..TO",
+		.synopsis = "[OPTION]... REPO[::BRANCH]\n[OPTION]... REPO::FROM..TO",
 		.summary =
 			"Say what changed in a store, at which commit, and which tests are flaky.",
 		.options = options,

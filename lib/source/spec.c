@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/dir.h"
+
 static struct error *open_store(struct source *s, const char *repo)
 {
 	*s = (struct source){ .store = malloc(sizeof(*s->store)), .owns_store = true };
@@ -90,8 +92,13 @@ struct error *source_open_history(struct source *s, const char *spec, const stru
 	const char *to, *dots;
 
 	TRY(open_spec(s, spec, &to));
-	if (!to)
+	if (!to && !dir_exists(spec))
 		return error_new("%s: only a store has a history; give REPO::BRANCH", s->name);
+	if (!to) {
+		TRY(error_remedy(open_store(s, spec), "only a store has a history"));
+		s->name = spec;
+		to = revs_default_branch(s->store);
+	}
 	dots = strstr(to, "..");
 	if (dots && dots != to)
 		TRY(find_end(s, arena_str(&s->arena, str_span(to, dots)).ptr, diag, &first));

@@ -27,7 +27,7 @@ struct error *source_open_chosen(struct source *base, struct source *target, con
 
 /*
  * Many revisions, the oldest first. REPO::REV is all of its branch up to REV, and
- * REPO::FROM..TO has both ends; either may be left out.
+ * REPO::FROM..TO has both ends; either may be left out. REPO alone is its main branch.
  */
 struct error *source_open_history(struct source *s, const char *spec, const struct diag *diag);
 

@@ -164,8 +164,7 @@ struct error *revs_find(struct store *s, const char *rev, const struct diag *dia
 	return found->len ? NULL : not_found(s, rev);
 }
 
-/* "master", as for resulttool; failing that "main", or the branch of the last tag. */
-static const char *default_branch(const struct store *s)
+const char *revs_default_branch(const struct store *s)
 {
 	const struct store_tag *tag = last_match(s, (struct query){ .branch = "master" });
 
@@ -179,7 +178,7 @@ static const char *default_branch(const struct store *s)
 /* A commit or a count that is not on the default branch is sought on the others. */
 static struct error *require(const struct store *s, struct query q, const struct store_tag **out)
 {
-	struct query usual = { q.branch ? q.branch : default_branch(s), q.commit, q.count };
+	struct query usual = { q.branch ? q.branch : revs_default_branch(s), q.commit, q.count };
 
 	TRY(find_one(s, usual, out));
 	if (!*out)
@@ -219,7 +218,7 @@ static struct error *choose(struct store *s, const struct revs_request *request,
 	struct query second = { spelt(s, request->branch2), request->commit2, request->count2 };
 	bool has_first = first.commit || first.count, has_second = second.commit || second.count;
 
-	if (!has_second && (!second.branch || !strcmp(second.branch, default_branch(s)))) {
+	if (!has_second && (!second.branch || !strcmp(second.branch, revs_default_branch(s)))) {
 		TRY(require(s, first, target));
 		return preceding(s, second.branch ? second.branch : (*target)->tested.branch,
 				 *target, base);

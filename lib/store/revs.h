@@ -20,6 +20,9 @@ void store_close(struct store *s);
  */
 struct error *revs_find(struct store *s, const char *rev, const struct diag *diag, tag_list *found);
 
+/* "master", as for resulttool; failing that "main", or the branch of the last tag. */
+const char *revs_default_branch(const struct store *s);
+
 /* The first of each pair is the base, and the second the target. Any may be NULL. */
 struct revs_request {
 	const char *branch, *branch2;

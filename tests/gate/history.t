@@ -119,7 +119,7 @@ test_the_plot() {
 }
 
 test_mistakes() {
-	for mistake in --format=pprof --gate=nothing --where=name=nothing; do
+	for mistake in --format=pprof --gate=nothing --threshold=nothing=3 --where=name=nothing; do
 		expect_status 2 presult history $mistake "$FIXTURE/store::main"
 	done
 	expect_status 2 presult history
@@ -188,6 +188,10 @@ test_the_file_of_a_rerun_is_no_leg() {
 	{ leg id=all.xml a:fail && leg id=again.xml a:pass; } | commit 2
 	leg id=all.xml a:pass | commit 3
 	expect_eq "$(presult history -f tsv store::main | columns verdict config change)" 'flaky suite 25.00'
+}
+
+test_a_store_alone_means_its_main_branch() {
+	expect_eq "$(presult history "$FIXTURE/store")" "$(presult history "$FIXTURE/store::main")"
 }
 
 run_tests

@@ -90,6 +90,11 @@ test_bash_completion() {
 	expect_eq "$(completed presult regression --thr)" --threshold
 	expect_eq "$(completed pcapture -e context-sw)" context-switches
 	expect_eq "$(completed pcapture -- pctxs)" pctxsw
+	expect_eq "$(completed presult report -f t)" 'text tsv trace'
+	expect_eq "$(completed presult report --section = q)" quality
+	expect_eq "$(completed presult report --tree '')" ''
+	expect_eq "$(completed pcapture -g '')" 'dwarf fp none'
+	expect_eq "$(completed pfetch upgrade d)" 'devel distro'
 }
 
 test_zsh_completion() {
@@ -103,11 +108,11 @@ test_zsh_completion() {
 		zpty -w shell 'accept() { print -r -- $BUFFER >>lines; BUFFER=; zle .accept-line; }'
 		zpty -w shell 'zle -N accept; bindkey ^T accept; echo REA""DY'
 		zpty -r shell seen '*READY*'
-		zpty -wn shell $'pctxsw --of\t\C-tpresult jun\t\C-tpresult regression --thr\t\C-techo DO""NE\n'
+		zpty -wn shell $'pctxsw --of\t\C-tpresult jun\t\C-tpresult regression --thr\t\C-tpresult report -f ht\t\C-techo DO""NE\n'
 		zpty -r shell seen '*DONE*'
 	EOF
 	TERM=xterm timeout 60 zsh -f drive
-	expect_eq "$(<lines)" $'pctxsw --off-cpu \npresult junit \npresult regression --threshold '
+	expect_eq "$(<lines)" $'pctxsw --off-cpu \npresult junit \npresult regression --threshold \npresult report -f html '
 }
 
 test_help_names_a_page_that_has_the_command() {

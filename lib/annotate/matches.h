@@ -1,5 +1,4 @@
-/* The functions that a name stands for: any name that a report prints, a mangled one or an alias.
- */
+/* The functions that a name stands for: one that a report prints, a mangled one or an alias. */
 #pragma once
 
 #include "annotate/hits.h"

@@ -38,22 +38,23 @@ static struct error *add_metric(struct history_changes *c, const struct metric_h
 		}
 		TRY(add_change(c, change));
 	}
-	return vec_push(&c->courses, (struct metric_course){ m, steps->found.len, steps->stray }) ?
+	return vec_push(&c->overviews,
+			(struct metric_overview){ m, steps->found.len, steps->last_outlier }) ?
 		       NULL :
 		       error_nomem();
 }
 
-static const struct test_spell *spell_at(const struct test_history *t, size_t index)
+static const struct test_streak *streak_at(const struct test_history *t, size_t index)
 {
 	return index < t->past.len ? &t->past.items[index] : &t->now;
 }
 
-/* The change with which the spell at @index began. */
+/* The change with which the streak at @index began. */
 static struct history_change start_of(const struct test_history *t, size_t index,
 				      enum verdict verdict)
 {
-	uint32_t to = spell_at(t, index)->first;
-	uint32_t from = index ? spell_at(t, index - 1)->last : to ? to - 1 : NO_REVISION;
+	uint32_t to = streak_at(t, index)->first;
+	uint32_t from = index ? streak_at(t, index - 1)->last : to ? to - 1 : NO_REVISION;
 
 	return (struct history_change){ verdict, .test = t, .from = from, .to = to,
 					.percent = NAN };
@@ -70,7 +71,7 @@ static bool has_stopped_passing(const struct test_history *t)
 static struct error *add_flaky_test(struct history_changes *c, const struct test_history *t)
 {
 	struct history_change flaky =
-		start_of(t, spell_at(t, 0)->state == TEST_PASSING, VERDICT_FLAKY);
+		start_of(t, streak_at(t, 0)->state == TEST_PASSING, VERDICT_FLAKY);
 
 	flaky.percent = 100.0 * t->failures / t->attempts;
 	flaky.note = arena_printf(&c->arena, "failed %u of %u attempts", t->failures, t->attempts);
@@ -88,7 +89,7 @@ static struct error *add_test(struct history_changes *c, const struct test_histo
 		return add_flaky_test(c, t);
 	c->always_failing += !t->past.len && t->failures && !t->now.first;
 	for (size_t i = 0; i <= t->past.len; i++) {
-		bool fails = spell_at(t, i)->state == TEST_FAILING;
+		bool fails = streak_at(t, i)->state == TEST_FAILING;
 		struct history_change change =
 			start_of(t, i, fails ? VERDICT_REGRESSION : VERDICT_IMPROVEMENT);
 
@@ -120,13 +121,13 @@ static int compare_changes(const void *pa, const void *pb)
 	return str_compare(change_name(a), change_name(b));
 }
 
-static int compare_courses(const void *pa, const void *pb)
+static int compare_overviews(const void *pa, const void *pb)
 {
-	const struct metric_course *a = pa, *b = pb;
+	const struct metric_overview *a = pa, *b = pb;
 	int order;
 
 	if ((order = COMPARE(!a->changes, !b->changes)) ||
-	    (order = COMPARE(a->stray == 0, b->stray == 0)) ||
+	    (order = COMPARE(a->last_outlier == 0, b->last_outlier == 0)) ||
 	    (order = str_compare(a->metric->label, b->metric->label)))
 		return order;
 	return str_compare(a->metric->name, b->metric->name);
@@ -164,15 +165,15 @@ struct error *history_find_changes(struct history_changes *c)
 		err = add_legs(c, t);
 	}
 	vec_sort(&c->all, compare_changes);
-	vec_sort(&c->courses, compare_courses);
-	if (!err && c->gate->globs.len && !c->courses.len && !any_test)
+	vec_sort(&c->overviews, compare_overviews);
+	if (!err && c->gate->globs.len && !c->overviews.len && !any_test)
 		return error_new("--gate '%s' matches no metric or test", c->gate->globs.items[0]);
 	return err;
 }
 
 void history_changes_release(struct history_changes *c)
 {
-	vec_release(&c->courses);
+	vec_release(&c->overviews);
 	vec_release(&c->all);
 	arena_release(&c->arena);
 }

@@ -29,10 +29,10 @@ static inline struct str change_name(const struct history_change *change)
 }
 
 /* A metric that the gate admits. */
-struct metric_course {
+struct metric_overview {
 	const struct metric_history *metric;
 	size_t changes;
-	double stray; /* by which percentage its last value alone is off; or 0 */
+	double last_outlier; /* by which percentage its last value alone is off; or 0 */
 };
 
 /* The caller sets the first two members, and zeroes the rest. */
@@ -40,9 +40,9 @@ struct history_changes {
 	const struct history *history;
 	const struct gate *gate; /* for its thresholds and globs */
 
-	VEC(struct metric_course) courses; /* those with changes first */
-	VEC(struct history_change) all;	   /* tests, then metrics; the latest first */
-	size_t always_failing;		   /* tests */
+	VEC(struct metric_overview) overviews; /* those with changes first */
+	VEC(struct history_change) all;	       /* tests, then metrics; the latest first */
+	size_t always_failing;		       /* tests */
 	struct arena arena;
 };
 

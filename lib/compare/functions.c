@@ -300,11 +300,11 @@ static struct error *add_function(struct function_costs *q, uint32_t id, enum sc
 	return f->path ? NULL : error_nomem();
 }
 
-static struct error *plant(struct function_costs *q, struct str label)
+static struct error *add_paths(struct function_costs *q, struct str label)
 {
 	struct callpaths *paths = &q->c->paths;
 
-	TRY(joint_plant(&q->joint, label, paths));
+	TRY(joint_add_paths(&q->joint, label, paths));
 	vec_for_each(f, &paths->functions) {
 		uint32_t id;
 
@@ -358,7 +358,7 @@ static struct error *compare_costs(struct function_costs *q, bool is_alone)
 		for (uint32_t id = 0; id < functions; id++)
 			if (q->of[id][scope].values)
 				TRY(add_function(q, id, scope));
-	return q->c->gate->wants_tree ? plant(q, is_alone ? STR("") : q->match->label) : NULL;
+	return q->c->gate->wants_tree ? add_paths(q, is_alone ? STR("") : q->match->label) : NULL;
 }
 
 static bool was_sampled(const runvec *runs)

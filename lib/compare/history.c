@@ -150,8 +150,7 @@ static struct history_point summarize(struct history *h)
 	stats_sort(h->values.items, h->values.len);
 	e = estimate_centre(h->values.items, h->values.len);
 
-	/* Revisions mostly have as many runs as the one before, and the quantile is slow to find.
-	 */
+	/* The quantile is slow to find, and most revisions have as many runs as the last. */
 	if (e.freedom != h->freedom)
 		h->critical = critical_t(PLOTTED_ALPHA, h->freedom = e.freedom);
 	p.low = p.value - h->critical * e.error;

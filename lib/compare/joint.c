@@ -239,8 +239,8 @@ struct error *joint_blame_path(const struct joint *j, uint32_t function, struct 
 	return buf_error(path);
 }
 
-static struct error *plant(const struct joint *j, const struct share *share, pathvec *path,
-			   struct callpaths *paths)
+static struct error *add_path(const struct joint *j, const struct share *share, pathvec *path,
+			      struct callpaths *paths)
 {
 	for (uint32_t i = 0; i < share->stack->depth; i++)
 		if (!vec_push(path,
@@ -249,7 +249,7 @@ static struct error *plant(const struct joint *j, const struct share *share, pat
 	return callpaths_add(paths, path, share->side, share->weight, share->samples);
 }
 
-struct error *joint_plant(const struct joint *j, struct str label, struct callpaths *paths)
+struct error *joint_add_paths(const struct joint *j, struct str label, struct callpaths *paths)
 {
 	pathvec path = { 0 };
 	struct error *err = NULL;
@@ -258,7 +258,7 @@ struct error *joint_plant(const struct joint *j, struct str label, struct callpa
 		return error_nomem();
 	for (size_t i = 0; !err && i < j->shares.len; i++) {
 		path.len = label.len > 0;
-		err = plant(j, &j->shares.items[i], &path, paths);
+		err = add_path(j, &j->shares.items[i], &path, paths);
 	}
 	vec_release(&path);
 	return err;

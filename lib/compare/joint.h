@@ -63,6 +63,6 @@ bool joint_find(struct joint *j, const struct function *f, uint32_t *index);
 struct error *joint_blame_path(const struct joint *j, uint32_t function, struct buf *path);
 
 /* Adds both profiles to @paths, under @label unless that is empty. */
-struct error *joint_plant(const struct joint *j, struct str label, struct callpaths *paths);
+struct error *joint_add_paths(const struct joint *j, struct str label, struct callpaths *paths);
 
 void joint_release(struct joint *j);

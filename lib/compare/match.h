@@ -18,8 +18,7 @@ struct match {
 	struct str cpus[SIDES]; /* two that differ; else empty */
 };
 
-/* Gives @match its @runs, or NULL, for each side. Without @by_role, any runs of one batch may pair.
- */
+/* Gives @match each side's @runs, or NULL. Without @by_role, any runs of one batch may pair. */
 struct error *match_take(struct match *match, const runvec *const runs[SIDES], bool by_role);
 
 void match_release(struct match *match);

@@ -162,7 +162,7 @@ static struct error *add_step(struct metric_steps *s, struct metric_step step)
 	return vec_push(&s->found, step) ? NULL : error_nomem();
 }
 
-static struct error *find_stray(struct metric_steps *s)
+static struct error *check_last_value(struct metric_steps *s)
 {
 	size_t last = s->values.len - 1, start = MAX(last, RECENT) - RECENT;
 	double value = s->values.items[last], noise, level;
@@ -176,7 +176,7 @@ static struct error *find_stray(struct metric_steps *s)
 	level = unscale(s, recent.mean);
 	if (fabs(value - recent.mean) > fmax(SHARP * noise, s->threshold) &&
 	    fabs(unscale(s, value) - level) > s->metric->noise.grain)
-		s->stray = percent_of(unscale(s, value) - level, level);
+		s->last_outlier = percent_of(unscale(s, value) - level, level);
 	return NULL;
 }
 
@@ -197,7 +197,7 @@ static struct error *find_in_noise(struct metric_steps *s)
 			blame_machine(s, c, &step);
 		TRY(add_step(s, step));
 	}
-	return find_stray(s);
+	return check_last_value(s);
 }
 
 /* That nothing is said to have measured it proves little, so its values must agree. */
@@ -257,7 +257,7 @@ struct error *metric_steps_find(struct metric_steps *s, const struct metric_hist
 	s->metric = m;
 	s->threshold = log1p(threshold / 100) + 1e-12;
 	s->found.len = 0;
-	s->stray = 0;
+	s->last_outlier = 0;
 	TRY(scale_values(s));
 	return is_free_of_noise(s) ? find_exactly(s) : find_in_noise(s);
 }

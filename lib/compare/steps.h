@@ -16,7 +16,7 @@ struct metric_step {
 /* All zeroes is a new one. It serves for one metric after another. */
 struct metric_steps {
 	VEC(struct metric_step) found;
-	double stray; /* by which percentage the last value alone is off; or 0 */
+	double last_outlier; /* by which percentage the last value alone is off; or 0 */
 
 	/* Private. */
 	const struct metric_history *metric;

@@ -12,8 +12,7 @@ static bool was_judged(const struct finding *f)
 	       (f->kind == FINDING_CEILING || isfinite(f->figures->detectable));
 }
 
-/* A metric that neither side could count leaves no doubt, and neither does one beside a wall time.
- */
+/* A metric that neither side could count leaves no doubt, nor does one beside a wall time. */
 static bool leaves_doubt(const struct finding *f)
 {
 	return f->gated && !f->is_aside && f->verdict == VERDICT_INCONCLUSIVE && f->figures &&

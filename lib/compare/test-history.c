@@ -1,8 +1,8 @@
 #include "compare/test-history.h"
 
 enum {
-	BRIEF_SPELL = 2,
-	FLAKY_BRIEF_SPELLS = 2,
+	BRIEF_STREAK = 2,
+	FLAKY_BRIEF_STREAKS = 2,
 	FLAKY_FLIPS = 4, /* fewer are a fault, a fix, and the fix reverted */
 };
 
@@ -16,7 +16,7 @@ static struct error *close_revision(struct test_history *t)
 	if (t->now.length && t->now.state != state && !vec_push(&t->past, t->now))
 		return error_nomem();
 	if (!t->now.length || t->now.state != state)
-		t->now = (struct test_spell){ .first = a.revision, .state = state };
+		t->now = (struct test_streak){ .first = a.revision, .state = state };
 	t->now.last = a.revision;
 	t->now.length++;
 	t->attempts += a.passed + a.failed;
@@ -74,8 +74,8 @@ static enum leg_kind kind_among(const struct test_attempts *a, size_t n)
 /* Until they parted, each leg did what the test did. */
 static struct error *inherit(struct test_history *leg, const struct test_history *t)
 {
-	vec_for_each(spell, &t->past)
-		if (!vec_push(&leg->past, *spell))
+	vec_for_each(streak, &t->past)
+		if (!vec_push(&leg->past, *streak))
 			return error_nomem();
 	leg->now = t->now;
 	leg->attempts = t->attempts;
@@ -144,13 +144,13 @@ bool test_is_flaky(const struct test_history *t)
 {
 	size_t brief = 0;
 
-	vec_for_each(spell, &t->past) {
-		if (spell->state == TEST_BOTH)
+	vec_for_each(streak, &t->past) {
+		if (streak->state == TEST_BOTH)
 			return true;
-		brief += spell != t->past.items && spell->length <= BRIEF_SPELL;
+		brief += streak != t->past.items && streak->length <= BRIEF_STREAK;
 	}
 	return t->now.state == TEST_BOTH ||
-	       (brief >= FLAKY_BRIEF_SPELLS && t->past.len >= FLAKY_FLIPS);
+	       (brief >= FLAKY_BRIEF_STREAKS && t->past.len >= FLAKY_FLIPS);
 }
 
 void test_history_release(struct test_history *t)

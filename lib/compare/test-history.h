@@ -6,7 +6,7 @@
 enum test_state { TEST_PASSING, TEST_FAILING, TEST_BOTH };
 
 /* Revisions in a row, leaving out those that did not run the test, in which it did the same. */
-struct test_spell {
+struct test_streak {
 	uint32_t first, last, length;
 	enum test_state state;
 };
@@ -20,14 +20,14 @@ struct test_attempts {
 /* The owner sets the strings, which end in NUL, and zeroes the rest. */
 struct test_history {
 	struct str label, run_label, name; /* of a leg, the first names that too */
-	VEC(struct test_spell) past;
-	struct test_spell now;
+	VEC(struct test_streak) past;
+	struct test_streak now;
 	uint32_t attempts, failures;
 	VEC(struct test_history) legs; /* if there are any, they stand for it */
 	bool is_disputed;	       /* runs of one revision have disagreed */
 
 	/* Private. */
-	struct test_attempts open;	/* those that are not yet in a spell */
+	struct test_attempts open;	/* those that are not yet in a streak */
 	VEC(struct test_attempts) held; /* since the dispute, until it is known which legs last */
 	enum leg_kind kind;		/* of its legs */
 	const struct leg *leg;		/* that it is; NULL for all that do not last */

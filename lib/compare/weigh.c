@@ -161,8 +161,7 @@ static struct interval between(const struct scaled *s, struct spread base, struc
 	return within(e.value, margin);
 }
 
-/* The earlier revisions tell the noise in any case, and the level too unless the base has left it.
- */
+/* Earlier revisions always tell the noise, and the level too unless the base has left it. */
 static struct spread with_history(const struct scaled *s, struct spread base, struct spread level)
 {
 	struct interval step = between(s, level, base);
@@ -183,8 +182,7 @@ static struct interval weigh_batches(struct scaled *s, const struct spread *leve
 	if (level->count > 0)
 		base = with_history(s, base, *level);
 
-	/* A batch that went astray has mostly done so unevenly, and no other batch speaks for it.
-	 */
+	/* No other batch speaks for a lone one. If it went astray, it mostly did so unevenly. */
 	if (s->batches[SIDE_TARGET] == 1)
 		s->own_error = estimate_centre(s->values[SIDE_TARGET], s->count[SIDE_TARGET]).error;
 	if (base.count > (double)s->batches[SIDE_BASE])

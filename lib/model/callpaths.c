@@ -22,7 +22,7 @@ struct error *callpaths_add(struct callpaths *p, const pathvec *path, enum side 
 	const struct callpath added = {
 		.frames = frames,
 		.depth = (uint32_t)path->len,
-		.origin = (uint32_t)p->all.len,
+		.index = (uint32_t)p->all.len,
 		.side = side,
 		.weight = weight,
 		.variance = weight * weight / (double)samples,

@@ -13,9 +13,9 @@ struct path_function {
 struct callpath {
 	const uint32_t *frames; /* functions, root first */
 	uint32_t depth;
-	uint32_t below;	 /* frames past the one that it is charged to, as a wait has */
-	uint32_t origin; /* how many were added before it */
-	enum side side;	 /* a lone profile is the target */
+	uint32_t below; /* frames past the one that it is charged to, as a wait has */
+	uint32_t index; /* how many were added before it */
+	enum side side; /* a lone profile is the target */
 	double weight;
 	double variance; /* that the luck of sampling gives to the weight */
 };

@@ -14,7 +14,7 @@ struct branch {
 
 typedef VEC(struct branch) branchvec;
 
-struct growth {
+struct tree_builder {
 	struct calltree *tree;
 	const struct callpaths *source;
 	VEC(struct callpath) paths; /* as the tree wants them, sorted */
@@ -62,7 +62,7 @@ static uint32_t fold_recursion(uint32_t *frames, uint32_t depth)
 	return kept;
 }
 
-static bool reshape(struct growth *g, struct callpath *path)
+static bool reshape(struct tree_builder *g, struct callpath *path)
 {
 	const struct calltree *t = g->tree;
 	uint32_t labels = (uint32_t)MIN(t->labels, path->depth);
@@ -103,7 +103,8 @@ static void weigh(struct branch *b, const struct callpath *path)
 }
 
 /* Lists the children of @parent that are heavy enough. */
-static bool find_children(const struct growth *g, const struct branch *parent, branchvec *children)
+static bool find_children(const struct tree_builder *g, const struct branch *parent,
+			  branchvec *children)
 {
 	struct callpath *path = parent->paths, *end = path + parent->count;
 	uint32_t level = parent->node.depth;
@@ -136,7 +137,7 @@ static int compare_siblings(const void *pa, const void *pb, void *tree)
 }
 
 /* Adds @b and all below it, and gives up once there are too many. False when memory runs out. */
-static bool add_branch(struct growth *g, const struct branch *b)
+static bool add_branch(struct tree_builder *g, const struct branch *b)
 {
 	struct calltree *t = g->tree;
 	size_t index = t->nodes.len;
@@ -161,7 +162,7 @@ static bool add_branch(struct growth *g, const struct branch *b)
 	return ok;
 }
 
-static bool grow(struct growth *g)
+static bool build(struct tree_builder *g)
 {
 	struct calltree *t = g->tree;
 	struct branch root = { 0 };
@@ -186,10 +187,10 @@ static bool grow(struct growth *g)
 	return true;
 }
 
-struct error *calltree_grow(struct calltree *t, const struct callpaths *paths)
+struct error *calltree_build(struct calltree *t, const struct callpaths *paths)
 {
-	struct growth g = { .tree = t, .source = paths };
-	bool ok = grow(&g);
+	struct tree_builder g = { .tree = t, .source = paths };
+	bool ok = build(&g);
 
 	vec_release(&g.paths);
 	arena_release(&g.arena);

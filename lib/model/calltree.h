@@ -32,7 +32,7 @@ struct calltree {
 };
 
 /* Makes the nodes. They point into @paths. */
-struct error *calltree_grow(struct calltree *t, const struct callpaths *paths);
+struct error *calltree_build(struct calltree *t, const struct callpaths *paths);
 
 /* How many deviations of sampling a @change of that sign must exceed. @f is NULL for the root. */
 int sigmas_needed(const struct path_function *f, double change);

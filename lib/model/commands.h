@@ -15,8 +15,7 @@ struct process_commands {
 /* Takes any record. */
 struct error *process_commands_apply(struct process_commands *c, const struct record *rec);
 
-/* Appends that of the process of @rec, or its name if it ended too soon. False if neither is known.
- */
+/* Appends that of @rec's process, or its name if it ended too soon. False if neither is known. */
 bool process_commands_put(const struct process_commands *c, const struct record *rec,
 			  struct buf *out);
 

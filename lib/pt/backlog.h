@@ -1,5 +1,4 @@
-/* Records that wait in a spill buffer until decoding reaches their time. All zeroes is an empty
- * one. */
+/* Records that wait in a spill buffer until decoding reaches their time. All zeroes is empty. */
 #pragma once
 
 #include "base/spill.h"

@@ -4,7 +4,7 @@
 #include "pt/workers.h"
 
 /* A job whose steps are being given out. */
-struct strand {
+struct job_cursor {
 	struct walk_job *job;
 	const struct step *step;
 	const struct context *context;
@@ -19,7 +19,7 @@ struct merge {
 	struct backlog *backlog;
 	struct emitter *emitter;
 	struct workers *workers;
-	VEC(struct strand) strands; /* a heap, with the earliest on top */
+	VEC(struct job_cursor) cursors; /* a heap, with the earliest on top */
 	uint64_t serial;
 	bool all_planned;
 };
@@ -54,17 +54,17 @@ static struct error *feed_workers(struct merge *m)
 }
 
 /* However wrong its clock, a stretch comes before the next of its track. */
-static uint64_t turn_of(const struct strand *s)
+static uint64_t turn_of(const struct job_cursor *s)
 {
 	return MIN(s->time, s->job->place.next_start);
 }
 
-static bool is_before(const struct strand *a, const struct strand *b)
+static bool is_before(const struct job_cursor *a, const struct job_cursor *b)
 {
 	return turn_of(a) != turn_of(b) ? turn_of(a) < turn_of(b) : a->serial < b->serial;
 }
 
-static void take_when(struct strand *s)
+static void take_when(struct job_cursor *s)
 {
 	s->context = &s->job->stretch.contexts.items[s->step->target];
 	s->timed = s->step->ip;
@@ -72,22 +72,22 @@ static void take_when(struct strand *s)
 	s->step++;
 }
 
-static struct error *add_strand(struct merge *m)
+static struct error *add_cursor(struct merge *m)
 {
 	struct walk_job *job = workers_collect(m->workers);
-	struct strand s = { .job = job, .step = job->walk.steps.items, .serial = m->serial++ };
+	struct job_cursor s = { .job = job, .step = job->walk.steps.items, .serial = m->serial++ };
 
 	if (job->walk.out_of_memory)
 		return error_nomem();
 	take_when(&s); /* that of the first PSB */
-	if (!vec_push(&m->strands, s))
+	if (!vec_push(&m->cursors, s))
 		return error_nomem();
-	heap_sift_last(&m->strands, is_before);
+	heap_sift_last(&m->cursors, is_before);
 	return NULL;
 }
 
 /* Gives out the steps of @s, the earliest, until its time or its context changes. */
-static struct error *advance(struct merge *m, struct strand *s)
+static struct error *advance(struct merge *m, struct job_cursor *s)
 {
 	struct walk *walk = &s->job->walk;
 	const struct step *end = walk->steps.items + walk->steps.len;
@@ -100,25 +100,25 @@ static struct error *advance(struct merge *m, struct strand *s)
 		take_when(s);
 	} else if (walk->done) {
 		workers_recycle(m->workers, s->job);
-		*s = m->strands.items[--m->strands.len];
+		*s = m->cursors.items[--m->cursors.len];
 	} else {
 		workers_walk_on(m->workers, s->job);
 		s->step = walk->steps.items;
 	}
-	heap_sift_top(&m->strands, is_before);
+	heap_sift_top(&m->cursors, is_before);
 	return walk->out_of_memory ? error_nomem() : NULL;
 }
 
 static struct error *merge_all(struct merge *m)
 {
 	for (;;) {
-		struct strand *s = m->strands.len ? m->strands.items : NULL;
+		struct job_cursor *s = m->cursors.len ? m->cursors.items : NULL;
 		const struct walk_job *next;
 
 		TRY(feed_workers(m));
 		next = workers_oldest(m->workers);
 		if (next && (!s || next->place.start < turn_of(s)))
-			TRY(add_strand(m));
+			TRY(add_cursor(m));
 		else if (s && !narrowing_is_over(&m->emitter->narrowing, turn_of(s)))
 			TRY(advance(m, s));
 		else
@@ -135,6 +135,6 @@ struct error *merge_run(struct plan *plan, const struct walk_rules *rules, struc
 	if (!err)
 		err = merge_all(&m);
 	workers_free(m.workers);
-	vec_release(&m.strands);
+	vec_release(&m.cursors);
 	return err;
 }

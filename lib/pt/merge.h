@@ -1,4 +1,4 @@
-/* Has the stretches of a plan walked, and gives their steps to a emitter in order of time. */
+/* Has the stretches of a plan walked, and gives their steps to an emitter in order of time. */
 #pragma once
 
 #include "pt/backlog.h"

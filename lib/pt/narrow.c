@@ -10,7 +10,7 @@ void narrowing_foresee(struct narrowing *n, const struct record *rec)
 void narrowing_apply(struct narrowing *n, const struct record *rec)
 {
 	if (rec->type == REC_RUN)
-		n->origin = 0;
+		n->run_start = 0;
 	narrowing_see(n, record_u64(rec, F_TIME));
 }
 
@@ -18,7 +18,7 @@ bool narrowing_is_over(const struct narrowing *n, uint64_t time)
 {
 	struct time_range end = { .to = n->range.to };
 
-	return n->origin && !time_range_holds(&end, n->origin, time);
+	return n->run_start && !time_range_holds(&end, n->run_start, time);
 }
 
 static bool tells_of_activity(enum record_type type)
@@ -46,7 +46,7 @@ static bool has_slice(const struct narrowing *n, const struct record *slice)
 
 	return !narrowing_is_over(n, record_u64(slice, F_START_TIME)) &&
 	       (!record_has(slice, F_END_TIME) ||
-		time_range_holds(&start, n->origin, record_u64(slice, F_END_TIME)));
+		time_range_holds(&start, n->run_start, record_u64(slice, F_END_TIME)));
 }
 
 bool narrowing_keeps(const struct narrowing *n, const struct record *rec)

@@ -6,8 +6,8 @@
 struct narrowing {
 	int64_t tid; /* negative for all */
 	struct time_range range;
-	uint64_t origin; /* the first time in the run; 0 until there is one */
-	uint64_t forked; /* when the thread last got its stack from another process; or 0 */
+	uint64_t run_start; /* the first time in the run; 0 until there is one */
+	uint64_t forked;    /* when the thread last got its stack from another process; or 0 */
 };
 
 /* Give it every record before decoding begins. */
@@ -18,8 +18,8 @@ void narrowing_apply(struct narrowing *n, const struct record *rec);
 
 static inline void narrowing_see(struct narrowing *n, uint64_t time)
 {
-	if (!n->origin)
-		n->origin = time;
+	if (!n->run_start)
+		n->run_start = time;
 }
 
 static inline bool narrowing_has_thread(const struct narrowing *n, int64_t tid)
@@ -29,7 +29,7 @@ static inline bool narrowing_has_thread(const struct narrowing *n, int64_t tid)
 
 static inline bool narrowing_has_time(const struct narrowing *n, uint64_t time)
 {
-	return time_range_holds(&n->range, n->origin, time);
+	return time_range_holds(&n->range, n->run_start, time);
 }
 
 /* Is nothing wanted from @time on? */

@@ -226,7 +226,7 @@ static struct error *draw(struct drawing *c)
 {
 	size_t start = c->out->len;
 
-	TRY(calltree_grow(&c->tree, c->flame->paths));
+	TRY(calltree_build(&c->tree, c->flame->paths));
 	for (;; c->tree.least *= 2) {
 		measure(c);
 		put_head(c);

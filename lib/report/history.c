@@ -6,9 +6,6 @@
 
 enum { COMMIT_DIGITS = 10, SPARKS = 32, SPARK_HEIGHTS = 8 };
 
-/* Of its values. A sparkline that always filled its height would make a drama of 1% of noise. */
-#define LEAST_SPAN 0.1
-
 struct str revision_for_people(const struct history *h, uint32_t revision)
 {
 	struct str commit =
@@ -153,9 +150,9 @@ static void put_sparkline(struct sheet *s, const struct metric_history *m)
 	sheet_text(s, (struct str){ line, 3 * width });
 }
 
-static void put_course(struct sheet *s, const struct metric_course *course)
+static void put_overview(struct sheet *s, const struct metric_overview *overview)
 {
-	const struct metric_history *m = course->metric;
+	const struct metric_history *m = overview->metric;
 
 	sheet_text(s, m->label);
 	sheet_name(s, m->name);
@@ -164,16 +161,16 @@ static void put_course(struct sheet *s, const struct metric_course *course)
 	put_level(s, m, vec_last(&m->points).value);
 	sheet_text(s, m->given_unit);
 	sheet_count(s, m->points.len);
-	sheet_count(s, course->changes);
+	sheet_count(s, overview->changes);
 	sheet_tone(s, TONE_DOUBTFUL);
-	if (course->stray != 0)
+	if (overview->last_outlier != 0)
 		sheet_printf(s, "the last alone is %s; too early to tell",
-			     course->stray > 0 ? "high" : "low");
+			     overview->last_outlier > 0 ? "high" : "low");
 	else
 		sheet_text(s, STR(""));
 }
 
-static void put_courses(struct sheet *s, const struct history_changes *c, size_t limit)
+static void put_overviews(struct sheet *s, const struct history_changes *c, size_t limit)
 {
 	enum { RUN_COLUMN = 0, NOTE_COLUMN = 8 };
 	struct column columns[] = {
@@ -183,19 +180,19 @@ static void put_courses(struct sheet *s, const struct history_changes *c, size_t
 		{ "revisions", NULL, false }, { "changes", "Changes", true },
 		{ "note", NULL, false },      { 0 },
 	};
-	size_t shown = MIN(c->courses.len, limit);
+	size_t shown = MIN(c->overviews.len, limit);
 
 	for (size_t i = 0; i < shown; i++) {
-		if (c->courses.items[i].metric->label.len)
+		if (c->overviews.items[i].metric->label.len)
 			columns[RUN_COLUMN].title = "Run";
-		if (c->courses.items[i].stray != 0)
+		if (c->overviews.items[i].last_outlier != 0)
 			columns[NOTE_COLUMN].title = "Note";
 	}
 	sheet_heading(s, "Metrics");
 	sheet_table(s, "metrics", columns);
 	for (size_t i = 0; i < shown; i++)
-		put_course(s, &c->courses.items[i]);
-	render_rows_left(s, c->courses.len, shown);
+		put_overview(s, &c->overviews.items[i]);
+	render_rows_left(s, c->overviews.len, shown);
 }
 
 static void put_for_people(struct sheet *s, const struct history_changes *c, size_t limit)
@@ -204,8 +201,8 @@ static void put_for_people(struct sheet *s, const struct history_changes *c, siz
 
 	while (tests < c->all.len && c->all.items[tests].test)
 		tests++;
-	if (c->courses.len)
-		put_courses(s, c, limit);
+	if (c->overviews.len)
+		put_overviews(s, c, limit);
 	if (tests < c->all.len)
 		put_changes(s, c->history, c->all.items + tests, c->all.len - tests, limit);
 	if (tests)
@@ -225,7 +222,7 @@ struct error *render_history(struct sheet *s, const struct history_changes *c, s
 	if (!sheet_is_for_people(s)) {
 		sheet_fact_count(s, "revisions", c->history->revisions.len);
 		put_changes(s, c->history, c->all.items, c->all.len, limit);
-		put_courses(s, c, limit);
+		put_overviews(s, c, limit);
 		return NULL;
 	}
 

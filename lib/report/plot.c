@@ -7,8 +7,6 @@
 enum { WIDTH = 960, LEFT = 110, RIGHT = 30, TOP = 40, HEADING = 30, HEIGHT = 130, FOOT = 36 };
 enum { COLUMNS = WIDTH - LEFT - RIGHT, CHART = HEADING + HEIGHT + FOOT, LABEL_ROOM = 150 };
 
-#define LEAST_SPAN 0.1 /* of the values, so that a flat history looks flat */
-
 static const char style[] =
 	"<style>text{font:12px sans-serif;fill:#222}.title{font-size:15px}.name{font-weight:bold}"
 	".axis{fill:#666}.end{text-anchor:end}.frame{fill:none;stroke:#ccc}"
@@ -182,16 +180,16 @@ static void put_chart(struct chart *c, const struct history_changes *changes)
 
 struct error *render_plot(struct buf *out, const struct history_changes *c, size_t limit)
 {
-	size_t charts = MIN(c->courses.len, limit), height = TOP + charts * CHART;
+	size_t charts = MIN(c->overviews.len, limit), height = TOP + charts * CHART;
 	struct chart chart = { out, .history = c->history };
 	struct buf title = { 0 };
 
 	if (!charts)
 		return error_new("a plot needs metrics; use another format for tests");
 	render_history_title(&title, c);
-	if (charts < c->courses.len)
+	if (charts < c->overviews.len)
 		buf_printf(&title, " (%zu of %zu metrics; --limit 0 shows all)", charts,
-			   c->courses.len);
+			   c->overviews.len);
 	buf_printf(
 		out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\">\n"
@@ -199,7 +197,7 @@ struct error *render_plot(struct buf *out, const struct history_changes *c, size
 		WIDTH, height, WIDTH, height, style);
 	put_text(out, "title", LEFT, 26, buf_str(&title));
 	for (size_t i = 0; i < charts; i++) {
-		chart.metric = c->courses.items[i].metric;
+		chart.metric = c->overviews.items[i].metric;
 		chart.top = (double)(TOP + i * CHART + HEADING);
 		put_chart(&chart, c);
 	}

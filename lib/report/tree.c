@@ -237,8 +237,7 @@ static void put_row(struct tree_writer *w, const struct callnode *node)
 	bool has_leaf =
 		w->chain.items[0]->depth <= w->tree.labels + 1 && node->depth > w->tree.labels;
 
-	/* From the leaves, all that a first function has is its own. Of callers, that is not known.
-	 */
+	/* From the leaves, all that a first function has is its own. Callers have no self. */
 	if (w->request->view->kind == VIEW_CALLERS)
 		put_figures(w, node, unknown);
 	else
@@ -302,7 +301,7 @@ static struct error *write_tree(struct tree_writer *w)
 {
 	size_t limit = w->request->limit;
 
-	TRY(calltree_grow(&w->tree, w->request->paths));
+	TRY(calltree_build(&w->tree, w->request->paths));
 	w->shown = calloc(w->tree.nodes.len + 1, sizeof(*w->shown));
 	if (!w->shown)
 		return error_nomem();

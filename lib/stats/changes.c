@@ -14,9 +14,9 @@
 /* In deviations of the noise. */
 #define SPIKE 2.5
 #define WORTH_A_LOOK 3.0
-#define FREAK 10.0
+#define OUTLIER 10.0
 
-/* Less noise than this leaves a freak value within what any benchmark does now and then. */
+/* Less noise than this leaves an outlier within what any benchmark does now and then. */
 #define QUIET 0.01
 
 enum {
@@ -59,7 +59,7 @@ static double rough_noise(const double *values, size_t n, double *scratch)
 
 	for (size_t i = 1; i < n; i++)
 		scratch[i - 1] = fabs(values[i] - values[i - 1]);
-	limit = FREAK * stats_median(scratch, n - 1);
+	limit = OUTLIER * stats_median(scratch, n - 1);
 	for (size_t i = 0; i < n - 1 && scratch[i] <= limit; i++, count++)
 		squares += scratch[i] * scratch[i];
 	return sqrt(squares / count / 2);
@@ -224,8 +224,7 @@ static void prune(struct segmentation *s)
 	}
 }
 
-/* Describes the change from the end of piece @a to the start of @b, or from its start to b's end.
- */
+/* Fills in @c: a step from the end of piece @a to the start of @b, or drift over both. */
 static bool is_change(const struct segmentation *s, struct fit a, struct fit b,
 		      struct change_point *c)
 {
@@ -318,7 +317,7 @@ struct error *find_changes(const double *values, size_t n, struct change_limits 
 }
 
 /* A commit that was reverted at once, or a step at the very first or last value. */
-static struct spread spread_without_freak(const double *values, size_t n)
+static struct spread spread_without_outlier(const double *values, size_t n)
 {
 	struct spread all = spread_of(values, n), rest;
 	size_t worst = 0;
@@ -330,14 +329,14 @@ static struct spread spread_without_freak(const double *values, size_t n)
 			worst = i;
 	rest = spread_merge(spread_of(values, worst), spread_of(values + worst + 1, n - worst - 1));
 	return fabs(values[worst] - rest.mean) >
-			       FREAK * fmax(sqrt(rest.squares / rest.freedom), QUIET) ?
+			       OUTLIER * fmax(sqrt(rest.squares / rest.freedom), QUIET) ?
 		       rest :
 		       all;
 }
 
 struct error *find_last_level(const double *values, size_t n, struct spread *level)
 {
-	const struct change_limits limits = { 0, QUIET / 2, FREAK * QUIET };
+	const struct change_limits limits = { 0, QUIET / 2, OUTLIER * QUIET };
 	changevec changes = { 0 };
 	struct error *err = find_changes(values, n, limits, &changes);
 	size_t start = 0;
@@ -349,7 +348,7 @@ struct error *find_last_level(const double *values, size_t n, struct spread *lev
 
 		if (i < changes.len && changes.items[i].is_drift)
 			continue;
-		piece = spread_without_freak(values + start, end - start);
+		piece = spread_without_outlier(values + start, end - start);
 		*level = (struct spread){ piece.count, piece.mean, level->squares + piece.squares,
 					  level->freedom + piece.freedom };
 		start = end;

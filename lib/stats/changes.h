@@ -27,6 +27,6 @@ struct error *find_changes(const double *values, size_t n, struct change_limits 
 
 /*
  * The level at which @values end, and their noise about the levels that they have
- * had. Neither a step nor a single freak value counts as noise.
+ * had. Neither a step nor a single outlier counts as noise.
  */
 struct error *find_last_level(const double *values, size_t n, struct spread *level);

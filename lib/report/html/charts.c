@@ -115,8 +115,8 @@ void chart_history(struct buf *out, const struct history_changes *c, size_t limi
 		escape_json(out, revision_for_people(c->history, i));
 	}
 	buf_puts(out, "],\n\"series\":[");
-	for (size_t i = 0; i < MIN(c->courses.len, limit); i++) {
-		const struct metric_history *m = c->courses.items[i].metric;
+	for (size_t i = 0; i < MIN(c->overviews.len, limit); i++) {
+		const struct metric_history *m = c->overviews.items[i].metric;
 
 		buf_puts(out, i ? ",\n" : "");
 		open_chart(out, m->label, m->name, &m->unit);

@@ -20,10 +20,10 @@ struct line_row {
 typedef VEC(struct line_row *) line_rows;
 
 /* Fills in @line and its key, if the path has a line and the page its function. */
-static bool describe(struct page_lines *p, uint32_t origin, struct line_row *line)
+static bool describe(struct page_lines *p, uint32_t index, struct line_row *line)
 {
-	const struct callpath *path = &p->stacks->paths->all.items[origin];
-	struct str src = stack_value(p->stacks->view->stacks.items[origin], p->key);
+	const struct callpath *path = &p->stacks->paths->all.items[index];
+	struct str src = stack_value(p->stacks->view->stacks.items[index], p->key);
 	const char *colon = memrchr(src.ptr, ':', src.len);
 	uint64_t number;
 
@@ -48,7 +48,7 @@ static struct error *gather(struct page_lines *p, line_rows *rows)
 	vec_for_each(path, &p->stacks->paths->all) {
 		struct line_row line, *known;
 
-		if (!describe(p, path->origin, &line))
+		if (!describe(p, path->index, &line))
 			continue;
 		known = strmap_value(&p->lines, buf_str(&p->scratch), sizeof(*known));
 		if (!known || (!known->row && !vec_push(rows, known)))
@@ -121,12 +121,12 @@ struct error *page_lines_write(struct page_lines *p, struct buf *out)
 	return err;
 }
 
-int64_t page_lines_find(struct page_lines *p, uint32_t origin)
+int64_t page_lines_find(struct page_lines *p, uint32_t index)
 {
 	const struct strmap_entry *entry;
 	struct line_row line;
 
-	entry = describe(p, origin, &line) ? strmap_find(&p->lines, buf_str(&p->scratch)) : NULL;
+	entry = describe(p, index, &line) ? strmap_find(&p->lines, buf_str(&p->scratch)) : NULL;
 	return entry ? ((const struct line_row *)entry->ptr)->row : -1;
 }
 

@@ -17,7 +17,7 @@ struct page_lines {
 /* Appends the member "lines". */
 struct error *page_lines_write(struct page_lines *p, struct buf *out);
 
-/* The row that the path with this @origin is charged to, or -1. */
-int64_t page_lines_find(struct page_lines *p, uint32_t origin);
+/* The row that the path with this @index is charged to, or -1. */
+int64_t page_lines_find(struct page_lines *p, uint32_t index);
 
 void page_lines_release(struct page_lines *p);

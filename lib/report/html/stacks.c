@@ -154,7 +154,7 @@ static void refer_to_next(struct packing *k, const struct bundle *b, const struc
 	for (; b < end; b++)
 		for (size_t i = b->first; i < b->end; i++)
 			if (heavy || bundle_weight(b) < k->quantum)
-				k->page->stack_of[k->sorted.items[i].origin] = k->stack_count;
+				k->page->stack_of[k->sorted.items[i].index] = k->stack_count;
 }
 
 static bool fits(const struct packing *k)

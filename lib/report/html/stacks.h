@@ -12,7 +12,7 @@ struct page_stacks {
 	bool differential;
 
 	/* Once they are written, where the page has... */
-	uint32_t *stack_of;    /* a path, by its origin: itself, or one that stands for it */
+	uint32_t *stack_of;    /* a path, by its index: itself, or one that stands for it */
 	uint32_t *function_of; /* a function of the paths; or NOT_ON_PAGE */
 	struct arena arena;
 };

@@ -18,7 +18,7 @@ struct lane {
 	double phase; /* of thinning */
 };
 
-struct moment {
+struct timed_sample {
 	const struct stack *stack;
 	struct lane *lane;
 	uint64_t time;
@@ -28,7 +28,7 @@ struct moment {
 struct timeline {
 	const struct measured *measured;
 	size_t key;
-	VEC(struct moment) moments;
+	VEC(struct timed_sample) samples;
 	struct strmap lanes, starts;
 	struct buf scratch;
 };
@@ -44,7 +44,7 @@ struct timeline *timeline_new(const struct measured *m, size_t key)
 
 void timeline_free(struct timeline *t)
 {
-	vec_release(&t->moments);
+	vec_release(&t->samples);
 	strmap_release(&t->lanes);
 	strmap_release(&t->starts);
 	buf_release(&t->scratch);
@@ -74,7 +74,7 @@ static struct lane *lane_of(struct timeline *t, const struct stack *stack)
 }
 
 /*
- * Leaves about @goal moments of @event. One with less than a quantum is kept with a chance in
+ * Leaves about @goal samples of @event. One with less than a quantum is kept with a chance in
  * proportion, and then weighs a quantum: so sums stay unbiased, and every long wait stays.
  */
 static void thin(struct timeline *t, const struct sampled_event *event, size_t goal)
@@ -82,13 +82,13 @@ static void thin(struct timeline *t, const struct sampled_event *event, size_t g
 	size_t count = 0, kept = 0;
 	double quantum = 0;
 
-	vec_for_each(m, &t->moments) {
+	vec_for_each(m, &t->samples) {
 		count += m->stack->event == event;
 		quantum += m->stack->event == event ? fmax(m->period, 1) / (double)goal : 0;
 	}
 	if (count <= goal)
 		return;
-	vec_for_each(m, &t->moments) {
+	vec_for_each(m, &t->samples) {
 		double chance =
 			m->stack->event == event ? fmin(1, fmax(m->period, 1) / quantum) : 1;
 
@@ -98,9 +98,9 @@ static void thin(struct timeline *t, const struct sampled_event *event, size_t g
 		m->lane->phase--;
 		m->period /= chance;
 		m->count /= chance;
-		t->moments.items[kept++] = *m;
+		t->samples.items[kept++] = *m;
 	}
-	t->moments.len = kept;
+	t->samples.len = kept;
 }
 
 struct error *timeline_add(void *timeline, const struct stack *stack, uint64_t time,
@@ -115,11 +115,11 @@ struct error *timeline_add(void *timeline, const struct stack *stack, uint64_t t
 		return NULL;
 	lane = lane_of(t, stack);
 	if (!lane ||
-	    !vec_push(&t->moments, (struct moment){ stack, lane, time, (double)period, 1 }))
+	    !vec_push(&t->samples, (struct timed_sample){ stack, lane, time, (double)period, 1 }))
 		return error_nomem();
 	lane->comm = stack->comm;
 	*lane->start = *lane->start ? MIN(*lane->start, time) : time;
-	if (t->moments.len >= SAMPLES_HELD + events)
+	if (t->samples.len >= SAMPLES_HELD + events)
 		for (size_t i = 0; i < events; i++)
 			thin(t, profile_event_at(p, i), MAX(SAMPLES_HELD / 2 / events, 1));
 	return NULL;
@@ -133,25 +133,25 @@ static int compare_lanes(const void *pa, const void *pb)
 	return COMPARE(second->weight, first->weight);
 }
 
-static int compare_moments(const void *pa, const void *pb)
+static int compare_samples(const void *pa, const void *pb)
 {
-	const struct moment *a = pa, *b = pb;
+	const struct timed_sample *a = pa, *b = pb;
 	int order = COMPARE(a->lane->order, b->lane->order);
 
 	return order ? order : COMPARE(a->time, b->time);
 }
 
-/* Keeps the moments whose stacks have an origin, and returns how many lanes had to be joined. */
-static size_t arrange(struct timeline *t, const struct view *v, const uint32_t *origins)
+/* Keeps the samples whose stacks have a path, and returns how many lanes had to be joined. */
+static size_t arrange(struct timeline *t, const struct view *v, const uint32_t *path_of)
 {
 	size_t kept = 0, joined = 0;
 
-	vec_for_each(m, &t->moments)
-		if (origins[m->stack->index])
-			t->moments.items[kept++] = *m;
-	t->moments.len = kept;
+	vec_for_each(m, &t->samples)
+		if (path_of[m->stack->index])
+			t->samples.items[kept++] = *m;
+	t->samples.len = kept;
 	thin(t, v->event, SAMPLES_SHOWN);
-	vec_for_each(m, &t->moments) {
+	vec_for_each(m, &t->samples) {
 		m->time = (m->time - *m->lane->start) / NSEC_PER_USEC;
 		m->lane->weight += m->period;
 	}
@@ -164,7 +164,7 @@ static size_t arrange(struct timeline *t, const struct view *v, const uint32_t *
 		lane->order = SIZE_MAX;
 		joined += lane->weight > 0;
 	}
-	vec_sort(&t->moments, compare_moments);
+	vec_sort(&t->samples, compare_samples);
 	return joined;
 }
 
@@ -182,31 +182,31 @@ static void open_lane(struct timeline *t, const struct lane *lane, size_t joined
 	buf_puts(out, ",\"samples\":[");
 }
 
-static void put_timeline(struct timeline *t, struct page_lines *lines, const uint32_t *origins,
+static void put_timeline(struct timeline *t, struct page_lines *lines, const uint32_t *path_of,
 			 struct buf *out)
 {
 	const struct view *v = lines->stacks->view;
-	size_t joined = arrange(t, v, origins);
+	size_t joined = arrange(t, v, path_of);
 	double length = 1;
 
-	if (!t->moments.len)
+	if (!t->samples.len)
 		return;
 	buf_puts(out, ",\n\"timeline\":{\"lanes\":[");
-	vec_for_each(m, &t->moments) {
-		bool is_first = m == t->moments.items || m->lane->order != m[-1].lane->order;
-		uint32_t origin = origins[m->stack->index] - 1;
+	vec_for_each(m, &t->samples) {
+		bool is_first = m == t->samples.items || m->lane->order != m[-1].lane->order;
+		uint32_t path = path_of[m->stack->index] - 1;
 
-		buf_puts(out, !is_first ? ",\n" : m != t->moments.items ? "]},\n" : "");
+		buf_puts(out, !is_first ? ",\n" : m != t->samples.items ? "]},\n" : "");
 		if (is_first)
 			open_lane(t, m->lane, joined, out);
 		buf_printf(out, "%" PRIu64 ",%d,%.0f,%" PRIu32 ",%" PRId64,
 			   m->time - (is_first ? 0 : m[-1].time), m->stack->activity,
-			   v->by_samples ? m->count : m->period, lines->stacks->stack_of[origin],
-			   page_lines_find(lines, origin));
+			   v->by_samples ? m->count : m->period, lines->stacks->stack_of[path],
+			   page_lines_find(lines, path));
 		length = fmax(length, (double)m->time + (view_is_timed(v) ? m->period / 1000 : 1));
 	}
 	buf_printf(out, "]}],\n\"length\":%.0f,\"kept\":%zu,\"seen\":%" PRIu64 ",\"states\":[",
-		   ceil(length), t->moments.len, v->shown.samples);
+		   ceil(length), t->samples.len, v->shown.samples);
 	for (enum activity a = 0; a < ACTIVITIES; a++)
 		buf_printf(out, "%s\"%s\"", a ? "," : "", activity_names[a]);
 	buf_puts(out, "]}");
@@ -215,13 +215,13 @@ static void put_timeline(struct timeline *t, struct page_lines *lines, const uin
 struct error *timeline_write(struct timeline *t, struct page_lines *lines, struct buf *out)
 {
 	const struct view *v = lines->stacks->view;
-	uint32_t *origins = calloc(strmap_len(&v->profile->stacks), sizeof(*origins)); /* from 1 */
+	uint32_t *path_of = calloc(strmap_len(&v->profile->stacks), sizeof(*path_of)); /* from 1 */
 
-	if (!origins)
+	if (!path_of)
 		return error_nomem();
 	for (uint32_t i = 0; i < v->stacks.len; i++)
-		origins[v->stacks.items[i]->index] = i + 1;
-	put_timeline(t, lines, origins, out);
-	free(origins);
+		path_of[v->stacks.items[i]->index] = i + 1;
+	put_timeline(t, lines, path_of, out);
+	free(path_of);
 	return buf_error(&t->scratch);
 }

@@ -76,7 +76,7 @@ void render_title(struct buf *out, const struct view *v)
 	if (!v->event)
 		return;
 	if (v->event->has_unsampled)
-		buf_puts(out, " (with those that unsampled time would have had)");
+		buf_puts(out, " including " UNSAMPLED_NAME);
 	put_activities(out, v);
 	if (runs->all.len > 1)
 		buf_printf(out, ", in %zu runs", runs->all.len);

@@ -13,7 +13,8 @@ enum {
 	GUTTER = 2,
 	NAME_LEAST = 24,
 	INDENT = 2,
-	WIDTH_MAX = 72, /* one long name pushes its own row along, not all of them */
+	SPREAD_MAX =
+		72, /* one name that much longer than the shortest pushes only its own row along */
 };
 
 struct held_cell {
@@ -141,6 +142,19 @@ static void write_held_row(struct sheet *s, const struct held_cell *cell, const 
 	buf_putc(s->out, '\n');
 }
 
+static size_t width_of(const struct sheet *s, size_t column, size_t count)
+{
+	const struct held_cell *cells = s->cells.items;
+	size_t least = SIZE_MAX - SPREAD_MAX, width = 0;
+
+	for (size_t i = column + count; i < s->cells.len; i += count)
+		least = MIN(least, cells[i].width);
+	for (size_t i = column; i < s->cells.len; i += count)
+		if (cells[i].width <= least + SPREAD_MAX)
+			width = MAX(width, cells[i].width);
+	return width;
+}
+
 static void write_held(struct sheet *s)
 {
 	size_t widths[COLUMNS_MAX] = { 0 }, count = 0;
@@ -152,9 +166,8 @@ static void write_held(struct sheet *s)
 		return;
 	if (s->width)
 		fit_names(s, widths, count);
-	for (size_t i = 0; i < s->cells.len; i++)
-		if (s->cells.items[i].width <= WIDTH_MAX)
-			widths[i % count] = MAX(widths[i % count], s->cells.items[i].width);
+	for (size_t column = 0; column < count; column++)
+		widths[column] = MAX(widths[column], width_of(s, column, count));
 	for (size_t i = 0; i + count <= s->cells.len && !s->held.failed; i += count)
 		write_held_row(s, &s->cells.items[i], widths, count);
 }

@@ -347,4 +347,9 @@ test_exact_counts_are_shown_as_counts() {
 	expect_grep ' 1200  parse' out
 }
 
+test_a_column_of_long_labels_lines_up_with_its_title() {
+	printf 'run\tname=%090d\nmetric\tname=size\tvalue=1\nend\n' 1 2 | presult report >out
+	expect_eq "$(awk '{ print length }' out | uniq)" 105
+}
+
 run_tests

@@ -47,7 +47,6 @@ test_an_eighth_filter_in_c() {
 	prefix="$FIXTURE/a prefix"
 	PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs perfpipe |
 		xargs cc -std=c99 -Wall -Werror -o pdepth "$prefix/share/perfpipe/examples/pdepth.c"
-	export LD_LIBRARY_PATH=$prefix/lib
 	pdecode -b "$FIXTURE/named" | ./pdepth >deep
 	expect_eq "$(pdecode --fields x.depth deep)" 5
 	expect_grep x.depth=5 deep # a file gets text, whatever came in

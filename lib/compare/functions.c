@@ -255,6 +255,13 @@ static bool subtree_repeats(const struct function_costs *q, const struct functio
 	       both_sides(of[SCOPE_SELF].weight) >= NEARLY_ALL * subtree;
 }
 
+/* With threads, no one of these has nearly all, but they still explain nothing. */
+static bool is_start_up(struct str name)
+{
+	return str_is_among(name, "_start __libc_start_main __libc_start_call_main "
+				  "clone clone3 start_thread");
+}
+
 static void describe(const struct function_costs *q, const struct function_cost *cost,
 		     struct figures *fig)
 {
@@ -290,7 +297,8 @@ static struct error *add_function(struct function_costs *q, uint32_t id, enum sc
 	}
 	describe(q, cost, f->figures);
 	f->dso = function->dso;
-	f->repeats = scope == SCOPE_SUBTREE && subtree_repeats(q, q->of[id]);
+	f->repeats = scope == SCOPE_SUBTREE &&
+		     (subtree_repeats(q, q->of[id]) || is_start_up(function->name));
 	f->verdict = verdict_of_trend(cost->trend);
 	f->badness = cost->added;
 	if (scope != SCOPE_SELF || f->verdict != VERDICT_REGRESSION)

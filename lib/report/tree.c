@@ -19,7 +19,7 @@
 enum {
 	BAR = 10,
 	INDENT = 2,
-	NAME_LEAST = 32, /* columns that a deep row keeps for its name */
+	NAME_LEAST = 24, /* columns that a deep row keeps for its name */
 	GUTTER = 2,
 	ARROW = sizeof(" > ") - 1,
 	MORE = sizeof(" > 100 more") - 1,

@@ -105,7 +105,8 @@ static void fit_names(struct sheet *s, size_t *widths, size_t count)
 /* Where the terminal would break the last cell of a row, which starts @at that column. */
 static bool goes_below(const struct sheet *s, const struct held_cell *cell, size_t at)
 {
-	return s->width && at + cell->width > s->width && INDENT + cell->width <= s->width;
+	return at <= s->width + GUTTER && at + cell->width > s->width &&
+	       INDENT + cell->width <= s->width;
 }
 
 static void write_held_row(struct sheet *s, const struct held_cell *cell, const size_t *widths,

@@ -391,4 +391,11 @@ test_a_mistyped_gate_among_others_is_pointed_out() {
 	expect_grep "^- --gate 'tiem' matches no metric" out
 }
 
+test_the_start_of_a_thread_explains_nothing() {
+	slower | sed 's/frames=main;checksum/frames=start_thread;work;checksum/' >in
+	expect_status 1 presult regression in
+	expect_grep '^regression +work ' out
+	refute_grep '^regression +start_thread ' out
+}
+
 run_tests

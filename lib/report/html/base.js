@@ -159,7 +159,7 @@ function percent(share) {
 
 /** @param {number} change in percent */
 function signed(change) {
-	return `${change > 0 ? '+' : ''}${change.toFixed(1)}%`;
+	return `${change > -0.05 ? '+' : '-'}${Math.abs(change).toFixed(1)}%`;
 }
 
 /**

@@ -48,7 +48,7 @@ lint-scripts:
 
 # Which other manuals are installed says nothing about ours.
 lint-man:
-	$Q$(if $(MANUALS),! mandoc -Tlint $(MANUALS) 2>&1 | grep -Ev 'manual not found|outdated mandoc.db')
+	$Q$(if $(MANUALS),! stdbuf -oL mandoc -Tlint $(MANUALS) 2>&1 | grep -Ev 'manual not found|outdated mandoc.db')
 
 lint-layers:
 	$Qtests/harness/layers

@@ -13,25 +13,25 @@ static struct error *keep_text(struct cause_namer *namer, const struct strmap_en
 	return *out ? NULL : error_nomem();
 }
 
-struct error *moment_of(struct cause_namer *namer, const struct record *sample,
-			struct thread_moment *out)
+struct error *call_sample_of(struct cause_namer *namer, const struct record *sample,
+			     struct call_sample *out)
 {
 	struct str frames = record_str(sample, F_FRAMES), dsos = record_str(sample, F_DSOS);
 	struct str waker = record_str(sample, F_WAKER), name, dso;
 	enum activity activity = sample_activity(sample);
-	struct buf *story = &namer->text;
+	struct buf *context = &namer->text;
 
-	list_add(story, str_from(activity_names[activity]));
+	list_add(context, str_from(activity_names[activity]));
 	if (record_has(sample, F_FUTEX))
-		buf_printf(story, ", on %.*s", STR_ARG(record_str(sample, F_FUTEX)));
+		buf_printf(context, ", on %.*s", STR_ARG(record_str(sample, F_FUTEX)));
 	if (activity == ACTIVITY_BLOCKED && waker.len && !str_is(waker, "unknown"))
-		buf_printf(story, ", woken by %.*s", STR_ARG(waker));
-	buf_putc(story, '\0');
+		buf_printf(context, ", woken by %.*s", STR_ARG(waker));
+	buf_putc(context, '\0');
 	while (list_next(&frames, &name) && !(list_next(&dsos, &dso) && dso_is_kernel(dso)))
-		list_add(story, name);
-	*out = (struct thread_moment){ NULL, record_u64(sample, F_TIME), sample_period(sample),
-				       sample_is_span(sample) };
-	return keep_text(namer, &out->story);
+		list_add(context, name);
+	*out = (struct call_sample){ NULL, record_u64(sample, F_TIME), sample_period(sample),
+				     sample_is_span(sample) };
+	return keep_text(namer, &out->context);
 }
 
 /* The @frames that @function has called, or the innermost if it has jumped to another. */
@@ -49,20 +49,20 @@ static struct str frames_within(struct str frames, struct str function)
 	return str_span(start ? start : recent[count % FRAMES_SHOWN], end);
 }
 
-static void describe(struct buf *out, struct str story, struct str function)
+static void describe(struct buf *out, struct str context, struct str function)
 {
 	struct str state, ending, name;
 
-	if (!list_next(&story, &state) || !list_next(&story, &ending))
+	if (!list_next(&context, &state) || !list_next(&context, &ending))
 		return;
 	buf_put_str(out, state);
-	story = story.len ? frames_within(story, function) : story;
-	for (size_t i = 0; i < FRAMES_SHOWN && list_next(&story, &name); i++)
+	context = context.len ? frames_within(context, function) : context;
+	for (size_t i = 0; i < FRAMES_SHOWN && list_next(&context, &name); i++)
 		buf_printf(out, "%s%.*s", i ? " > " : " in ", STR_ARG(name));
 	buf_put_str(out, ending);
 }
 
-static uint64_t time_within(const struct thread_moment *m, uint64_t start, uint64_t end)
+static uint64_t time_within(const struct call_sample *m, uint64_t start, uint64_t end)
 {
 	uint64_t from = MAX(m->start, start), to = MIN(m->start + m->length, end);
 
@@ -83,14 +83,14 @@ static void rank(struct call_cause ranks[CAUSES_KEPT], struct call_cause cause)
 	}
 }
 
-static struct error *add_up(struct cause_namer *namer, const struct call_story *call,
+static struct error *add_up(struct cause_namer *namer, const struct timed_call *call,
 			    struct strmap *sums)
 {
-	for (const struct thread_moment *m = call->moments; m < call->moments + call->count; m++) {
+	for (const struct call_sample *m = call->samples; m < call->samples + call->count; m++) {
 		const struct strmap_entry *what;
 		struct call_cause *sum;
 
-		describe(&namer->text, m->story->key, call->function);
+		describe(&namer->text, m->context->key, call->function);
 		TRY(keep_text(namer, &what));
 		sum = strmap_value(sums, what->key, sizeof(*sum));
 		if (!sum)
@@ -101,7 +101,7 @@ static struct error *add_up(struct cause_namer *namer, const struct call_story *
 	return NULL;
 }
 
-struct error *explain_call(struct cause_namer *namer, const struct call_story *call,
+struct error *explain_call(struct cause_namer *namer, const struct timed_call *call,
 			   struct call_cause out[CAUSES_KEPT])
 {
 	struct strmap sums = { 0 };

@@ -12,8 +12,8 @@ struct call_cause {
 };
 
 /* A sample, as far as it matters here. */
-struct thread_moment {
-	const struct strmap_entry *story; /* a LIST: its state, how it ended, then its frames */
+struct call_sample {
+	const struct strmap_entry *context; /* a LIST: its state, how it ended, then its frames */
 	uint64_t start, length;
 	bool is_span;
 };
@@ -25,19 +25,19 @@ struct cause_namer {
 };
 
 /* Of a @sample from pctxsw --wall or --off-cpu. */
-struct error *moment_of(struct cause_namer *namer, const struct record *sample,
-			struct thread_moment *out);
+struct error *call_sample_of(struct cause_namer *namer, const struct record *sample,
+			     struct call_sample *out);
 
-/* One call, and the moments of its thread since it began. */
-struct call_story {
+/* One call, and the samples of its thread since it began. */
+struct timed_call {
 	struct str function;
 	uint64_t start, end;
-	const struct thread_moment *moments;
+	const struct call_sample *samples;
 	size_t count;
 };
 
 /* Puts the largest causes of @call into @out, which is all zeroes. */
-struct error *explain_call(struct cause_namer *namer, const struct call_story *call,
+struct error *explain_call(struct cause_namer *namer, const struct timed_call *call,
 			   struct call_cause out[CAUSES_KEPT]);
 
 void cause_namer_release(struct cause_namer *namer);

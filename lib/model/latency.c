@@ -12,13 +12,13 @@ struct open_call {
 	int64_t depth;
 	uint64_t start;
 	uint64_t nested; /* how much of it recursive calls have added to the total */
-	size_t first_moment;
+	size_t first_sample;
 	size_t outer; /* 1 more than the index of the next call of this function out; or 0 */
 };
 
 struct calling_thread {
 	VEC(struct open_call) calls;
-	VEC(struct thread_moment) moments;
+	VEC(struct call_sample) samples;
 	struct strmap innermost; /* by function, what its next call is to have as `outer` */
 };
 
@@ -77,7 +77,7 @@ static void pop_call(struct calling_thread *t, uint64_t counted)
 	if (call->outer)
 		t->calls.items[call->outer - 1].nested += counted;
 	if (!t->calls.len)
-		t->moments.len = 0;
+		t->samples.len = 0;
 }
 
 /* The calls at @depth and deeper have ended, but nobody saw when. */
@@ -96,7 +96,7 @@ static void forget_thread(struct calling_thread *t)
 		return;
 	give_up(t, INT64_MIN);
 	vec_release(&t->calls);
-	vec_release(&t->moments);
+	vec_release(&t->samples);
 	strmap_release(&t->innermost);
 	free(t);
 }
@@ -125,7 +125,7 @@ static struct error *add_call(struct latency *l, const struct record *rec, bool 
 		return error_nomem();
 	call.depth = depth_of(t, rec);
 	give_up(t, call.depth);
-	call.first_moment = t->moments.len;
+	call.first_sample = t->samples.len;
 	if (selected) {
 		call.function = get_function(l, rec);
 		innermost = call.function ? innermost_of(t, call.function) : NULL;
@@ -149,13 +149,13 @@ static struct error *keep_if_slow(struct latency *l, const struct calling_thread
 	for (; at && slowest[at - 1].duration < slow.duration; at--)
 		slowest[at] = slowest[at - 1];
 	slowest[at] = slow;
-	if (t->moments.len == call->first_moment)
+	if (t->samples.len == call->first_sample)
 		return NULL;
 	return explain_call(&l->causes,
-			    &(struct call_story){ call->function->name, call->start,
+			    &(struct timed_call){ call->function->name, call->start,
 						  call->start + slow.duration,
-						  t->moments.items + call->first_moment,
-						  t->moments.len - call->first_moment },
+						  t->samples.items + call->first_sample,
+						  t->samples.len - call->first_sample },
 			    slowest[at].causes);
 }
 
@@ -187,22 +187,22 @@ static struct error *add_return(struct latency *l, const struct record *rec, uin
 	return NULL;
 }
 
-static struct error *add_moment(struct latency *l, const struct record *sample)
+static struct error *add_sample(struct latency *l, const struct record *sample)
 {
 	struct calling_thread *t = idmap_get(&l->threads, thread_key(sample));
 
 	if (!t || !t->calls.len)
 		return NULL;
-	if (!vec_reserve(&t->moments, 1))
+	if (!vec_reserve(&t->samples, 1))
 		return error_nomem();
-	return moment_of(&l->causes, sample, &t->moments.items[t->moments.len++]);
+	return call_sample_of(&l->causes, sample, &t->samples.items[t->samples.len++]);
 }
 
 static struct error *take_wait(void *ctx, struct record *rec)
 {
 	struct latency *l = ctx;
 
-	return rec->type == REC_SAMPLE && !l->has_waits ? add_moment(l, rec) : NULL;
+	return rec->type == REC_SAMPLE && !l->has_waits ? add_sample(l, rec) : NULL;
 }
 
 /* So that no pctxsw is needed in the pipe. */
@@ -213,7 +213,7 @@ static struct error *follow_waits(struct latency *l, const struct record *rec)
 	if (rec->type == REC_EVENT && event_record_kind(rec) == EVENT_WAIT)
 		l->has_waits = true;
 	if (l->has_waits)
-		return rec->type == REC_SAMPLE ? add_moment(l, rec) : NULL;
+		return rec->type == REC_SAMPLE ? add_sample(l, rec) : NULL;
 	if (!l->waits)
 		l->waits = waits_new(WAITS_WALL, (struct sink){ take_wait, l });
 	copy = *rec;

@@ -5,34 +5,35 @@
 #include "base/escape.h"
 #include "formats/oeqa-names.h"
 #include "oeqa/logs.h"
+#include "source/save.h"
 
 #define LOG_DIR "test-logs"
 
-enum verdict { VERDICT_PASSED, VERDICT_SKIPPED, VERDICT_FAILURE, VERDICT_ERROR, VERDICTS };
+enum case_result { CASE_PASSED, CASE_SKIPPED, CASE_FAILURE, CASE_ERROR, CASE_RESULTS };
 
 /* An element in the making. Its counts stand in its start tag, so its content waits here. */
 struct group {
 	struct buf content;
-	uint64_t counts[VERDICTS], duration;
+	uint64_t counts[CASE_RESULTS], duration;
 };
 
 struct junit_case {
 	struct str classname, name, message, output;
-	enum verdict verdict;
+	enum case_result result;
 	uint64_t duration;
 };
 
 struct junit {
-	const struct junit_attacher *attacher;
+	const struct str *dir;
 	bool logs_by_run; /* several runs have ptests */
 	struct buf message, path, output;
 };
 
-static enum verdict verdict_of(struct str status)
+static enum case_result result_of(struct str status)
 {
 	if (outcome_of(status) == OUTCOME_FAILED)
-		return str_is(status, "ERROR") ? VERDICT_ERROR : VERDICT_FAILURE;
-	return outcome_of(status) == OUTCOME_SKIPPED ? VERDICT_SKIPPED : VERDICT_PASSED;
+		return str_is(status, "ERROR") ? CASE_ERROR : CASE_FAILURE;
+	return outcome_of(status) == OUTCOME_SKIPPED ? CASE_SKIPPED : CASE_PASSED;
 }
 
 static void put_attribute(struct buf *out, const char *key, struct str value)
@@ -66,34 +67,34 @@ static void add_case(struct group *g, struct junit_case c)
 	struct buf *out = &g->content;
 	struct str rest = str_trim(c.message), first = STR("");
 
-	g->counts[c.verdict]++;
+	g->counts[c.result]++;
 	g->duration += c.duration;
 	buf_puts(out, "<testcase");
 	put_attribute(out, "classname", c.classname);
 	put_attribute(out, "name", c.name);
 	put_time(out, c.duration);
 	buf_putc(out, '>');
-	if (c.verdict != VERDICT_PASSED) {
+	if (c.result != CASE_PASSED) {
 		str_line(&rest, &first);
-		buf_printf(out, "<%s", elements[c.verdict]);
+		buf_printf(out, "<%s", elements[c.result]);
 		put_attribute(out, "message", first);
 		buf_putc(out, '>');
 		put_lines(out, rest.len ? c.message : STR(""));
-		buf_printf(out, "</%s>", elements[c.verdict]);
+		buf_printf(out, "</%s>", elements[c.result]);
 	}
 	if (c.output.len) {
 		buf_puts(out, "<system-out>");
 		put_lines(out, c.output);
 		buf_puts(out, "</system-out>");
 	}
-	buf_puts(out, c.verdict || c.output.len ? "\n</testcase>\n" : "</testcase>\n");
+	buf_puts(out, c.result || c.output.len ? "\n</testcase>\n" : "</testcase>\n");
 }
 
 static uint64_t count_cases(const struct group *g)
 {
 	uint64_t count = 0;
 
-	for (enum verdict v = 0; v < VERDICTS; v++)
+	for (enum case_result v = 0; v < CASE_RESULTS; v++)
 		count += g->counts[v];
 	return count;
 }
@@ -107,8 +108,8 @@ static void put_group(struct buf *out, struct group *g, const char *element, str
 	buf_printf(out,
 		   " tests=\"%" PRIu64 "\" failures=\"%" PRIu64 "\" errors=\"%" PRIu64
 		   "\" skipped=\"%" PRIu64 "\"",
-		   count_cases(g), g->counts[VERDICT_FAILURE], g->counts[VERDICT_ERROR],
-		   g->counts[VERDICT_SKIPPED]);
+		   count_cases(g), g->counts[CASE_FAILURE], g->counts[CASE_ERROR],
+		   g->counts[CASE_SKIPPED]);
 	put_time(out, g->duration);
 	buf_puts(out, ">\n");
 	buf_put_str(out, buf_str(&g->content));
@@ -119,7 +120,7 @@ static void put_group(struct buf *out, struct group *g, const char *element, str
 
 static void add_suite(struct group *parent, struct group *suite, struct str name)
 {
-	for (enum verdict v = 0; v < VERDICTS; v++)
+	for (enum case_result v = 0; v < CASE_RESULTS; v++)
 		parent->counts[v] += suite->counts[v];
 	parent->duration += suite->duration;
 	put_group(&parent->content, suite, "testsuite", name);
@@ -136,7 +137,7 @@ static void add_tests(struct group *g, const struct run *run, struct str classna
 		struct junit_case c = { .classname = classname,
 					.name = test_reported(test),
 					.message = test->result->log,
-					.verdict = verdict_of(test->result->status),
+					.result = result_of(test->result->status),
 					.duration = test->result->duration };
 		const char *dot = memrchr(c.name.ptr, '.', strcspn(c.name.ptr, "[( "));
 
@@ -152,10 +153,11 @@ static void add_tests(struct group *g, const struct run *run, struct str classna
 	}
 }
 
-/* The verdict on a whole ptest suite. The reasons go to j->message. */
-static enum verdict judge(struct junit *j, const struct run *run, const struct test_suite *suite)
+/* The result of a whole ptest suite. The reasons go to j->message. */
+static enum case_result judge(struct junit *j, const struct run *run,
+			      const struct test_suite *suite)
 {
-	enum verdict worst = VERDICT_PASSED;
+	enum case_result worst = CASE_PASSED;
 
 	buf_clear(&j->message);
 	if (suite->timeout)
@@ -167,8 +169,8 @@ static enum verdict judge(struct junit *j, const struct run *run, const struct t
 		const struct test *test = &run->tests.kept.items[i];
 
 		if (test->result->suite == suite &&
-		    verdict_of(test->result->status) >= VERDICT_FAILURE) {
-			worst = MAX(worst, verdict_of(test->result->status));
+		    result_of(test->result->status) >= CASE_FAILURE) {
+			worst = MAX(worst, result_of(test->result->status));
 			buf_printf(&j->message, "%s: %s\n", test->result->status.ptr,
 				   test_reported(test).ptr);
 		}
@@ -178,26 +180,27 @@ static enum verdict judge(struct junit *j, const struct run *run, const struct t
 	if (worst)
 		return worst;
 	if (suite->timeout || (suite->status && !test_tally_total(suite->tally)))
-		return VERDICT_ERROR;
+		return CASE_ERROR;
 	if (suite->tally.passed)
-		return VERDICT_PASSED;
+		return CASE_PASSED;
 	buf_puts(&j->message, suite->tally.skipped ? "all its tests were skipped" : "no results");
-	return VERDICT_SKIPPED;
+	return CASE_SKIPPED;
 }
 
 static struct error *attach(struct junit *j, const struct run *run, const struct test_suite *suite)
 {
 	buf_clear(&j->path);
-	buf_puts(&j->path, LOG_DIR "/");
+	buf_printf(&j->path, "%.*s" LOG_DIR "/", STR_ARG(*j->dir));
 	if (j->logs_by_run && run->id.len) {
 		escape_file_name(&j->path, run->id);
 		buf_putc(&j->path, '/');
 	}
 	logs_file_name(&j->path, suite->name);
-	buf_clear(&j->output);
-	buf_printf(&j->output, "[[ATTACHMENT|%s]]", buf_cstr(&j->path));
 	TRY(buf_error(&j->path));
-	return j->attacher->save(j->attacher->ctx, buf_cstr(&j->path), suite->log);
+	buf_clear(&j->output);
+	buf_printf(&j->output, "[[ATTACHMENT|%.*s]]",
+		   STR_ARG(str_skip(buf_str(&j->path), j->dir->len)));
+	return save_file(buf_cstr(&j->path), suite->log);
 }
 
 static struct error *add_ptest(struct junit *j, struct group *g, const struct run *run,
@@ -205,14 +208,14 @@ static struct error *add_ptest(struct junit *j, struct group *g, const struct ru
 {
 	struct junit_case c = { .classname = STR("ptest"),
 				.name = str_skip(suite->name, strlen(PTEST_FAMILY ".")),
-				.verdict = judge(j, run, suite),
+				.result = judge(j, run, suite),
 				.duration = suite->duration };
 
 	c.message = buf_str(&j->message);
-	if (j->attacher && suite->log.len) {
+	if (j->dir && suite->log.len) {
 		TRY(attach(j, run, suite));
 		c.output = buf_str(&j->output);
-	} else if (c.verdict >= VERDICT_FAILURE) {
+	} else if (c.result >= CASE_FAILURE) {
 		c.output = suite->log;
 	}
 	add_case(g, c);
@@ -247,10 +250,9 @@ static struct error *add_run(struct junit *j, struct group *all, const struct ru
 	return err;
 }
 
-struct error *render_junit(struct buf *out, const struct measured *m,
-			   const struct junit_attacher *attacher)
+struct error *render_junit(struct buf *out, const struct measured *m, const struct str *dir)
 {
-	struct junit j = { .attacher = attacher };
+	struct junit j = { .dir = dir };
 	struct group all = { 0 };
 	struct error *err = NULL;
 	size_t with_ptests = 0;

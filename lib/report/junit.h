@@ -3,13 +3,8 @@
 
 #include "model/measured.h"
 
-/* Saves @log under the relative @path, which the XML then refers to. */
-struct junit_attacher {
-	struct error *(*save)(void *ctx, const char *path, struct str log);
-	void *ctx;
-};
-
-/* @m has kept all its tests. Without an @attacher, the logs of ptest suites are in the XML.
+/*
+ * @m has kept all its tests. The logs of ptest suites are saved under @dir, which is the XML's own
+ * and empty or ends in a slash; if that is NULL, they are in the XML.
  */
-struct error *render_junit(struct buf *out, const struct measured *m,
-			   const struct junit_attacher *attacher);
+struct error *render_junit(struct buf *out, const struct measured *m, const struct str *dir);

@@ -25,7 +25,7 @@ struct error *filter_open_output(struct filter *f, const struct filter_options *
 	struct output *out;
 
 	*f = (struct filter){ 0 };
-	tool_survive_interrupt(paths);
+	tool_await_input(paths);
 	TRY(output_open(opts->output, output_kind_for(paths), &out));
 	TRY(writer_on(out, opts->encoding, &f->writer));
 	for (; *paths; paths++)

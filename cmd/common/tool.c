@@ -180,7 +180,7 @@ static void ignore_once(int signal UNUSED)
 {
 }
 
-void tool_survive_interrupt(char *const *paths)
+void tool_await_input(char *const *paths)
 {
 	struct sigaction once = { .sa_handler = ignore_once }, old;
 

@@ -48,4 +48,4 @@ bool tool_reads_pipe(char *const *paths);
  * Call it before reading @paths. For a pipe, it outlives the first Ctrl-C, so that the capture at
  * the other end can finish. For a terminal, it says why nothing seems to happen.
  */
-void tool_survive_interrupt(char *const *paths);
+void tool_await_input(char *const *paths);

@@ -12,7 +12,7 @@ struct error *list_command(char **paths, const char *output)
 	struct error *err;
 
 	TRY(output_open(output, OUTPUT_SHARED, &out));
-	tool_survive_interrupt(paths);
+	tool_await_input(paths);
 	err = inventory_list(paths, out, tool_diag());
 	if (!error_is_fatal(err) || !output_is_empty(out))
 		err = error_worst(err, output_close(out));
@@ -27,7 +27,7 @@ static struct error *gather_paths(char **paths, const struct locate_options *whe
 	struct error *err;
 
 	TRY(locator_new(where, &locator));
-	tool_survive_interrupt(paths);
+	tool_await_input(paths);
 	err = inventory_gather(paths, &(struct gatherer){ locator, keeper, tool_diag() });
 	locator_free(locator);
 	return err;

@@ -32,7 +32,7 @@ int capture_import(const char *path, const struct capture_options *opts,
 	struct relabel to = { opts, .next = sums_sink(&sums) };
 	int status;
 
-	tool_survive_interrupt(paths);
+	tool_await_input(paths);
 	if (!err)
 		err = import_file(path, &import, (struct sink){ put_record, &to });
 	if (file.writer)

@@ -70,7 +70,7 @@ int cmd_log(char **args)
 
 	if (specs[0] && specs[1])
 		tool_misuse(&usage, "give one source");
-	tool_survive_interrupt(specs);
+	tool_await_input(specs);
 	r.diag = quiet ? NULL : tool_diag();
 	r.failures = !r.list && !r.suites.len && !r.dump_dir && !r.raw && !r.reproducible.len &&
 		     !r.raw_reproducible;

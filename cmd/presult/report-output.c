@@ -14,7 +14,7 @@ void destination_settle(struct destination *d, const struct usage *usage)
 
 struct error *destination_open(struct destination *d, char **sources)
 {
-	tool_survive_interrupt(sources);
+	tool_await_input(sources);
 	TRY(output_open(d->path, OUTPUT_SHARED, &d->out));
 	if (d->format->is_binary && output_is_terminal(d->out))
 		return error_new("%s is binary, and not for a terminal; use -o FILE",

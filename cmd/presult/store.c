@@ -51,7 +51,7 @@ int cmd_store(char **args)
 		repo++;
 	in.diag = oeqa.diag = quiet ? NULL : tool_diag();
 	in.demand = partial ? SOURCE_PARTIAL : SOURCE_WHOLE;
-	tool_survive_interrupt(specs);
+	tool_await_input(specs);
 	for (; !err && specs < repo; specs++)
 		err = staging_read(&in, *specs);
 	if (!err)

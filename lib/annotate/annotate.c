@@ -76,6 +76,9 @@ struct error *annotate(struct annotator *a, struct str symbol)
 	if (!err)
 		err = list_matches(&matches, symbol, a);
 	sources_report(&a->sources, a->diag);
+	if (hits->undecoded)
+		diag_say(a->diag,
+			 "the hardware trace is left out; put pdecode --insns before this");
 	if (!err && hits->lost)
 		diag_say(a->diag, "%" PRIu64 " records were lost in recording, and are in no share",
 			 hits->lost);

@@ -125,6 +125,7 @@ static struct error *hits_put(void *ctx, struct record *rec)
 		h->has_start = true;
 		h->run_start = record_u64(rec, F_TIME);
 	}
+	h->undecoded |= rec->type == REC_AUX;
 	if (rec->type == REC_LOST)
 		h->lost += record_u64(rec, F_COUNT);
 	TRY(symbolizer_apply(h->symbolizer, rec));

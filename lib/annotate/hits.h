@@ -46,6 +46,7 @@ struct hits {
 	uint64_t lost;
 	const struct arch *arch; /* of the last run, for code that no file holds; or NULL */
 	bool has_run;
+	bool undecoded; /* the stream holds a hardware trace */
 
 	uint64_t started;   /* when the first run did, since the epoch; or 0 */
 	uint64_t run_start; /* the time of this run's first record */

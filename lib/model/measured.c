@@ -317,6 +317,9 @@ static struct error *take(struct measured *m, const struct record *rec, bool *se
 	case REC_LOST:
 		m->run->lost += record_has(rec, F_COUNT) ? record_u64(rec, F_COUNT) : 1;
 		return NULL;
+	case REC_AUX:
+		m->run->undecoded = true;
+		return NULL;
 	case REC_THROTTLE:
 		m->run->throttled += !str_is(record_str(rec, F_OP), "stop");
 		return NULL;

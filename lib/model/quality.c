@@ -200,9 +200,10 @@ static struct error *remark_on_run(struct quality *q, const struct run *run, str
 static struct error *remark_on_runs(struct quality *q, const struct runs *runs, struct buf *text)
 {
 	size_t amiss = 0;
-	bool throttled = false, left_running = false;
+	bool throttled = false, left_running = false, undecoded = false;
 
 	vec_for_each(run, &runs->all) {
+		undecoded |= (*run)->undecoded;
 		left_running |= (*run)->left_running;
 		throttled |= (*run)->throttled > 0;
 		if ((*run)->ending != ENDING_WHOLE && ++amiss <= RUNS_NAMED_MAX)
@@ -211,6 +212,10 @@ static struct error *remark_on_runs(struct quality *q, const struct runs *runs, 
 	if (amiss > RUNS_NAMED_MAX)
 		TRY(remark(q, arena_printf(&q->arena, "%zu more runs were cut or failed",
 					   amiss - RUNS_NAMED_MAX)));
+	if (undecoded)
+		TRY(remark(
+			q,
+			"the hardware trace is left out; put pdecode --samples 1000 before pbuildid"));
 	if (left_running)
 		TRY(remark(q, "a child outlived the capture, so the rest of its time is missing; "
 			      "attach to it with pcapture -p"));

@@ -41,6 +41,7 @@ struct run {
 	struct str failure; /* what went wrong, in words */
 	enum role role;
 	enum ending ending;
+	bool undecoded;	   /* it holds a hardware trace that has not been through pdecode */
 	bool left_running; /* a child of its command outlived the capture */
 	uint64_t rep, lost, throttled;
 	double cpu_time, queued; /* nanoseconds on a CPU, and waiting for one; or 0 */

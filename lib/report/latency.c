@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "report/cells.h"
+
 /* Functions that get a histogram and their slowest calls. */
 enum { DETAILED_MAX = 5 };
 
@@ -64,7 +66,6 @@ static void put_functions(struct sheet *s, const latency_list *functions)
 	sheet_table(s, "latency", columns);
 	vec_for_each(f, functions)
 		put_function(s, *f);
-	sheet_end_table(s);
 }
 
 /* Bucket N has the durations below 2^N that no earlier one has. */
@@ -189,6 +190,7 @@ struct error *render_latency(struct sheet *s, const struct latency *l, size_t li
 	vec_sort(&functions, compare_totals);
 	functions.len = MIN(functions.len, limit);
 	put_functions(s, &functions);
+	render_rows_left(s, strmap_len(&l->functions), functions.len);
 
 	functions.len = MIN(functions.len, DETAILED_MAX);
 	while (functions.len && !vec_last(&functions)->durations.len)

@@ -195,6 +195,9 @@ static struct error *gather_kernel(const struct needs *n, struct str key, const 
 		err = gather_text(g, &image, path);
 	else if (running || is_running_kernel(buildid))
 		err = gather_running_kernel(n, &image, g);
+	else if (!buildid.len)
+		diag_say(g->diag,
+			 "the kernel is left out, since the stream has no build ID for it");
 	else
 		diag_say(g->diag, "no symbols for the kernel %.*s; run this where it was recorded",
 			 STR_ARG(buildid));

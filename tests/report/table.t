@@ -352,4 +352,19 @@ test_a_column_of_long_labels_lines_up_with_its_title() {
 	expect_eq "$(awk '{ print length }' out | uniq)" 105
 }
 
+test_a_trace_and_timed_calls_are_not_left_out_in_silence() {
+	records >in <<-'EOF'
+		aux  cpu=0  data=AAAA
+		call  time=1  tid=1  tsym=f
+		call  time=2  tid=1  tsym=g
+		return  time=3  tid=1
+		return  time=4  tid=1
+	EOF
+	presult report --limit 1 in >out
+	expect_grep '^1 more; --limit 0' out
+	expect_grep 'trace is left out; put pdecode' out
+	expect_status 1 pdecode --annotate f in
+	expect_grep 'trace is left out; put pdecode' err
+}
+
 run_tests

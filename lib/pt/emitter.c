@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "task/packed.h"
+
 #define EVENT_NAME "instructions"
 
 static const char *const gap_names[GAP_NO_MEMORY] = {
@@ -52,6 +54,8 @@ static struct error *pass(void *ctx, struct record *rec)
 {
 	struct emitter *s = ctx;
 
+	if (rec->type == REC_SWITCHES && narrowing_is_set(&s->narrowing))
+		return unpack_switches(rec, (struct sink){ pass, s });
 	narrowing_apply(&s->narrowing, rec);
 	if (s->setup || rec->type == REC_THREAD)
 		TRY(traced_threads_apply(&s->threads, rec));

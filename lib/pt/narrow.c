@@ -31,9 +31,11 @@ static bool tells_of_activity(enum record_type type)
 	case REC_INSN:
 	case REC_RETURN:
 	case REC_SAMPLE:
+	case REC_SCHEDSTAT:
 	case REC_SLICE:
 	case REC_SWITCH:
 	case REC_THREAD:
+	case REC_WAKEUP:
 		return true;
 	default:
 		return false;
@@ -49,11 +51,23 @@ static bool has_slice(const struct narrowing *n, const struct record *slice)
 		time_range_holds(&start, n->run_start, record_u64(slice, F_END_TIME)));
 }
 
+static bool is_about_thread(const struct narrowing *n, const struct record *rec)
+{
+	bool by_tid = narrowing_has_thread(n, record_i64(rec, F_TID));
+
+	if (rec->type == REC_WAKEUP)
+		return by_tid || narrowing_has_thread(n, record_i64(rec, F_WOKEN));
+	return by_tid || !record_has(rec, F_TID);
+}
+
 bool narrowing_keeps(const struct narrowing *n, const struct record *rec)
 {
+	/* It is of no one thread or moment. */
+	if (rec->type == REC_UNSAMPLED)
+		return !narrowing_is_set(n);
 	if (!tells_of_activity(rec->type))
 		return true;
-	if (record_has(rec, F_TID) && !narrowing_has_thread(n, record_i64(rec, F_TID)))
+	if (!is_about_thread(n, rec))
 		return false;
 	if (rec->type == REC_SLICE)
 		return has_slice(n, rec);

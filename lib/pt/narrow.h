@@ -22,6 +22,11 @@ static inline void narrowing_see(struct narrowing *n, uint64_t time)
 		n->run_start = time;
 }
 
+static inline bool narrowing_is_set(const struct narrowing *n)
+{
+	return n->tid >= 0 || time_range_is_set(&n->range);
+}
+
 static inline bool narrowing_has_thread(const struct narrowing *n, int64_t tid)
 {
 	return n->tid < 0 || n->tid == tid;

@@ -100,4 +100,18 @@ test_scratch_file_that_cannot_be_made() {
 	expect_grep absent err
 }
 
+test_narrowing_reaches_waits_and_packed_switches() {
+	# Threads 7 and 8 each get a CPU, at the times 1001 and 1002.
+	records >in <<-EOF
+		switches  time=1000  data=$(printf '\x04\x04\x08\x01\x0c\x04\x09\x01' | base64)
+		wakeup  time=2000  woken=7
+		wakeup  time=3000  tid=7  woken=8
+		schedstat  time=4000  tid=7
+		unsampled  event=cpu-clock  period=5
+	EOF
+	expect_eq "$(pdecode --tid 8 --fields record,time in | xargs)" 'switch 1002 wakeup 3000'
+	expect_eq "$(pdecode --time 1002..2500 --fields record,time in | xargs)" 'switch 1002 wakeup 2000'
+	expect_eq "$(pdecode --type switches,unsampled in | wc -l)" 3
+}
+
 run_tests

@@ -22,6 +22,7 @@ struct input {
 	int fd; /* -1 for memory */
 	bool owns_fd, sniffed, at_end, cut;
 	struct str memory;
+	struct input *inflated; /* the source instead of either, if UTF-16 was compressed */
 	struct pause_hook pause;
 
 	struct buf window;
@@ -81,6 +82,7 @@ void input_free(struct input *in)
 		return;
 	if (in->owns_fd)
 		close(in->fd);
+	input_free(in->inflated);
 	unwrapper_free(in->unwrapper);
 	error_free(in->damage);
 	buf_release(&in->window);
@@ -110,7 +112,22 @@ const char *input_name(const struct input *in)
 
 void input_on_pause(struct input *in, struct pause_hook hook)
 {
-	in->pause = hook;
+	(in->inflated ? in->inflated : in)->pause = hook;
+}
+
+static struct error *read_inflated(struct input *in, struct buf *into)
+{
+	struct str bytes;
+	struct error *err = input_peek(in->inflated, 1, &bytes);
+
+	if (err && !error_is_cut(err))
+		return err;
+	error_free(err);
+	in->at_end = !bytes.len;
+	in->cut = in->at_end && in->inflated->cut;
+	buf_put_str(into, bytes);
+	input_consume(in->inflated, bytes.len);
+	return buf_error(into);
 }
 
 static struct error *read_more(struct input *in, struct buf *into)
@@ -121,6 +138,8 @@ static struct error *read_more(struct input *in, struct buf *into)
 
 	if (!at)
 		return error_nomem();
+	if (in->inflated)
+		return read_inflated(in, into);
 	if (in->fd < 0) {
 		size_t len = MIN(in->memory.len, READ_SIZE);
 
@@ -189,7 +208,7 @@ static struct error *unwrap_more(struct input *in)
 			return NULL;
 		if (!in->at_end)
 			return read_more_raw(in);
-		in->cut = after.len || !unwrapper_may_stop(in->unwrapper);
+		in->cut |= after.len || !unwrapper_may_stop(in->unwrapper);
 	}
 	unwrapper_free(in->unwrapper);
 	in->unwrapper = NULL;
@@ -228,6 +247,18 @@ static struct error *fill(struct input *in, size_t want)
 	return NULL;
 }
 
+/* All that @in has been doing becomes its source, and it starts afresh on what that gives. */
+static struct error *nest(struct input *in)
+{
+	struct input *inflated;
+
+	TRY(input_new(in->name, &inflated));
+	*inflated = *in;
+	*in = (struct input){ in->fd, in->owns_fd, .inflated = inflated, .offset = in->offset };
+	inflated->owns_fd = false;
+	return NULL;
+}
+
 struct error *input_unwrap(struct input *in, bool *found)
 {
 	struct str next;
@@ -246,8 +277,12 @@ struct error *input_unwrap(struct input *in, bool *found)
 		return NULL;
 	}
 
-	/* One wrapper inside another is left as it is. */
-	if (in->unwrapper || in->between || in->cut || in->damage || !wrapper_by_magic(next))
+	/* What is compressed twice is left as it is. */
+	if (in->unwrapper || in->between || in->cut || in->damage) {
+		*found = wrapper_by_magic(next) == WRAPPER_UTF16 && !in->inflated;
+		return *found ? nest(in) : NULL;
+	}
+	if (!wrapper_by_magic(next))
 		return NULL;
 	in->raw.len = in->raw_used = 0;
 	buf_put_str(&in->raw, next);

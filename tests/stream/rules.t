@@ -88,6 +88,10 @@ test_text_as_people_type_and_save_it() {
 	expect_eq "$(pdecode typed)" "$want"
 	expect_eq "$({ printf '\xef\xbb\xbf' && cat typed; } | pdecode)" "$want"
 	expect_eq "$(iconv -f UTF-8 -t UTF-16 typed | pdecode)" "$want"
+	iconv -f UTF-8 -t UTF-16 typed | gzip >wide.gz
+	expect_eq "$(pdecode wide.gz)" "$want"
+	head -c -4 wide.gz >cut.gz
+	expect_status 2 pdecode cut.gz
 	expect_eq "$(printf 'sample\tstack=0x1; 0x2 \tustack=YQ== ' | pdecode --fields stack,ustack)" $'0x1;0x2\tYQ=='
 }
 

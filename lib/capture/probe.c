@@ -5,8 +5,6 @@
 #include "capture/stack-copy.h"
 #include "stream/event-name.h"
 
-/* Holds 200 frames with some locals each. The kernel copies only what the stack has. */
-
 enum {
 	RING_MILLISECONDS = 100, /* a ring holds this much, should we be kept from running */
 	RING_SAMPLES_MIN = 8,	 /* in a small ring, stack copies shrink to this share of it */
@@ -275,7 +273,7 @@ void probes_fit(probevec *probes, const struct rings *rings, const struct diag *
 	if (shrunk)
 		diag_say(diag,
 			 "ring buffers of %zu KiB leave room for only %zu KiB of each stack; "
-			 "raise ulimit -l for more",
+			 "raise --buffer or ulimit -l for more",
 			 rings->size / KIB, most / KIB);
 }
 

@@ -47,12 +47,21 @@ static double seconds(uint64_t nanoseconds)
 	return (double)nanoseconds / NSEC_PER_SEC;
 }
 
-static const char *spell_doubt(const struct decision *d, struct buf *text)
+/* Without a base, runs are paired with each other, and so only the interval's width has meaning. */
+static const char *spell_doubt(const struct pace *p, struct buf *text)
 {
-	if (d->doubtful.ptr)
-		buf_printf(text, ": %.*s %+.1f%%", STR_ARG(d->doubtful), d->change.value);
-	if (d->doubtful.ptr && isfinite(d->change.high))
-		buf_printf(text, " (%+.1f%% to %+.1f%%)", d->change.low, d->change.high);
+	struct interval change = p->decision.change;
+	struct str metric = p->decision.doubtful;
+
+	if (metric.ptr && p->opts->base)
+		buf_printf(text, ": %.*s %+.1f%%", STR_ARG(metric), change.value);
+	if (!metric.ptr || !isfinite(change.high))
+		return buf_cstr(text);
+	if (p->opts->base)
+		buf_printf(text, " (%+.1f%% to %+.1f%%)", change.low, change.high);
+	else
+		buf_printf(text, ": %.*s is known to within %.1f%%", STR_ARG(metric),
+			   (change.high - change.low) / 2);
 	return buf_cstr(text);
 }
 
@@ -70,8 +79,7 @@ static void show_progress(struct pace *p, uint64_t done, uint64_t now)
 	p->shown_at = now;
 	if (repeats_until_decided(p->opts))
 		diag_progress(p->diag, "%s %" PRIu64 ", %.0f of %g s%s", noun(p), done + 1,
-			      seconds(now - p->began), seconds(budget(p)),
-			      spell_doubt(&p->decision, &text));
+			      seconds(now - p->began), seconds(budget(p)), spell_doubt(p, &text));
 	else
 		diag_progress(p->diag, "%s %" PRIu64 " of %" PRIu64, noun(p), done + 1,
 			      p->opts->repeat);
@@ -94,8 +102,7 @@ static bool is_out_of_time(struct pace *p, uint64_t done, uint64_t now)
 	if (now - p->began + (now - p->round_began) <= budget(p) && done < REPEAT_MAX)
 		return false;
 	diag_say(p->diag, "the budget of %g s is spent after %" PRIu64 " %s%s%s",
-		 seconds(budget(p)), done, noun(p), done > 1 ? "s" : "",
-		 spell_doubt(&p->decision, &text));
+		 seconds(budget(p)), done, noun(p), done > 1 ? "s" : "", spell_doubt(p, &text));
 	buf_release(&text);
 	return true;
 }

@@ -26,7 +26,7 @@ enum secrecy {
 	"credentials creds authorization cookie bearer jwt storepass keypass sshpass passin " \
 	"passout"
 #define SECRET_WORDS "pass pw pwd passcode auth"
-#define KEY_WORDS "key sig signature pat dsn webhook session"
+#define KEY_WORDS "key sig signature pat dsn webhook session sessionid"
 #define KEY_KINDS                                                                              \
 	"api access secret private auth license account encryption signing master client app " \
 	"subscription"
@@ -44,18 +44,33 @@ static const struct password_option {
 	bool attached; /* only as in -pSECRET: alone, it prompts */
 } password_options[] = {
 	{ "mysql mysqldump mysqladmin mysqlslap mariadb 7z 7za rar unrar", "-p", true },
-	{ "sshpass login mongo mongosh mongodump", "-p", false },
+	{ "sshpass login mongo mongosh mongodump cqlsh", "-p", false },
 	{ "redis-cli redis-benchmark valkey-cli valkey-benchmark", "-a", false },
 	{ "sqlcmd zip unzip mosquitto_pub mosquitto_sub", "-P", false },
 	{ "ldapsearch ldapmodify", "-w", false },
+	{ "openssl", "-k", false },
+};
+
+/* Programs with a way of their own to take a user and a password in one word. */
+static const struct login_option {
+	const char *programs, *option; /* NULL: any operand */
+	const char *separator;
+} login_options[] = {
+	{ "curl", "-u", ":" },
+	{ "http https xh", "-a", ":" },
+	{ "ab", "-A", ":" },
+	{ "smbclient rpcclient", "-U", "%" },
+	{ "sqlplus sqlldr expdp impdp", NULL, "/" },
 };
 
 /* What the words before say of the next one. */
 struct preceding {
 	const struct password_option *program;
+	const struct login_option *login_program;
 	enum secrecy secrecy;
-	bool is_login; /* USER:PASSWORD */
+	const char *login; /* what is between a user and a password in it; or NULL */
 	bool is_script;
+	bool is_name; /* as in "config set NAME VALUE" */
 };
 
 static bool is_listed(struct str word, const char *list)
@@ -132,6 +147,8 @@ static enum secrecy secrecy_of(struct str name)
 
 	while (next_part(&rest, &part)) {
 		mentions_secret |= is_listed(part, "secret password");
+		if (last.len && is_listed(part, "value"))
+			continue;
 		before = last;
 		last = part;
 	}
@@ -155,13 +172,21 @@ static bool is_setting(struct str value)
 	       (value.len < strlen("1234") && !has_any(value, isalpha));
 }
 
+/* It may have been short before. */
+static bool is_masked_login(struct str value)
+{
+	return str_find(value, MASK "@");
+}
+
 static bool is_secret(enum secrecy secrecy, struct str value)
 {
 	if (secrecy == PUBLIC || !value.len)
 		return false;
 	if (secrecy == SECRET)
 		return true;
-	return !is_setting(value) && (secrecy == SECRET_IF_WORD || value.len >= KEY_LENGTH_MIN);
+	if (secrecy == SECRET_IF_LONG && (value.len < KEY_LENGTH_MIN || is_masked_login(value)))
+		return false;
+	return !is_setting(value);
 }
 
 static bool is_token(struct str name)
@@ -175,13 +200,14 @@ static bool is_token(struct str name)
 }
 
 /* USER or USER:PASSWORD, where a token may stand for the user. */
-static void put_login(struct buf *out, struct str login)
+static void put_login(struct buf *out, struct str login, const char *separator)
 {
-	struct str user = take_until(&login, ":");
+	struct str user = take_until(&login, separator);
 	bool is_key = user.len >= KEY_LENGTH_MIN && !contains_any(user, "-.@%");
 
 	buf_put_str(out, is_key || is_token(user) ? STR(MASK) : user);
-	buf_put_str(out, login.len > 1 ? STR(":" MASK) : login);
+	buf_add(out, login.ptr, MIN(login.len, 1));
+	buf_puts(out, login.len > 1 ? MASK : "");
 }
 
 /* @rest follows the "://" of a URL. A password should not hold a slash, but many do. */
@@ -198,13 +224,13 @@ static void mask_url_login(struct buf *out, struct str *rest)
 	}
 	if (!at)
 		return;
-	put_login(out, str_span(rest->ptr, at));
+	put_login(out, str_span(rest->ptr, at), ":");
 	*rest = str_span(at, rest->ptr + rest->len);
 }
 
 static bool is_header(struct str name)
 {
-	return isupper((uint8_t)name.ptr[0]) || str_starts(name, "x-") ||
+	return isupper((uint8_t)name.ptr[0]) || str_starts(name, "x-") || str_starts(name, "-H") ||
 	       is_listed(name, "authorization api-key apikey cookie");
 }
 
@@ -213,7 +239,7 @@ static bool take_separator(struct str name, struct str *rest)
 {
 	bool quoted = str_eat(rest, "\"") || str_eat(rest, "'");
 
-	if (str_eat(rest, "="))
+	if (str_eat(rest, "=") || str_eat(rest, " = "))
 		return true;
 	if (!str_eat(rest, ":") || str_starts(*rest, ":") || str_starts(*rest, "//"))
 		return false;
@@ -283,10 +309,30 @@ static void mask_value(struct buf *out, struct str name, bool first, struct str 
 	*rest = after;
 }
 
+/* Go's "USER:PASSWORD@tcp(HOST)" and Oracle's "jdbc:oracle:thin:USER/PASSWORD@HOST". */
+static void mask_database_login(struct buf *out, struct str *word)
+{
+	const char *oracle = str_find(*word, "jdbc:oracle:");
+	const char *at = str_find(*word, "@tcp(") ?: str_find(*word, "@unix(");
+	struct str login;
+
+	if (oracle)
+		at = memrchr(oracle, '@', (size_t)(word->ptr + word->len - oracle));
+	if (!at || contains_any(*word, WORD_BLANKS) || str_find(str_span(word->ptr, at), "://"))
+		return;
+	login = str_span(word->ptr, at);
+	buf_put_str(out, take_until(&login, oracle ? "/" : ":"));
+	put_login(out, login, oracle ? "/" : ":");
+	*word = str_span(at, word->ptr + word->len);
+}
+
 /* Finds the URLs, tokens and NAME=VALUE pairs anywhere in @word. */
 static void mask_within(struct buf *out, struct str word)
 {
-	for (struct str rest = word; rest.len;) {
+	struct str rest = word;
+
+	mask_database_login(out, &rest);
+	while (rest.len) {
 		struct str name = take_name(&rest);
 
 		if (name.len) {
@@ -303,23 +349,36 @@ static void mask_within(struct buf *out, struct str word)
 }
 
 /* The 1000:1000 of a container is none. */
-static bool is_login(struct str text)
+static bool is_login(struct str text, const char *separator)
 {
-	struct str user = take_until(&text, ":");
+	struct str user = take_until(&text, separator);
 
-	return text.len && has_any(user, isalpha) && !str_starts(text, "://");
+	return text.len && has_any(user, isalpha) && !contains_any(user, "=") &&
+	       !str_starts(user, "@") && !str_starts(text, "://");
 }
 
 /* Moves the option of "-pSECRET" or "--user=NAME:SECRET" to @out, and says what follows. */
 static void split_off_option(struct buf *out, struct str *word, struct preceding *before)
 {
+	const struct login_option *own = before->login_program;
 	const char *start = word->ptr;
 
 	if (before->program && word->len > strlen("-p") && str_eat(word, before->program->option))
 		before->secrecy = SECRET;
 	else if (str_eat(word, "--user=") || str_eat(word, "--proxy-user="))
-		before->is_login = true;
+		before->login = ":";
+	else if (own && (own->option ? str_eat(word, own->option) : str_find(*word, "@") != NULL))
+		before->login = own->separator;
 	buf_put_str(out, str_span(start, word->ptr));
+}
+
+/* The last of several letters may take the next word, as in "curl -su". */
+static const char *login_after(const struct login_option *own, struct str word)
+{
+	if (own && own->option && str_starts(word, "-") && !str_starts(word, "--") &&
+	    str_ends(word, own->option + 1))
+		return own->separator;
+	return is_listed(word, "-u --user --proxy-user") ? ":" : NULL;
 }
 
 static void note_word(struct preceding *p, struct str word)
@@ -329,15 +388,26 @@ static void note_word(struct preceding *p, struct str word)
 
 	if (p->program && !p->program->attached && str_is(word, p->program->option))
 		*p = (struct preceding){ .secrecy = SECRET };
-	else if (is_option ? !is_listed(first, NEGATIONS) : is_listed(word, "bearer"))
+	else if (is_option ? !is_listed(first, NEGATIONS) :
+			     (p->is_name && !rest.len) || is_listed(word, "bearer"))
 		p->secrecy = secrecy_of(word);
 	else
 		p->secrecy = PUBLIC;
-	p->is_login = is_listed(word, "-u --user --proxy-user");
+	p->login = login_after(p->login_program, word);
+	p->is_name = str_is(word, "set");
 	p->is_script = is_option && !str_starts(word, "--") && str_ends(word, "c");
 	for (size_t i = 0; i < ARRAY_SIZE(password_options); i++)
 		if (is_listed(str_basename(word), password_options[i].programs))
 			p->program = &password_options[i];
+	for (size_t i = 0; i < ARRAY_SIZE(login_options); i++)
+		if (is_listed(str_basename(word), login_options[i].programs))
+			p->login_program = &login_options[i];
+}
+
+/* What follows git's -c is no script. */
+static bool starts_with_header(struct str text)
+{
+	return str_ends(take_until(&text, WORD_BLANKS), ":");
 }
 
 static void mask_line(struct buf *out, struct str line, unsigned depth);
@@ -351,11 +421,11 @@ static void mask_word(struct buf *out, struct str word, struct preceding before,
 	split_off_option(out, &word, &before);
 	if (is_secret(before.secrecy, word) || depth == NESTING_MAX) {
 		buf_puts(out, MASK);
-	} else if (before.is_login && is_login(word)) {
-		put_login(out, word);
+	} else if (before.login && is_login(word, before.login)) {
+		put_login(out, word, before.login);
 	} else if (!contains_any(word, WORD_BLANKS)) {
 		mask_within(out, word);
-	} else if (before.is_script) {
+	} else if (before.is_script && !starts_with_header(word)) {
 		mask_line(out, word, depth + 1);
 	} else {
 		struct buf masked = { 0 };

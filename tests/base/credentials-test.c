@@ -47,6 +47,18 @@ TEST(secrets_go_and_the_rest_stays)
 		{ "sh -c 'TOKEN=\"x y\" app --secret z | wc'",
 		  "sh -c 'TOKEN=REDACTED app --secret REDACTED | wc'" },
 		{ "ssh a 'app --token x in'", "ssh a 'app --token REDACTED in'" },
+		{ "curl -ume:x -su me:y -HAuthorization:z a",
+		  "curl -ume:REDACTED -su me:REDACTED -HAuthorization:REDACTED a" },
+		{ "smbclient -U me%x //a/b", "smbclient -U me%REDACTED //a/b" },
+		{ "sqlplus me/x@db @sql/a", "sqlplus me/REDACTED @sql/a" },
+		{ "app --dsn me:x@tcp(db)/a", "app --dsn me:REDACTED@tcp(db)/a" },
+		{ "app jdbc:oracle:thin:me/x@db:1", "app jdbc:oracle:thin:me/REDACTED@db:1" },
+		{ "psql 'host=a password = x'", "psql 'host=a password = REDACTED'" },
+		{ "aws configure set aws_secret_access_key x",
+		  "aws configure set aws_secret_access_key REDACTED" },
+		{ "git -c 'http.extraheader=AUTHORIZATION: basic x' fetch",
+		  "git -c 'http.extraheader=AUTHORIZATION: REDACTED' fetch" },
+		{ "app --token-value=x", "app --token-value=REDACTED" },
 		{ "app --token='open", "app --token=REDACTED" },
 	};
 

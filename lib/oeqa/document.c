@@ -135,25 +135,40 @@ void oeqa_place(const struct layout *layout, const struct json *run, struct buf 
 	layout_place(layout, &subject, out);
 }
 
-struct json **oeqa_runs_find(const oeqa_runs *runs, struct str id)
+struct error *oeqa_group_append(struct oeqa_group *g, struct json *run)
 {
-	vec_for_each(run, runs)
-		if (str_eq((*run)->key, id))
-			return run;
+	struct strmap_entry *place = strmap_intern(&g->places, run->key, NULL);
+
+	if (!place || !vec_push(&g->runs, run))
+		return error_nomem();
+	place->number = g->runs.len - 1;
 	return NULL;
+}
+
+struct json **oeqa_group_find(const struct oeqa_group *g, struct str id)
+{
+	const struct strmap_entry *place = strmap_find(&g->places, id);
+
+	return place ? &g->runs.items[place->number] : NULL;
+}
+
+void oeqa_group_release(struct oeqa_group *g)
+{
+	vec_release(&g->runs);
+	strmap_release(&g->places);
 }
 
 struct error *oeqa_groups_add(struct oeqa_set *set, struct strmap *groups, struct buf *key,
 			      struct json *run)
 {
-	oeqa_runs *runs = strmap_value(groups, buf_str(key), sizeof(*runs));
+	struct oeqa_group *g = strmap_value(groups, buf_str(key), sizeof(*g));
 	const char *id = run->key.ptr;
 	struct json **taken;
 	bool same;
 
-	if (!runs || key->failed)
+	if (!g || key->failed)
 		return error_nomem();
-	for (unsigned n = 2; (taken = oeqa_runs_find(runs, run->key)); n++) {
+	for (unsigned n = 2; (taken = oeqa_group_find(g, run->key)); n++) {
 		const char *numbered = arena_printf(&set->arena, "%s_%u", id, n);
 
 		TRY(numbered ? json_same(*taken, run, &same) : error_nomem());
@@ -164,7 +179,7 @@ struct error *oeqa_groups_add(struct oeqa_set *set, struct strmap *groups, struc
 	if (run->key.ptr != id)
 		diag_say(set->diag, "different runs have the id '%s', so one is now '%s'", id,
 			 run->key.ptr);
-	return vec_push(runs, run) ? NULL : error_nomem();
+	return oeqa_group_append(g, run);
 }
 
 struct error *oeqa_runs_write(struct buf *out, const oeqa_runs *runs)
@@ -180,11 +195,8 @@ struct error *oeqa_runs_write(struct buf *out, const oeqa_runs *runs)
 
 void oeqa_groups_release(struct strmap *groups)
 {
-	for (size_t i = 0; i < strmap_len(groups); i++) {
-		oeqa_runs *runs = strmap_at(groups, i)->ptr;
-
-		if (runs)
-			vec_release(runs);
-	}
+	vec_for_each(group, &groups->entries)
+		if ((*group)->ptr)
+			oeqa_group_release((*group)->ptr);
 	strmap_release(groups);
 }

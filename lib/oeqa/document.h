@@ -38,11 +38,21 @@ void oeqa_set_release(struct oeqa_set *set);
 /* Appends the directory of @run, as layout_place() does. */
 void oeqa_place(const struct layout *layout, const struct json *run, struct buf *out);
 
-/* Where in @runs the one with @id is, or NULL. */
-struct json **oeqa_runs_find(const oeqa_runs *runs, struct str id);
+/* The runs of one file. All zeroes is empty. */
+struct oeqa_group {
+	oeqa_runs runs;
+	struct strmap places; /* by id: the index among those */
+};
+
+struct error *oeqa_group_append(struct oeqa_group *g, struct json *run);
+
+/* Where the run with @id is, or NULL. */
+struct json **oeqa_group_find(const struct oeqa_group *g, struct str id);
+
+void oeqa_group_release(struct oeqa_group *g);
 
 /*
- * Adds @run to the oeqa_runs that @groups has for @key, unless its equal is there.
+ * Adds @run to the group that @groups has for @key, unless its equal is there.
  * If another run there has its id, it gets a new one.
  */
 struct error *oeqa_groups_add(struct oeqa_set *set, struct strmap *groups, struct buf *key,

@@ -14,7 +14,7 @@ struct merge {
 	const struct merge_options *opts;
 	bool new_wins;
 	struct oeqa_set imported;
-	struct strmap files; /* by path: the oeqa_runs that go there */
+	struct strmap files; /* by path: the oeqa_group that goes there */
 	struct buf text;
 };
 
@@ -48,15 +48,17 @@ static struct error *assign(struct merge *m, const char *target)
 	return err;
 }
 
-static struct error *unite(struct merge *m, const char *path, oeqa_runs *old, const oeqa_runs *new)
+static struct error *unite(struct merge *m, const char *path, const oeqa_runs *old,
+			   const struct oeqa_group *new, struct oeqa_group *all)
 {
-	vec_for_each(run, new) {
-		struct json **taken = oeqa_runs_find(old, (*run)->key);
+	vec_for_each(run, old)
+		TRY(oeqa_group_append(all, *run));
+	vec_for_each(run, &new->runs) {
+		struct json **taken = oeqa_group_find(all, (*run)->key);
 		bool same;
 
 		if (!taken) {
-			if (!vec_push(old, *run))
-				return error_nomem();
+			TRY(oeqa_group_append(all, *run));
 			continue;
 		}
 		TRY(json_same(*taken, *run, &same));
@@ -70,9 +72,10 @@ static struct error *unite(struct merge *m, const char *path, oeqa_runs *old, co
 	return NULL;
 }
 
-static struct error *rewrite(struct merge *m, const char *path, const oeqa_runs *new)
+static struct error *rewrite(struct merge *m, const char *path, const struct oeqa_group *new)
 {
 	struct oeqa_set old = { .defaults = m->opts->defaults, .diag = m->opts->diag };
+	struct oeqa_group all = { 0 };
 	struct error *err = NULL;
 	struct stat st;
 
@@ -83,12 +86,13 @@ static struct error *rewrite(struct merge *m, const char *path, const oeqa_runs 
 	if (st.st_size)
 		err = load(&old, path);
 	if (!err)
-		err = unite(m, path, &old.runs, new);
+		err = unite(m, path, &old.runs, new, &all);
 	buf_clear(&m->text);
 	if (!err)
-		err = oeqa_runs_write(&m->text, &old.runs);
+		err = oeqa_runs_write(&m->text, &all.runs);
 	if (!err)
 		err = file_replace(path, buf_str(&m->text), st.st_mode & ACCESSPERMS);
+	oeqa_group_release(&all);
 	oeqa_set_release(&old);
 	return err;
 }
@@ -101,7 +105,7 @@ static bool is_link(const char *path)
 }
 
 /* The file is replaced, so merges that run at once take turns by its directory. */
-static struct error *rewrite_in_turn(struct merge *m, struct str path, const oeqa_runs *new)
+static struct error *rewrite_in_turn(struct merge *m, struct str path, const struct oeqa_group *new)
 {
 	const char *dir = arena_printf(&m->files.arena, "%.*s.",
 				       (int)(path.len - str_basename(path).len), path.ptr);

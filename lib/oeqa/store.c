@@ -61,8 +61,10 @@ static struct error *round_duration(struct json *duration, struct arena *arena)
 	return duration->text.ptr ? NULL : error_nomem();
 }
 
-static struct error *write_directory(struct placing *p, struct str dir, const oeqa_runs *runs)
+static struct error *write_directory(struct placing *p, struct str dir,
+				     const struct oeqa_group *group)
 {
+	const oeqa_runs *runs = &group->runs;
 	struct buf *content;
 
 	p->dir = dir;

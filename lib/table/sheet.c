@@ -330,7 +330,7 @@ static void hold_cell(struct sheet *s, struct str text)
 	cell.len = s->held.len - cell.start;
 	if (cell.len)
 		cell.width = utf8_width((struct str){ s->held.data + cell.start, cell.len });
-	s->failed |= !vec_push(&s->cells, cell);
+	s->failed = s->failed || !vec_push(&s->cells, cell);
 }
 
 /* JSON takes a @literal without quotes. */

@@ -97,6 +97,9 @@ test_a_mapfile_with_other_separators_is_refused_with_the_cause() {
 	tr , ';' <"$HERE/perfmon/mapfile.csv" >t/mapfile.csv
 	expect_status 2 from t $TOY --list
 	expect_grep 'mapfile.csv: line 1: .*between commas' err
+	sed -E 's/^([^,]*),([^,]*)/\2,\1/' "$HERE/perfmon/mapfile.csv" >t/mapfile.csv
+	expect_status 2 from t $TOY --list
+	expect_grep 'line 1: expected a CPU, a version' err
 	tr '\n' '\r' <"$HERE/perfmon/mapfile.csv" >t/mapfile.csv
 	expect_status 2 from t $TOY --list
 	expect_grep 'line 1: lines end in CR alone' err

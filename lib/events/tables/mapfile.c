@@ -35,15 +35,15 @@ static struct error *parse_row(struct str line, const char *root, struct arena *
 	if (str_is_nocase(columns[PATTERN], "Family-model") || str_starts(columns[PATTERN], "#") ||
 	    (!columns[PATTERN].len && !columns[PATH].len))
 		return NULL;
-	if (!columns[PATTERN].len || !columns[PATH].len || !columns[KIND].len ||
-	    memchr(line.ptr, '\0', line.len))
+	if (str_find(line, "Family-model") || !columns[PATTERN].len || !columns[PATH].len ||
+	    !columns[KIND].len || memchr(line.ptr, '\0', line.len))
 		return error_new("expected a CPU, a version, a path and a type, between commas");
 	if (memmem(columns[PATH].ptr, columns[PATH].len, "..", 2))
 		return error_new("the path leaves the tables' directory");
 
-	if (str_is(columns[KIND], "hybridcore"))
+	if (str_is_nocase(columns[KIND], "hybridcore"))
 		row.core = pmu_of_role(columns[ROLE]);
-	else if (!str_is(columns[KIND], "core") && !str_starts(columns[KIND], "uncore"))
+	else if (!str_is_nocase(columns[KIND], "core") && !str_starts(columns[KIND], "uncore"))
 		return NULL;
 	if (!row.core)
 		return NULL;

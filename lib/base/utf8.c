@@ -18,6 +18,25 @@ void utf8_encode(struct buf *out, uint32_t code)
 	buf_add(out, bytes, (size_t)utf8proc_encode_char((int32_t)code, bytes));
 }
 
+static int32_t narrow(int32_t code, void *ctx UNUSED)
+{
+	if (code >= 0xff01 && code <= 0xff5e)
+		return code - 0xff01 + '!';
+	return utf8proc_category(code) == UTF8PROC_CATEGORY_ZS ? ' ' : code;
+}
+
+size_t utf8_normalize(char *text, size_t len)
+{
+	uint8_t *normal = NULL;
+	ssize_t got = utf8proc_map_custom((uint8_t *)text, (ssize_t)len, &normal,
+					  UTF8PROC_STABLE | UTF8PROC_COMPOSE, narrow, NULL);
+
+	if (got >= 0 && (size_t)got <= len)
+		memcpy(text, normal, len = (size_t)got);
+	free(normal);
+	return len;
+}
+
 static struct str skip_character(struct str s)
 {
 	uint32_t code;

@@ -9,6 +9,12 @@ size_t utf8_decode(struct str s, uint32_t *code);
 
 void utf8_encode(struct buf *out, uint32_t code);
 
+/*
+ * Spells the bytes of @text as they would be typed: composed, and with ASCII for wide letters and
+ * unbreakable spaces. Returns their number, which does not grow. What is malformed stays.
+ */
+size_t utf8_normalize(char *text, size_t len);
+
 /* C0, DEL and C1: what a terminal might obey. */
 static inline bool utf8_is_control(uint32_t code)
 {

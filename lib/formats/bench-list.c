@@ -142,7 +142,9 @@ void bench_add_metric(struct bench_list *l, struct str name, double value, struc
 	if (!admit(l, 2 * sizeof(metric)) || !check(l, vec_push(&l->metrics, metric)))
 		return;
 	vec_last(&l->runs).metrics++;
-	vec_last(&l->batches) = hash_u64(vec_last(&l->batches) + hash_bytes(&value, sizeof(value)));
+
+	/* A sum, since the order of a run's metrics says nothing. */
+	vec_last(&l->batches) += hash_u64(hash_str(name) ^ hash_bytes(&value, sizeof(value)));
 }
 
 void bench_add_value(struct bench_list *l, struct str name, const char *metric, double value,

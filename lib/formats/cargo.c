@@ -8,6 +8,7 @@ struct cargo {
 		title; /* the last line without indentation: a name may stand above its results */
 	const char *counted; /* the title whose counts are coming */
 	struct str begun;    /* a benchmark that is yet to give its result */
+	bool talking;	     /* the last test has printed something before its verdict */
 	bool running;	     /* between "running N tests" and "test result:" */
 };
 
@@ -38,6 +39,19 @@ static bool split_at(struct str line, const char *marker, struct str *before, st
 	return true;
 }
 
+/* With --nocapture a test's own output comes before its verdict, so the last word on it counts. */
+static void read_verdict(struct cargo *c, struct str text)
+{
+	struct str *status = &test_list_last(&c->file->tests)->status;
+
+	if (str_is(text, "ignored") || str_starts(text, "ignored,"))
+		*status = STR("SKIPPED");
+	else if (str_ends(text, "FAILED") || str_starts(text, "FAILED "))
+		*status = STR("FAILED");
+	else if (str_ends(text, "ok") || str_starts(text, "ok <"))
+		*status = STR("PASSED");
+}
+
 /* "test NAME ... bench: 1,234.5 ns/iter (+/- 12)", or "... ok" */
 static struct error *read_test(struct cargo *c, struct str name, struct str verdict)
 {
@@ -45,13 +59,10 @@ static struct error *read_test(struct cargo *c, struct str name, struct str verd
 	double value;
 
 	if (!str_eat(&verdict, "bench:")) {
-		struct str status = STR("");
-
-		if (str_word(&verdict, &status))
-			status.len -= str_ends(status, ",");
-		return outcome_is_known(status) ?
-			       test_list_add(&c->file->tests, name, outcome_name(status)) :
-			       NULL;
+		TRY(test_list_add(&c->file->tests, name, STR("UNKNOWN")));
+		read_verdict(c, verdict);
+		c->talking = !str_is_among(verdict, "ok FAILED ignored");
+		return NULL;
 	}
 	if (!str_word(&verdict, &number) || !parse_grouped(number, &value) ||
 	    !str_word(&verdict, &unit) || !str_find(verdict, "(+/-"))
@@ -95,6 +106,9 @@ static struct error *read_line(void *ctx, struct str line)
 	struct str name, rest;
 	double value;
 
+	c->talking &= !str_starts(line, "test ") && !str_is(line, "failures:");
+	if (c->talking)
+		read_verdict(c, str_trim(line));
 	if (line.len && line.ptr[0] != ' ')
 		c->title = str_trim(line);
 	if (is_count(line, &name, &value) && c->title.len) {

@@ -1,6 +1,9 @@
 #include "formats/csv-rows.h"
 
-enum { TITLES_MAX = 8 };
+#include "base/escape.h"
+#include "base/utf8.h"
+
+enum { TITLES_MAX = 8, TYPED_MAX = 4096 };
 
 /* The first to stand outside quotes in the header. */
 static char find_separator(struct str text)
@@ -48,6 +51,14 @@ static struct str unquote(struct str cell, bool in_place)
 	return str_trim((struct str){ cell.ptr, in_place ? len : cell.len });
 }
 
+/* People type tables, and the same word has to pair however it was typed. */
+static struct str normalize(struct str cell)
+{
+	if (plain_prefix(cell, '\0') < cell.len && cell.len <= TYPED_MAX)
+		cell.len = utf8_normalize((char *)cell.ptr, cell.len);
+	return str_trim(cell);
+}
+
 static struct error *take_row(struct str *rest, char separator, bool in_place, struct csv_row *row)
 {
 	size_t count = 0;
@@ -58,6 +69,8 @@ static struct error *take_row(struct str *rest, char separator, bool in_place, s
 			return error_new("more columns than the limit of %d", CSV_COLUMNS_MAX);
 		end = take_cell(rest, separator, &row->cells[count]);
 		row->cells[count] = unquote(row->cells[count], in_place);
+		if (in_place)
+			row->cells[count] = normalize(row->cells[count]);
 		if (row->cells[count].len)
 			row->len = count + 1;
 	}
@@ -129,13 +142,27 @@ struct error *csv_read(struct result_file *file,
 			return result_locate(file, file->line,
 					     error_new("the row has %zu cells, and the header %zu",
 						       row.len, header.len));
-		} else if (row.len) {
+		} else if (row.len > 1 || (row.len && !str_is(row.cells[0], "```"))) {
 			while (row.len < header.len)
 				row.cells[row.len++] = STR("");
 			TRY(result_locate(file, file->line, on_row(ctx, &header, &row)));
 		}
 	}
 	return NULL;
+}
+
+bool csv_is_total(const struct result_file *file, struct str label, bool *has_parts)
+{
+	label.len -= str_ends(label, ":");
+	if (!str_is_among(label, "total totals subtotal") && !str_is_nocase(label, "grand total")) {
+		*has_parts = true;
+		return false;
+	}
+	if (*has_parts)
+		diag_say(file->diag,
+			 "%s: line %lu: the total is left out; rename it if it is a benchmark",
+			 input_name(file->in), file->line);
+	return *has_parts;
 }
 
 size_t csv_column(const struct csv_row *header, const char *names)

@@ -4,7 +4,6 @@
  */
 #include <ctype.h>
 
-#include "base/credentials.h"
 #include "base/number.h"
 #include "formats/csv-rows.h"
 #include "model/unit.h"
@@ -24,16 +23,12 @@ enum column_role { COLUMN_UNSEEN, COLUMN_IGNORED, COLUMN_SETTING, COLUMN_METRIC 
 
 struct csv_table {
 	struct result_file *file;
-	bool started, has_parts; /* rows that a total could be that of */
+	bool has_parts; /* rows that a total could be that of */
 	size_t name, metric, value, unit, better, status, batch; /* columns, if within the header */
+	struct csv_row header;
 	enum column_role roles[CSV_COLUMNS_MAX];
 	struct buf text, title, last_batch;
 };
-
-static struct str cell(const struct csv_row *row, size_t column)
-{
-	return column < row->len ? row->cells[column] : STR("");
-}
 
 static bool is_absent(struct str text)
 {
@@ -111,6 +106,28 @@ static struct str take_unit(struct str *title)
 	return usual_spelling((struct str){ unit.ptr, unit.len - 1 });
 }
 
+/* Makes "rss MiB" and "rss mi b" of a header "rss_MiB", in place. "plan B" has no unit. */
+static struct str join_unit(struct str title)
+{
+	struct str stem = title, last, prefix;
+	char *text = (char *)title.ptr;
+
+	if (!str_last_word(&stem, &last) || !(stem = str_trim(stem)).len)
+		return title;
+	if (str_is_nocase(last, "b") && str_last_word(&stem, &prefix) &&
+	    str_is_among(prefix, "ki mi gi ti") && (stem = str_trim(stem)).len) {
+		last = (struct str){ prefix.ptr, prefix.len + 1 };
+		text[prefix.ptr + prefix.len - text] = 'B';
+		title.len = (size_t)(last.ptr + last.len - text);
+	}
+	if ((last.len == 1 && !str_is(last, "s")) || str_is_nocase(last, "min") ||
+	    !unit_parse(last).dimension || unit_is_rate(title))
+		return title;
+	text[stem.len] = '_';
+	memmove(text + stem.len + 1, last.ptr, last.len);
+	return (struct str){ text, stem.len + 1 + last.len };
+}
+
 static bool eat_setting_prefix(struct str *title)
 {
 	return str_eat(title, "config.") || str_eat(title, "parameter_") ||
@@ -139,6 +156,10 @@ static enum column_role role_of_column(struct csv_table *t, const struct csv_row
 
 static void find_columns(struct csv_table *t, const struct csv_row *header)
 {
+	t->header.len = header->len;
+	for (size_t i = 0; i < header->len; i++)
+		t->header.cells[i] = join_unit(header->cells[i]);
+	header = &t->header;
 	t->name = csv_column(header, NAMES);
 	t->metric = csv_column(header, "metric measure");
 	t->value = csv_column(header, "value");
@@ -148,24 +169,25 @@ static void find_columns(struct csv_table *t, const struct csv_row *header)
 	t->batch = csv_column(header, "batch fork");
 	if (t->value == header->len && t->unit < header->len)
 		t->value = csv_column(header, "score");
-	t->started = true;
 }
 
 static struct error *add_metric(struct csv_table *t, struct str name, const struct csv_row *row,
 				size_t i)
 {
-	struct str unit = take_unit(&name), better = cell(row, t->better);
+	struct str unit = take_unit(&name), better = csv_cell(row, t->better);
 	double value;
 
-	unit = unit.len ? unit : cell(row, t->unit);
-	name = i == t->value && cell(row, t->metric).len ? cell(row, t->metric) :
-							   in_lower_case(t, name);
+	unit = unit.len ? unit : csv_cell(row, t->unit);
+	name = i == t->value && csv_cell(row, t->metric).len ? csv_cell(row, t->metric) :
+							       in_lower_case(t, name);
 	TRY(parse_cell(row->cells[i], &value, &unit));
+	unit = usual_spelling(unit);
 	if (better.len && !str_is_among(better, "higher lower"))
 		return error_new("better is 'lower' or 'higher', not '%.*s'", STR_ARG(better));
 
 	/* Like Go's, a bare value is named by its unit: rows may differ in which way is better. */
-	if (i == t->value && !cell(row, t->metric).len && unit.len && !unit_parse(unit).dimension)
+	if (i == t->value && !csv_cell(row, t->metric).len && unit.len &&
+	    !unit_parse(unit).dimension)
 		name = unit;
 	bench_add_metric(&t->file->benchmarks, name, value, unit);
 	if (better.len)
@@ -176,15 +198,23 @@ static struct error *add_metric(struct csv_table *t, struct str name, const stru
 static struct error *add_test(struct csv_table *t, const struct csv_row *header,
 			      const struct csv_row *row)
 {
-	struct str status = outcome_name(cell(row, t->status));
+	struct str status = outcome_name(csv_cell(row, t->status));
+	struct str time = csv_cell(row, csv_column(header, "duration seconds")), unit = STR("s");
 	struct listed_test *test;
+	double value;
 
 	if (!status.len)
 		return error_new("the test '%s' has no status", buf_cstr(&t->text));
 	TRY(test_list_add(&t->file->tests, buf_str(&t->text), status));
+	if (is_absent(time) || !looks_numeric(time))
+		return NULL;
+	TRY(parse_cell(time, &value, &unit));
+	value *= unit_parse(unit).factor;
+	if (unit_parse(unit).dimension != DIMENSION_TIME || value < 0 || value >= 0x1p63)
+		return error_new("'%.*s' is not a duration", STR_ARG(time));
 	test = test_list_last(&t->file->tests);
-	test->has_duration =
-		parse_seconds(cell(row, csv_column(header, "duration seconds")), &test->duration);
+	test->has_duration = true;
+	test->duration = (uint64_t)(value + 0.5);
 	return NULL;
 }
 
@@ -193,10 +223,10 @@ static struct error *add_run(struct csv_table *t, const struct csv_row *header,
 {
 	struct bench_list *l = &t->file->benchmarks;
 
-	if (!str_eq(cell(row, t->batch), buf_str(&t->last_batch)))
+	if (!str_eq(csv_cell(row, t->batch), buf_str(&t->last_batch)))
 		bench_end_batch(l);
 	buf_clear(&t->last_batch);
-	buf_put_str(&t->last_batch, cell(row, t->batch));
+	buf_put_str(&t->last_batch, csv_cell(row, t->batch));
 	for (size_t i = 0; i < header->len; i++) {
 		struct str key;
 
@@ -214,40 +244,32 @@ static struct error *add_run(struct csv_table *t, const struct csv_row *header,
 	return NULL;
 }
 
-/* A spreadsheet has the word under the names, or else at the start of the row. */
-static bool is_total(const struct csv_table *t, const struct csv_row *row)
+/* A spreadsheet has the word "total" under the names, or else at the start of the row. */
+static struct str label_of(const struct csv_table *t, const struct csv_row *row)
 {
-	struct str label = cell(row, t->name);
-
-	if (!label.len && t->metric != 0)
-		label = row->cells[0];
-	label.len -= str_ends(label, ":");
-	return !outcome_is_known(cell(row, t->status)) &&
-	       (str_is_among(label, "total totals subtotal") ||
-		str_is_nocase(label, "grand total"));
+	if (outcome_is_known(csv_cell(row, t->status)))
+		return STR("");
+	return csv_cell(row, t->name).len || t->metric == 0 ? csv_cell(row, t->name) :
+							      row->cells[0];
 }
 
 static struct error *read_row(void *ctx, const struct csv_row *header, const struct csv_row *row)
 {
 	struct csv_table *t = ctx;
 
-	if (!t->started) {
+	if (!t->header.len) {
 		find_columns(t, header);
-		if (!outcome_is_known(cell(row, t->status)) || t->value < header->len)
+		if (!outcome_is_known(csv_cell(row, t->status)) || t->value < header->len)
 			t->status = header->len;
 	}
-	if (t->has_parts && is_total(t, row)) {
-		diag_say(t->file->diag,
-			 "%s: line %lu: the total is left out; rename it if it is a benchmark",
-			 input_name(t->file->in), t->file->line);
+	header = &t->header;
+	if (csv_is_total(t->file, label_of(t, row), &t->has_parts))
 		return NULL;
-	}
-	t->has_parts |= !is_total(t, row);
 	buf_clear(&t->text);
-	if (str_is_nocase(cell(header, t->name), "command"))
-		mask_credentials(&t->text, cell(row, t->name));
+	if (str_is_nocase(csv_cell(header, t->name), "command"))
+		result_mask(t->file, &t->text, csv_cell(row, t->name));
 	else
-		buf_put_str(&t->text, t->name < header->len ? cell(row, t->name) : STR("csv"));
+		buf_put_str(&t->text, t->name < header->len ? csv_cell(row, t->name) : STR("csv"));
 	TRY(buf_error(&t->text));
 	if (!t->text.len)
 		return error_new("the row has no name");
@@ -310,7 +332,7 @@ static bool is_titled_table(const struct file_head *head)
 	for (size_t i = 0; i < first.len; i++)
 		if (looks_numeric(first.cells[i]))
 			return true;
-	return outcome_is_known(cell(&first, csv_column(&header, STATUSES)));
+	return outcome_is_known(csv_cell(&first, csv_column(&header, STATUSES)));
 }
 
 /* In a directory, a table that does not start with the names of results holds other data. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/credentials.h"
 #include "base/number.h"
 
 #define CSI "\033["
@@ -43,9 +44,20 @@ struct error *result_sibling(const struct result_file *file, const char *name, s
 	return NULL;
 }
 
+void end_lines_in_lf(struct str text)
+{
+	if (str_find(text, "\n") || !text.len || memchr(text.ptr, '\0', text.len))
+		return;
+	for (char *at; (at = memchr(text.ptr, '\r', text.len));
+	     text = str_span(at, text.ptr + text.len))
+		*at = '\n';
+}
+
 struct error *result_slurp(struct result_file *file, struct str *text)
 {
-	return input_slurp(file->in, quota_of(1).limit, text);
+	TRY(input_slurp(file->in, quota_of(1).limit, text));
+	end_lines_in_lf(*text);
+	return NULL;
 }
 
 /* What follows the parameters of a sequence, and the letter that ends it. */
@@ -170,6 +182,13 @@ struct error *result_number(const struct result_file *file, const struct json *o
 		return NULL;
 	return result_error(file, json_get(object, key) ?: object,
 			    "a benchmark's \"%s\" is not a number", key);
+}
+
+void result_mask(struct result_file *file, struct buf *out, struct str command)
+{
+	buf_clear(out);
+	mask_credentials(out, command);
+	file->has_secrets |= !str_eq(buf_str(out), command);
 }
 
 void result_run_init(const struct result_file *file, struct record *run)

@@ -35,6 +35,7 @@ struct result_file {
 
 	/* The reader's. */
 	unsigned long line;
+	bool has_secrets; /* credentials or a program's memory: it must not be shared as it is */
 	struct error *cut;
 	struct test_list tests;
 	struct bench_list benchmarks; /* emitted once the reader returns */
@@ -68,7 +69,10 @@ PRINTF(2, 3) void result_cut(struct result_file *file, const char *fmt, ...);
 /* Like read_sibling, where a file that is not there leaves @out empty. */
 struct error *result_sibling(const struct result_file *file, const char *name, struct buf *out);
 
-/* Lends all of @file. It may be changed. */
+/* If all lines of @text end in CR alone, as Excel's "CSV (Macintosh)" has it, changes that. */
+void end_lines_in_lf(struct str text);
+
+/* Lends all of @file, with such line ends changed. It may be changed. */
 struct error *result_slurp(struct result_file *file, struct str *text);
 
 /* Calls @on_line with each line, without colours, and locates its errors. The lines stay valid. */
@@ -94,6 +98,9 @@ struct str json_text(const struct json *object, const char *key);
 /* The number @key of @object, which has to be there. */
 struct error *result_number(const struct result_file *file, const struct json *object,
 			    const char *key, double *out);
+
+/* Sets @out to @command without its credentials. */
+void result_mask(struct result_file *file, struct buf *out, struct str command);
 
 /* Starts a `run` record that is called like the format. */
 void result_run_init(const struct result_file *file, struct record *run);

@@ -60,9 +60,11 @@ static bool probe(const struct file_head *head)
 
 	if (str_starts(head->text, SCRIPT_START) || json_get(entry, "benches"))
 		return true;
-	return json_is(head->json, JSON_ARRAY) && json_get(first, "name") &&
-	       json_real(json_get(first, "value"), &(double){ 0 }) &&
-	       (head->is_named || json_get(first, "unit"));
+	if (!json_is(head->json, JSON_ARRAY) || !json_get(first, "name") ||
+	    !json_get(first, "value"))
+		return false;
+	return head->is_named ||
+	       (json_get(first, "unit") && json_real(json_get(first, "value"), &(double){ 0 }));
 }
 
 const struct result_format format_github_action = { "github-action-benchmark", probe,

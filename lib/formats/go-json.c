@@ -40,7 +40,7 @@ static struct error *on_test(struct result_file *file, struct go_package *p,
 
 	if (!t)
 		return error_nomem();
-	if (str_is(action, "run") || (ends && !t->index))
+	if (str_is_nocase(action, "run") || (ends && !t->index))
 		TRY(begin_test(&file->tests, t, json_text(event, "Package"), name));
 	if (t->index && !file->skip_logs)
 		buf_put_str(&t->log, json_text(event, "Output"));
@@ -50,9 +50,10 @@ static struct error *on_test(struct result_file *file, struct go_package *p,
 	t->index = 0;
 	test->status = outcome_name(action);
 	test->has_duration = parse_seconds(json_text(event, "Elapsed"), &test->duration);
-	p->failures += str_is(action, "fail");
-	return str_is(action, "pass") ? NULL :
-					test_list_keep(&file->tests, &test->log, buf_str(&t->log));
+	p->failures += str_is_nocase(action, "fail");
+	return str_is_nocase(action, "pass") ?
+		       NULL :
+		       test_list_keep(&file->tests, &test->log, buf_str(&t->log));
 }
 
 /* A package may fail without a test that does: in the compiler, in TestMain or in a panic. */
@@ -81,7 +82,7 @@ static struct error *on_event(struct go_events *g, const struct json *event)
 	if (test.len && !str_starts(test, "Benchmark"))
 		return on_test(g->file, p, event);
 	p->ended |= !test.len && str_is_among(action, "pass fail skip");
-	return str_is(action, "fail") && !test.len && !p->failures ?
+	return str_is_nocase(action, "fail") && !test.len && !p->failures ?
 		       fail_package(g->file, package) :
 		       buf_error(&p->output);
 }

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "base/credentials.h"
-
 void hyperfine_configure(struct bench_list *l, struct str command, struct str masked,
 			 struct str key, struct str value)
 {
@@ -76,20 +74,21 @@ static struct error *read_result(struct result_file *file, const struct json *re
 				 struct buf *masked)
 {
 	const struct json *measurements = json_get(result, "measurements");
-	struct str name = json_text(result, json_text(result, "name").len ? "name" : "command");
+	struct str command = json_text(result, "command");
+	struct str name = json_text(result, "name").len ? json_text(result, "name") : command;
 
 	if (!name.len)
 		return result_error(file, result, "a result has no \"command\"");
-	buf_clear(masked);
-	mask_credentials(masked, name);
+	result_mask(file, masked, command);
+	bench_unconfigure(&file->benchmarks);
+	json_for_each(parameter, json_get(result, "parameters"))
+		hyperfine_configure(&file->benchmarks, command, buf_str(masked), parameter->key,
+				    parameter->first ? json_text(parameter, "value") :
+						       parameter->text);
+	result_mask(file, masked, name);
 	if (!json_first(json_get(result, "times")) && !json_first(measurements))
 		return result_error(file, result, "the result of '%s' has no \"times\"",
 				    buf_cstr(masked));
-	bench_unconfigure(&file->benchmarks);
-	json_for_each(parameter, json_get(result, "parameters"))
-		hyperfine_configure(&file->benchmarks, name, buf_str(masked), parameter->key,
-				    parameter->first ? json_text(parameter, "value") :
-						       parameter->text);
 	json_for_each(measurement, measurements)
 		TRY(read_measurement(file, measurement, buf_str(masked)));
 	return measurements ? NULL : read_times(file, result, buf_str(masked));

@@ -159,12 +159,12 @@ static void set_start(struct record *run, const char *text)
 void oeqa_set_revision(struct record *run, const struct json *layers)
 {
 	const struct json *meta = json_get(layers, "meta");
-	uint64_t count;
+	double count;
 
 	record_set_text(run, F_BRANCH, json_string(json_get(meta, "branch")));
 	record_set_text(run, F_COMMIT, json_string(json_get(meta, "commit")));
-	if (json_u64(json_get(meta, "commit_count"), &count))
-		record_set_u64(run, F_COMMITS, count);
+	if (json_real(json_get(meta, "commit_count"), &count) && count >= 0 && count < 0x1p63)
+		record_set_u64(run, F_COMMITS, (uint64_t)count);
 }
 
 struct error *oeqa_describe_run(struct record *run, const struct json *config,

@@ -27,17 +27,30 @@ struct perf_stat {
 	uint64_t runs, hash;
 };
 
+/* perf writes the decimal mark of its locale, and with -x nothing between the thousands. */
+static bool parse_value(struct str text, double *value)
+{
+	char digits[NUMBER_MAX], *comma;
+
+	if (!text.len || text.len > sizeof(digits))
+		return false;
+	comma = memchr(memcpy(digits, text.ptr, text.len), ',', text.len);
+	if (comma)
+		*comma = '.';
+	return parse_real((struct str){ digits, text.len }, value);
+}
+
 static bool is_value(struct str text)
 {
-	return str_starts(text, "<not ") || parse_real(text, &(double){ 0 });
+	return str_starts(text, "<not ") || parse_value(text, &(double){ 0 });
 }
 
 /* From the end of the event on, there is the time that it ran for, and that in percent. */
 static bool has_run_time(const struct str *fields, size_t count)
 {
 	for (size_t i = 1; i < count; i++)
-		if (parse_u64(fields[i - 1], &(uint64_t){ 0 }) && str_find(fields[i], ".") &&
-		    is_value(fields[i]))
+		if (parse_u64(fields[i - 1], &(uint64_t){ 0 }) &&
+		    (str_find(fields[i], ".") || str_find(fields[i], ",")) && is_value(fields[i]))
 			return true;
 	return false;
 }
@@ -47,14 +60,15 @@ static bool split_count(struct str line, char separator, struct perf_count *c)
 	struct str f[FIELDS_MAX], rest = line;
 	size_t count = 0;
 
-	while (count < FIELDS_MAX && str_split(&rest, separator, &f[count]))
+	while (count < FIELDS_MAX && str_split(&rest, separator, &f[count])) {
+		f[count] = str_trim(f[count]);
 		count++;
+	}
 	for (size_t i = 0, last = 2; last < count; last = ++i + 2) {
-		if (!is_value(str_trim(f[i])) || is_value(f[i + 1]) || !f[last].len ||
+		if (!is_value(f[i]) || is_value(f[i + 1]) || !f[last].len ||
 		    !isalpha((uint8_t)f[last].ptr[0]))
 			continue;
-		*c = (struct perf_count){ str_span(line.ptr, f[i].ptr), str_trim(f[i]), f[i + 1],
-					  f[last] };
+		*c = (struct perf_count){ str_span(line.ptr, f[i].ptr), f[i], f[i + 1], f[last] };
 
 		/* The terms of "cpu/event=1,umask=2/" are not quoted. */
 		while (str_count(c->event, '/') % 2 && ++last < count)
@@ -120,7 +134,7 @@ static struct error *add_count(struct perf_stat *p, struct perf_count c)
 	if (!key || !strmap_intern(&p->seen, str_from(key), NULL))
 		return error_nomem();
 	TRY(quota_take(&p->file->benchmarks.quota, 2 * sizeof(struct strmap_entry) + strlen(key)));
-	if (!parse_real(c.value, &value))
+	if (!parse_value(c.value, &value))
 		return is_value(c.value) ? NULL :
 					   error_new("'%.*s' is not a count", STR_ARG(c.value));
 	total = strmap_value(&p->totals, c.event, sizeof(*total));
@@ -180,7 +194,8 @@ static bool probe(const struct file_head *head)
 
 	/* Not the rows of a table: perf has no header, and a percentage has two decimals. */
 	return head->line.len && parse_separated(head->line, &c) &&
-	       (str_find(head->line, "100.00") || str_starts(head->text, "# started on"));
+	       (str_find(head->line, "100.00") || str_find(head->line, ";100,00") ||
+		str_starts(head->text, "# started on"));
 }
 
 const struct result_format format_perf_stat = { "perf-stat", probe, read_perf_stat, NULL };

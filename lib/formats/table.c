@@ -122,21 +122,24 @@ static struct error *identify_xml(struct result_file *file, struct str text, boo
 			      &(struct xml_probe){ file, kind });
 }
 
-static struct error *identify_lines(struct result_file *file, struct str text)
+static struct error *identify_lines(struct result_file *file, struct str start)
 {
+	char *copy = str_dup(start);
+	struct str text = { copy, start.len };
 	struct file_head head = { .text = text };
 	struct buf plain = { 0 };
 	struct error *err = NULL;
 
-	if (!str_find(text, "\n") && str_find(str_trim(text), "\r"))
-		return error_new("%s: its lines end in CR alone; save it with LF or CRLF",
-				 input_name(file->in));
+	if (!copy)
+		return error_nomem();
+	end_lines_in_lf(text);
 	while (!err && !file->format && str_line(&text, &head.line)) {
 		err = strip_colour(&plain, &head.line);
 		if (str_trim(head.line).len && !ask_probes(file, head))
 			head.text = STR("");
 	}
 	buf_release(&plain);
+	free(copy);
 	return err;
 }
 

@@ -140,6 +140,8 @@ static struct error *parse(struct xml_parser *x, const struct input *in, struct 
 	/* The declaration is of the file, and the input may have turned that into text since. */
 	if (status == XML_ERROR_INCORRECT_ENCODING)
 		status = run_expat(x, "UTF-8", xml, whole);
+	if (status == XML_ERROR_NO_MEMORY && !x->err)
+		x->err = error_nomem();
 	if (status && !x->err)
 		x->err = error_new("not valid XML: %s", XML_ErrorString(status));
 	return error_at(x->err, "%s: line %lu", input_name(in),

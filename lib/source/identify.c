@@ -1,5 +1,7 @@
 #include "source/identify.h"
 
+#include <elf.h>
+
 struct str plain_name(struct str name)
 {
 	if (str_ends(name, ".gz") || str_ends(name, ".zst"))
@@ -7,15 +9,33 @@ struct str plain_name(struct str name)
 	return name;
 }
 
+static bool is_perf_data(struct input *in)
+{
+	return str_starts(input_buffered(in), "PERFILE2");
+}
+
+static bool is_core_dump(struct input *in)
+{
+	struct str start = input_buffered(in);
+
+	return start.len > EI_NIDENT && str_starts(start, ELFMAG) &&
+	       start.ptr[EI_NIDENT] == ET_CORE;
+}
+
 static struct error *refuse(const struct result_file *file, enum file_kind kind)
 {
+	struct str start = input_buffered(file->in);
 	struct buf names = { 0 };
 	struct error *err;
 
 	if (kind == FILE_EMPTY)
 		return error_new("%s: line 1: the file is empty; see why its writer stopped",
 				 input_name(file->in));
-	if (str_starts(input_buffered(file->in), "PERFILE2"))
+	if (str_starts(start, "```") || str_starts(start, "//") || str_starts(start, "/*"))
+		return error_new("%s: line 1: no format of results starts with a %s; remove it",
+				 input_name(file->in),
+				 *start.ptr == '/' ? "comment" : "Markdown fence");
+	if (is_perf_data(file->in))
 		return error_new("%s: this is perf.data; import it with pcapture -i",
 				 input_name(file->in));
 	result_formats_list(&names);
@@ -36,6 +56,7 @@ struct error *identify_file(struct result_file *file, struct str name)
 	enum file_kind kind;
 	struct error *err = result_identify(file, &kind);
 
+	file->has_secrets = kind == FILE_STREAM || is_perf_data(file->in) || is_core_dump(file->in);
 	if (!err && kind == FILE_MARKUP && markup)
 		file->format = promised;
 	if (file->format || kind == FILE_STREAM ||

@@ -18,20 +18,24 @@ struct draining {
 	struct error *failure;	     /* of the first workload that failed */
 };
 
-static struct error *begin_run(struct draining *s, struct record *run)
+/* Older streams, and other programs' files, have their commands as they were typed. */
+static struct error *mask_command(struct draining *s, struct record *rec)
 {
-	/* Older streams, and other programs' files, have their commands as they were typed. */
-	if (record_has(run, F_CMD)) {
-		buf_clear(&s->command);
-		mask_credentials(&s->command, record_str(run, F_CMD));
-		record_set_str(run, F_CMD, buf_str(&s->command));
-	}
+	buf_clear(&s->command);
+	mask_credentials(&s->command, record_str(rec, F_CMD));
+	if (str_eq(record_str(rec, F_NAME), record_str(rec, F_CMD)))
+		record_set_str(rec, F_NAME, buf_str(&s->command));
+	record_set_str(rec, F_CMD, buf_str(&s->command));
+	return buf_error(&s->command);
+}
+
+static void begin_run(struct draining *s, const struct record *run)
+{
 	buf_clear(&s->run_name);
 	buf_put_str(&s->run_name, record_str(run, F_NAME));
 	s->is_command = str_is(record_str(run, F_SCOPE), "command");
 	s->wanted = !s->opts->run_id || str_is(record_str(run, F_RUN_ID), s->opts->run_id);
 	s->has_run_id |= s->wanted;
-	return buf_error(&s->command);
 }
 
 static struct error *failure_of(struct draining *s, const struct record *end)
@@ -75,8 +79,10 @@ static struct error *pass_on(void *ctx, struct record *rec)
 {
 	struct draining *s = ctx;
 
+	if (record_str(rec, F_CMD).len)
+		TRY(mask_command(s, rec));
 	if (rec->type == REC_RUN)
-		TRY(begin_run(s, rec));
+		begin_run(s, rec);
 	if (!s->wanted)
 		return NULL;
 	if (rec->type == REC_END && !s->failure)

@@ -110,18 +110,24 @@ static bool is_reserved(struct str path)
 	return false;
 }
 
-static struct error *take_extra(struct staging *in, const struct source_file *f)
+static struct error *take_extra(struct staging *in, const struct source_file *f, bool was_read)
 {
 	struct str path = str_from(f->file.path);
 	struct buf *content = NULL;
 
+	if (f->file.has_secrets) {
+		if (!was_read)
+			diag_say(in->diag, "%s: left out, as it may hold a program's memory",
+				 f->file.path);
+		return NULL;
+	}
 	if (!is_reserved(path))
 		TRY(file_set_add(&in->extra, path, &content));
 	if (content) {
 		TRY(f->file.read_sibling(&f->file, str_basename(path).ptr, content));
 		return error_at(quota_take(&in->quota, content->len), "%s", f->full_path.ptr);
 	}
-	if (!f->file.in)
+	if (!was_read)
 		diag_say(in->diag, "%s: left out, as its name is taken", f->file.path);
 	return NULL;
 }
@@ -129,14 +135,17 @@ static struct error *take_extra(struct staging *in, const struct source_file *f)
 static struct error *take_file(void *ctx, struct source_file *f)
 {
 	struct staging *in = ctx;
+	bool has_results = f->file.in;
+	struct error *err;
 
 	TRY(close_run(in));
 	in->in_native = f->file.format && !strcmp(f->file.format->name, in->native.name);
 	if (in->in_native)
 		return in->native.read(in->native.ctx, f, in);
-	if (in->all_files && f->file.path)
-		TRY(take_extra(in, f));
-	return source_file_read(f);
+	err = source_file_read(f);
+	if (error_is_fatal(err) || !in->all_files || !f->file.path)
+		return err;
+	return error_worst(err, take_extra(in, f, has_results));
 }
 
 struct error *staging_read(struct staging *in, const char *spec)

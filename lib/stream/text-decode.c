@@ -325,10 +325,12 @@ struct error *text_decode(char *line, size_t len, struct arena *scratch, struct 
 	*end = '\t'; /* so that every field ends alike */
 	tab = next_tab(line, end);
 	name = str_span(line, tab);
+	while (unlikely(str_ends(name, " ")))
+		name.len--;
 	record_init(rec, schema_type(name));
 	if (rec->type == REC_UNKNOWN) {
 		TRY(decode_type(name, rec));
-		*tab = '\0';
+		line[name.len] = '\0';
 	}
 	return decode_fields(rec, tab, end, scratch);
 }

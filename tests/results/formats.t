@@ -349,4 +349,8 @@ test_a_suite_within_another_gets_its_own_tests() {
 	expect_eq "$(presult cat testresults.json | field test suite | xargs)" 'ptestresult.gcc ptestresult.gcc.target'
 }
 
+test_a_typed_record_may_end_in_a_space() {
+	expect_eq "$(printf 'run\tname=a\nend \n' | presult cat - | tail -n 1)" end
+}
+
 run_tests

@@ -140,7 +140,6 @@ test_tables() {
 	expect_refusal "line 2: '1,5' is not a number" presult cat <(printf 'name;a;b\nx;1,5;2\n')
 	expect_refusal "'#REF!' is not a number" presult cat <(printf 'name,a (ms),b\nx,#REF!,2\n')
 	expect_refusal 'line 2: the row has no name' presult cat <(printf 'name,a\n,ms\nx,2\n')
-	expect_refusal 'CR alone' presult cat <(printf 'name,a\rx,1\r')
 	expect_refusal 'line 3: the row has 3 cells' presult cat <(printf 'name,a\nx,1\ny,1,5\n')
 }
 
@@ -350,6 +349,7 @@ test_small_files_that_stand_for_much_meet_a_limit() {
 
 	flood '{"results": [{"command": "a", "times": [' 1, '1]}]}' && refused presult report in
 	flood '<testsuite>' '<testcase/>' '</testsuite>' && refused presult report in
+	flood '<testsuite><testcase name="' a '"/></testsuite>' && (ulimit -v 150000 && expect_refusal 'limit of' presult regression in in)
 	flood $'ok 1\n' $'ok\n' '' && refused presult report in
 	flood '' $'Benchmark 1 1 a\n' '' && refused presult report in
 	flood $'name,a\n' $'x,1\n' '' && refused presult report in
@@ -359,6 +359,27 @@ test_small_files_that_stand_for_much_meet_a_limit() {
 	jq --arg log "$log" '.run.result."ptestresult.sections" = ([range(30) | {key: tostring, value: {log: {compressed: $log}}}] | from_entries)' plain >in
 	refused presult store in store
 	refused presult log in
+}
+
+test_a_table_reads_alike_however_it_was_typed() {
+	local typed
+	printf 'name,time (ms),rss_MiB\ncaf\xc3\xa9 1,2,3\n' >plain
+	expect_eq "$(measured plain | xargs)" 'café 1 time 2ms café 1 rss_mib 3MiB'
+	for typed in 'name,time （ms）,rss mi b\ncafe\xcc\x81\xc2\xa01,２,3\n' 'name,time (ms),rss MiB\rcafé 1,2,3\r' \
+		$'```\nname,time (ms),rss_MiB\ncafé 1,2,3\n```\n'; do
+		expect_eq "$(printf %b "$typed" | presult cat -)" "$(presult cat plain)"
+	done
+	expect_eq "$(printf 'name,plan B\nx,1\n' | measured - | xargs)" 'x plan b 1'
+	expect_eq "$(printf 'test,status,duration\na,ok,5 ms\n' | presult cat - | field test duration)" 5000000
+	expect_refusal "'1,5' is not a number" presult cat <(printf 'test;status;duration\na;ok;1,5\n')
+	expect_eq "$(printf 'Nightly\nmean,command,stddev,user,system\n2,a,0,1,1\n2,Total,0,1,1\n' | measured - | xargs)" 'a wall-time 2s'
+	expect_eq "$(echo '1,50;msec;task-clock;1500000;100,00;;' | presult cat - | field count value)" 1500000
+}
+
+test_cargo_tests_that_print_keep_their_verdicts() {
+	printf '%s\n' 'running 3 tests' 'test a ... error, look' FAILED 'test b ... error' ok 'test c ... ok' \
+		failures: '    a_book' 'test result: FAILED. 2 passed' >log
+	expect_eq "$(tests log | xargs)" 'a FAILED b PASSED c PASSED'
 }
 
 run_tests

@@ -296,4 +296,17 @@ test_version_1_opens_whole() {
 	expect_eq "$(values store::topic/x)" '0.1 0.2 0.3 812 5'
 }
 
+test_all_files_are_not_those_with_memory_or_credentials() {
+	mkdir in
+	printf 'run\tname=a --token=hunter2\tcmd=a --token=hunter2\ncomm\tpid=1\tcmd=b --token=hunter2\nend\n' >in/raw
+	echo '{"results": [{"command": "a --token=hunter2", "name": "a", "times": [1], "parameters": {"t": "hunter2"}}]}' >in/h.json
+	echo 'PERFILE2 hunter2' >in/perf.data
+	printf '\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\4\0hunter2' >in/core
+	printf 'name,size\nkept,1\n' >in/sizes.csv
+	expect_status 0 presult store -a --commit abc1234 -B main in store
+	expect_grep "core: left out, as it may hold a program's memory" err
+	expect_status 1 git -C store grep hunter2 main
+	cmp in/sizes.csv store/sizes.csv
+}
+
 run_tests

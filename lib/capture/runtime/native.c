@@ -68,8 +68,10 @@ static bool find_interrupted(struct str copy, uint64_t sp, size_t at, struct sta
 {
 	uint64_t low = field_at(copy, at + offsetof(ucontext_t, uc_stack.ss_sp), WORD);
 	uint64_t size = field_at(copy, at + offsetof(ucontext_t, uc_stack.ss_size), WORD);
+	uint64_t above = low + size - (sp + at);
 
-	if (sp - low >= size || size > GIB || low + size - (sp + at) > SIGNAL_FRAME_MAX)
+	if (sp - low >= size || size > GIB || above < sizeof(mcontext_t) ||
+	    above > SIGNAL_FRAME_MAX)
 		return false;
 	rest->addr = field_at(copy, at + arch_of_host()->context_sp, WORD);
 	rest->at = MIN(low + size - sp, copy.len);

@@ -1,5 +1,6 @@
 #include "symbols/kallsyms.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 
 /* A function ends where the next symbol starts. These bound it where that is far, or absent. */
@@ -216,15 +217,84 @@ static bool is_module(struct str bracketed, struct str name)
 	return true;
 }
 
-struct error *kallsyms_read_module(struct str text, struct str name, uint64_t start, uint64_t end,
-				   uint64_t base, struct symtab *t)
+struct str kallsyms_of_module(struct str text, struct str name)
 {
 	struct lines in = { str_skip(text, kallsyms_of_kernel(text).len), .tabs = true };
+	struct str found = STR("");
+	struct line line;
+
+	while (next_line(&in, &line))
+		if (is_module(line.module, name))
+			found = str_span(found.len ? found.ptr : line_start(text, line.name.ptr),
+					 line.module.ptr + line.module.len);
+	return found;
+}
+
+struct error *kallsyms_read_module(struct str text, uint64_t start, uint64_t end, uint64_t base,
+				   struct symtab *t)
+{
+	struct lines in = { text, .tabs = true };
 	struct line line;
 
 	while (next_line(&in, &line)) {
-		if (is_module(line.module, name) && line.addr >= start && line.addr < end)
+		if (line.addr >= start && line.addr < end)
 			TRY(add_symbol(t, &line, line.addr - start + base));
 	}
 	return finish(t);
+}
+
+/* With its module, if it has one. */
+static struct str name_at(const struct kallsyms_index *index, size_t offset)
+{
+	struct str rest = str_skip(index->text, offset), name;
+
+	str_line(&rest, &name);
+	return name;
+}
+
+/* Every profile with kernel frames pays for this pass, so it reads no addresses. */
+static struct error *build_index(struct kallsyms_index *index)
+{
+	struct str rest = index->text, line, address;
+	size_t size = KIB, room;
+
+	while (size < 2 * rest.len / SHORT_LINE)
+		size *= 2;
+	index->slots = calloc(size, sizeof(*index->slots));
+	if (!index->slots)
+		return error_nomem();
+	index->mask = room = size - 1;
+	while (room && str_line(&rest, &line)) {
+		size_t slot;
+
+		if (!str_split(&line, ' ', &address) || line.len < 3 || !is_code(*line.ptr))
+			continue;
+		for (slot = hash_bytes(line.ptr + 2, line.len - 2);
+		     index->slots[slot & index->mask];)
+			slot++;
+		index->slots[slot & index->mask] = (uint32_t)(line.ptr + 2 - index->text.ptr);
+		room--;
+	}
+	return NULL;
+}
+
+struct error *kallsyms_put_rank(struct kallsyms_index *index, const struct symbol *symbol,
+				struct buf *out)
+{
+	struct str name;
+	unsigned rank = 1;
+
+	if (!index->text.len || !(symbol->flags & SYMBOL_LOCAL))
+		return NULL;
+	if (!index->slots)
+		TRY(build_index(index));
+	name = name_at(index, (size_t)(symbol->name - index->text.ptr));
+	for (size_t i = hash_bytes(name.ptr, name.len); index->slots[i & index->mask]; i++) {
+		struct str other = name_at(index, index->slots[i & index->mask]);
+
+		rank += str_eq(name, other) && (other.ptr < name.ptr || other.ptr[-2] != 't');
+	}
+	if (rank > 1)
+		buf_printf(out, "#%u", rank);
+	return NULL;
 }

@@ -193,7 +193,7 @@ static void load_core(struct kernel *k, const struct mapping *map, struct module
 	m->kernel->base = k->kallsyms.in_place ? load_address(map) :
 						 kallsyms_address_of(text, map->image->anchor);
 	if ((m->kernel->base || k->kallsyms.in_place) && kallsyms_shows_addresses(text))
-		m->kernel->kallsyms = kallsyms_of_kernel(text);
+		m->kernel->kallsyms = m->kernel->namesakes.text = kallsyms_of_kernel(text);
 }
 
 struct str kernel_module_name(const struct image *image)
@@ -206,11 +206,14 @@ struct str kernel_module_name(const struct image *image)
 
 static struct error *load_module(struct kernel *k, const struct mapping *map, struct module *m)
 {
+	struct str lines;
+
 	m->kernel->base = KERNEL_MODULE_BASE;
 	if (!k->kallsyms.in_place)
 		return NULL;
-	TRY(kallsyms_read_module(k->kallsyms.text, kernel_module_name(map->image), map->start,
-				 map->end, m->kernel->base, &m->kernel->symtab));
+	lines = kallsyms_of_module(k->kallsyms.text, kernel_module_name(map->image));
+	m->kernel->namesakes.text = lines;
+	TRY(kallsyms_read_module(lines, map->start, map->end, m->kernel->base, &m->kernel->symtab));
 	/* If the list has it in another place, it was loaded again in between. */
 	if (m->kernel->symtab.symbols.len &&
 	    m->kernel->symtab.symbols.items[0].start > m->kernel->base + MODULE_PADDING_MAX)

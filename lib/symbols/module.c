@@ -1,7 +1,6 @@
 #include "symbols/module.h"
 
 #include "symbols/demangle.h"
-#include "symbols/kallsyms.h"
 
 /* So many searches of kallsyms cost as much as reading it all. */
 enum { SEARCHES_MAX = 4000 };
@@ -33,6 +32,7 @@ static void module_release(struct module *m)
 	vec_release(&m->kernel->code);
 	vec_release(&m->kernel->lines);
 	vec_release(&m->kernel->found);
+	free(m->kernel->namesakes.slots);
 }
 
 void module_list_release(module_list *all)
@@ -99,6 +99,7 @@ static struct error *find_function(struct module *m, uint64_t addr, struct funct
 		out->start = symbol->start;
 		out->end = symtab_end_of(&m->kernel->symtab, symbol);
 		demangle(name, symbol_name(symbol));
+		TRY(kallsyms_put_rank(&m->kernel->namesakes, symbol, name));
 	}
 	return module_keep_scratch(m, &out->name);
 }

@@ -12,6 +12,7 @@
 
 #include "base/idmap.h"
 #include "base/strmap.h"
+#include "symbols/kallsyms.h"
 #include "symbols/object.h"
 
 struct module;
@@ -53,7 +54,8 @@ struct code_line {
 struct kernel_code {
 	struct symtab symtab;
 	VEC(struct code_piece) code;
-	VEC(struct code_line) lines; /* sorted */
+	VEC(struct code_line) lines;	 /* sorted */
+	struct kallsyms_index namesakes; /* if that is where `symtab` is from */
 	struct str kallsyms; /* if not empty, `symtab` has only the part of it last searched */
 	unsigned searches;
 	function_list found; /* by those, sorted */

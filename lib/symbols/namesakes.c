@@ -27,8 +27,7 @@ static bool take_identifier(struct str *rest, struct str *identifier)
 	return len != RUST_HASH_LEN || *identifier->ptr != 'h';
 }
 
-/* Namesakes agree in their first identifiers, which takes far less than demangling to see. */
-static uint64_t stem_hash(struct str name)
+uint64_t stem_hash(struct str name)
 {
 	struct str identifier;
 	uint64_t hash = 0;
@@ -101,7 +100,7 @@ static const struct symbol *search_next(struct namesake_search *s)
 	return NULL;
 }
 
-static bool same_signature(struct namesakes *n, struct str a, struct str b)
+bool same_signature(struct namesakes *n, struct str a, struct str b)
 {
 	if (str_eq(a, b))
 		return true;
@@ -179,6 +178,15 @@ struct error *namesakes_put_name(struct namesakes *n, const struct symbol *symbo
 	return n->own.failed || n->other.failed ? error_nomem() : buf_error(out);
 }
 
+/* A mangled name says by itself whether it is static. */
+static bool may_be_symbol_of(const struct namesakes *n, const struct symbol *symbol,
+			     struct str file)
+{
+	if (owning_file(symbol))
+		return str_eq(file_name(n, symbol->file), file);
+	return !file.len || symbol->flags & SYMBOL_LOCAL || is_mangled(symbol_name(symbol));
+}
+
 struct error *namesakes_put_inlined(struct namesakes *n, const char *name, struct str file,
 				    struct buf *out, enum name_owner *match)
 {
@@ -191,7 +199,7 @@ struct error *namesakes_put_inlined(struct namesakes *n, const char *name, struc
 	while ((other = search_next(&search))) {
 		if (!same_signature(n, str_from(name), symbol_name(other))) {
 			overloaded = true;
-		} else if (!owning_file(other) || str_eq(file_name(n, other->file), file)) {
+		} else if (may_be_symbol_of(n, other, file)) {
 			*match = SYMBOLS_OWN;
 			return namesakes_put_name(n, other, out);
 		} else {

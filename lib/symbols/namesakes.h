@@ -26,14 +26,19 @@ struct namesakes {
 /* Appends the name of @symbol, which is in the table. */
 struct error *namesakes_put_name(struct namesakes *n, const struct symbol *symbol, struct buf *out);
 
-/* Which symbols go by a name: none, its own, or only static functions of other files. */
+/* Which symbols go by a name: none, its own, or only those of other files. */
 enum name_owner { SYMBOLS_NONE, SYMBOLS_OWN, SYMBOLS_FOREIGN };
 
 /*
- * The same for a function that was inlined in the source @file, and has or would have a symbol
- * called @name.
+ * The same for a function that was inlined, and has or would have a symbol called @name. If it is
+ * static, @file is the source that it was compiled in, and otherwise empty.
  */
 struct error *namesakes_put_inlined(struct namesakes *n, const char *name, struct str file,
 				    struct buf *out, enum name_owner *match);
+
+/* Namesakes agree in their first identifiers, which takes far less than demangling to see. */
+uint64_t stem_hash(struct str name);
+
+bool same_signature(struct namesakes *n, struct str a, struct str b);
 
 void namesakes_release(struct namesakes *n);

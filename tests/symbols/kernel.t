@@ -54,6 +54,27 @@ test_functions_end_at_the_next_symbol() {
 	)[kernel.kallsyms]+0x300 [kernel.kallsyms]+0x404"
 }
 
+test_static_functions_of_one_name_are_numbered() {
+	mkdir -p debug/$ID
+	sed 's/ \[/\t[/' >debug/$ID/kallsyms-twins <<-EOF
+		ffffffff81000000 T _stext
+		ffffffff81000100 t show
+		ffffffff81000200 t store
+		ffffffff81000300 t show
+		ffffffff81000400 T store
+		ffffffff81000500 T _etext
+		ffffffffc0000000 t show [disk]
+		ffffffffc0000080 t show [disk]
+	EOF
+	{
+		boot twins 0xffffffff81000000
+		module '[disk]' 0xffffffffc0000000
+		samples 0xffffffff81000{3,1,2,4}00 0xffffffffc00000{0,8}0
+	} >in
+	expect_eq "$(pbuildid --debug-dir debug in | field sample frames | xargs)" \
+		'show#2 show store#2 store show show#2'
+}
+
 test_functions_found_before_serve_only_their_own_addresses() {
 	{
 		boot first 0xffffffff81000000
@@ -141,7 +162,7 @@ test_running_kernel_agrees_with_proc() {
 		awk '$2 ~ /[tT]/ && $3 !~ /^_R|^_[se]text|\.llvm\./ && NR % 3 == 0 { print $1, $3 }' >theirs
 	# shellcheck disable=SC2046
 	samples $(sed 's/ .*//; s/^/0x/' theirs) >>in
-	pbuildid --no-inline in | field sample sym | diff - <(cut -d ' ' -f 2 theirs)
+	pbuildid --no-inline in | field sample sym | sed 's/#[0-9]*$//' | diff - <(cut -d ' ' -f 2 theirs)
 }
 
 test_stack_joins_the_kernel_to_the_program() {

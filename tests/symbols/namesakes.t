@@ -79,6 +79,43 @@ test_statics_that_are_only_inlined() {
 	done
 }
 
+test_inlined_functions_of_headers_and_of_split_units() {
+	local flags file
+	mkdir x y
+	for file in one two; do
+		echo "static inline void mix(volatile int *v) { *v *= sizeof \"$file\"; }" >$file.h
+	done
+	for file in x/util:one y/util:two other:two; do
+		echo "#include \"../${file#*:}.h\"
+			static void step(volatile int *v) { ++*v; }
+			void ${file//[:\/]/_}(volatile int *v) { step(v), mix(v); }" >"${file%:*}.c"
+	done
+	for flags in -g '-g -gsplit-dwarf' '-g -flto'; do
+		for file in x/util y/util other; do
+			# shellcheck disable=SC2086
+			gcc -O2 $flags -fno-ipa-icf -Ix -c -o $file.o $file.c
+		done
+		gcc -O2 -g -fno-ipa-icf -shared -o lib.so y/util.o x/util.o other.o
+		expect_eq "$flags $(names_in lib.so 'step|mix')" \
+			"$flags mix (one.h)|mix (two.h)|step (other.c)|step (util.c)|step (util.c)#2"
+	done
+}
+
+test_overloads_of_a_header_that_different_files_inline() {
+	echo 'inline void put(volatile int *v) { ++*v; } inline void put(volatile long *v) { --*v; }' >put.h
+	echo 'void a(int *v) { put(v); }' >a.cc
+	echo 'void b(long *v) { put(v); }' >b.cc
+	g++ -O2 -g -include put.h -shared -o lib.so a.cc b.cc
+	expect_eq "$(names_in lib.so put)" 'put(int volatile*)|put(long volatile*)'
+}
+
+test_inlined_static_is_not_taken_for_a_global() {
+	echo 'volatile int v; static int step(void) { return v++; } int a(void) { return step(); }' >a.c
+	echo 'int step(void) { return 0; }' >b.c
+	gcc -O2 -g -shared -fPIC -o lib.so a.c b.c
+	expect_eq "$(names_in lib.so step)" 'step|step (a.c)'
+}
+
 test_inlined_lambdas_keep_their_names_when_lines_move() {
 	local first
 	cat >app.cc <<-EOF

@@ -8,8 +8,12 @@
 #include "symbols/dwarf/attribute.h"
 #include "symbols/dwarf/unique-name.h"
 
-/* In a larger file, to look through every unit would take longer than naming most profiles. */
-#define SURVEYED_MAX (512 * KIB)
+/*
+ * With more, to look through every unit would take longer than naming most profiles. What the
+ * system has installed is in every profile, and is seldom what the user works on.
+ */
+#define SURVEYED_MAX (32 * MIB)
+#define SURVEYED_MAX_OF_SYSTEM (512 * KIB)
 
 struct unit_slot {
 	uint64_t offset;	   /* of its header */
@@ -115,7 +119,7 @@ void debuginfo_free(struct debuginfo *d)
 	}
 	idmap_release(&d->slots);
 	idmap_release(&d->callee_names);
-	strmap_release(&d->names.inlined);
+	known_names_release(&d->names);
 	spans_release(&d->slot_spans);
 	buf_release(&d->scratch);
 	split_source_release(&d->file.split);
@@ -200,11 +204,19 @@ static struct error *find_unit(struct debuginfo *d, uint64_t addr, struct compil
 	return NULL;
 }
 
-/* Split units are left out: their size is not known before they are opened. */
+static bool is_of_system(const struct image *image)
+{
+	return str_starts(image->path, "/usr/lib") || str_starts(image->path, "/usr/bin/") ||
+	       str_starts(image->path, "/lib");
+}
+
+/* The size of a split unit is not known before it is opened. */
 static struct error *survey_names(struct debuginfo *d)
 {
-	d->surveyed = true;
-	if (sections_debug(d->file.session.plain, "info").len > SURVEYED_MAX)
+	size_t most = is_of_system(d->file.split.image) ? SURVEYED_MAX_OF_SYSTEM : SURVEYED_MAX;
+	size_t size = sections_debug(d->file.session.plain, "info").len;
+
+	if (size > most)
 		return NULL;
 	TRY(need_all_units(d));
 	idmap_for_each(entry, &d->slots) {
@@ -212,17 +224,24 @@ static struct error *survey_names(struct debuginfo *d)
 
 		if (!slot->unit)
 			TRY(dwarf_file_excuse(&d->file, load_unit(d, slot)));
-		if (slot->unit && !unit_is_skeleton(&slot->unit->die))
-			TRY(unique_name_survey(&d->names, slot->unit));
+		if (!slot->unit)
+			continue;
+		TRY(unique_name_survey(&d->names, slot->unit));
+		size += slot->unit->split ? slot->unit->split->info.len : 0;
+		if (size > most)
+			return NULL;
 	}
+	d->names.whole = true;
 	return NULL;
 }
 
 static struct error *keep_name(struct debuginfo *d, struct compile_unit *u, Dwarf_Die *die,
 			       struct str *out)
 {
-	if (!d->surveyed)
+	if (!d->surveyed && dwarf_srclang(&u->top) != DW_LANG_Rust) {
+		d->surveyed = true;
 		TRY(survey_names(d));
+	}
 	buf_clear(&d->scratch);
 	TRY(unique_name(&d->names, u, die, &d->scratch));
 	*out = arena_str(&d->file.arena, buf_str(&d->scratch));

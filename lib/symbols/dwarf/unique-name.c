@@ -1,7 +1,7 @@
 /*
- * The symbols tell most namesakes. Of those that are only inlined we can know the ones in a
- * unit's own source file. Each unit has other parts of a header, so a function that is
- * defined there would get a different name in each.
+ * The symbols tell most namesakes, and a survey of all units those that are only inlined. Without
+ * that we can know the ones in a unit's own source file. Each unit has other parts of a header,
+ * so a function that is defined there would get a different name in each.
  */
 #include "symbols/dwarf/unique-name.h"
 
@@ -12,74 +12,21 @@
 #include "symbols/dwarf/attribute.h"
 #include "symbols/dwarf/die-name.h"
 
-static struct str source_of(struct compile_unit *u)
-{
-	return str_basename(str_from(die_string(&u->top, DW_AT_name)));
-}
+/* One unit's entry for a function. The last three are filled in as they are needed. */
+struct definition {
+	struct definition *next; /* whose name ends alike */
+	struct compile_unit *unit;
+	Dwarf_Die die;
+	const char *linkage; /* NULL unless it is mangled */
+	uint64_t stem, name_hash;
+};
 
-/* It takes the unit's lines. */
-static bool is_in_source(struct compile_unit *u, Dwarf_Die *die)
-{
-	Dwarf_Attribute attr;
-	Dwarf_Word file;
-
-	return die_attribute(die, DW_AT_decl_file, &attr) && attr.cu == u->top.cu &&
-	       !dwarf_formudata(&attr, &file) &&
-	       str_eq(line_table_file(&u->lines, file), source_of(u));
-}
-
-static bool has_name(Dwarf_Die *die, struct str name, struct buf *scratch)
-{
-	buf_clear(scratch);
-	die_put_name(scratch, die);
-	return str_eq(buf_str(scratch), name);
-}
-
-/* Copies of one function agree in this, and overloads do not. */
-static uint64_t position_of(Dwarf_Die *die)
-{
-	return die_number(die, DW_AT_decl_line) << 32 | die_number(die, DW_AT_decl_column);
-}
-
-/* Puts the positions of the functions of @u that are called @name, as @die is, in @positions. */
-static struct error *find_overloads(struct compile_unit *u, Dwarf_Die *die, struct str name,
-				    struct idmap *positions)
-{
-	struct str last_part = str_from(die_string(die, DW_AT_name));
-	struct buf scratch = { 0 };
-	struct error *err;
-	Dwarf_Die other;
-
-	vec_for_each(offset, &u->defined) {
-		if (dwarf_offdie(dwarf_cu_getdwarf(u->top.cu), *offset, &other) &&
-		    str_eq(str_from(die_string(&other, DW_AT_name)), last_part) &&
-		    has_name(&other, name, &scratch))
-			scratch.failed |= !idmap_put(positions, position_of(&other), u);
-	}
-	err = buf_error(&scratch);
-	buf_release(&scratch);
-	return err;
-}
-
-/* Without a linkage name there are no parameters to be had, so the order has to do. */
-static struct error *mark_if_overloaded(struct compile_unit *u, Dwarf_Die *die, struct buf *name)
-{
-	const char *linkage = die_linkage_name(die);
-	struct idmap positions = { 0 };
-	struct error *err = find_overloads(u, die, buf_str(name), &positions);
-	unsigned rank = 1;
-
-	idmap_for_each(slot, &positions)
-		rank += slot->key < position_of(die);
-	if (positions.len > 1 && linkage) {
-		buf_clear(name);
-		demangle_signature(name, str_from(linkage));
-	} else if (positions.len > 1) {
-		buf_printf(name, "#%u", rank);
-	}
-	idmap_release(&positions);
-	return err;
-}
+/* What it takes to tell a function from the others. */
+struct name_marks {
+	bool parameters, file;
+	struct idmap earlier_units; /* whose source has the same base name */
+	struct idmap positions;	    /* of the overloads that have no linkage name */
+};
 
 static bool is_rust(struct compile_unit *u)
 {
@@ -91,62 +38,202 @@ static bool is_static(Dwarf_Die *die)
 	return !die_attribute(die, DW_AT_external, &(Dwarf_Attribute){ 0 });
 }
 
-static struct error *count_inlined(struct strmap *names, struct compile_unit *u, struct buf *name)
+static struct str source_of(struct compile_unit *u)
 {
-	Dwarf_Die die;
+	return str_from(die_string(&u->top, DW_AT_name));
+}
 
-	vec_for_each(offset, &u->defined) {
-		struct strmap_entry *entry;
+/* Copies of one function agree in this, and overloads do not. */
+static uint64_t position_of(Dwarf_Die *die)
+{
+	return die_number(die, DW_AT_decl_line) << 32 | die_number(die, DW_AT_decl_column);
+}
 
-		if (!dwarf_offdie(dwarf_cu_getdwarf(u->top.cu), *offset, &die) ||
-		    !dwarf_hasattr(&die, DW_AT_inline) || !is_static(&die))
-			continue;
-		TRY(unit_need_lines(u));
-		if (!is_in_source(u, &die))
-			continue;
-		buf_clear(name);
-		die_put_name(name, &die);
-		entry = strmap_intern(names, buf_str(name), NULL);
-		if (!entry)
-			return error_nomem();
-		entry->ptr = entry->ptr && entry->ptr != u ? (void *)names : u;
-	}
-	return buf_error(name);
+/* The base name of the file that has it; empty if only another unit's lines would tell. */
+static struct error *file_of(struct definition *d, struct str *out)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Word file;
+
+	*out = STR("");
+	if (!die_attribute(&d->die, DW_AT_decl_file, &attr) || attr.cu != d->unit->top.cu ||
+	    dwarf_formudata(&attr, &file))
+		return NULL;
+	TRY(unit_need_lines(d->unit));
+	*out = line_table_file(&d->unit->lines, file);
+	return NULL;
+}
+
+static bool is_source_of(const struct definition *d, struct str file)
+{
+	return str_eq(file, str_basename(source_of(d->unit)));
 }
 
 struct error *unique_name_survey(struct known_names *known, struct compile_unit *u)
 {
-	struct buf name = { 0 };
-	struct error *err = unit_need_functions(u);
+	struct definition d = { .unit = u };
 
-	if (!err)
-		err = count_inlined(&known->inlined, u, &name);
-	buf_release(&name);
-	return err;
+	if (u->surveyed)
+		return NULL;
+	u->surveyed = true;
+	TRY(unit_need_functions(u));
+	vec_for_each(offset, &u->defined) {
+		struct strmap_entry *entry;
+
+		if (!dwarf_offdie(dwarf_cu_getdwarf(u->top.cu), *offset, &d.die) ||
+		    !die_string(&d.die, DW_AT_name))
+			continue;
+		entry = strmap_intern(&known->functions, str_from(die_string(&d.die, DW_AT_name)),
+				      NULL);
+		d.next = entry ? entry->ptr : NULL;
+		if (!entry || !(entry->ptr = arena_copy(&known->functions.arena, &d, sizeof(d))))
+			return error_nomem();
+	}
+	return NULL;
+}
+
+static void need_stem(struct definition *d)
+{
+	const char *linkage = d->stem ? NULL : die_linkage_name(&d->die);
+
+	if (linkage && is_mangled(str_from(linkage)))
+		d->linkage = linkage;
+	if (!d->stem)
+		d->stem = (d->linkage ? stem_hash(str_from(d->linkage)) : 0) | 1;
+}
+
+static uint64_t name_hash(struct known_names *known, struct definition *d)
+{
+	if (!d->name_hash) {
+		buf_clear(&known->scratch);
+		die_put_name(&known->scratch, &d->die);
+		d->name_hash = hash_bytes(known->scratch.data, known->scratch.len) | 1;
+	}
+	return d->name_hash;
+}
+
+static bool is_namesake(struct known_names *known, struct definition *a, struct definition *b)
+{
+	need_stem(a);
+	need_stem(b);
+	if (a->linkage && b->linkage && a->stem != b->stem)
+		return false;
+	return name_hash(known, a) == name_hash(known, b);
+}
+
+/* @own is in @file. */
+static struct error *compare(struct known_names *known, struct definition *own, struct str file,
+			     struct definition *other, struct name_marks *marks)
+{
+	struct str other_file;
+
+	if (!is_namesake(known, own, other))
+		return NULL;
+	TRY(file_of(other, &other_file));
+	if (!known->whole && !str_eq(file, other_file))
+		return NULL;
+	if (own->linkage && other->linkage &&
+	    !same_signature(known->symbols, str_from(own->linkage), str_from(other->linkage))) {
+		marks->parameters = true;
+		return NULL;
+	}
+	if (!is_static(&own->die) || !file.len || !other_file.len)
+		return NULL;
+	if (!str_eq(file, other_file)) {
+		marks->file = true;
+	} else if (is_source_of(own, file) && is_source_of(other, file) &&
+		   !str_eq(source_of(own->unit), source_of(other->unit))) {
+		marks->file = true;
+		if (str_compare(source_of(other->unit), source_of(own->unit)) < 0 &&
+		    !idmap_put(&marks->earlier_units, (uintptr_t)other->unit, other))
+			return error_nomem();
+	} else if (!own->linkage && die_has_scopes(&own->die) &&
+		   !idmap_put(&marks->positions, position_of(&other->die), other)) {
+		return error_nomem();
+	}
+	return NULL;
+}
+
+/* Without a linkage name there are no parameters to be had, so the order has to do. */
+static void put_marks(struct definition *own, struct str file, const struct name_marks *marks,
+		      struct buf *name)
+{
+	unsigned rank = 1;
+
+	if (marks->parameters) {
+		buf_clear(name);
+		demangle_signature(name, str_from(own->linkage));
+	}
+	idmap_for_each(slot, &marks->positions)
+		rank += slot->key < position_of(&own->die);
+	if (marks->positions.len > 1)
+		buf_printf(name, "#%u", rank);
+	if (marks->file)
+		buf_printf(name, " (%.*s)", STR_ARG(file));
+	if (marks->earlier_units.len)
+		buf_printf(name, "#%zu", marks->earlier_units.len + 1);
+}
+
+/* With link-time optimization, a function is defined in another unit than it is inlined in. */
+static void find_unit(struct definition *first, struct definition *own)
+{
+	Dwarf_Die declared = die_declaration(&own->die);
+
+	for (; first && declared.cu != own->unit->top.cu; first = first->next)
+		if (first->unit->top.cu == declared.cu)
+			own->unit = first->unit;
+}
+
+/* @taken: a symbol of another file has its name. */
+static struct error *mark(struct known_names *known, struct definition *own, bool taken,
+			  struct buf *name)
+{
+	const struct strmap_entry *entry =
+		strmap_find(&known->functions, str_from(die_string(&own->die, DW_AT_name)));
+	struct definition *other = entry ? entry->ptr : NULL;
+	struct name_marks marks = { 0 };
+	struct error *err = NULL;
+	struct str file;
+
+	if (!taken && (!other || !other->next))
+		return NULL;
+	if (known->whole)
+		find_unit(other, own);
+	TRY(file_of(own, &file));
+	if (!known->whole && !is_source_of(own, file))
+		return NULL;
+	marks.file = taken && is_source_of(own, file);
+	for (; other && !err; other = other->next)
+		if (known->whole || other->unit == own->unit)
+			err = compare(known, own, file, other, &marks);
+	put_marks(own, file, &marks, name);
+	idmap_release(&marks.earlier_units);
+	idmap_release(&marks.positions);
+	return err ? err : buf_error(&known->scratch);
 }
 
 struct error *unique_name(struct known_names *known, struct compile_unit *u, Dwarf_Die *die,
 			  struct buf *out)
 {
 	const char *linkage = is_rust(u) ? NULL : die_linkage_name(die);
-	bool may_be_overloaded = !is_rust(u) && die_has_scopes(die), needs_file;
+	struct str source = is_static(die) ? str_basename(source_of(u)) : STR("");
 	enum name_owner match = SYMBOLS_NONE;
-	const struct strmap_entry *inlined;
 
 	if (linkage)
-		TRY(namesakes_put_inlined(known->symbols, linkage, source_of(u), out, &match));
+		TRY(namesakes_put_inlined(known->symbols, linkage, source, out, &match));
 	else
 		die_put_name(out, die);
-	inlined = match == SYMBOLS_NONE ? strmap_find(&known->inlined, buf_str(out)) : NULL;
-	needs_file = match == SYMBOLS_FOREIGN || (inlined && inlined->ptr == &known->inlined);
-	if (!out->len || (!needs_file && !may_be_overloaded))
+	if (!out->len || match == SYMBOLS_OWN || is_rust(u))
 		return buf_error(out);
-	TRY(unit_need_lines(u));
-	if (!is_in_source(u, die))
-		return buf_error(out);
-	if (may_be_overloaded)
-		TRY(mark_if_overloaded(u, die, out));
-	if (needs_file && is_static(die))
-		buf_printf(out, " (%.*s)", STR_ARG(source_of(u)));
+	if (die_has_scopes(die))
+		TRY(unique_name_survey(known, u));
+	TRY(mark(known, &(struct definition){ .unit = u, .die = *die },
+		 match == SYMBOLS_FOREIGN && source.len, out));
 	return buf_error(out);
+}
+
+void known_names_release(struct known_names *known)
+{
+	strmap_release(&known->functions);
+	buf_release(&known->scratch);
 }

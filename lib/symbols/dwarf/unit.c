@@ -43,8 +43,7 @@ static struct error *add_function(struct compile_unit *u, Dwarf_Die *die)
 	const struct dwarf_function function = { .die = *die };
 	bool has_code = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
 
-	if ((has_code || dwarf_hasattr(die, DW_AT_inline)) &&
-	    !vec_push(&u->defined, dwarf_dieoffset(die)))
+	if (!dwarf_hasattr(die, DW_AT_declaration) && !vec_push(&u->defined, dwarf_dieoffset(die)))
 		return error_nomem();
 	if (!has_code)
 		return NULL;

@@ -49,7 +49,7 @@ struct compile_unit {
 	struct spans functions;
 	VEC(Dwarf_Off) defined; /* those functions, and those that are only inlined */
 	struct dwarf_function *indexed;
-	bool has_lines;
+	bool has_lines, surveyed;
 	struct line_table lines;
 };
 

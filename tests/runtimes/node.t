@@ -43,6 +43,32 @@ test_read_only_directory() {
 	done
 }
 
+test_says_when_a_script_starts_a_new_node_in_a_read_only_directory() {
+	need_perf_events
+	for node in node ${NODES-}; do
+		pcapture -o raw -- sh -c "cd /proc/sys && $node $WORK" >out 2>err
+		if (($("$node" -p 'parseInt(process.versions.node)') > 22)); then
+			expect_grep 'cannot be helped in a read-only directory' err
+		else
+			expect_eq "$(cat out)" ''
+		fi
+	done
+}
+
+test_node_that_outlives_the_capture_passes_no_options_on() {
+	need_perf_events
+	mkfifo started go seen
+	cat >server.js <<-'EOF'
+		const fs = require('fs');
+		fs.writeFileSync('started', '');
+		fs.readFileSync('go');
+		fs.writeFileSync('seen', require('child_process').execSync('echo $NODE_OPTIONS'));
+	EOF
+	NODE_OPTIONS=--no-warnings pcapture -q -o raw -- sh -c 'node server.js & cat started' 2>err
+	: >go
+	expect_eq "$(cat seen)" --no-warnings
+}
+
 test_says_when_a_script_drops_the_options() {
 	need_perf_events
 	pcapture -o raw -- env NODE_OPTIONS= node "$WORK" 2>err

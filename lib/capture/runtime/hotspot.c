@@ -31,7 +31,7 @@ static bool describes_all_code(const struct jvm *h)
 	uint64_t flag = hotspot_flag(&h->layout, &h->file, "DebugNonSafepoints", &given);
 
 	if (flag && !given && h->guest->context->started)
-		remote_set_flag(h->guest->pid, flag);
+		remote_write(h->guest->pid, flag, STR("\1"));
 	return remote_uint(h->guest->pid, flag, 1);
 }
 

@@ -30,7 +30,7 @@ struct node {
 };
 
 /* What the user has asked for, and whether we have. */
-enum { WANTS_MAP = 1, WANTS_LOG = 2, WE_ASKED = 4 };
+enum { WANTS_MAP = 1, WANTS_LOG = 2, WE_ASKED = 4, BY_ARGUMENTS = 8 };
 
 static unsigned wants_of_option(struct str option)
 {
@@ -53,7 +53,7 @@ static unsigned wants_of_arguments(struct str arguments)
 	if (str_eq((struct str){ arguments.ptr, MIN(arguments.len, OUR_ARGUMENTS.len) },
 		   OUR_ARGUMENTS)) {
 		arguments = str_skip(arguments, OUR_ARGUMENTS.len);
-		wants = WE_ASKED;
+		wants = WE_ASKED | BY_ARGUMENTS;
 	}
 	while (list_next(&arguments, &argument) && (may_be_value || str_starts(argument, "-"))) {
 		wants |= wants_of_option(argument);
@@ -137,27 +137,34 @@ static struct error *node_prepare(struct workload_spec *spec, struct arena *aren
 	return settings && *settings ? NULL : error_nomem();
 }
 
-/* Electron and packaged programs have other names, but they too can load Node's add-ons. */
-static bool exports_node(pid_t pid)
+enum node_kind { NOT_NODE, NODE_QUIET, NODE_LOGGING };
+
+/* Any Node exports the first, for add-ons. The second is new in 22.12. */
+static enum node_kind kind_of_file(struct remote_file *file)
+{
+	enum node_kind kind = NOT_NODE;
+
+	if (file->elf && remote_file_symbol(file, "node_module_register"))
+		kind = remote_file_symbol(file, "node_api_create_buffer_from_arraybuffer") ?
+			       NODE_LOGGING :
+			       NODE_QUIET;
+	elf_file_free(file->elf);
+	return kind;
+}
+
+/* Electron and packaged programs have other names, so they are known once they generate code. */
+static enum node_kind kind_of_node(const struct guest *guest, const struct record *map)
 {
 	struct remote_file file = { 0 };
 	char path[PERF_MAP_NAME_MAX];
-	bool found;
 
-	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	error_free(elf_file_open(path, &file.elf));
-	found = file.elf && remote_file_symbol(&file, "node_module_register");
-	elf_file_free(file.elf);
-	return found;
-}
-
-static bool is_node(struct guest *guest, const struct record *map)
-{
 	if (is_called_node(mapped_name(map)))
-		return true;
+		return remote_file_open(&file, map) ? kind_of_file(&file) : NODE_QUIET;
 	if (guest->generates_code || !may_hold_generated_code(map))
-		return false;
-	return exports_node(guest->pid);
+		return NOT_NODE;
+	snprintf(path, sizeof(path), "/proc/%d/exe", guest->pid);
+	error_free(elf_file_open(path, &file.elf));
+	return kind_of_file(&file);
 }
 
 /* One that has ended already is taken to have run where we do. */
@@ -171,13 +178,46 @@ static int open_cwd(pid_t pid)
 	return fd >= 0 ? fd : open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* Node reads its environment where exec left it, so that is where we take our options back. */
+static void withdraw_options(const struct guest *guest)
+{
+	enum { STAT_ENVIRONMENT = 50 };
+	struct buf *text = &guest->context->scratch;
+	char blanks[sizeof(OUR_OPTIONS) - 1];
+	const char *ours;
+	uint64_t start;
+
+	proc_read(guest->pid, "stat", text);
+	start = proc_stat_field(buf_str(text), STAT_ENVIRONMENT);
+	if (!start || !proc_read(guest->pid, "environ", text))
+		return;
+	ours = memmem(buf_cstr(text), text->len, OUR_OPTIONS, sizeof(blanks));
+	memset(blanks, ' ', sizeof(blanks));
+	if (ours)
+		remote_write(guest->pid, start + (uint64_t)(ours - text->data),
+			     (struct str){ blanks, sizeof(blanks) });
+}
+
+/* See node_prepare(). Node reads its options some milliseconds after it starts, so this may be
+ * late. */
+static struct error *leave_alone_if_read_only(const struct guest *guest, int cwd)
+{
+	if (!faccessat(cwd, ".", W_OK, 0))
+		return NULL;
+	withdraw_options(guest);
+	return runtime_say(guest,
+			   "this Node cannot be helped in a read-only directory, and may have "
+			   "printed V8's log; start it elsewhere, or as the command itself");
+}
+
 static struct error *node_detect(struct guest *guest, const struct record *map, void **state)
 {
 	struct buf *text = &guest->context->scratch;
+	enum node_kind kind = guest->context->started ? kind_of_node(guest, map) : NOT_NODE;
 	unsigned wants = 0;
 	struct node *n;
 
-	if (!guest->context->started || !is_node(guest, map))
+	if (kind == NOT_NODE)
 		return NULL;
 	if (proc_read(guest->pid, "cmdline", text))
 		wants |= wants_of_arguments(buf_str(text));
@@ -197,6 +237,8 @@ static struct error *node_detect(struct guest *guest, const struct record *map, 
 	guest->claimed = true;
 	perf_map_open(&n->map, guest);
 	n->cwd = wants & WANTS_LOG ? -1 : open_cwd(guest->pid);
+	if (kind == NODE_LOGGING && n->cwd >= 0 && !(wants & BY_ARGUMENTS))
+		return leave_alone_if_read_only(guest, n->cwd);
 	return NULL;
 }
 
@@ -243,6 +285,9 @@ static void node_free(void *state)
 {
 	struct node *n = state;
 
+	/* Nobody would remove the files of what it starts from now on. */
+	if (n->map.guest->context->over)
+		withdraw_options(n->map.guest);
 	perf_map_take(&n->map);
 	if (n->map.fd >= 0)
 		remove_logs(n);

@@ -11,10 +11,10 @@ bool remote_read(pid_t pid, uint64_t addr, void *to, size_t len)
 	return proc_memory(pid, (struct addrs){ &addr, 1 }, len, to) == len;
 }
 
-void remote_set_flag(pid_t pid, uint64_t addr)
+void remote_write(pid_t pid, uint64_t addr, struct str bytes)
 {
-	const struct iovec from = { &(bool){ true }, sizeof(bool) };
-	const struct iovec to = { (void *)(uintptr_t)addr, sizeof(bool) }; /* NOLINT: not ours */
+	const struct iovec from = { (void *)bytes.ptr, bytes.len };
+	const struct iovec to = { (void *)(uintptr_t)addr, bytes.len }; /* NOLINT: not ours */
 
 	process_vm_writev(pid, &from, 1, &to, 1, 0);
 }

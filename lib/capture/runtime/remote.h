@@ -13,8 +13,8 @@
 /* False, with errno set, unless all was read. */
 bool remote_read(pid_t pid, uint64_t addr, void *to, size_t len);
 
-/* Sets the bool at @addr, if we may. */
-void remote_set_flag(pid_t pid, uint64_t addr);
+/* Does nothing unless we may. */
+void remote_write(pid_t pid, uint64_t addr, struct str bytes);
 
 /* Are we refused the memory of @pid? And what to tell the user then. */
 bool remote_is_forbidden(pid_t pid);

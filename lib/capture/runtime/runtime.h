@@ -19,6 +19,7 @@ struct runtime_context {
 	bool waits;	      /* there will be samples of them */
 	bool chosen;	      /* the user named the processes, or their ancestors */
 	bool started;	      /* we started the processes, and the runtimes have prepared them */
+	bool over;	      /* the run has ended, so the processes that are left outlive it */
 	uint64_t turn;	      /* grows whenever files and memory may have changed */
 	struct strmap said;   /* remarks */
 	struct strmap not_go; /* build IDs */

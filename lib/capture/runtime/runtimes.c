@@ -54,6 +54,7 @@ static void free_process(struct followed *p)
 
 void runtimes_release(struct runtimes *r)
 {
+	r->context.over = true;
 	idmap_for_each(slot, &r->processes)
 		free_process(slot->value);
 	idmap_release(&r->processes);

@@ -124,7 +124,7 @@ static struct error *list(struct filter *f, const struct settings *s, struct loc
 {
 	struct annotator a = {
 		.hits.filter = { s->event, (int64_t)s->tid, s->time },
-		.sources = { &s->source_dirs, s->locate.sysroot },
+		.sources = { .dirs = &s->source_dirs, .sysroot = s->locate.sysroot },
 		.out = writer_output(f->writer),
 		.diag = s->quiet ? NULL : tool_diag(),
 	};

@@ -54,7 +54,10 @@ struct native {
 	struct guest *guest;
 	struct watch watch;
 	uint64_t watched_until; /* or 0 */
-	uint64_t main_root;	/* 0 until it is first needed, which is before any look */
+
+	/* Known from the first sample that lacks anything, which is before any look. */
+	bool examined, forbidden;
+	uint64_t main_root;
 
 	pthread_mutex_t lock; /* for the rest */
 	struct whole_copy *waiting, *spare;
@@ -209,7 +212,7 @@ static uint64_t read_main_root(const struct guest *guest)
 	struct buf *stat = &guest->context->scratch;
 
 	proc_read(guest->pid, "stat", stat);
-	return MAX(proc_stat_field(buf_str(stat), STAT_START_OF_STACK), 1);
+	return proc_stat_field(buf_str(stat), STAT_START_OF_STACK);
 }
 
 static struct error *keep_watching(struct native *n)
@@ -234,8 +237,13 @@ static struct error *native_sample(void *state, struct record *sample)
 	/* A page that was never touched is no reason to watch: stack-copy.h closes such a gap. */
 	if (find_rest(sample, &rest) != ENDS_FOR_GOOD)
 		return NULL;
-	if (!n->main_root)
+	if (!n->examined) {
+		n->examined = true;
+		n->forbidden = remote_is_forbidden(n->guest->pid);
 		n->main_root = read_main_root(n->guest);
+	}
+	if (n->forbidden)
+		return NULL;
 	return measure_rest(n, (pid_t)record_i64(sample, F_TID), &rest) ? keep_watching(n) : NULL;
 }
 

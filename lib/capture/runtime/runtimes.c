@@ -11,6 +11,8 @@ static const struct runtime *const table[] = {
 
 struct followed {
 	struct guest guest;
+	int64_t more_threads; /* births less deaths; too low if some were there before us */
+	bool leader_ended;
 	void *states[ARRAY_SIZE(table)];
 };
 
@@ -139,7 +141,14 @@ struct error *runtimes_apply(struct runtimes *r, struct record *rec)
 		return add_process(r, pid, record_u64(rec, F_TIME)) ? NULL : error_nomem();
 	if (rec->type == REC_FORK && leader)
 		return apply_fork(r, rec);
-	if (rec->type == REC_EXIT && leader)
+	if (!p || (rec->type != REC_FORK && rec->type != REC_EXIT))
+		return NULL;
+
+	/* A process goes on after its first thread has ended, for as long as it has another. */
+	p->leader_ended |= leader;
+	if (!leader)
+		p->more_threads += rec->type == REC_FORK ? 1 : -1;
+	if (p->leader_ended && p->more_threads <= 0)
 		free_process(idmap_remove(&r->processes, (uint64_t)pid));
 	return NULL;
 }

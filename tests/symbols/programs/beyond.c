@@ -101,6 +101,6 @@ int main(int argc, char **argv)
 	if (argc == 2)
 		take_turns(NULL);
 	else if (!pthread_create(&thread, NULL, take_turns, NULL))
-		pthread_join(thread, NULL);
+		pthread_exit(NULL);
 	return 0;
 }

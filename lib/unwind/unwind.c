@@ -266,7 +266,8 @@ static struct error *walk(const struct unwind_input *in, struct frame *f,
 					 !piece_holds(&f->outer, f->regs[arch->sp], f->word);
 		TRY(in->rules_at(in->ctx, addr - 1, !callee->signal, &rules));
 		if (!rules || (unsure && rules->planted)) {
-			out->cut = unsure ? CUT_NO_CFI : f->regs[arch->pc] ? CUT_NO_CODE : CUT_NONE;
+			/* An address of 0 marks a root, unless a jump there raised a signal. */
+			out->cut = unsure ? CUT_NO_CFI : addr ? CUT_NO_CODE : CUT_NONE;
 			return NULL;
 		}
 		add_frame(out, addr + rules->planted);

@@ -178,12 +178,17 @@ test_stack_that_is_deeper_than_the_copy() {
 	expect_beyond "$ROOTED" 'deep(;recurse){100}' deep
 }
 
-test_huge_frame_in_a_thread() {
+test_huge_frame_in_a_thread_that_outlives_the_first() {
 	expect_beyond '[^;]+;[^;]+' huge huge thread
 }
 
 test_what_a_handler_on_a_stack_of_its_own_interrupted() {
 	expect_beyond "$ROOTED" 'signalled;raise;.+;handler' signalled
+}
+
+test_call_of_a_null_pointer_is_no_root() {
+	capture -- "$FIXTURE/plain" astray
+	expect_stacks hot '[^;]+;finish;outer;hot' no-code
 }
 
 test_realigned_frame() {

@@ -117,6 +117,14 @@ FRAME void last(void)
 	finish();
 }
 
+FRAME void astray(void)
+{
+	void (*volatile nowhere)(void) = NULL;
+
+	signal(SIGSEGV, (void (*)(int))finish);
+	nowhere(); /* NOLINT: that is the point */
+}
+
 FRAME void recurse(int depth)
 {
 	volatile char room[FRAME_SIZE];
@@ -283,10 +291,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { MODE(outer),	MODE(sort),    MODE(busy),     MODE(bare),  MODE(apart),
-		      MODE(realign),	MODE(last),    MODE(deep),     MODE(large), MODE(thread),
-		      MODE(poll_clock), MODE(leaves),  MODE(sparse),   MODE(fiber), MODE(forked),
-		      MODE(unlinked),	MODE(plugins), MODE(generated) };
+	} modes[] = { MODE(outer),	MODE(sort),    MODE(busy),	MODE(bare),  MODE(apart),
+		      MODE(realign),	MODE(last),    MODE(deep),	MODE(large), MODE(thread),
+		      MODE(poll_clock), MODE(leaves),  MODE(sparse),	MODE(fiber), MODE(forked),
+		      MODE(unlinked),	MODE(plugins), MODE(generated), MODE(astray) };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes); i++) {
 		if (!strcmp(argv[1], modes[i].name)) {

@@ -64,8 +64,7 @@ bool trim_mark_used(const char *path)
 	return !utimensat(AT_FDCWD, path, times, 0);
 }
 
-/* The entry that the file at @path belongs to: that of its directory, unless it can be made anew.
- */
+/* The entry that the file at @path belongs to: its directory's, unless it can be made anew. */
 static struct entry *entry_for(struct survey *s, const char *path)
 {
 	struct entry own = { s->entries.items[s->current].path, .is_derived = true };

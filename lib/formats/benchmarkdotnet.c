@@ -1,8 +1,7 @@
 /* BenchmarkDotNet's JSON, full or brief: a run for each iteration, and a batch for each launch. */
 #include "formats/format.h"
 
-/* DisplayInfo is "Type.Method: JOB(SETTINGS) [PARAMETERS]". A job without a name gets a random one.
- */
+/* DisplayInfo is "Type.Method: JOB(SETTINGS) [PARAMETERS]". An unnamed job gets a random name. */
 static struct str job_of(const struct json *benchmark)
 {
 	struct str info = json_text(benchmark, "DisplayInfo"), job, settings;

@@ -28,8 +28,7 @@ struct result_file {
 	json_handler *tee; /* optional: sees each event of JSON that is not read whole */
 	void *tee_ctx;
 
-	/* Optional: appends the file called @name in the same directory to @out, or gives ENOENT.
-	 */
+	/* Optional: appends the file @name of the same directory to @out, or gives ENOENT. */
 	struct error *(*read_sibling)(const struct result_file *file, const char *name,
 				      struct buf *out);
 
@@ -88,8 +87,7 @@ struct error *result_read_json(struct result_file *file,
 			       struct error *(*read)(struct result_file *file,
 						     const struct json *root));
 
-/* For JSON Lines: clears @arena and parses @line there. *@object is NULL if it is some other text.
- */
+/* For JSON Lines: clears @arena and parses @line there. *@object is NULL for other text. */
 struct error *parse_json_line(struct str line, struct arena *arena, const struct json **object);
 
 /* The string or number @key of @object; empty if there is none. */

@@ -1,5 +1,4 @@
-/* github-action-benchmark: the list of { name, value, unit } that it takes, and the history that it
- * keeps. */
+/* github-action-benchmark: its input, a list of { name, value, unit }, and its history. */
 #include "formats/format.h"
 
 #define SCRIPT_START "window.BENCHMARK_DATA = "

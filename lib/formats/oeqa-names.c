@@ -137,8 +137,7 @@ struct error *oeqa_settle_names(struct test_list *l)
 		struct listed_test *test = &l->entries.items[i];
 		struct str family = oeqa_family(test->name);
 
-		/* Tests come suite by suite, and a search for each takes an eighth of the reading.
-		 */
+		/* Tests come suite by suite; a search for each takes an eighth of the reading. */
 		if (family.len && !test->suite && i && !nested &&
 		    is_within(test->name, test[-1].suite))
 			test->suite = test[-1].suite;

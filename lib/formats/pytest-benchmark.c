@@ -1,5 +1,4 @@
-/* pytest-benchmark's JSON: a run for each round, or the median where the rounds were not all saved.
- */
+/* pytest-benchmark's JSON: a run for each round, or the median if not all rounds were saved. */
 #include "formats/format.h"
 
 /* It makes up to a million rounds, all in one batch. More than these would tell nothing new. */

@@ -62,8 +62,7 @@ struct str object_code(const struct object *o, uint64_t addr);
 struct error *object_symbols(struct object *o, const struct symtab **out);
 struct error *object_debuginfo(struct object *o, struct debuginfo **out);
 
-/* Puts the name of the function that holds @addr, if any, in the empty @name, and gives its range.
- */
+/* Puts the name of the function at @addr, if any, in the empty @name, and gives its range. */
 struct error *object_function(struct object *o, uint64_t addr, struct buf *name, uint64_t *start,
 			      uint64_t *end);
 

@@ -64,8 +64,7 @@ static struct error *set_stack(struct unwinder *u, struct record *rec, struct ca
 	return NULL;
 }
 
-/* The outermost frame had no rules. That is no loss in start-up code, and may be for want of a
- * file. */
+/* The outermost frame had no rules: no loss in start-up code, and perhaps for want of a file. */
 static struct error *explain_no_cfi(struct process_view *view, const struct record *rec,
 				    enum stack_cut *cut)
 {

@@ -60,8 +60,7 @@ struct arch {
 	/* The frame at a function's first instruction, and once the frame pointer is set. */
 	const struct frame_rules *at_entry, *by_frame_pointer;
 
-	/* Does @code return from a signal handler? And its frame, or NULL if CFI always tells it.
-	 */
+	/* Does @code return from a signal handler? And its frame, unless CFI always tells it. */
 	bool (*is_sigreturn)(struct str code);
 	const struct frame_rules *at_sigreturn;
 	size_t context_sp; /* where a ucontext_t has the stack pointer, if there is `pt_regs` */
@@ -85,8 +84,7 @@ struct arch {
 	/* The GOT slot that the PLT stub @code, at @addr, jumps through; 0 if it is no stub. */
 	uint64_t (*plt_slot)(struct str code, uint64_t addr, uint64_t got);
 
-	/* How many bytes a relocation of @type fills with an address or offset; 0 for others. May
-	 * be NULL. */
+	/* The bytes that a relocation of @type fills with an address or offset. May be NULL. */
 	size_t (*relocation_size)(uint64_t type);
 };
 
@@ -102,8 +100,7 @@ static inline bool code_starts(struct str code, struct str bytes)
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;
 
-/* For a thread of so many @bits on the `arch` of a run. NULL for a processor that we do not know.
- */
+/* For a thread of so many @bits on the `arch` of a run. NULL for an unknown processor. */
 static inline const struct arch *arch_named(struct str name, unsigned bits)
 {
 	if (str_is(name, "aarch64") || str_is(name, "arm64"))

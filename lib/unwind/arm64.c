@@ -141,7 +141,7 @@ const struct arch arch_arm64 = {
 	.preserved = (UINT64_C(2) << LR) - (1 << X19),
 	.from_perf = from_perf,
 	.nperf = ARRAY_SIZE(from_perf),
-	.pt_regs = { PT_REGS_WORDS, from_perf, futex },
+	.pt_regs = { .words = PT_REGS_WORDS, .word_of = from_perf, .futex = futex },
 	.at_entry = &at_entry,
 	.by_frame_pointer = &by_frame_pointer,
 	.is_sigreturn = is_sigreturn,

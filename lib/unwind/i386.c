@@ -30,8 +30,7 @@ static const struct frame_rules by_frame_pointer = {
 
 static bool is_sigreturn(struct str code)
 {
-	/* pop %eax; mov $__NR_sigreturn, %eax; int $0x80. Or the last two with __NR_rt_sigreturn.
-	 */
+	/* pop %eax; mov $__NR_sigreturn, %eax; int $0x80. Or the last two, for rt_sigreturn. */
 	const struct str plain = STR("\x58\xb8\x77\x00\x00\x00\xcd\x80");
 	const struct str realtime = STR("\xb8\xad\x00\x00\x00\xcd\x80");
 

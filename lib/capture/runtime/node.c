@@ -198,8 +198,7 @@ static void withdraw_options(const struct guest *guest)
 			     (struct str){ blanks, sizeof(blanks) });
 }
 
-/* See node_prepare(). Node reads its options some milliseconds after it starts, so this may be
- * late. */
+/* See node_prepare(). This may be late: Node reads its options within milliseconds. */
 static struct error *leave_alone_if_read_only(const struct guest *guest, int cwd)
 {
 	if (!faccessat(cwd, ".", W_OK, 0))

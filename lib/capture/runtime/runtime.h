@@ -41,8 +41,7 @@ struct runtime {
 	/* It only reads files that the process has chosen to write, so it is never turned off. */
 	bool passive;
 
-	/* Changes a workload so as to ask the runtime for help, with memory from @arena. May be
-	 * NULL. */
+	/* Makes a workload ask the runtime for help, with memory from @arena. May be NULL. */
 	struct error *(*prepare)(struct workload_spec *spec, struct arena *arena);
 
 	/* Sets *@state if the `map` record @map shows @guest to be one of its processes. */

@@ -1,9 +1,9 @@
 /*
- * Looks at a thread at the moment of its sample. Some frames lie
- * where the kernel's copy of the stack does not reach, as an interpreter's do, and change within a
- * microsecond. So a thread of ours waits on each CPU, and the sample's interrupt
- * wakes it there. It takes the CPU before the sampled thread can go on, reads what
- * it needs, and sleeps again. This takes no privilege, and the process gets no signal.
+ * Looks at a thread at the moment of its sample. Some frames, such as an interpreter's, lie
+ * where the kernel's copy of the stack does not reach, and change within a microsecond. So a
+ * thread of ours waits on each CPU, and the sample's interrupt wakes it there. It takes the CPU
+ * before the sampled thread can go on, reads what it needs, and sleeps again. This takes no
+ * privilege, and the process gets no signal.
  *
  * The scheduler promises that only to a real-time thread, so a look may be late.
  * There are no threads and no wake-ups while no process is watched.

@@ -52,4 +52,18 @@ test_every_library_has_its_other_names() {
 	done < <(grep ^build "$ROOT/contrib/packages" | cut -f 2 | tr ' ' '\n')
 }
 
+test_every_row_of_names_is_whole() {
+	expect_eq "$(awk '/^[^#]/ && NF != 4 && NF != 5' "$ROOT/contrib/package-names")" ''
+}
+
+test_one_package_may_be_several_elsewhere() {
+	mkdir -p tree/contrib
+	cp "$ROOT"/contrib/{bootstrap,package-names} tree/contrib
+	echo 'build g++' >tree/contrib/packages
+	program rpm 'case "$*" in *gcc-c++ | *libasan) exit 1 ;; esac'
+	program dnf "case \$* in *repoquery*) echo it ;; *) echo \$* >>'$PWD/calls' ;; esac"
+	ROOT=$PWD/tree bootstrap_on ID=fedora
+	expect_eq "$(xargs <calls)" '-qy install --setopt=install_weak_deps=False gcc-c++ libasan make'
+}
+
 run_tests

@@ -14,7 +14,7 @@ VERSION := $(shell sed -n 's/^\#define PERFPIPE_VERSION "\(.*\)"/\1/p' lib/base/
 TSAN := $(filter thread,$(SANITIZE))
 O ?= build$(if $(TSAN),/tsan,$(if $(SANITIZE),/sanitize))
 PKG_CONFIG ?= pkg-config
-CFLAGS ?= $(if $(SANITIZE),-Og -g1,-O2 -g)
+CFLAGS ?= $(if $(TSAN),-O0 -g1,$(if $(SANITIZE),-Og -g1,-O2 -g))
 
 # Every tool is offered every library, and keeps only those that it calls.
 PACKAGES := expat libbpf libdebuginfod libdeflate libdw libelf liblzma libtraceevent libutf8proc libzstd ncursesw yajl zlib
@@ -28,7 +28,7 @@ LIBS := $(PACKAGE_LIBS) -lZydis -liberty $(if $(LIBIPT),-lipt) -lm
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZERS := -fsanitize=$(if $(TSAN),thread,address,undefined) -fno-sanitize-recover=all \
-	-fno-omit-frame-pointer $(if $(TSAN),-Wno-tsan)
+	-fno-omit-frame-pointer $(if $(TSAN),-Wno-unknown-warning-option -Wno-tsan)
 
 ALL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -Icmd -Iinclude -Itests \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS)
@@ -66,6 +66,12 @@ $O/.libraries:
 $(ARCHIVE): $(call objects,$(ARCHIVE_SOURCES)) $(sort $(dir $(ARCHIVE_SOURCES)))
 	$(call say,AR,$@)
 	$Qrm -f $@ && $(AR) rcsPT $@ $(filter %.o,$^)
+
+# With GCC's shared runtimes, each start takes a quarter longer, and UBSan ignores log_path.
+ifeq ($(SANITIZE)$(findstring clang,$(CC)),1)
+$(PROGRAMS): private ALL_LDFLAGS += \
+	$(if $(filter /%,$(shell $(CC) -print-file-name=libasan.a)),-static-libasan -static-libubsan)
+endif
 
 .SECONDEXPANSION:
 $(PROGRAMS): $O/bin/%: $$(call objects,$$(wildcard cmd/$$*/*.c)) $(ARCHIVE)

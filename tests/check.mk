@@ -10,6 +10,11 @@ UNIT_TESTS := $(patsubst %.c,$O/%,$(call sources,tests/*/*-test.c))
 TEST_TOOLS := $(patsubst %.c,$O/%,$(call sources,tests/*/*-tool.c))
 FUZZ_TARGETS := $(patsubst %.c,$O/%,$(call sources,tests/fuzz/*.c))
 
+ifneq ($(TSAN),)
+UNIT_TESTS := $(filter $(patsubst %.c,$O/%,$(file <tests/threaded)),$(UNIT_TESTS))
+FUZZ_TARGETS :=
+endif
+
 support = $(call objects,$(wildcard $(dir $1)support/*.c))
 
 $(UNIT_TESTS): $O/tests/harness/unit.o

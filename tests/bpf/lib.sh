@@ -6,6 +6,7 @@
 
 LOAD=$BUILD/tests/bpf/load-tool
 PATH=$PATH:/usr/sbin
+WARM_CACHE=1
 
 # compile PROGRAM OBJECT [FLAG]...
 compile() { clang -target bpf -O2 -g -c "$1" -o "$2" "${@:3}"; }
@@ -15,13 +16,13 @@ setup() {
 	need_root
 	need_x86
 	need_perf_events
+	need_bpf
 	need clang
 	compile "$HERE/programs/two.bpf.c" two.o
 	compile "$HERE/programs/fentry.bpf.c" fentry.o
 	for name in first second; do
 		compile "$HERE/programs/single.bpf.c" $name.o -DNAME=$name
 	done
-	"$LOAD" load two.o >/dev/null || skip 'the kernel refuses BPF programs'
 	[[ $(cat /proc/sys/net/core/bpf_jit_enable 2>/dev/null) != 0 ]] || skip 'no BPF JIT'
 }
 

@@ -53,8 +53,7 @@ test_recording_by_perf() {
 	"$LOAD" load two.o wait go run 400 wait stop >id &
 	wait_for test -s id
 	perf record -q -N -e cpu-clock -g -p $! -o perf.data -- sh -c \
-		"touch go; until [ \$(cut -d' ' -f15 /proc/$!/stat) -ge 30 ]; do sleep 0.1; done" ||
-		skip 'perf cannot record here'
+		"touch go; until [ \$(cut -d' ' -f15 /proc/$!/stat) -ge 30 ]; do sleep 0.1; done"
 	touch stop
 	wait
 	pcapture -i perf.data --text -o stream

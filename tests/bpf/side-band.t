@@ -96,8 +96,8 @@ test_no_bpf() {
 }
 
 test_ordinary_user() {
+	need_ordinary_user
 	keep_loaded "$FIXTURE/first.o"
-	as_nobody pcapture --no-bpf --text -o plain -- true || skip 'an ordinary user may not sample'
 	expect_status 0 as_nobody pcapture --text -o stream -- true
 	expect_grep '^end	status=0' stream
 	refute_grep 'code=' stream

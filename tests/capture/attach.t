@@ -3,6 +3,8 @@
 # shellcheck source=tests/capture/common.sh
 . "$(dirname "$0")/common.sh"
 
+WARM_CACHE=1
+
 test_process_until_it_ends() {
 	"$FIXTURE/workload" announce ready await go burn 200 &
 	wait_for test -e ready

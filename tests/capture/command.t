@@ -3,6 +3,8 @@
 # shellcheck source=tests/capture/common.sh
 . "$(dirname "$0")/common.sh"
 
+WARM_CACHE=1
+
 # In turns, so that a spell of other load falls on both. Totals take in reading the clock.
 SPLIT='split 100 split 100 split 100 split 100 split 100 split 100 split 100 split 100'
 
@@ -53,9 +55,9 @@ test_the_environment_may_choose_the_event() {
 }
 
 test_fallback_to_the_clock_is_told() {
-	unset PCAPTURE_EVENT
+	[[ ! ${PCAPTURE_EVENT-} ]] || skip 'this machine counts cycles'
 	pcapture --text -o raw -- true 2>err
-	[[ $(field event name raw) == cpu-clock ]] || skip 'this machine counts cycles'
+	expect_eq "$(field event name raw)" cpu-clock
 	expect_grep 'cannot sample cycles; using cpu-clock' err
 	expect_status 0 pcapture -q -- true
 	expect_eq "$(<err)" ''

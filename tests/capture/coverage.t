@@ -3,6 +3,8 @@
 # shellcheck source=tests/capture/common.sh
 . "$(dirname "$0")/common.sh"
 
+WARM_CACHE=1
+
 # weight REGEX FILE: the milliseconds of the named stream's stacks that match.
 weight() {
 	presult report -q -f folded "$2" | RE=$1 awk '$0 ~ ENVIRON["RE"] { sum += $NF } END { print sum + 0 }'

@@ -3,6 +3,8 @@
 # shellcheck source=tests/capture/common.sh
 . "$(dirname "$0")/common.sh"
 
+WARM_CACHE=1
+
 # Whatever the workload did before it fell idle must reach the file without our exit.
 test_sigkill_leaves_a_readable_cut() {
 	local file
@@ -134,7 +136,7 @@ test_two_unprivileged_captures_without_locked_memory() {
 	chmod a+rwx .
 	for name in one two; do
 		(ulimit -l 0 && XDG_CACHE_HOME=$PWD/cache exec setpriv --reuid=$user --regid=$user \
-			--clear-groups "$FIXTURE/bin/pcapture" --text -o $name -- \
+			--clear-groups "$(public_tools)/pcapture" --text -o $name -- \
 			"$FIXTURE/workload" announce $name-ready await go burn 200) &
 		wait_for test -e $name-ready
 	done

@@ -3,6 +3,8 @@
 # shellcheck source=tests/capture/common.sh
 . "$(dirname "$0")/common.sh"
 
+WARM_CACHE=1
+
 test_warmup_prepare_and_repetitions() {
 	pcapture --count -o raw -r 3 --warmup 2 --prepare 'printf p >>log' -- sh -c 'printf r >>log'
 	expect_eq "$(<log)" prprprprpr
@@ -144,7 +146,7 @@ test_interrupted_repetition_is_not_counted() {
 }
 
 test_peak_memory_is_the_workloads_own() {
-	[[ ! $SANITIZED ]] || skip 'ASan makes the launcher large'
+	skip_if_sanitized 'ASan makes the launcher large'
 	pcapture --text -o raw -r 2 -F 10000 -- "$FIXTURE/workload" memory 64
 	expect_between $((64 << 20)) "$(count_of max-rss raw | tail -n 1)" $((68 << 20))
 	pcapture --text -o raw -r 2 -F 10000 -- true

@@ -15,6 +15,7 @@ expect_only_right() {
 
 test_rebuilt_or_deleted_with_ids_of_each_length() {
 	local id
+	warm_cache
 	for id in "0x$(hex 8)" md5 sha1 "0x$(hex 32)" none; do
 		build app right "$id"
 		pcapture --text -o stream -- ./app
@@ -54,13 +55,14 @@ test_overwritten_while_it_is_being_named() {
 
 test_damaged_copy_is_not_used_and_is_made_anew() {
 	local copy
+	"$BUILD/tests/harness/may-tool" annotate-files || skip 'this file system keeps no checksums'
 	build app right
 	pcapture -o stream -- ./app
 	copy=$(cache)/$(id_of app)/executable
 	spoil() { printf wrong | dd of="$copy" bs=1 conv=notrunc status=none seek="$1"; }
 	spoil "$(grep -abo right "$copy" | tail -1 | cut -d : -f 1)"
 	pcapture -o stream -- ./app
-	cmp app "$copy" || skip 'this file system keeps no checksums'
+	cmp app "$copy"
 	spoil "$(grep -abo right "$copy" | tail -1 | cut -d : -f 1)"
 	rm app
 	expect_unnamed stream
@@ -75,8 +77,7 @@ test_deleted_before_the_capture_ends() {
 
 test_process_in_other_namespaces_gets_its_own_file() {
 	local id
-	need_root
-	unshare -mpf true || skip 'cannot make namespaces'
+	need_namespaces
 	mkdir box
 	for id in sha1 none; do
 		build box/app wrong $id
@@ -122,10 +123,10 @@ test_capture_goes_on_without_a_cache() {
 }
 
 capture_kernel() {
-	need_root
+	need_kernel_addresses
 	pcapture -g fp --text -o stream -- dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none
 	pbuildid stream >before
-	grep -qP 'sym=\w+\tdso=\[kernel.kallsyms\]' before || skip 'the kernel hides its symbols'
+	expect_grep $'sym=\\w+\tdso=\\[kernel.kallsyms\\]' before
 }
 
 # As after a reboot, or elsewhere: the running kernel is no longer the one in the stream.

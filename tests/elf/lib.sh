@@ -4,11 +4,9 @@
 
 # build FILE FUNCTION [BUILD-ID [FLAG]...]: at a fixed address, so that streams are easy to write.
 build() {
-	gcc -O1 -g -no-pie "-DNAME=$2" "-Wl,--build-id=${3:-sha1}" "${@:4}" -o "$1" \
+	compile_once "$1" gcc -O1 -g -no-pie "-DNAME=$2" "-Wl,--build-id=${3:-sha1}" "${@:4}" \
 		"$HERE/programs/spin.c"
 }
-
-id_of() { readelf -n "$1" 2>/dev/null | awk '/Build ID:/ { print $3 }'; }
 
 # hex BYTES: a build ID of that length, with no zero in it.
 hex() { head -c "$1" /dev/zero | tr '\0' '\247' | od -An -v -tx1 | tr -d ' \n'; }

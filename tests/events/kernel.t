@@ -10,8 +10,6 @@ need_tracepoints() {
 	unshare -m mount -t tracefs nodev /sys/kernel/tracing 2>/dev/null || skip 'no tracefs'
 }
 
-count_of() { grep -F $'\tevent='"$1"$'\t' "$2" | field count value; }
-
 test_a_tracepoint_counts() {
 	need_tracepoints
 	grep -c tracefs /proc/mounts >before || true

@@ -4,6 +4,7 @@
 . "$(dirname "$0")/../harness/test.sh"
 
 unset PCAPTURE_EVENT
+WARM_CACHE=1
 
 # add_pmu MACHINE NAME TYPE [CPU]
 add_pmu() {
@@ -17,11 +18,10 @@ add_pmu() {
 
 setup() {
 	need cc unshare taskset
-	need_root
+	need_namespaces
 	need_perf_events
-	unshare -m true || skip 'cannot make a mount namespace'
-	cc -D_GNU_SOURCE -shared -fPIC -o stand-in.so "$HERE/programs/stand-in.c"
-	cc -D_GNU_SOURCE -g -o migrate "$HERE/programs/migrate.c"
+	compile_once stand-in.so cc -D_GNU_SOURCE -shared -fPIC "$HERE/programs/stand-in.c"
+	compile_once migrate cc -D_GNU_SOURCE -g "$HERE/programs/migrate.c"
 	add_pmu plain cpu 4
 	add_pmu hybrid cpu_core 4 0
 	add_pmu hybrid cpu_atom 10 1
@@ -42,6 +42,3 @@ on() {
 		taskset -c 0 env LD_PRELOAD="$FIXTURE/stand-in.so" OPENED="$PWD/opened" \
 		ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0" "${@:2}"
 }
-
-# counted EVENT FIELD FILE
-counted() { grep -F $'count\tevent='"$1"$'\t' "$3" | field count "$2"; }

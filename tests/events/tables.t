@@ -158,8 +158,7 @@ test_a_bad_table_is_named_with_its_line() {
 }
 
 test_the_index_spares_the_tables() {
-	need strace
-	[[ ! $SANITIZED ]] || skip 'no ptrace under ASan'
+	need_strace
 	strace -o trace -e trace=%file pevents --tables "$HERE/linux" cycles:u cs >/dev/null 2>&1
 	refute_grep 'mapfile|libpfm|/\.cache' trace
 	from "$HERE/linux" $TOY lines.evicted >first
@@ -239,7 +238,7 @@ test_libpfm4_serves_without_tables() {
 }
 
 test_tables_linked_into_the_executables() {
-	[[ ! $SANITIZED ]] || skip 'once is enough'
+	skip_if_sanitized 'once is enough'
 	need make
 	mkdir build
 	cp -a "$BUILD"/{lib,cmd,.libraries} build

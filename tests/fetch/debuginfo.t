@@ -25,8 +25,6 @@ setup() {
 	done
 }
 
-id_of() { readelf -n "$1" | awk '/Build ID/ { print $3 }'; }
-
 # stream [PATH-OF-FIRST]: both programs are mapped, but only the first has a sample.
 stream() {
 	local ip
@@ -40,18 +38,16 @@ stream() {
 	EOF
 }
 
-free_port() {
-	need python3
-	python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+# metrics PORT
+metrics() {
+	exec 3<>"/dev/tcp/127.0.0.1/$1" || return
+	printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3
+	cat <&3
 }
 
 has_scanned() {
-	python3 - "$1/metrics" 2>/dev/null <<-'EOF'
-		import sys, urllib.request
-		metrics = urllib.request.urlopen(sys.argv[1]).read().decode().splitlines()
-		sys.exit(not {'thread_work_total{role="traverse"} 1', 'thread_busy{role="scan"} 0',
-		              'thread_work_pending{role="scan"} 0'} <= set(metrics))
-	EOF
+	[[ $(metrics "$1" 2>/dev/null | grep -cFx -e 'thread_work_total{role="traverse"} 1' \
+		-e 'thread_busy{role="scan"} 0' -e 'thread_work_pending{role="scan"} 0') == 3 ]]
 }
 
 # serve [DIR]: sets `url`, and `server` to its process.
@@ -62,7 +58,7 @@ serve() {
 	url=http://127.0.0.1:$port
 	debuginfod -d :memory: -p "$port" -c 1 -F "${1-$FIXTURE/served}" >server.log 2>&1 &
 	server=$!
-	wait_for has_scanned "$url"
+	wait_for has_scanned "$port"
 }
 
 # serve_badly silent | stalling | FILE: sets `url`. The last gives that file for any ID.

@@ -87,8 +87,7 @@ test_nothing_outside_the_tables_is_read() {
 }
 
 test_a_kill_at_any_rename_leaves_whole_tables() {
-	need strace
-	[[ ! $SANITIZED ]] || skip 'no ptrace under ASan'
+	need_strace
 	start
 	fetch -q
 	sed -i s/0x51/0x52/ $ARCH/x86/toy/core.json

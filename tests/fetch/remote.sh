@@ -6,13 +6,13 @@ export GIT_ALLOW_PROTOCOL=file
 
 new_remote() {
 	need git
-	git init -q -b main "$1"
+	git init -q -b main --template= "$1"
 }
 
 # commit DIR [TAG]
 commit() {
 	git -C "$1" add -A
-	git -C "$1" commit -q --allow-empty -m "${2:-a change}"
+	git -C "$1" -c maintenance.auto=false commit -q --allow-empty -m "${2:-a change}"
 	[[ -z ${2-} ]] || git -C "$1" tag -f -a -m "$2" "$2" >/dev/null
 }
 

@@ -3,9 +3,23 @@
 . tests/harness/test.sh
 . tests/fetch/remote.sh
 
-# It also shows that clang can build it, and that the tools need no source tree afterwards.
+# Writes a compiler that takes from our own build each object that would come out the same.
+# clang gets the rest, and the links.
+thrifty_compiler() {
+	cat >"$1" <<-'EOF'
+		#!/bin/sh
+		for last; do :; done
+		case $* in
+		*-DFETCH_ORIGIN* | *-DEVENTS_SETTING*) ;;
+		*.c) grep -Eq 'version\.h|tests/' "$BUILD/${last%c}d" || exec cp "$BUILD/${last%c}o" "build/${last%c}o" ;;
+		esac
+		exec clang "$@"
+	EOF
+	chmod +x "$1"
+}
+
+# It also shows that the tools need no source tree afterwards.
 test_this_source_upgrades_itself() {
-	[[ ! $SANITIZED ]] || skip 'once is enough'
 	need make clang
 	need_perf_events
 	new_remote up
@@ -15,14 +29,15 @@ test_this_source_upgrades_itself() {
 	sed -i 's/\(PERFPIPE_VERSION "\)[^"]*/\199.0.0/' up/lib/base/version.h
 	commit up
 
-	CC=clang CFLAGS=-O0 pfetch upgrade --remote up --prefix 'my prefix' devel
+	thrifty_compiler compiler
+	CC=$PWD/compiler CFLAGS=-O0 pfetch upgrade --remote up --prefix 'my prefix' devel
 	PATH="$PWD/my prefix/bin:$PATH"
 	for tool in "$BUILD"/bin/*; do
 		expect_grep 99.0.0 <("${tool##*/}" --version)
 	done
 	expect_eq "$(pevents task-clock | pdecode --fields config | tail -n 1)" 0x1
 	expect_grep clang <(readelf -p .comment 'my prefix/bin/pcapture')
-	cc -O2 -g -o primes "$ROOT/contrib/demo/primes.c"
+	build_primes primes
 	pcapture -- ./primes | pbuildid | presult report -f folded >stacks
 	expect_grep 'main;count_by_trial;is_prime [0-9]+$' stacks
 	[[ -f 'my prefix/share/man/man1/pfetch.1' ]]

@@ -100,9 +100,11 @@ test_each_channel() {
 		stable v1.10.0
 	EOF
 	git -C up checkout -q -b devel && release '' devel && git -C up checkout -q main
-	upgrade -q devel && expect_version devel
+	upgrade -q devel
+	expect_version devel
 	release 1.11.0
-	upgrade -q rc && expect_version 1.11.0
+	upgrade -q rc
+	expect_version 1.11.0
 	expect_tidy
 }
 
@@ -204,8 +206,7 @@ test_a_killed_upgrade_leaves_the_working_version() {
 }
 
 test_a_kill_at_any_step_leaves_a_whole_version() {
-	need strace
-	[[ ! $SANITIZED ]] || skip 'no ptrace under ASan'
+	need_strace
 	start_installed
 	local call step n=0 had
 	for call in wait4 rename symlink rmdir; do
@@ -420,9 +421,11 @@ test_the_configuration_as_windows_saves_it() {
 	printf '[perfpipe]\r\nremote = %s\r\n[perfpipe "mine"]\r\nremote = %s\r\nfollow = topic\r\n' \
 		"$PWD/up" "$PWD/my fork" >text
 	iconv -t UTF-16 text | configure
-	pfetch upgrade -q mine && expect_version topic
+	pfetch upgrade -q mine
+	expect_version topic
 	sed '1s/^/\xef\xbb\xbf/' text | configure
-	pfetch upgrade -q && expect_version v1.1.0
+	pfetch upgrade -q
+	expect_version v1.1.0
 
 	printf '[perfpipe]\nremot = x\n' | configure
 	expect_status 2 upgrade

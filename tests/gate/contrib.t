@@ -4,6 +4,7 @@
 
 # Only a slowdown several times over counts, so that a busy machine cannot decide.
 GATE=(--threshold=60 --gate=user-time)
+WARM_CACHE=1
 
 setup() {
 	need cc git make
@@ -58,7 +59,9 @@ test_make_gates_against_the_store() {
 
 test_make_gates_in_pairs() {
 	project
-	make -s && mv app old && commit 400
+	make -s
+	mv app old
+	commit 400
 	expect_status 2 make -s bench-gate large.base='./old 6000'
 	expect_grep 'small.base is not set' err
 	expect_status 2 make -s bench-gate BENCHMARKS=large large.base="./old '6000'"

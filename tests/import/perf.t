@@ -2,12 +2,14 @@
 # Fresh recordings by perf, and what perf itself reads in them.
 . tests/harness/test.sh
 
+WARM_CACHE=1
+
 setup() {
 	need perf
 	need_perf_events
 	# Bound at once, so that the head of the PLT, which has no name, never runs.
-	cc -O0 -g -pthread -Wl,-z,now -o burn "$HERE/programs/burn.c"
-	cc -O0 -g -fno-builtin -Wl,-z,now -o stub "$HERE/programs/stub.c"
+	compile_once burn cc -O0 -g -pthread -Wl,-z,now "$HERE/programs/burn.c"
+	compile_once stub cc -O0 -g -fno-builtin -Wl,-z,now "$HERE/programs/stub.c"
 }
 
 record() { "${PERF_RECORD[@]}" -N -F 4000 "$@"; }
@@ -105,6 +107,21 @@ test_stacks_are_those_that_perf_dumps() {
 	diff ours theirs
 }
 
+test_deferred_user_frames_join_their_samples() {
+	need_root
+	record -e cpu-clock --call-graph fp,defer -o data -- true || skip 'the kernel cannot defer them'
+	grep -q defer_callchain <(perf evlist -v -i data) || skip 'this perf cannot defer them'
+	record_burn --call-graph fp,defer -o data
+	expect_grep CALLCHAIN_DEFERRED <(perf report -D -i data)
+	check_import data
+	expect_eq "$(field run name stream)" burn
+	pbuildid -q stream | grep -w sym=inner >named
+	expect_between 100 "$(wc -l <named)" 1e9
+	expect_eq "$(field sample stack stream | awk -F ';' '{ print NF }' | sort -n | uniq -c)" \
+		"$(perf script -i data -F ip | awk -v RS= '{ print NF }' | sort -n | uniq -c)"
+	expect_grep 'main;outer;inner' named
+}
+
 # perf_functions PROGRAM: the function of each of its samples. perf 6.1 stretches _init, which has
 # no size, over the PLT that follows it, so objdump says what is at those addresses.
 perf_functions() {
@@ -171,8 +188,7 @@ test_a_short_build_id_by_every_route() {
 }
 
 test_tracepoint_fields() {
-	need_root
-	unshare -m true || skip 'no mount namespaces'
+	need_namespaces
 	trace() {
 		unshare -m "${PERF_RECORD[@]}" -N -o "$1" \
 			-e sched:sched_process_exec,syscalls:sys_enter_exit_group -- sh -c 'exit 7'
@@ -205,7 +221,7 @@ test_a_killed_recording() {
 		burn=$!
 		"${PERF_RECORD[@]}" -e cpu-clock -F 4000 -g -m 4 "-z$level" -o "data$level" \
 			-p "$burn" &
-		wait_for has_grown "data$level" 30000
+		wait_for has_grown "data$level" $((level ? 12000 : 30000))
 		kill -KILL $! "$burn"
 		wait $! || true
 		expect_status 2 pcapture -i "data$level"

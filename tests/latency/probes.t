@@ -2,16 +2,15 @@
 # pcapture --latency on the running kernel.
 . tests/harness/test.sh
 
+WARM_CACHE=1
+
 setup() {
 	need_perf_events
 	need_x86
 	cc -O2 -g -shared -fPIC -o libown.so "$HERE/programs/library.c"
 	cc -O2 -g -pthread -o calls "$HERE/programs/calls.c" "$PWD/libown.so"
 	pcapture -q --text --latency handle -o requests -- ./calls requests
-	grep -q 'probes need root' requests || touch permitted
 }
-
-need_probes() { [[ -e $FIXTURE/permitted ]] || skip 'may not load BPF programs'; }
 
 table() { presult report -q --section latency -f tsv "$@" | tail -n +2; }
 
@@ -21,7 +20,7 @@ counts() { echo "$(table raw | cut -f 1,2 | sort | xargs) $(($(grep -c ^call raw
 timed() { pcapture -q --text -o raw "$@"; }
 
 test_percentiles_and_what_the_slowest_waited_for() {
-	need_probes
+	need_bpf
 	read -r name calls total p50 p90 p99 max < <(table "$FIXTURE/requests")
 	expect_eq "$name $calls $p99" "handle 20 $max"
 	expect_between 1 "$p50" "$p90"
@@ -32,7 +31,7 @@ test_percentiles_and_what_the_slowest_waited_for() {
 }
 
 test_recursion_jumps_and_loops() {
-	need_probes
+	need_bpf
 	timed --latency recurse --latency jump_away --latency jump_nearby --latency count_down -- \
 		"$FIXTURE/calls" shapes
 	expect_eq "$(counts)" 'count_down 3 jump_away 3 jump_nearby 3 recurse 15 0'
@@ -42,13 +41,13 @@ test_recursion_jumps_and_loops() {
 }
 
 test_threads_children_and_libraries() {
-	need_probes
+	need_bpf
 	timed --latency handle --latency in_library -- sh -c "$FIXTURE/calls family"
 	expect_eq "$(counts)" 'handle 20 in_library 2 0'
 }
 
 test_samples_within_a_probe_belong_to_the_function() {
-	need_probes
+	need_bpf
 	timed --latency in_library -F 10000 -- "$FIXTURE/calls" busy
 	expect_eq "$(counts)" 'in_library 10000 0'
 	pbuildid -q --no-inline raw >named
@@ -57,15 +56,15 @@ test_samples_within_a_probe_belong_to_the_function() {
 }
 
 test_a_call_that_longjmp_leaves_is_unknown() {
-	need_probes
+	need_bpf
 	timed --latency may_escape -- "$FIXTURE/calls" escapes
 	expect_eq "$(counts)" 'may_escape 15 5'
 }
 
 test_exceptions_pass_unharmed() {
-	need_probes
+	need_bpf
 	need c++
-	c++ -O2 -o throws "$HERE/programs/throws.cc"
+	compile_once throws c++ -O2 "$HERE/programs/throws.cc"
 	timed --latency shop::Till::charge -- ./throws
 	expect_eq "$(counts)" 'shop::Till::charge 9 4'
 	expect_status 125 pcapture --latency charge -- ./throws
@@ -73,7 +72,7 @@ test_exceptions_pass_unharmed() {
 }
 
 test_goroutines_move_unharmed() {
-	need_probes
+	need_bpf
 	need go
 	go build -o goroutines "$HERE/programs/goroutines.go"
 	timed --latency main.handle -- ./goroutines
@@ -82,7 +81,7 @@ test_goroutines_move_unharmed() {
 }
 
 test_a_caller_through_a_pointer_is_found_as_it_calls() {
-	need_probes
+	need_bpf
 	timed --latency jump_away -- "$FIXTURE/calls" pointer &
 	wait_for grep -qs ^return raw
 	touch stop
@@ -102,7 +101,7 @@ has_code() { [[ $(code_of "$1" "$2") == "$3" ]]; }
 has_calls() { [[ $(grep -c ^return raw) == "$1" ]]; }
 
 test_only_the_target_is_recorded_and_a_kill_leaves_nothing() {
-	need_probes
+	need_bpf
 	mkfifo ours theirs
 	"$FIXTURE/calls" each-line <ours &
 	target=$!
@@ -126,7 +125,8 @@ test_only_the_target_is_recorded_and_a_kill_leaves_nothing() {
 	wait_for has_code $target calls "$program"
 	wait_for has_code $target libown "$library"
 	exec 3>&- 4>&-
-	wait $target && wait $bystander
+	wait $target
+	wait $bystander
 }
 
 test_what_cannot_be_timed_is_refused_before_anything_runs() {
@@ -139,16 +139,15 @@ test_what_cannot_be_timed_is_refused_before_anything_runs() {
 }
 
 test_a_function_that_is_never_called_is_not_fast() {
-	need_probes
+	need_bpf
 	expect_status 0 pcapture --text --latency handle -- "$FIXTURE/calls"
 	expect_grep 'handle was never called' err
 	expect_grep 'event=handle p50	reason=never called' out
 }
 
 test_an_ordinary_user_is_told_and_gets_the_rest() {
-	need_root
-	as_nobody pcapture --text --latency handle -- "$FIXTURE/calls" requests >raw 2>err ||
-		skip 'an ordinary user may not sample'
+	need_ordinary_user
+	as_nobody pcapture --text --latency handle -- "$FIXTURE/calls" requests >raw 2>err
 	expect_grep 'no call will be timed.*root' err
 	expect_grep '^switch' raw
 	expect_status 1 presult report --section latency raw

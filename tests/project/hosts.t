@@ -3,11 +3,12 @@
 . tests/harness/test.sh
 
 sshd=/usr/sbin/sshd
+WARM_CACHE=1
 
 # Each host is an sshd with a host name of its own, and with the tools on its PATH.
 start_host() {
 	local port
-	port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+	port=$(free_port)
 	cat >"$1.conf" <<-EOF
 		ListenAddress 127.0.0.1:$port
 		HostKey $PWD/key
@@ -24,10 +25,9 @@ start_host() {
 }
 
 start_hosts() {
-	need_root
+	need_namespaces
 	need_perf_events
-	need parallel ssh ssh-keygen "$sshd" python3 unshare
-	unshare -um true || skip 'cannot make namespaces'
+	need parallel ssh ssh-keygen "$sshd"
 	ssh-keygen -q -t ed25519 -N '' -f key
 	cat >ssh.conf <<-EOF
 		HostName 127.0.0.1
@@ -40,7 +40,7 @@ start_hosts() {
 		start_host "$host"
 	done
 	export SSH="ssh -F $PWD/ssh.conf"
-	cc -O2 -g -o "it's primes" "$ROOT/contrib/demo/primes.c"
+	build_primes "it's primes"
 }
 
 test_one_report_by_host() {

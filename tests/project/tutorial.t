@@ -11,7 +11,6 @@ follow() {
 }
 
 fetch_programs() {
-	[[ ! $SANITIZED ]] || skip 'once is enough'
 	need cc git
 	need_perf_events
 	cp "$ROOT"/contrib/demo/*.c .

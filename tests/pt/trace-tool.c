@@ -29,7 +29,7 @@ enum {
 struct options {
 	struct cpu_features features;
 	uint64_t cpus, threads, passes, seed, overflow;
-	bool per_thread, no_truth, perf_data;
+	bool per_thread, no_truth, perf_data, save_path;
 };
 
 struct thread {
@@ -235,6 +235,7 @@ static char **parse(struct options *o, char **args)
 		OPT_NUMBER(0, "psb", "N", &o->features.psb_period, 1, UINT32_MAX, "every N bytes"),
 		OPT_FLAG(0, "perf-data", &o->perf_data, "print perf.data, not a stream"),
 		OPT_FLAG(0, "no-truth", &o->no_truth, "write no files"),
+		OPT_FLAG(0, "save-path", &o->save_path, "as PROGRAM.path, which later calls read"),
 		OPT_FLAG(0, "mtc", &o->features.mtc, "tell time by TMA and MTC"),
 		OPT_FLAG(0, "cyc", &o->features.cyc, "and by CYC"),
 		OPT_FLAG(0, "noise", &o->features.noise, "add packets that mean nothing here"),
@@ -271,7 +272,10 @@ int main(int argc, char **argv)
 	s.random.state = s.opts.seed;
 	put_prologue(&s);
 	for (int i = 0; programs[i]; i++) {
-		true_path_record(&paths[i], programs[i]);
+		if (!true_path_load(&paths[i], programs[i]))
+			true_path_record(&paths[i], programs[i]);
+		if (s.opts.save_path)
+			true_path_save(&paths[i], programs[i]);
 		add_process(&s, &paths[i], PID_STEP * (i + 1));
 	}
 	simulate(&s);

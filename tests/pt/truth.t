@@ -1,16 +1,12 @@
 #!/usr/bin/env bash
 # Traces of real programs, against the truth from single-stepping them.
 . tests/harness/test.sh
-
-TRACE=$BUILD/tests/pt/trace-tool
+. tests/pt/stepped.sh
 
 setup() {
-	need_x86
-	need cc
-	cc -O2 -g -static "$HERE/programs/tangle.c" -o one
-	cc -O2 -g -static -DSALT=3 "$HERE/programs/tangle.c" -o two
-	"$TRACE" --threads 2 --passes 3 --cpus 3 --mtc --noise ./one ./two >stream 2>err ||
-		{ (($? == 3)) && skip "$(<err)"; }
+	stepped one cc -O2 -g -static "$HERE/programs/tangle.c"
+	stepped two cc -O2 -g -static -DSALT=3 "$HERE/programs/tangle.c"
+	"$TRACE" --threads 2 --passes 3 --cpus 3 --mtc --noise ./one ./two >stream
 }
 
 # expect_truth FOLDER: each thread's instructions, each with its stack.
@@ -48,7 +44,7 @@ test_per_thread_with_long_tnt_and_plain_returns() {
 
 test_exceptions() {
 	need c++
-	c++ -O2 -static-pie "$HERE/programs/throw.cc" -o throw
+	stepped throw c++ -O2 -static-pie "$HERE/programs/throw.cc"
 	"$TRACE" ./throw >stream
 	expect_truth .
 	pdecode stream | pbuildid -q | grep 'kind=unwind' >unwinds
@@ -176,7 +172,7 @@ test_asm_is_that_of_objdump() {
 }
 
 test_memory_does_not_follow_the_trace() {
-	[[ -z $SANITIZED ]] || skip 'ASan keeps freed memory'
+	skip_if_sanitized 'ASan keeps freed memory'
 	need /usr/bin/time
 	"$TRACE" --no-truth --passes 1000 --mtc --noise "$FIXTURE/one" >stream
 	/usr/bin/time -f %M -o peak pdecode -j 2 --samples 100000 --type sample stream >out

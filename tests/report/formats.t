@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # presult report: each format, read back by a program that is not ours.
 . tests/harness/test.sh
+. tests/pt/stepped.sh
 . tests/report/lib.sh
 
 setup() {
@@ -186,10 +187,9 @@ test_trace_closes_calls_at_a_longjmp_a_gap_and_the_end() {
 }
 
 test_trace_of_a_decoded_program() {
-	need_x86
-	need cc jq
-	cc -O2 -g -static "$ROOT/tests/pt/programs/tangle.c" -o tangle
-	"$BUILD/tests/pt/trace-tool" --threads 2 --mtc ./tangle >stream 2>err || skip "$(<err)"
+	need jq
+	stepped tangle cc -O2 -g -static "$ROOT/tests/pt/programs/tangle.c"
+	"$TRACE" --threads 2 --mtc ./tangle >stream
 	pctxsw stream | pdecode --calls | pbuildid -q >named
 	events 'select(.ph | test("[BEX]")) | [.ph, .tid, .ts, .name]' <named >steps
 	expect_eq "$(grep -c ^X steps)" "$(grep -c '^slice.*start=.*end=' named)"

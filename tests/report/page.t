@@ -14,7 +14,7 @@ waits() {
 }
 
 test_the_page_in_a_browser() {
-	[[ ! $SANITIZED ]] || skip 'once is enough'
+	skip_if_sanitized 'once is enough'
 	need chromium python3
 	seq -f 'line %g' 10 >parse.c
 	profile | presult report -q --embed-source -o plain.html

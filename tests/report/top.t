@@ -8,6 +8,7 @@ keys() { tmux send-keys "$@"; }
 screen() { tmux capture-pane -p >screen.txt; }
 shows() { screen && tr -s ' \n' ' ' <screen.txt | grep -E -- "$1" >/dev/null; }
 lacks() { ! shows "$1"; }
+has_size() { [[ $(stty -F "$(tmux display -p '#{pane_tty}')" size) == "$1" ]]; }
 hwm() { awk '/^VmHWM/ { print $2 }' "/proc/$(<pid)/status"; }
 
 # Starts top on the stream that is written to descriptor 3. It leaves its status in `status`.
@@ -72,6 +73,7 @@ test_a_resize_and_a_name_that_would_drive_the_terminal() {
 	samples 5 "main;\x1b[2J$(printf 'long%.0s' {1..40})end" >&3
 	wait_for shows '\\x1b\[2Jlong.*\.\.\..*longend app'
 	tmux resize-window -x 12 -y 3
+	wait_for has_size '3 12'
 	tmux resize-window -x 240 -y 30
 	wait_for shows "$(printf 'long%.0s' {1..40})end app"
 }
@@ -90,7 +92,7 @@ test_a_bad_stream_restores_the_terminal() {
 }
 
 test_an_hour_takes_no_more_memory_than_its_first_minutes() {
-	[[ ! $SANITIZED ]] || skip 'the sanitizer holds on to what is freed'
+	skip_if_sanitized 'the sanitizer holds on to what is freed'
 	minutes() {
 		awk -v from="$1" -v to="$2" 'BEGIN { for (i = from * 3000; i < to * 3000; i++)
 			printf "sample\ttime=%d0000000\tframes=main;f%d\n", 2 * i, i }' >&3

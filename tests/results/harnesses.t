@@ -342,18 +342,25 @@ test_nothing_is_read_from_outside_a_directory() {
 
 test_small_files_that_stand_for_much_meet_a_limit() {
 	need perl
-	[[ ! $SANITIZED ]] || skip 'ASan needs its address space'
+	skip_if_sanitized 'ASan needs its address space'
 	# flood HEAD ITEM TAIL
 	flood() { perl -e 'print $ARGV[0], $ARGV[1] x (12e6 / length $ARGV[1]), $ARGV[2]' "$@" >in; }
 	refused() { (ulimit -v 200000 && expect_refusal 'limit of' "$@"); }
 
-	flood '{"results": [{"command": "a", "times": [' 1, '1]}]}' && refused presult report in
-	flood '<testsuite>' '<testcase/>' '</testsuite>' && refused presult report in
-	flood '<testsuite><testcase name="' a '"/></testsuite>' && (ulimit -v 150000 && expect_refusal 'limit of' presult regression in in)
-	flood $'ok 1\n' $'ok\n' '' && refused presult report in
-	flood '' $'Benchmark 1 1 a\n' '' && refused presult report in
-	flood $'name,a\n' $'x,1\n' '' && refused presult report in
-	flood '{"r": {"configuration": {}, "result": {"reproducible": {"a": [' 1, '1]}}}}' && refused presult merge in out.json
+	flood '{"results": [{"command": "a", "times": [' 1, '1]}]}'
+	refused presult report in
+	flood '<testsuite>' '<testcase/>' '</testsuite>'
+	refused presult report in
+	flood '<testsuite><testcase name="' a '"/></testsuite>'
+	(ulimit -v 150000 && expect_refusal 'limit of' presult regression in in)
+	flood $'ok 1\n' $'ok\n' ''
+	refused presult report in
+	flood '' $'Benchmark 1 1 a\n' ''
+	refused presult report in
+	flood $'name,a\n' $'x,1\n' ''
+	refused presult report in
+	flood '{"r": {"configuration": {}, "result": {"reproducible": {"a": [' 1, '1]}}}}'
+	refused presult merge in out.json
 	log=$(perl -MCompress::Zlib -MMIME::Base64 -e 'print encode_base64 compress("a" x 1e7), ""')
 	oeqa plain a:PASSED
 	jq --arg log "$log" '.run.result."ptestresult.sections" = ([range(30) | {key: tostring, value: {log: {compressed: $log}}}] | from_entries)' plain >in

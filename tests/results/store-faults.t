@@ -25,8 +25,9 @@ deadly_git() {
 	cat >bin/git <<-EOF
 		#!/bin/sh
 		case "\$3" in var | rev-parse | symbolic-ref | log | for-each-ref) exec $(command -v git) "\$@" ;; esac
-		echo >>"$PWD/calls"
-		[ "\$(wc -l <"$PWD/calls")" = "\$AT" ] || exec $(command -v git) "\$@"
+		read -r calls <"$PWD/calls"
+		echo \$((calls += 1)) >"$PWD/calls"
+		[ \$calls = "\$AT" ] || exec $(command -v git) "\$@"
 		case "\$WHEN \$*" in
 		after*) $(command -v git) "\$@" ;;
 		*update-ref*) touch "\$2/.git/refs/heads/main.lock" "\$2/.git/HEAD.lock" ;;
@@ -44,7 +45,8 @@ kill_at_each_step() {
 	size 2 >in
 	for when in during after; do
 		for ((at = 1; ; at++)); do
-			rm -rf store calls
+			rm -rf store
+			echo 0 >calls
 			[[ ! $1 ]] || cp -a start store
 			status=0
 			{ AT=$at WHEN=$when PATH=$PWD/bin:$PATH \
@@ -105,8 +107,7 @@ test_the_lock_of_somebody_elses_git_is_respected() {
 }
 
 test_a_full_disk_leaves_the_store_as_it_was() {
-	need_root
-	unshare -m true 2>/dev/null || skip 'no mount namespaces'
+	need_namespaces
 	mkdir disk
 	export -f size keep
 	unshare -m bash -ec 'mount -t tmpfs -o size=1m none disk; keep 1 disk/store

@@ -24,7 +24,7 @@ expect_work() {
 test_stripped_or_not_in_each_version() {
 	for go in go ${GOS-}; do
 		echo "$go"
-		GOCACHE=$FIXTURE/cache "$go" build -o whole "$WORK"
+		"$go" build -o whole "$WORK"
 		strip -o stripped whole
 		for program in whole stripped; do
 			profile -- ./$program
@@ -38,7 +38,7 @@ test_table_agrees_with_dwarf_at_every_call() {
 		import "sort"
 		func main() { sort.Ints(make([]int, 9)) }' >m.go
 	for go in go ${GOS-}; do
-		GOCACHE=$FIXTURE/cache "$go" build -o whole m.go
+		"$go" build -o whole m.go
 		objcopy --strip-debug whole stripped
 		readelf -lW whole | awk '/LOAD.* E / { print $2, $3, $5 }' >segment
 		read -r offset start size <segment

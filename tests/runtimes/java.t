@@ -6,7 +6,9 @@
 setup() {
 	need_x86
 	need java javac
-	javac -J-XX:TieredStopAtLevel=1 -Xlint:-options --release 8 -d . "$PROGRAMS/Work.java"
+	need_perf_events
+	once javac -J-XX:TieredStopAtLevel=1 -Xlint:-options --release 8 -d . "$PROGRAMS/Work.java"
+	cp "$made"/* .
 }
 
 HOT_LINE=$(cd "$PROGRAMS" && place_of 'the hot line' Work.java)

@@ -19,12 +19,6 @@ profile() {
 	name_raw
 }
 
-need_strace() {
-	need strace
-	need_perf_events
-	[[ ! $SANITIZED ]] || skip 'strace does not work under a sanitizer'
-}
-
 # for_ticks PID COUNT: prints a command that ends once that has used so much more CPU time.
 for_ticks() {
 	local used="\$(cut -d' ' -f14 /proc/$1/stat)"

@@ -31,8 +31,7 @@ test_options_and_output_are_kept() {
 }
 
 test_read_only_directory() {
-	need_root
-	as_nobody pcapture -q -o raw true || skip 'an ordinary user may not sample'
+	need_ordinary_user
 	cp "$WORK" .
 	for node in node ${NODES-}; do
 		as_nobody sh -c "cd / && pcapture -q -o $PWD/raw -- $node $PWD/work.js" >out

@@ -8,7 +8,10 @@ PAIRS=$PROGRAMS/pairs.py
 
 is_at_least() { "$1" -c "import sys; sys.exit(sys.version_info < (3, $2))"; }
 
-setup() { is_at_least $PYTHON 11 || skip 'needs Python 3.11'; }
+setup() {
+	need_perf_events
+	is_at_least $PYTHON 11 || skip 'needs Python 3.11'
+}
 
 expect_no_mix_up() {
 	expect_callers ';squeeze(;|$)' ';work;left;squeeze(;|$)'
@@ -55,15 +58,14 @@ test_attached_to() {
 }
 
 test_in_a_namespace_of_its_own() {
-	unshare -pf true || skip 'cannot make a PID namespace'
+	need_namespaces
 	profile -- unshare -pf $PYTHON "$PAIRS" 0.2 thread
 	expect_samples '^<module> \(pairs.py\);work;'
 	expect_samples 'Thread.run;work;'
 }
 
 test_ordinary_user() {
-	need_root
-	as_nobody pcapture -q -o raw true || skip 'an ordinary user may not sample'
+	need_ordinary_user
 	cp "$PAIRS" .
 	as_nobody pcapture -q -o raw -- $PYTHON pairs.py 0.3
 	name_raw
@@ -145,7 +147,6 @@ test_waits() {
 		    nap()
 		    for _ in range(50): poll()
 	EOF
-	need_perf_events
 	pcapture -q --switch -- $PYTHON app.py | pctxsw --off-cpu >raw
 	name_raw
 	expect_samples '^<module> \(app.py\);nap;.*nanosleep'

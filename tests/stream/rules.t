@@ -199,14 +199,14 @@ test_limits_are_refused_under_a_memory_cap() {
 }
 
 test_a_lack_of_memory_names_the_limit() {
-	[[ ! $SANITIZED ]] || skip 'ASan needs address space'
-	seq 600 | awk '{ printf "map\tpid=1\tstart=1\tend=2\tpath=/%d%s\n", $1, long }' long="$(printf %0120000d 0)" >in
+	skip_if_sanitized 'ASan needs address space'
+	seq 1000 | awk '{ printf "map\tpid=1\tstart=1\tend=2\tpath=/%d%s\n", $1, long }' long="$(printf %0120000d 0)" >in
 	(ulimit -v 102400 && expect_status 2 pbuildid -o /dev/null in)
 	expect_grep 'limit of 100 MiB' err
 }
 
 test_memory_does_not_follow_the_length() {
-	[[ ! $SANITIZED ]] || skip 'ASan needs address space'
+	skip_if_sanitized 'ASan needs address space'
 	distinct() { seq 1500000 | awk '{ printf "mark\tname=%0100d\n", $1 }'; }
 	distinct | (ulimit -v 100000 && pdecode -b | pdecode) | tail -n +2 | cmp - <(distinct)
 }

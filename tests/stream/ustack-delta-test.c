@@ -76,7 +76,7 @@ TEST(changes_cannot_leave_their_stretch_or_the_window)
 		STR("\x01\x04\x03\x02xy"),		 /* changes the fifth */
 		STR("\x01\x04\x02\x00"),		 /* stops halfway */
 		STR("\x80\x80\x80\x02\x02\x02\x00"),	 /* starts at the last byte */
-		STR("\x01\x81\x80\x04\x81\x80\x04\x00"), /* is longer than any copy */
+		STR("\x01\x81\x80\x20\x81\x80\x20\x00"), /* is longer than any copy */
 	};
 	struct ustack_window window = { 0 };
 	struct str got;

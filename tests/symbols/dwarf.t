@@ -10,6 +10,11 @@ setup() {
 
 # build FILE [FLAG]...
 build() {
+	compile_once "$1" "${COMPILER:-gcc}" -O2 -g "${@:2}" -Wl,--build-id "$PROGRAMS"/inlined{,-more}.c
+}
+
+# The same, with its objects and their .dwo files in this directory.
+build_here() {
 	local unit
 	for unit in inlined inlined-more; do
 		"${COMPILER:-gcc}" -O2 -g "${@:2}" -c -o "$unit.o" "$PROGRAMS/$unit.c"
@@ -89,7 +94,7 @@ test_clang_with_and_without_aranges() {
 
 test_units_of_two_compilers() {
 	need clang llvm-addr2line
-	build app
+	gcc -O2 -g -c "$PROGRAMS/inlined-more.c"
 	clang -O2 -g -c "$PROGRAMS/inlined.c"
 	gcc -o app inlined.o inlined-more.o
 	ADDR2LINE=llvm-addr2line learn app
@@ -206,7 +211,7 @@ test_split_dwarf() {
 	for version in 4 5; do
 		build app -gdwarf-$version
 		learn app
-		build app -gdwarf-$version -gsplit-dwarf
+		build_here app -gdwarf-$version -gsplit-dwarf
 		expect_as_learnt app
 		rm ./*.dwo
 		expect_no_inlines app
@@ -218,7 +223,7 @@ test_split_dwarf_of_clang() {
 	need clang llvm-addr2line
 	COMPILER=clang build app
 	ADDR2LINE=llvm-addr2line learn app
-	COMPILER=clang build app -gsplit-dwarf
+	COMPILER=clang build_here app -gsplit-dwarf
 	expect_as_learnt app
 }
 
@@ -226,14 +231,14 @@ test_packages_of_split_dwarf() {
 	need clang llvm-addr2line llvm-dwp dwp
 	build app -gdwarf-4
 	learn app
-	build app -gdwarf-4 -gsplit-dwarf
+	build_here app -gdwarf-4 -gsplit-dwarf
 	dwp -o app.dwp ./*.dwo
 	rm ./*.dwo
 	expect_as_learnt app
 
 	COMPILER=clang build app -ffunction-sections
 	ADDR2LINE=llvm-addr2line learn app
-	COMPILER=clang build app -ffunction-sections -gsplit-dwarf
+	COMPILER=clang build_here app -ffunction-sections -gsplit-dwarf
 	llvm-dwp -o app.dwp ./*.dwo
 	rm ./*.dwo
 	expect_as_learnt app

@@ -153,11 +153,10 @@ test_module_file_is_relocated() {
 
 # More addresses than are looked up singly, so both ways of reading the list are checked.
 test_running_kernel_agrees_with_proc() {
-	need_root
-	need_perf_events
+	need_kernel_addresses
 	pcapture -q -g fp --text -o raw -- dd if=/dev/zero of=/dev/null bs=1M count=500 status=none
 	grep -E '^run|path=\[kernel.kallsyms' raw >in
-	grep -q anchor in || skip 'the kernel hides its addresses'
+	expect_grep anchor in
 	sed -n '/ _stext$/,/ _etext$/p' /proc/kallsyms | uniq -u -w 16 |
 		awk '$2 ~ /[tT]/ && $3 !~ /^_R|^_[se]text|\.llvm\./ && NR % 3 == 0 { print $1, $3 }' >theirs
 	# shellcheck disable=SC2046
@@ -166,10 +165,8 @@ test_running_kernel_agrees_with_proc() {
 }
 
 test_stack_joins_the_kernel_to_the_program() {
-	need_root
-	need_perf_events
+	need_kernel_addresses
 	pcapture -q -- dd if=/dev/zero of=/dev/null bs=1M count=4000 status=none | pbuildid -q >named
-	grep -q anchor named || skip 'the kernel hides its addresses'
 	expect_grep 'frames=[^[:space:]]*__libc_start_main;[^[:space:]]*read;[^[:space:]]*vfs_read;' named
 }
 

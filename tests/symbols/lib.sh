@@ -4,8 +4,6 @@
 
 export PROGRAMS=$HERE/programs
 
-id_of() { readelf -n "$1" 2>/dev/null | awk '/Build ID:/ { print $3 }'; }
-
 # instructions FILE [OBJDUMP-OPTION]...: their addresses, without the padding between functions.
 instructions() {
 	objdump -d --no-show-raw-insn "${@:2}" "$1" |
@@ -32,6 +30,7 @@ frames_in() { samples_in "$1" | pbuildid -q "${@:2}" | field sample frames; }
 # capture COMMAND...: leaves its user-mode samples, named, in the file `named`.
 capture() {
 	need_perf_events
+	warm_cache
 	pcapture -q -e cpu-clock:u -F 4000 -b -o raw "$@" >/dev/null
 	pbuildid --text -o named raw 2>remarks
 }
@@ -48,9 +47,8 @@ expect_stacks() {
 }
 
 need_32_bits() {
-	echo '#include <errno.h>
-		int main(void) { return errno = 0; }' >probe.c
-	{ gcc -m32 -o probe probe.c && ./probe; } 2>/dev/null || skip 'cannot build or run 32-bit programs'
+	{ compile_once probe gcc -m32 "$ROOT/tests/elf/programs/spin.c" && ./probe; } 2>/dev/null ||
+		skip 'cannot build or run 32-bit programs'
 }
 
 # rustup looks in the real home.

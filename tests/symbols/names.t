@@ -6,7 +6,7 @@
 setup() {
 	need_x86
 	need gcc nm objcopy objdump readelf
-	gcc -O1 -pthread -o app "$PROGRAMS/calls.c"
+	compile_once app gcc -O1 -pthread "$PROGRAMS/calls.c"
 }
 
 # at FUNCTION [OFFSET]: where samples_in puts that place of the fixture.
@@ -28,16 +28,17 @@ test_aliases_labels_nesting_and_gaps() {
 }
 
 test_public_aliases_of_the_c_library() {
-	local libc name
+	local libc name names='malloc free puts write read qsort clock_gettime pthread_mutex_lock'
 	libc=$(gcc -print-file-name=libc.so.6)
-	for name in malloc free puts write read qsort clock_gettime pthread_mutex_lock; do
-		expect_eq "$(nm -D "$libc" | awk -v name="$name@@" 'index($3, name) == 1 { print $1 }' |
-			frames_in "$libc" --no-inline)" $name
-	done
+	nm -D "$libc" >exports
+	for name in $names; do
+		awk -v name="$name@@" 'index($3, name) == 1 { print $1 }' exports
+	done >addresses
+	expect_eq "$(frames_in "$libc" --no-inline <addresses | xargs)" "$names"
 }
 
 test_stripped_file_gives_offsets_and_a_remedy() {
-	gcc -O1 -no-pie -rdynamic -pthread -o app "$PROGRAMS/calls.c"
+	compile_once app gcc -O1 -no-pie -rdynamic -pthread "$PROGRAMS/calls.c"
 	address_of app main >addresses
 	address_of app hot >>addresses
 	strip app
@@ -145,7 +146,7 @@ test_debug_file_alone_is_enough() {
 }
 
 expect_stubs_as_objdump() {
-	gcc -O1 -pthread "$@" -o app "$PROGRAMS/calls.c"
+	compile_once app gcc -O1 -pthread "$@" "$PROGRAMS/calls.c"
 	objdump -d app | sed -En 's/^0*([0-9a-f]+) <(\w+@plt)>:/\1 \2/p' >theirs
 	expect_grep qsort@plt theirs
 	cut -d ' ' -f 1 theirs | frames_in app | diff - <(cut -d ' ' -f 2 theirs)
@@ -173,7 +174,7 @@ test_cxx() {
 	local compiler
 	for compiler in g++ clang++; do
 		need $compiler
-		$compiler -O1 -g -o app "$PROGRAMS/names.cc"
+		compile_once app $compiler -O1 -g "$PROGRAMS/names.cc"
 		instructions app | frames_in app | grep ^shapes | sed 's/ \[clone.*\]//' | sort -u >ours
 		diff - ours <<-EOF
 			shapes::(anonymous namespace)::hidden
@@ -203,10 +204,8 @@ test_rust_manglings() {
 }
 
 test_rust() {
-	RUSTUP_HOME=${RUSTUP_HOME:-$(getent passwd $EUID | cut -d : -f 6)/.rustup}
-	export RUSTUP_HOME
-	rustc --version >/dev/null 2>&1 || skip 'rustc is not installed'
-	rustc -O -g -C prefer-dynamic -o app "$PROGRAMS/names.rs"
+	need_rustc
+	compile_once app rustc -O -g -C prefer-dynamic "$PROGRAMS/names.rs"
 	instructions app | frames_in app | sort -u >ours
 	expect_grep '^<names::shapes::Square as names::shapes::Area>::area;names::shapes::squared' ours
 	expect_grep '^names::main$' ours
@@ -308,14 +307,13 @@ test_damaged_files_give_fewer_names() {
 
 test_each_file_is_opened_once() {
 	local pid
-	need strace
-	[[ ! $SANITIZED ]] || skip 'ptrace does not work under ASan'
+	need_strace
 	address_of "$FIXTURE/app" hot | samples_in "$FIXTURE/app" >one
 	echo 'map  pid=1  start=0x1000  end=0x2000  prot=r-x  path=/never/sampled' | records >>one
 	for pid in {1..50}; do
 		sed "s/id=1\t/id=$pid\t/g" one
 	done >many
-	strace -o one.log -e trace=%file pbuildid one >/dev/null || skip 'cannot trace'
+	strace -o one.log -e trace=%file pbuildid one >/dev/null
 	strace -o many.log -e trace=%file pbuildid many >out
 	expect_eq "$(grep -c sym=hot out) $(grep -c /app many.log)" "50 $(grep -c /app one.log)"
 	refute_grep never many.log

@@ -3,10 +3,13 @@
 # shellcheck source=tests/symbols/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+list_awkward_programs() { "$HERE/awkward-programs" . >cases; }
+
 test_awkward_programs() {
-	local name end command
+	local name end command made
 	need gcc objcopy
-	"$HERE/awkward-programs" . >cases
+	once list_awkward_programs
+	cp -a "$made"/* .
 	while IFS=$'\t' read -r name end command; do
 		echo "$name" >&2
 		# shellcheck disable=SC2086
@@ -42,11 +45,10 @@ test_stacks_are_those_of_perf_script() {
 	need_x86
 	need gcc perf
 	need_perf_events
-	gcc -O1 -g -fno-omit-frame-pointer -pthread -o app "$PROGRAMS/calls.c"
+	compile_once app gcc -O1 -g -fno-omit-frame-pointer -pthread "$PROGRAMS/calls.c"
 	for graph in fp dwarf; do
 		"${PERF_RECORD[@]}" -m 1024 -e cpu-clock:u --call-graph $graph -o data -- \
-			sh -c './app outer; ./app sort; ./app realign; ./app thread' ||
-			skip 'perf cannot record'
+			sh -c './app outer; ./app sort; ./app realign; ./app thread'
 		by_perf >theirs
 		by_us >ours
 		expect_grep 'main;realign;outer;hot' theirs

@@ -28,7 +28,7 @@ generate() {
 
 expect_as_generated() {
 	cat "$@" | pbuildid -q >named
-	pdecode named | sed -nE 's/.*\tcomm=([^\t]*).*\tframes=([^\t]*).*/\1;\2/p' | cmp - want
+	pdecode --type sample --fields comm,frames named | tr '\t' ';' | cmp - want
 	sort want | uniq -c | awk '{ print $2, $1 }' | sort >folded
 	presult report -q -f folded named | sort | cmp - folded
 }

@@ -2,22 +2,16 @@
 # pctxsw on the running kernel, against what the programs know of themselves.
 . tests/harness/test.sh
 
+WARM_CACHE=1
+
 setup() {
 	need_perf_events
-	cc -O1 -g -o sleeper "$HERE/programs/sleeper.c"
-	cc -O1 -g -pthread -o waiters "$HERE/programs/waiters.c"
+	compile_once sleeper cc -O1 -g "$HERE/programs/sleeper.c"
+	compile_once waiters cc -O1 -g -pthread "$HERE/programs/waiters.c"
 	pcapture --switch --text -o raw -- ./sleeper >slept
 }
 
-need_wakeups() { grep -q 'source=wakeup' "$FIXTURE/raw" || skip 'may not load BPF programs'; }
-
-need_unprivileged_sampling() {
-	need_root
-	[[ $(</proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip 'perf_event_paranoid is not 2'
-}
-
-# With one cache, the C library's debug information is read only once.
-waits() { pctxsw -q --off-cpu "$@" | XDG_CACHE_HOME=$FIXTURE/cache pbuildid -q --text >named; }
+waits() { pctxsw -q --off-cpu "$@" | pbuildid -q --text >named; }
 
 sum() { awk '{ n += $1 } END { printf "%.0f", n }'; }
 
@@ -40,14 +34,14 @@ all_in_call() { [[ $(cat /proc/"$1"/task/*/syscall | grep -c "^$2 ") == "$3" ]];
 first_cpu() { taskset -cp $$ | sed 's/.*: //; s/[-,].*//'; }
 
 test_sleeps_show_under_the_function_that_slept() {
-	need_wakeups
+	need_bpf
 	waits "$FIXTURE/raw"
 	expect_between 495 "$(ms "$(in_function take_naps)")" "$(($(<"$FIXTURE/slept") / 1000000))"
 	expect_between 400 "$(ms state=blocked waker=timer 'main;take_naps;.*hrtimer_nanosleep')" 1e6
 }
 
 test_wall_time_has_the_work_and_the_sleep() {
-	need_wakeups
+	need_bpf
 	pctxsw --wall "$FIXTURE/raw" | pbuildid --text >named
 	expect_between 495 "$(ms "$(in_function take_naps)")" 1e6
 	expect_between 70 "$(ms state=running "$(in_function work)")" 250
@@ -67,7 +61,7 @@ test_running_and_waiting_make_up_the_life() {
 }
 
 test_the_line_of_a_wait_is_the_programs() {
-	need_wakeups
+	need_bpf
 	pctxsw --off-cpu "$FIXTURE/raw" | pbuildid -q --lines |
 		presult report -f tsv --by line --where state=blocked >out
 	line=$(grep -n 'nanosleep(' "$HERE/programs/sleeper.c" | cut -d: -f1)
@@ -75,7 +69,7 @@ test_the_line_of_a_wait_is_the_programs() {
 }
 
 test_a_deadlock_shows_each_thread_and_its_lock() {
-	need_wakeups
+	need_bpf
 	need_x86
 	"$FIXTURE/waiters" deadlock &
 	wait_for all_in_call $! 202 2
@@ -86,7 +80,7 @@ test_a_deadlock_shows_each_thread_and_its_lock() {
 }
 
 test_an_ordinary_user_sees_a_deadlock_too() {
-	need_unprivileged_sampling
+	need_paranoid_2
 	as_nobody pcapture --switch -d 0.4 -o raw -- "$FIXTURE/waiters" deadlock 2>err
 	expect_grep 'no wakers.*root' err
 	waits raw
@@ -111,7 +105,7 @@ test_reading_a_stack_interrupts_no_system_call() {
 }
 
 test_a_wait_names_its_waker_and_its_lock() {
-	need_wakeups
+	need_bpf
 	pcapture -q --switch -o raw -- "$FIXTURE/waiters" handover
 	waits raw
 	pid=$(field exit pid named | sort -u)
@@ -125,7 +119,7 @@ test_a_wait_names_its_waker_and_its_lock() {
 }
 
 test_an_outsider_that_wakes_is_not_looked_into() {
-	need_wakeups
+	need_bpf
 	need_x86
 	mkfifo input
 	pcapture -q --switch --text -o raw -- "$FIXTURE/waiters" epoll <input &
@@ -139,7 +133,7 @@ test_an_outsider_that_wakes_is_not_looked_into() {
 }
 
 test_waiting_for_a_cpu_is_not_blocked() {
-	need_wakeups
+	need_bpf
 	chrt -f 1 true || skip 'may not run a real-time thread'
 	for how in --quiet --no-bpf; do
 		pcapture -q "$how" --switch -o raw -- \
@@ -180,7 +174,7 @@ test_time_outside_the_enabled_stretch_does_not_count() {
 }
 
 test_an_ordinary_user_gets_long_sleeps_with_their_stacks() {
-	need_unprivileged_sampling
+	need_paranoid_2
 	as_nobody pcapture -q --switch -o raw -- "$FIXTURE/sleeper" >/dev/null
 	waits raw
 	expect_between 250 "$(ms state=blocked 'main;take_naps;')" 1e6

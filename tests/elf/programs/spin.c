@@ -1,4 +1,4 @@
-/* Burns a tenth of a second of CPU time in the function NAME. */
+/* Burns a twentieth of a second of CPU time in the function NAME. */
 #include <time.h>
 
 #ifndef NAME
@@ -15,7 +15,7 @@ static __attribute__((noinline)) void NAME(void)
 
 int main(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 10)
+	while (clock() < CLOCKS_PER_SEC / 20)
 		NAME();
 	return 0;
 }

@@ -1,11 +1,12 @@
 #include "pt/support/stepper.h"
 
 #include <err.h>
+#include <limits.h>
+#include <stdio.h>
 
 #ifdef __x86_64__
 
 #include <signal.h>
-#include <stdio.h>
 #include <sys/personality.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
@@ -136,6 +137,48 @@ void true_path_record(struct true_path *path UNUSED, const char *program)
 }
 
 #endif
+
+static FILE *open_saved(const char *program, const char *mode)
+{
+	char name[PATH_MAX];
+
+	snprintf(name, sizeof(name), "%s.path", program);
+	return fopen(name, mode);
+}
+
+void true_path_save(const struct true_path *path, const char *program)
+{
+	const size_t counts[] = { path->steps.len, path->frames.len };
+	FILE *file = open_saved(program, "w");
+
+	if (!file || !fwrite(counts, sizeof(counts), 1, file) ||
+	    !fwrite(path->steps.items, sizeof(struct true_step) * counts[0], 1, file) ||
+	    !fwrite(path->frames.items, sizeof(struct true_frame) * counts[1], 1, file) ||
+	    !fwrite(path->maps.data, path->maps.len, 1, file) || fclose(file))
+		err(2, "%s.path", program);
+}
+
+bool true_path_load(struct true_path *path, const char *program)
+{
+	FILE *file = open_saved(program, "r");
+	size_t counts[2];
+	struct true_step step;
+	struct true_frame frame;
+	bool ok;
+
+	if (!file)
+		return false;
+	ok = fread(counts, sizeof(counts), 1, file);
+	while (ok && path->steps.len < counts[0])
+		ok = fread(&step, sizeof(step), 1, file) && vec_push(&path->steps, step);
+	while (ok && path->frames.len < counts[1])
+		ok = fread(&frame, sizeof(frame), 1, file) && vec_push(&path->frames, frame);
+	for (int c; (c = getc(file)) != EOF;)
+		buf_putc(&path->maps, (char)c);
+	if (fclose(file) || !ok)
+		errx(2, "cannot read %s.path", program);
+	return true;
+}
 
 void true_path_release(struct true_path *path)
 {

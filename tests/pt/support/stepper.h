@@ -38,4 +38,8 @@ struct true_path {
 /* The program has one thread, and is loaded at the same address each time. Failure exits. */
 void true_path_record(struct true_path *path, const char *program);
 
+/* The file is PROGRAM.path. Loading returns false if there is none. */
+void true_path_save(const struct true_path *path, const char *program);
+bool true_path_load(struct true_path *path, const char *program);
+
 void true_path_release(struct true_path *path);

@@ -15,14 +15,16 @@
 
 #define FRAME __attribute__((noinline, visibility("hidden")))
 
-enum { TICKS = CLOCKS_PER_SEC / 20, DEPTH = 100, FRAME_SIZE = 800, LARGER_THAN_THE_COPY = 70000 };
+enum { TICKS = CLOCKS_PER_SEC / 20, ROUNDS = 40 };
+enum { DEPTH = 100, FRAME_SIZE = 800, LARGER_THAN_THE_COPY = 70000 };
 
 static volatile sig_atomic_t interrupted;
 
+/* The clock alone is not enough: it runs on while a virtual machine stands still. */
 FRAME void hot(void)
 {
 	/* NOLINTNEXTLINE(bugprone-signal-handler): nothing that a signal interrupts calls it */
-	for (clock_t end = clock() + TICKS; clock() < end;)
+	for (clock_t end = clock() + TICKS, round = 0; clock() < end || round < ROUNDS; round++)
 		for (volatile int i = 0; i < 500000; i = i + 1)
 			continue;
 }

@@ -9,12 +9,10 @@
 
 enum {
 	JSON_VERSION = 1,
-	COLUMNS_MAX = 32,
 	GUTTER = 2,
 	NAME_LEAST = 24,
 	INDENT = 2,
-	SPREAD_MAX =
-		72, /* one name that much longer than the shortest pushes only its own row along */
+	SPREAD_MAX = 72, /* a name that much longer than the shortest pushes only its own row */
 };
 
 struct held_cell {
@@ -162,7 +160,7 @@ static void write_held(struct sheet *s)
 
 	for (const struct column *c = s->columns; !is_last(c); c++)
 		count += c->title != NULL;
-	s->failed |= count > COLUMNS_MAX || s->held.failed;
+	s->failed |= s->held.failed;
 	if (!count || s->failed)
 		return;
 	if (s->width)
@@ -175,7 +173,7 @@ static void write_held(struct sheet *s)
 
 void sheet_end_table(struct sheet *s)
 {
-	if (!s->columns)
+	if (is_last(s->columns))
 		return;
 	if (s->format == FORMAT_TEXT)
 		write_held(s);
@@ -185,7 +183,7 @@ void sheet_end_table(struct sheet *s)
 		buf_puts(s->out, "</table></div>\n");
 	buf_clear(&s->held);
 	s->cells.len = 0;
-	s->columns = NULL;
+	s->columns[0] = (struct column){ 0 };
 }
 
 struct error *sheet_close(struct sheet *s)
@@ -396,10 +394,15 @@ static void write_header(struct sheet *s)
 
 void sheet_table(struct sheet *s, const char *key, const struct column *columns)
 {
+	size_t count = 0;
+
 	start_block(s, false);
 	if (start_member(s, key))
 		buf_putc(s->out, '[');
-	s->columns = columns;
+	for (; count < COLUMNS_MAX && !is_last(&columns[count]); count++)
+		s->columns[count] = columns[count];
+	s->columns[count] = (struct column){ 0 };
+	s->failed |= !is_last(&columns[count]);
 	s->column = 0;
 	s->tables++;
 	if (s->format != FORMAT_JSON)

@@ -25,6 +25,8 @@
 /* As a limit on the rows of a table. */
 #define ALL_ROWS SIZE_MAX
 
+enum { COLUMNS_MAX = 32 };
+
 /* A list of them ends in one with neither key nor title. */
 struct column {
 	const char *key;   /* for programs; NULL hides the column from them */
@@ -41,7 +43,7 @@ struct sheet {
 	size_t width; /* of the terminal, if the caller sets it */
 
 	/* Private. */
-	const struct column *columns; /* of the open table, or NULL */
+	struct column columns[COLUMNS_MAX + 1]; /* of the open table; else the list is empty */
 	size_t column, rows, tables;
 	bool begun, in_prose, in_header, is_name, failed;
 	enum tone tone;
@@ -74,7 +76,7 @@ void sheet_fact(struct sheet *s, const char *key, struct str value);
 void sheet_fact_count(struct sheet *s, const char *key, uint64_t value);
 void sheet_fact_percent(struct sheet *s, const char *key, double percent); /* null unless finite */
 
-/* Starts a table, which JSON calls @key. @columns must last until it ends. */
+/* Starts a table, which JSON calls @key. It copies @columns, but not their strings. */
 void sheet_table(struct sheet *s, const char *key, const struct column *columns);
 
 /* Ends the open table, if any. Whatever comes next does that too. */

@@ -160,7 +160,8 @@ bool keeps_frame_pointer(const struct arch *arch, const struct frame_rules *rule
  * Retraces the kernel's walk through the copy. If that leads to the frame
  * pointer @fp, returns how many entries of its chain lie beyond, and else 0.
  */
-static size_t chain_beyond(const struct unwind_input *in, uint64_t fp)
+static size_t chain_beyond(const struct unwind_input *in, const struct backtrace *found,
+			   uint64_t fp)
 {
 	uint64_t at, addr;
 	struct frame leaf;
@@ -174,8 +175,12 @@ static size_t chain_beyond(const struct unwind_input *in, uint64_t fp)
 			return left;
 		/* A frame pointer points at its caller's, which the return address follows. */
 		if (!frame_read_word(&leaf, at + leaf.word, &addr) ||
-		    arch_return_address(in->arch, addr, at) != in->chain.at[left - 1] ||
-		    !frame_read_word(&leaf, at, &at))
+		    arch_return_address(in->arch, addr, at) != in->chain.at[left - 1])
+			break;
+		/* Go links some leaves below the stack pointer, where there is no copy. */
+		if (at < leaf.top.addr && found->len > 1)
+			at = found->cfas[1] - 2 * (uint64_t)leaf.word;
+		else if (!frame_read_word(&leaf, at, &at))
 			break;
 	}
 	return 0;
@@ -196,7 +201,7 @@ static struct error *splice_chain(const struct unwind_input *in, const struct fr
 				  const struct frame_rules *rules, struct backtrace *out)
 {
 	uint64_t fp;
-	size_t left = frame_get(f, in->arch->fp, &fp) ? chain_beyond(in, fp) : 0;
+	size_t left = frame_get(f, in->arch->fp, &fp) ? chain_beyond(in, out, fp) : 0;
 
 	while (left && out->len + 1 < UNWIND_DEPTH_MAX) {
 		bool hides_caller = rules->fp == FP_CALLERS;

@@ -17,6 +17,7 @@ expect_work() {
 	expect_callers 'vdso|time.now' "$main;main.readClock;time.Now;time.(runtimeN|n)ow" 90
 	expect_callers 'runtime.callers.func1' \
 		"$main;main.lookAtStack;runtime.Callers;runtime.callers;runtime.systemstack" 90
+	refute_grep '^runtime.systemstack.*duff' stacks
 	refute_grep 'main.(churn|readClock|lookAtStack|main);runtime.(asm)?cgocall' stacks
 	expect_callers 'asmcgocall' "$main;main.callC;.*;runtime.cgocall;runtime.asmcgocall" 70
 }

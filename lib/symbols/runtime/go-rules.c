@@ -32,6 +32,12 @@ static bool is_injected(const struct go_function *f)
 	return str_is(f->name, "runtime.asyncPreempt") || str_is(f->name, "runtime.sigpanic0");
 }
 
+/* These have no prologue, but their callers link a frame for them, below the stack pointer. */
+static bool is_duffs_device(const struct go_function *f)
+{
+	return str_is(f->name, "runtime.duffzero") || str_is(f->name, "runtime.duffcopy");
+}
+
 static int32_t callee_before(const struct go_table *t, uint64_t end)
 {
 	enum { CALL = 0xe8, CALL_LENGTH = 5 };
@@ -62,6 +68,8 @@ static struct frame_rules rules_of(const struct go_table *t, const struct go_fun
 	rules.outermost = starts_afresh(f);
 	rules.signal = is_injected(f);
 	rules.fp = !has_frame ? FP_CALLERS : size ? FP_OWN : FP_UNTOLD;
+	if (is_duffs_device(f))
+		rules.fp = FP_OWN;
 	rules.callee = callee_before(t, addr + 1);
 	return rules;
 }

@@ -9,6 +9,9 @@
 #   V=1          show the commands
 -include config.mk
 
+# Since make 4.4, each $(shell) would expand it on its way into the environment.
+unexport FETCH_REMOTE
+
 VERSION := $(shell sed -n 's/^\#define PERFPIPE_VERSION "\(.*\)"/\1/p' lib/base/version.h)
 
 TSAN := $(filter thread,$(SANITIZE))

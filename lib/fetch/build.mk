@@ -2,7 +2,6 @@
 # checkout was cloned from, or else the checkout itself. Credentials are never recorded.
 FETCH_ORIGIN := $O/lib/fetch/origin
 
-unexport FETCH_REMOTE
 $(FETCH_ORIGIN): export given := $(value FETCH_REMOTE)
 $(FETCH_ORIGIN): always
 	$Qmkdir -p $(@D)

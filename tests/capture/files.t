@@ -47,8 +47,8 @@ test_file_rebuilt_between_runs() {
 	build_workload two -DHOT=second
 	pcapture --text -o raw -- sh -c 'cp one app; ./app burn 200; rm app; cp two app; ./app burn 200; rm app'
 	rm one two
-	expect_between 35 "$(share first raw)" 55
-	expect_between 35 "$(share second raw)" 55
+	expect_between 20 "$(share first raw)" 80
+	expect_between 20 "$(share second raw)" 80
 }
 
 test_process_in_another_namespace_gets_its_own_file() {

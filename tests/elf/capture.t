@@ -55,7 +55,7 @@ test_overwritten_while_it_is_being_named() {
 
 test_damaged_copy_is_not_used_and_is_made_anew() {
 	local copy
-	"$BUILD/tests/harness/may-tool" annotate-files || skip 'this file system keeps no checksums'
+	need_permission annotate-files 'this file system keeps no checksums'
 	build app right
 	pcapture -o stream -- ./app
 	copy=$(cache)/$(id_of app)/executable

@@ -147,7 +147,7 @@ test_many_benchmarks_have_a_geometric_mean() {
 	need jq
 	{ pairs 5 1 4 '' name=a && pairs 5 100 100 '' name=b; } >in
 	expect_status 1 presult regression -f json in
-	expect_eq "$(jq -c '.geomeans[] | [.name, .benchmarks, .change]' out)" '["time",2,100]'
+	expect_eq "$(jq -c '.geomeans[] | [.name, .benchmarks, .change + 0]' out)" '["time",2,100]'
 	expect_status 1 presult regression in
 	expect_grep '^time +2 .* \+100.0%$' out
 }

@@ -52,8 +52,13 @@ need_x86() { [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'; }
 skip_if_sanitized() { [[ ! $SANITIZED ]] || skip "$1"; }
 
 # These never ask the tools under test, or a fault in one would pass for a lack in the machine.
-need_perf_events() { "$BUILD/tests/harness/may-tool" sample || skip 'the kernel refuses perf_event_open'; }
-need_bpf() { "$BUILD/tests/harness/may-tool" load-bpf || skip 'may not load BPF programs'; }
+need_permission() {
+	[[ -x $BUILD/tests/harness/may-tool ]] || fail 'run make test-programs first'
+	"$BUILD/tests/harness/may-tool" "$1" || skip "$2"
+}
+
+need_perf_events() { need_permission sample 'the kernel refuses perf_event_open'; }
+need_bpf() { need_permission load-bpf 'may not load BPF programs'; }
 
 need_ordinary_user() {
 	need_root

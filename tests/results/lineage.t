@@ -107,7 +107,7 @@ test_a_store_is_packed_when_that_is_due() {
 	git -C store repack -q
 	git -C store config gc.autoPackLimit 1
 	keep 3 store
-	expect_eq "$(git -C store count-objects -v | grep ^packs), $(values store::main)" 'packs: 1, 1 2 3'
+	expect_eq "$(git -C store count-objects -v | grep ^count), $(values store::main)" 'count: 0, 1 2 3'
 }
 
 run_tests

@@ -118,7 +118,7 @@ test_pytest_benchmark() {
 	pytest-3 --help | grep -e --benchmark-json >/dev/null || skip 'pytest-benchmark is not installed'
 	pytest-3 t.py --benchmark-json=out.json >/dev/null
 	expect_eq "$(presult cat out.json | field run name | uniq)" t.py::test_sum
-	expect_eq "$(values out.json | jq -sc .)" "$(jq -c '[.benchmarks[0].stats.data[] + 0]' out.json)"
+	expect_eq "$(values out.json | jq -sc 'map(. + 0)')" "$(jq -c '[.benchmarks[0].stats.data[] + 0]' out.json)"
 }
 
 test_perf_stat() {

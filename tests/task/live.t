@@ -148,7 +148,7 @@ test_waiting_for_a_cpu_is_not_blocked() {
 test_a_flood_of_waits_is_small_exact_and_fair() {
 	need_root
 	for how in --quiet --no-bpf; do
-		pcapture -q "$how" --switch --text -F 1 -o raw -- \
+		pcapture -q "$how" --switch --text -F 1 --buffer 64M -o raw -- \
 			taskset -c "$(first_cpu)" "$FIXTURE/waiters" flood >share
 		expect_eq "$(field end lost raw)" 0
 		expect_between 1 "$(grep -c ^sample raw)" 8000

@@ -201,7 +201,7 @@ struct error *pfm_compile(const char *cpuid, struct inputs *inputs, struct buf *
 		if (cpuid_matches(models[i].cpuid, cpuid))
 			model = &models[i];
 	if (model || cpuid_is_host(cpuid))
-		p.library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
+		p.library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
 	if (!p.library)
 		return NULL;
 	if (start(&p)) {

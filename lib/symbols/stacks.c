@@ -7,6 +7,13 @@
 /* The C library's start-up code is at the root of every stack, and nobody misses its names. */
 enum { START_UP_FRAMES = 3 };
 
+/* The state of a look-up after one more level. */
+struct named_caller {
+	uint64_t addr;
+	size_t frames, dsos, srcs, unnamed;
+	struct module *lacking;
+};
+
 static struct error *keep_list(struct stack_namer *n, struct buf *list, struct str *out)
 {
 	bool added;
@@ -122,13 +129,54 @@ static struct error *add_level(struct stack_namer *n, struct addr_location *loc)
 	return NULL;
 }
 
+/* How many of its outer callers @stack has in common with the last. Those are known code. */
+static size_t count_shared(const struct stack_namer *n, const struct process_view *v,
+			   struct callchain stack)
+{
+	size_t count = 0;
+
+	if (memcmp(&n->version, &v->version, sizeof(n->version)) != 0)
+		return 0;
+	while (count < n->callers.len && count + 1 < stack.nuser &&
+	       n->callers.items[count].addr == stack.addrs.at[count])
+		count++;
+	return count;
+}
+
+static struct error *keep_caller(struct stack_namer *n, uint64_t addr,
+				 const struct stack_names *names)
+{
+	struct named_caller caller = {
+		.addr = addr,
+		.frames = n->frames.len,
+		.dsos = n->dsos.len,
+		.srcs = n->srcs.len,
+		.unnamed = names->unnamed,
+		.lacking = names->lacking,
+	};
+
+	return vec_push(&n->callers, caller) ? NULL : error_nomem();
+}
+
+static void go_back_to(struct stack_namer *n, size_t callers, struct stack_names *names)
+{
+	struct named_caller last =
+		callers ? n->callers.items[callers - 1] : (struct named_caller){ 0 };
+
+	n->callers.len = callers;
+	n->frames.len = last.frames;
+	n->dsos.len = last.dsos;
+	n->srcs.len = last.srcs;
+	names->unnamed = last.unnamed;
+	names->lacking = last.lacking;
+}
+
 static struct error *look_up(struct stack_namer *n, struct process_view *v, struct callchain stack,
 			     struct stack_names *out)
 {
-	buf_clear(&n->frames);
-	buf_clear(&n->dsos);
-	buf_clear(&n->srcs);
-	for (size_t i = 0; i < stack.addrs.len; i++) {
+	go_back_to(n, count_shared(n, v, stack), out);
+	n->version = v->version;
+	for (size_t i = n->callers.len; i < stack.addrs.len; i++) {
 		struct addr_location *loc;
 
 		TRY(locate_level(v, stack, i, &loc));
@@ -138,6 +186,8 @@ static struct error *look_up(struct stack_namer *n, struct process_view *v, stru
 			out->lacking = loc->module;
 		out->sym = loc->innermost;
 		out->dso = location_dso(loc);
+		if (i + 1 < stack.nuser)
+			TRY(keep_caller(n, stack.addrs.at[i], out));
 	}
 	if (str_count(buf_str(&n->srcs), '\0') < n->srcs.len)
 		TRY(keep_list(n, &n->srcs, &out->srcs));
@@ -163,11 +213,13 @@ static struct error *remember(struct stack_namer *n, struct process_view *v, str
 {
 	struct stack_names *names = arena_calloc(&n->stacks.arena, 1, sizeof(*names));
 	struct code_version before = v->version;
+	size_t shared = count_shared(n, v, stack);
 
 	if (!names)
 		return error_nomem();
 	n->bytes += sizeof(**entry) + (*entry)->key.len + sizeof(*names);
-	names->strays = stack_count_strays(v, stack);
+	names->strays = stack_count_strays(v, callchain_skip(stack, shared));
+	names->strays += names->strays ? shared : 0;
 	if (walked && stack.nuser)
 		TRY(check_chain(v, stack, walked, names));
 	TRY(look_up(n, v, callchain_skip(stack, names->strays), names));
@@ -204,6 +256,7 @@ void stack_namer_release(struct stack_namer *n)
 {
 	strmap_release(&n->stacks);
 	strmap_release(&n->lists);
+	vec_release(&n->callers);
 	buf_release(&n->key);
 	buf_release(&n->frames);
 	buf_release(&n->dsos);

@@ -23,6 +23,10 @@ struct stack_namer {
 	struct strmap lists;  /* fewer, since many stacks read alike */
 	size_t bytes;
 	struct buf key, frames, dsos, srcs;
+
+	/* The user's callers in the last stack that was looked up, with which the lists start. */
+	VEC(struct named_caller) callers;
+	struct code_version version;
 };
 
 /*

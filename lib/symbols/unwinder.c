@@ -95,6 +95,7 @@ static struct error *unwind_copy(struct unwinder *u, struct rules_source *source
 		.stack = record_str(rec, F_USTACK),
 		.rules_at = rules_for,
 		.ctx = source,
+		.last = &u->last,
 	};
 
 	if (split.len == 2 && split.at[0] < in.stack.len) {
@@ -104,6 +105,9 @@ static struct error *unwind_copy(struct unwinder *u, struct rules_source *source
 	if (str_is(mode, "kernel") && !record_has(rec, F_STACK))
 		old.kdepth = old.addrs.len;
 	in.chain = (struct addrs){ old.addrs.at, old.addrs.len - old.kdepth };
+	if (memcmp(&u->last_code, &source->view->version, sizeof(u->last_code)) != 0)
+		u->last.len = 0;
+	u->last_code = source->view->version;
 	TRY(unwind(&in, trace));
 	/* A precise sample's registers may be those of the interrupt, some instructions on. */
 	if (!old.kdepth && record_has(rec, F_IP) && str_is(mode, "user"))

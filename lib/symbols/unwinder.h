@@ -15,6 +15,8 @@ struct unwinder {
 	struct splice splice;
 	VEC(uint64_t) stack;
 	struct backtrace backtrace;
+	struct last_walk last;
+	struct code_version last_code;
 };
 
 /* @u is all zeroes. */

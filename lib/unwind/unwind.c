@@ -249,6 +249,22 @@ static enum stack_cut why_stuck(const struct frame_rules *rules, const struct fr
 	return copy_end % PAGE && f->top.bytes.len ? CUT_STACK_SIZE : CUT_UNREADABLE;
 }
 
+/* Completes @out from the last walk, if it would go on from @here as that did. */
+static bool rejoin(struct last_walk *last, const struct frame *f, const struct walked_frame *here,
+		   struct backtrace *out)
+{
+	size_t count = last_walk_find(last, f, here);
+
+	if (!count || out->len + count >= UNWIND_DEPTH_MAX)
+		return false;
+	for (size_t i = count; i--;) {
+		out->cfas[out->len - 1] = last->frames[i].cfa;
+		add_frame(out, last->frames[i].caller);
+	}
+	last_walk_finish(last, count);
+	return true;
+}
+
 /* Goes on from @f, whose address @out has and whose rules are @rules. */
 static struct error *walk(const struct unwind_input *in, struct frame *f,
 			  const struct frame_rules *rules, struct backtrace *out)
@@ -256,11 +272,16 @@ static struct error *walk(const struct unwind_input *in, struct frame *f,
 	const struct arch *arch = in->arch;
 	bool on_other_stack = false;
 
+	last_walk_begin(in->last);
 	while (!rules->outermost && out->len < UNWIND_DEPTH_MAX) {
 		const struct frame_rules *callee = rules;
 		bool unsure = callee->guessed || callee->inferred;
 		uint64_t sp = f->regs[arch->sp], addr, *cfa = &out->cfas[out->len - 1];
+		struct walked_frame here = { rules, .sp = sp };
 
+		frame_get(f, arch->fp, &here.fp);
+		if (rejoin(in->last, f, &here, out))
+			break;
 		if (!step(arch, rules, f, cfa)) {
 			out->cut = on_other_stack ? CUT_SIGNAL_STACK : why_stuck(rules, f, *cfa);
 			return splice_chain(in, f, rules, out);
@@ -275,10 +296,15 @@ static struct error *walk(const struct unwind_input *in, struct frame *f,
 			out->cut = unsure ? CUT_NO_CFI : addr ? CUT_NO_CODE : CUT_NONE;
 			return NULL;
 		}
-		add_frame(out, addr + rules->planted);
+		here.cfa = *cfa;
+		here.caller = addr + rules->planted;
+		add_frame(out, here.caller);
+		last_walk_add(in->last, arch, f, &here);
 		if (ends_chain(arch, callee, rules, f))
 			break;
 	}
+	if (rules->outermost)
+		last_walk_finish(in->last, 0);
 	out->cut = out->len < UNWIND_DEPTH_MAX ? CUT_NONE : CUT_DEPTH;
 	return NULL;
 }

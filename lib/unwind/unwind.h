@@ -2,8 +2,7 @@
 #pragma once
 
 #include "stream/stack-cut.h"
-#include "unwind/frame.h"
-#include "unwind/rules.h"
+#include "unwind/last-walk.h"
 
 /* As many as the largest copy that the kernel makes could hold. */
 enum { UNWIND_DEPTH_MAX = 8192 };
@@ -29,6 +28,7 @@ struct unwind_input {
 	struct error *(*rules_at)(void *ctx, uint64_t addr, bool returned,
 				  const struct frame_rules **out);
 	void *ctx;
+	struct last_walk *last; /* it is brought up to date */
 };
 
 /*

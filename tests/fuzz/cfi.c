@@ -16,6 +16,7 @@ enum { STACK_WORDS = 64, REGS = 24, PERF_SP = 7, PERF_IP = 8 };
 struct tables {
 	struct cfi cfi;
 	struct arena arena;
+	struct last_walk last;
 	const struct arch *arch;
 };
 
@@ -44,6 +45,7 @@ static void unwind_from(struct tables *t, uint64_t ip)
 		.chain = { (const uint64_t[]){ CODE + 9, CODE + 5, ip }, 3 },
 		.rules_at = find_rules,
 		.ctx = t,
+		.last = &t->last,
 	};
 
 	/* Frame pointers and return addresses by turns. */

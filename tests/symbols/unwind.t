@@ -186,6 +186,19 @@ test_what_a_handler_on_a_stack_of_its_own_interrupted() {
 	expect_beyond "$ROOTED" 'signalled;raise;.+;handler' signalled
 }
 
+# Its two sides have like frames at the same places, and differ only far out. A sample of another
+# process makes pbuildid forget the stack before.
+test_a_stack_owes_nothing_to_the_one_before() {
+	gcc -O1 -fno-omit-frame-pointer -pthread -o chained "$PROGRAMS/beyond.c"
+	for program in "$FIXTURE/beyond" ./chained; do
+		capture -- "$program" deep
+		expect_grep ';left;deep;.*;for_left' named
+		expect_grep ';right;deep;.*;for_right' named
+		pdecode raw | sed -E '/^sample/ { p; s/\tpid=[0-9]+/\tpid=0/; s/\tip=0x/&1/; s/\tustack=[^\t]*/\tustack=AAAA/ }' |
+			pbuildid -q | grep ^sample | grep -vw pid=0 | cmp - <(grep ^sample named)
+	done
+}
+
 test_call_of_a_null_pointer_is_no_root() {
 	capture -- "$FIXTURE/plain" astray
 	expect_stacks hot '[^;]+;finish;outer;hot' no-code

@@ -45,6 +45,12 @@ show_time() {
 	awk -v s="$1" 'BEGIN { if (s < 1) printf "%.3g ms", s * 1000; else printf "%.3g s", s }'
 }
 
+# version_of COMMAND: as in "perf 6.1".
+version_of() {
+	local program=${1%% *}
+	echo "${program##*/} $("$program" --version | sed -nE '0,/version/s/.*version ([0-9]+\.[0-9]+).*/\1/p')"
+}
+
 # verdict CONDITION: marks a target that an awk expression says was missed.
 verdict() { awk "BEGIN { if (!($1)) printf \" **missed**\" }"; }
 

@@ -112,13 +112,14 @@ test_deferred_user_frames_join_their_samples() {
 	record -e cpu-clock --call-graph fp,defer -o data -- true || skip 'the kernel cannot defer them'
 	grep -q defer_callchain <(perf evlist -v -i data) || skip 'this perf cannot defer them'
 	record_burn --call-graph fp,defer -o data
-	expect_grep CALLCHAIN_DEFERRED <(perf report -D -i data)
+	perf report -D -i data >dump
+	expect_grep CALLCHAIN_DEFERRED dump
 	check_import data
 	expect_eq "$(field run name stream)" burn
 	pbuildid -q stream | grep -w sym=inner >named
 	expect_between 100 "$(wc -l <named)" 1e9
 	expect_eq "$(field sample stack stream | awk -F ';' '{ print NF }' | sort -n | uniq -c)" \
-		"$(perf script -i data -F ip | awk -v RS= '{ print NF }' | sort -n | uniq -c)"
+		"$(perf script -i data --no-inline -F ip | awk -v RS= '{ print NF }' | sort -n | uniq -c)"
 	expect_grep 'main;outer;inner' named
 }
 
@@ -208,8 +209,7 @@ test_tracepoint_fields() {
 }
 
 test_counters_of_perf_stat() {
-	perf stat record -e page-faults -o data -- "$FIXTURE/burn" 1
-	want=$(perf stat -x , report -i data 2>&1 | cut -d , -f 1)
+	want=$(perf stat -x , record -e page-faults -o data -- "$FIXTURE/burn" 1 2>&1 | grep page-faults | cut -d , -f 1)
 	expect_eq "$(pcapture -i data | field count value)" "$want"
 }
 

@@ -29,7 +29,8 @@ LEFT_OUT := $(if $(LIBIPT),lib/pt/absent.c,\
 	$(filter-out %/absent.c,$(wildcard lib/pt/*.c)) tests/pt/%)
 LIBS := $(PACKAGE_LIBS) -lZydis -liberty $(if $(LIBIPT),-lipt) -lm
 
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	$(if $(findstring clang,$(CC)),-Wno-enum-float-conversion)
 SANITIZERS := -fsanitize=$(if $(TSAN),thread,address,undefined) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer $(if $(TSAN),-Wno-unknown-warning-option -Wno-tsan)
 

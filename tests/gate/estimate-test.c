@@ -77,7 +77,7 @@ TEST(intervals_hold_the_truth_as_often_as_they_claim)
 			critical = trial ? critical : critical_t(0.05, e.freedom);
 			misses += fabs(e.value) > critical * e.error;
 		}
-		CHECK(misses > TRIALS * 0.015 && misses < TRIALS * 0.07);
+		CHECK(misses > TRIALS * 15 / 1000 && misses < TRIALS * 7 / 100);
 	}
 }
 

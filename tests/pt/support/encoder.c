@@ -54,7 +54,8 @@ void encode_tnt(struct encoder *e, uint64_t bits, unsigned count)
 
 void encode_mode(struct encoder *e, unsigned bits)
 {
-	encode(e, PACKET(mode, .mode = { pt_mol_exec, .bits.exec = { bits == 64, bits == 32 } }));
+	encode(e, PACKET(mode, .mode = { pt_mol_exec,
+					 .bits.exec = { .csl = bits == 64, .csd = bits == 32 } }));
 }
 
 void encode_tsx(struct encoder *e, bool inside, bool abort)

@@ -296,9 +296,8 @@ static struct error *remark_on_roles(struct quality *q, const struct view *v)
 {
 	unsigned roles = 0;
 
-	for (size_t i = 0; i < measured_keys(v->measured); i++)
-		if (str_is(measured_key(v->measured, i), "role"))
-			return NULL;
+	if (measured_has_key(v->measured, "role"))
+		return NULL;
 	vec_for_each(run, &v->measured->runs.all)
 		roles |= 1U << (*run)->role;
 	if (!(roles >> ROLE_BASE & roles >> ROLE_TARGET & 1))

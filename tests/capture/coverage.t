@@ -65,8 +65,8 @@ test_children_that_were_there_before() {
 	wait_for test -s all -a -s alone
 	touch go
 	wait
-	expect_between 70 "$(pbuildid all | grep -c ';hot')" 1000
-	expect_eq "$(pbuildid alone | grep -c ';hot')" 0
+	expect_between 70 "$(pbuildid all | grep -c '^sample.*;hot')" 1000
+	expect_eq "$(pbuildid alone | grep -c '^sample.*;hot')" 0
 }
 
 # Each child lives until the capture has written its line.

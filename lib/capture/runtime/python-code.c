@@ -19,7 +19,7 @@ struct python_code {
 	uint64_t contents; /* a hash of what that points to */
 	uint64_t look;	   /* the last in which it was checked */
 	bool fleeting;	   /* it is from eval(), so all of its addresses may be used again */
-	bool hidden;
+	bool hidden, was_read;
 };
 
 /* Bytes that were no UTF-8 stand as surrogates, in the names of files. */
@@ -119,11 +119,13 @@ static struct error *check_code(struct python_codes *c, pid_t pid, uint64_t addr
 	bool is_code = field_at(bytes, o->object_type, WORD) == c->layout->code_type;
 	struct python_code *code = idmap_get(&c->known, addr);
 	uint64_t before = code->contents;
+	bool is_known = code->was_read;
 	struct str file;
 
 	if (is_code && !code->fleeting && !memcmp(&header, &code->header, sizeof(header)))
 		return NULL;
-	*code = (struct python_code){ .look = code->look };
+	*code = (struct python_code){ .look = code->look, .was_read = true };
+	c->read_names = true;
 	if (!is_code || header.size > CODE_MAX || !read_contents(c, pid, &header))
 		return NULL;
 	file = buf_str(&c->file);
@@ -133,7 +135,11 @@ static struct error *check_code(struct python_codes *c, pid_t pid, uint64_t addr
 
 	/* A frame that only checks what __init__ returns. No traceback shows it. */
 	code->hidden = str_is(file, "__init__");
-	return code->hidden || code->contents == before ? NULL : keep_for_stream(c, addr, &header);
+	if (code->hidden || code->contents == before)
+		return NULL;
+	if (is_known)
+		c->replaced = c->count + 1;
+	return keep_for_stream(c, addr, &header);
 }
 
 static struct error *want_code(struct python_codes *c, uint64_t addr)
@@ -183,6 +189,7 @@ struct error *python_codes_resolve(struct python_codes *c, pid_t pid, struct pyt
 	size_t size = c->layout->offsets.code_bytecode;
 
 	c->looks++;
+	c->read_names = false;
 	c->wanted.len = 0;
 	vec_for_each(frame, &stack->frames)
 		TRY(want_code(c, frame->code));

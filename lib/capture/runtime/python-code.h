@@ -12,11 +12,13 @@ struct python_codes {
 	const struct python_layout *layout;
 	struct idmap known; /* by address */
 	uint64_t looks;
+	bool read_names; /* the last look did not know all of its code */
 	VEC(uint64_t) wanted;
 	struct buf headers, name, file, lines, raw;
 
 	VEC(struct python_source *) unwritten;
-	uint64_t count; /* of all that have been read */
+	uint64_t count;	   /* of all that have been read */
+	uint64_t replaced; /* that count, when one last took the address of another */
 };
 
 /*

@@ -109,6 +109,7 @@ static struct error *look_locked(struct python *p, const struct sighting *s)
 {
 	pid_t tid = (pid_t)record_i64(s->sample, F_TID);
 	bool joined, has_moved;
+	uint64_t anchor;
 
 	p->stack.frames.len = 0;
 	if (is_too_late(s))
@@ -116,12 +117,20 @@ static struct error *look_locked(struct python *p, const struct sighting *s)
 	TRY(read_stack(p, s));
 	if (!p->stack.frames.len)
 		return NULL;
-	joined = sighting_is_unchanged(s, vec_last(&p->stack.frames).anchor);
+	anchor = vec_last(&p->stack.frames).anchor;
+	joined = sighting_is_unchanged(s, anchor);
 	has_moved = !(joined && s->prompt) && s->timed && proc_state(tid) == 'R';
 	if (joined || has_moved)
 		TRY(python_codes_resolve(&p->codes, tid, &p->stack));
 	else
 		p->stack.frames.len = 0;
+
+	/* Another CPU may have taken the thread meanwhile, and other code those addresses. */
+	if (joined && p->codes.read_names) {
+		remote_pages_reset(s->pages, tid);
+		joined = sighting_is_unchanged(s, anchor);
+		has_moved |= !joined;
+	}
 	return keep(p, s->sample, joined, has_moved);
 }
 
@@ -182,19 +191,35 @@ static struct error *find_frames(struct python *p, struct record *sample,
 	return *out && (*out)->depth ? sleepers_note_running(&p->sleepers, *out) : NULL;
 }
 
+/*
+ * Looks come out of order when a thread changes its CPU. The code that a late one has read must
+ * not enter the stream before the samples that saw other code at those addresses.
+ */
+static bool would_rename_others(const struct python *p, const struct found_stack *found)
+{
+	vec_for_each(later, &p->found.waiting)
+		if ((*later)->mark < MIN(found->mark, p->codes.replaced))
+			return true;
+	return false;
+}
+
 static struct error *python_sample(void *state, struct record *sample)
 {
 	struct python *p = state;
 	struct python_backlog due = { 0 };
 	const struct found_stack *found;
-	struct error *err;
+	struct error *err = NULL;
 
 	TRY(find_frames(p, sample, &found));
 	if (!found)
 		return NULL;
-	found_stack_apply(found, "python", sample);
 	pthread_mutex_lock(&p->lock);
-	err = python_codes_take(&p->codes, found->mark, &due);
+	if (would_rename_others(p, found)) {
+		record_set_u64(sample, F_INEXACT, 1);
+	} else {
+		found_stack_apply(found, "python", sample);
+		err = python_codes_take(&p->codes, found->mark, &due);
+	}
 	pthread_mutex_unlock(&p->lock);
 	return err ? err : python_backlog_write(&due, sample, p->guest->context->out);
 }

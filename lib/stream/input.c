@@ -117,7 +117,7 @@ void input_on_pause(struct input *in, struct pause_hook hook)
 
 static struct error *read_inflated(struct input *in, struct buf *into)
 {
-	struct str bytes;
+	struct str bytes = STR("");
 	struct error *err = input_peek(in->inflated, 1, &bytes);
 
 	if (err && !error_is_cut(err))

@@ -13,8 +13,8 @@
 #include "symbols/dwarf/die-name.h"
 
 /* One unit's entry for a function. The last three are filled in as they are needed. */
-struct definition {
-	struct definition *next; /* whose name ends alike */
+struct defined_function {
+	struct defined_function *next; /* whose name ends alike */
 	struct compile_unit *unit;
 	Dwarf_Die die;
 	const char *linkage; /* NULL unless it is mangled */
@@ -50,7 +50,7 @@ static uint64_t position_of(Dwarf_Die *die)
 }
 
 /* The base name of the file that has it; empty if only another unit's lines would tell. */
-static struct error *file_of(struct definition *d, struct str *out)
+static struct error *file_of(struct defined_function *d, struct str *out)
 {
 	Dwarf_Attribute attr;
 	Dwarf_Word file;
@@ -64,14 +64,14 @@ static struct error *file_of(struct definition *d, struct str *out)
 	return NULL;
 }
 
-static bool is_source_of(const struct definition *d, struct str file)
+static bool is_source_of(const struct defined_function *d, struct str file)
 {
 	return str_eq(file, str_basename(source_of(d->unit)));
 }
 
 struct error *unique_name_survey(struct known_names *known, struct compile_unit *u)
 {
-	struct definition d = { .unit = u };
+	struct defined_function d = { .unit = u };
 
 	if (u->surveyed)
 		return NULL;
@@ -92,7 +92,7 @@ struct error *unique_name_survey(struct known_names *known, struct compile_unit 
 	return NULL;
 }
 
-static void need_stem(struct definition *d)
+static void need_stem(struct defined_function *d)
 {
 	const char *linkage = d->stem ? NULL : die_linkage_name(&d->die);
 
@@ -102,7 +102,7 @@ static void need_stem(struct definition *d)
 		d->stem = (d->linkage ? stem_hash(str_from(d->linkage)) : 0) | 1;
 }
 
-static uint64_t name_hash(struct known_names *known, struct definition *d)
+static uint64_t name_hash(struct known_names *known, struct defined_function *d)
 {
 	if (!d->name_hash) {
 		buf_clear(&known->scratch);
@@ -112,7 +112,8 @@ static uint64_t name_hash(struct known_names *known, struct definition *d)
 	return d->name_hash;
 }
 
-static bool is_namesake(struct known_names *known, struct definition *a, struct definition *b)
+static bool is_namesake(struct known_names *known, struct defined_function *a,
+			struct defined_function *b)
 {
 	need_stem(a);
 	need_stem(b);
@@ -122,8 +123,9 @@ static bool is_namesake(struct known_names *known, struct definition *a, struct 
 }
 
 /* @own is in @file. */
-static struct error *compare(struct known_names *known, struct definition *own, struct str file,
-			     struct definition *other, struct name_marks *marks)
+static struct error *compare(struct known_names *known, struct defined_function *own,
+			     struct str file, struct defined_function *other,
+			     struct name_marks *marks)
 {
 	struct str other_file;
 
@@ -155,7 +157,7 @@ static struct error *compare(struct known_names *known, struct definition *own, 
 }
 
 /* Without a linkage name there are no parameters to be had, so the order has to do. */
-static void put_marks(struct definition *own, struct str file, const struct name_marks *marks,
+static void put_marks(struct defined_function *own, struct str file, const struct name_marks *marks,
 		      struct buf *name)
 {
 	unsigned rank = 1;
@@ -175,7 +177,7 @@ static void put_marks(struct definition *own, struct str file, const struct name
 }
 
 /* With link-time optimization, a function is defined in another unit than it is inlined in. */
-static void find_unit(struct definition *first, struct definition *own)
+static void find_unit(struct defined_function *first, struct defined_function *own)
 {
 	Dwarf_Die declared = die_declaration(&own->die);
 
@@ -185,12 +187,12 @@ static void find_unit(struct definition *first, struct definition *own)
 }
 
 /* @taken: a symbol of another file has its name. */
-static struct error *mark(struct known_names *known, struct definition *own, bool taken,
+static struct error *mark(struct known_names *known, struct defined_function *own, bool taken,
 			  struct buf *name)
 {
 	const struct strmap_entry *entry =
 		strmap_find(&known->functions, str_from(die_string(&own->die, DW_AT_name)));
-	struct definition *other = entry ? entry->ptr : NULL;
+	struct defined_function *other = entry ? entry->ptr : NULL;
 	struct name_marks marks = { 0 };
 	struct error *err = NULL;
 	struct str file;
@@ -227,7 +229,7 @@ struct error *unique_name(struct known_names *known, struct compile_unit *u, Dwa
 		return buf_error(out);
 	if (die_has_scopes(die))
 		TRY(unique_name_survey(known, u));
-	TRY(mark(known, &(struct definition){ .unit = u, .die = *die },
+	TRY(mark(known, &(struct defined_function){ .unit = u, .die = *die },
 		 match == SYMBOLS_FOREIGN && source.len, out));
 	return buf_error(out);
 }

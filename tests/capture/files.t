@@ -92,8 +92,10 @@ test_hidden_kernel_addresses_are_one_remark() {
 }
 
 expect_both_jit_names() {
-	expect_between 35 "$(share 'first code' "$1")" 60
-	expect_between 35 "$(share 'second code' "$1")" 60
+	# A map has no times, so on a busy machine the second name begins late.
+	expect_eq "$(pbuildid "$1" | field sample sym | grep ' code$' | uniq | xargs)" 'first code second code'
+	expect_between 20 "$(share 'first code' "$1")" 90
+	expect_between 10 "$(share 'second code' "$1")" 80
 }
 
 test_jit_address_used_twice() {

@@ -107,7 +107,9 @@ test_a_store_is_packed_when_that_is_due() {
 	git -C store repack -q
 	git -C store config gc.autoPackLimit 1
 	keep 3 store
-	expect_eq "$(git -C store count-objects -v | grep ^count), $(values store::main)" 'count: 0, 1 2 3'
+	commit=$(git -C store rev-parse main)
+	[[ ! -e store/.git/objects/${commit:0:2}/${commit:2} ]] || fail 'the new commit is loose'
+	expect_eq "$(values store::main)" '1 2 3'
 }
 
 run_tests

@@ -135,7 +135,7 @@ static size_t count_shared(const struct stack_namer *n, const struct process_vie
 {
 	size_t count = 0;
 
-	if (memcmp(&n->version, &v->version, sizeof(n->version)) != 0)
+	if (!same_code(&n->version, &v->version))
 		return 0;
 	while (count < n->callers.len && count + 1 < stack.nuser &&
 	       n->callers.items[count].addr == stack.addrs.at[count])
@@ -225,7 +225,7 @@ static struct error *remember(struct stack_namer *n, struct process_view *v, str
 	TRY(look_up(n, v, callchain_skip(stack, names->strays), names));
 
 	/* Only now is the version final: generated code sets a process apart from its parent. */
-	if (memcmp(&before, &v->version, sizeof(before)) != 0)
+	if (!same_code(&before, &v->version))
 		*entry = entry_for(n, v, stack, walked);
 	if (!*entry)
 		return error_nomem();

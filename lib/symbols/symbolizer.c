@@ -291,8 +291,7 @@ struct error *view_locate(struct process_view *v, uint64_t addr, struct addr_loc
 		&v->symbolizer
 			 ->recent[hash_u64(addr + (v->version.space << 48)) % RECENT_LOCATIONS];
 
-	if (likely(slot->addr == addr &&
-		   !memcmp(&slot->version, &v->version, sizeof(v->version)))) {
+	if (likely(slot->addr == addr && same_code(&slot->version, &v->version))) {
 		*out = slot->loc;
 		return NULL;
 	}

@@ -28,6 +28,11 @@ struct code_version {
 	uint32_t kernel, jit;
 };
 
+static inline bool same_code(const struct code_version *a, const struct code_version *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
 /* What a process has mapped, until the symbolizer's next record. */
 struct process_view {
 	struct symbolizer *symbolizer;

@@ -105,7 +105,7 @@ static struct error *unwind_copy(struct unwinder *u, struct rules_source *source
 	if (str_is(mode, "kernel") && !record_has(rec, F_STACK))
 		old.kdepth = old.addrs.len;
 	in.chain = (struct addrs){ old.addrs.at, old.addrs.len - old.kdepth };
-	if (memcmp(&u->last_code, &source->view->version, sizeof(u->last_code)) != 0)
+	if (!same_code(&u->last_code, &source->view->version))
 		u->last.len = 0;
 	u->last_code = source->view->version;
 	TRY(unwind(&in, trace));

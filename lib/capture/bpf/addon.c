@@ -271,6 +271,17 @@ static bool is_refusal(const struct error *err)
 	return err->errnum == EACCES || err->errnum == EPERM;
 }
 
+/* The capture's thread may lose the CPU while it holds the lock. It then borrows our priority. */
+static void init_lock(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t attr;
+
+	pthread_mutexattr_init(&attr);
+	pthread_mutexattr_setprotocol(&attr, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(lock, &attr);
+	pthread_mutexattr_destroy(&attr);
+}
+
 struct error *bpf_addon_new(bool perf_clock, const struct diag *diag, struct addon **out)
 {
 	struct side_band *s = calloc(1, sizeof(*s));
@@ -288,7 +299,7 @@ struct error *bpf_addon_new(bool perf_clock, const struct diag *diag, struct add
 	};
 	s->diag = diag;
 	s->programs.out = (struct sink){ enqueue, s };
-	pthread_mutex_init(&s->lock, NULL);
+	init_lock(&s->lock);
 
 	unwatched = bpf_watch_open(&s->watch, perf_clock);
 	may_list = bpf_programs_next(&(uint32_t){ 0 }) || errno == ENOENT;

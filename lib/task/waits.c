@@ -26,6 +26,7 @@ struct waits {
 	struct waits_totals totals;
 	uint64_t unknown, waiting; /* the time of all threads in those states */
 	bool has_switches;
+	bool untraced; /* some waits are of a run whose wake-ups were not traced */
 	bool cutting; /* the waits that end now do so only because the record does */
 
 	/* Of this run. */
@@ -153,6 +154,7 @@ static struct error *on_wait(void *ctx, struct thread_life *thread, uint64_t end
 
 	if (sleeps->ended.len >= ENDED_MAX)
 		TRY(settle(w, thread));
+	w->untraced |= w->source != WAKE_WAKEUPS;
 	w->totals.unsplit |= unsplit && thread->state == THREAD_BLOCKED;
 	TRY(sleeps_end(sleeps, thread, end, w->cutting || unsplit));
 	return w->cutting || unsplit ? settle_all(w, thread) : NULL;
@@ -377,16 +379,17 @@ static void remark(const struct waits *w, const struct diag *diag)
 			 " running nor waiting",
 			 milliseconds(w->unknown));
 	if (w->sampler.stackless > w->sampler.total / 100)
-		diag_say(diag,
-			 "%.3f ms of waiting has no stack; capture with pcapture --switch, as root",
-			 milliseconds(w->sampler.stackless));
+		diag_say(diag, "%.3f ms of waiting has no stack%s",
+			 milliseconds(w->sampler.stackless),
+			 w->untraced ? "; capture with pcapture --switch, as root" : "");
 	if (w->mode == WAITS_SLICES)
 		return;
 	if (w->waiting)
 		diag_say(diag,
-			 "for %.3f ms, threads may have been blocked or waiting for a CPU;"
-			 " capture as root to see the wake-ups",
-			 milliseconds(w->waiting));
+			 "for %.3f ms, threads may have been blocked or waiting for a CPU; %s",
+			 milliseconds(w->waiting),
+			 w->untraced ? "capture as root to see the wake-ups" :
+				       "their wake-ups are missing");
 	if (w->totals.unsplit)
 		diag_say(diag, "the input has no wake-ups, so each sleep includes the wait for a"
 			       " CPU that followed it; pcapture --switch tells them apart");

@@ -59,6 +59,17 @@ test_a_thread_woken_on_its_way_to_sleep_is_runnable() {
 	expect_eq "$(waits period,state)" $'10 runnable\n30 waiting'
 }
 
+test_root_is_advised_only_where_it_would_help() {
+	grep -Ev '^(wakeup|sample)' "$FIXTURE/woken" >in
+	expect_status 0 pctxsw --off-cpu in
+	expect_grep 'has no stack$' err
+	expect_grep 'their wake-ups are missing$' err
+
+	sed -i s/source=wakeup/source=schedstat/ in
+	expect_status 0 pctxsw --off-cpu in
+	expect_eq "$(grep -c 'as root' err)" 2
+}
+
 test_sleepers_wait_from_start_to_stop() {
 	records >in <<-'EOF'
 		sched  time=100  op=start  source=wakeup

@@ -287,14 +287,12 @@ static void emit_switch_out(struct sched_programs *p)
 	place_label(a, done);
 }
 
-/* The task's memory is not yet current, so this only begins the message. */
-static void emit_switch_in(struct sched_programs *p)
+/* Ends the wait. If that is worth a stack it begins the message, and otherwise the program ends. */
+static void emit_end_wait(struct sched_programs *p)
 {
 	struct assembler *a = &p->tracer.code;
 	struct jump_label first_wait = new_label(a), long_wait = new_label(a), due = new_label(a);
 
-	op_load(a, R8, ARGUMENT(R6, 2));
-	emit_slot(p, R8, THE_END);
 	op_load(a, R9, SLOT(phase));
 	op_store_imm(a, SLOT(phase), PHASE_NONE);
 	emit_threshold(p);
@@ -325,6 +323,16 @@ static void emit_switch_in(struct sched_programs *p)
 	op_store(a, MESSAGE(waits), R9);
 	op_load(a, R1, SLOT(sampled));
 	op_store(a, MESSAGE(sampled), R1);
+}
+
+/* The task's memory is not yet current, so the message has to wait for emit_resume(). */
+static void emit_switch_in(struct sched_programs *p)
+{
+	struct assembler *a = &p->tracer.code;
+
+	op_load(a, R8, ARGUMENT(R6, 2));
+	emit_slot(p, R8, THE_END);
+	emit_end_wait(p);
 	op_load(a, R9, ARGUMENT(R6, 2));
 	emit_kernel_stack(a, R9);
 	emit_cpu(p);
@@ -340,18 +348,38 @@ static void attach_switch(struct sched_programs *p)
 	tracer_on_tracepoint(&p->tracer, "sched_switch");
 }
 
+/*
+ * Some kernels run no program while certain tasks are current, so a switch from one of them goes
+ * unseen. The wait then ends here, without its kernel stack, which by now has frames of ours.
+ */
+static void emit_end_unseen_wait(struct sched_programs *p)
+{
+	struct assembler *a = &p->tracer.code;
+
+	op_call(a, BPF_FUNC_get_current_task_btf);
+	emit_slot(p, R0, THE_END);
+	op_load(a, R1, SLOT(phase));
+	op_if(a, R1, BPF_JEQ, PHASE_NONE, THE_END);
+	emit_end_wait(p);
+	op_store_imm(a, MESSAGE(kernel_bytes), 0);
+}
+
 static void emit_resume(struct sched_programs *p)
 {
 	struct assembler *a = &p->tracer.code;
+	struct jump_label not_begun = new_label(a), begun = new_label(a);
 
 	op_reg(a, BPF_MOV, R6, R1);
 	emit_cpu(p);
 	op_load(a, R9, CPU(R0, stack_due));
-	op_if(a, R9, BPF_JEQ, 0, THE_END);
+	op_if(a, R9, BPF_JEQ, 0, not_begun);
 	op_store_imm(a, CPU(R0, stack_due), 0);
 	op_call(a, BPF_FUNC_get_current_task_btf);
 	op_load(a, R1, task_member(p, R0, "pid"));
-	op_if_reg(a, R1, BPF_JNE, R9, THE_END);
+	op_if_reg(a, R1, BPF_JEQ, R9, begun);
+	place_label(a, not_begun);
+	emit_end_unseen_wait(p);
+	place_label(a, begun);
 	emit_buffer(p, BUFFER_WAIT);
 	emit_send_stack(p, copy_size(p));
 }

@@ -21,8 +21,8 @@ enum { CODE_LOAD, CODE_MOVE, CODE_LINES };
 /* V8 adds the size of the header of the ELF file that perf will put the code in. */
 enum { V8_LINE_SHIFT = 64 };
 
-/* What free() writes over. */
-enum { V8_DAMAGE = 16 };
+/* What free() writes over. It begins with a pointer, whose top bytes are 0. */
+enum { V8_DAMAGE = 16, POINTER_BYTES = 6 };
 
 struct entry {
 	uint64_t at, size; /* of its body; the first is 0 if there is no entry */
@@ -129,31 +129,29 @@ static bool find_next(struct jitdump *d)
 	return holds(d, RECORD_HEADER + d->next.size);
 }
 
-static bool starts_with_text(struct str bytes)
-{
-	for (size_t i = 0; i < MIN(bytes.len, V8_DAMAGE) && (bytes.ptr[i] || !i); i++)
-		if (bytes.ptr[i] < ' ' || bytes.ptr[i] > '~')
-			return false;
-	return true;
-}
-
 /* Some versions free the name before they write it. If the rest is that of @own, it is that. */
 static struct str take_v8_file(struct cursor *c, struct str own)
 {
-	struct str rest = str_span(c->pos, c->end), file;
+	struct str rest = str_span(c->pos, c->end), file = cursor_cstring(c);
 
-	if (starts_with_text(rest) || (rest.len > own.len && !memcmp(rest.ptr, own.ptr, own.len))) {
-		file = cursor_cstring(c);
+	if (file.len > POINTER_BYTES || str_eq(file, own)) {
 		str_eat(&file, "file://");
 		return file;
 	}
-	if (own.len < V8_DAMAGE && rest.len > own.len && !rest.ptr[own.len]) {
+	*c = cursor_on(rest.ptr, rest.len);
+	if (own.len <= V8_DAMAGE && rest.len > own.len && !rest.ptr[own.len]) {
 		cursor_skip(c, own.len + 1);
 		return own;
 	}
 	cursor_skip(c, V8_DAMAGE);
 	file = cursor_cstring(c);
 	return file.len && str_ends(own, file.ptr) ? own : STR("");
+}
+
+static void clear_lines(struct jitdump *d)
+{
+	d->table.addrs.len = d->table.lines.len = 0;
+	buf_clear(&d->files);
 }
 
 /* Fills `table` and `files` if @lines are for the @code that was @made there. */
@@ -164,8 +162,7 @@ static struct error *read_lines(struct jitdump *d, const struct entry *lines, ui
 	struct cursor c = read_at(d, lines->at, MIN(lines->size, LINES_MAX), &d->rows);
 	struct str last = STR("");
 
-	d->table.addrs.len = d->table.lines.len = 0;
-	buf_clear(&d->files);
+	clear_lines(d);
 	if (cursor_u64(&c) != made)
 		return NULL;
 	for (uint64_t count = cursor_u64(&c); count; count--) {
@@ -174,8 +171,13 @@ static struct error *read_lines(struct jitdump *d, const struct entry *lines, ui
 
 		cursor_u32(&c); /* the column */
 		file = is_v8 ? take_v8_file(&c, record_str(code, F_FILE)) : cursor_cstring(&c);
-		if (c.overrun)
+
+		/* Such a row shows that we have misjudged the length of a damaged name. */
+		if (c.overrun ||
+		    (is_v8 && addr - record_u64(code, F_ADDR) > record_u64(code, F_LEN))) {
+			clear_lines(d);
 			break;
+		}
 		last = str_is(file, "\xff") ? last : file;
 		if (!vec_push(&d->table.addrs, addr) ||
 		    !vec_push(&d->table.lines, last.len ? line : 0))

@@ -94,9 +94,7 @@ test_files_that_the_user_asked_for_stay() {
 test_lines_from_its_jitdump() {
 	for node in node ${NODES-}; do
 		profile -- "$node" --perf-prof --max-inlined-bytecode-size=0 "$WORK"
-		# The line alone: for some code, Node 20 writes stray bytes in place of the file's name.
-		got=$(commonest mix src) want=$(place_of 'the hot line' "$WORK")
-		expect_eq "${got##*:}" "${want##*:}"
+		expect_eq "$(commonest mix src)" "$(place_of 'the hot line' "$WORK")"
 		expect_eq "$(maps_left)" ''
 		rm jit-*.dump
 	done

@@ -67,7 +67,7 @@ static void choose_event(struct hits *h, const struct strmap_entry *event)
 static bool is_wanted(const struct hits *h, const struct record *rec)
 {
 	return (h->filter.tid < 0 || h->filter.tid == record_i64(rec, F_TID)) &&
-	       time_range_holds(&h->filter.time, h->run_start, record_u64(rec, F_TIME));
+	       time_range_holds(&h->filter.time, h->origin.time, record_u64(rec, F_TIME));
 }
 
 static uint64_t leaf_of(const struct record *rec)
@@ -118,13 +118,12 @@ static struct error *hits_put(void *ctx, struct record *rec)
 	if (rec->type == REC_RUN) {
 		h->arch = arch_named(record_str(rec, F_ARCH), 64);
 		h->has_run = true;
-		h->has_start = false;
+		h->origin = NO_RUN_ORIGIN;
 		if (!h->started)
 			h->started = record_u64(rec, F_STARTED);
-	} else if (!h->has_start && record_has(rec, F_TIME)) {
-		h->has_start = true;
-		h->run_start = record_u64(rec, F_TIME);
 	}
+	if (!h->origin.settled)
+		run_origin_follow(&h->origin, rec);
 	h->undecoded |= rec->type == REC_AUX;
 	if (rec->type == REC_LOST)
 		h->lost += record_u64(rec, F_COUNT);
@@ -143,6 +142,7 @@ static struct error *hits_put(void *ctx, struct record *rec)
 
 struct sink hits_sink(struct hits *h)
 {
+	h->origin = NO_RUN_ORIGIN;
 	return (struct sink){ hits_put, h };
 }
 

@@ -48,9 +48,8 @@ struct hits {
 	bool has_run;
 	bool undecoded; /* the stream holds a hardware trace */
 
-	uint64_t started;   /* when the first run did, since the epoch; or 0 */
-	uint64_t run_start; /* the time of this run's first record */
-	bool has_start;
+	uint64_t started; /* when the first run did, since the epoch; or 0 */
+	struct run_origin origin;
 	struct buf name;      /* of the event in hand */
 	struct strmap places; /* of struct hit_place */
 };

@@ -74,8 +74,9 @@ static struct error *charge(struct measured *m, const struct early_sample *s)
 /* Of a wait, only the part within --time counts. */
 static bool clip(const struct measured *m, struct early_sample *s)
 {
-	return s->is_span ? time_range_clip(&m->selection->time, m->origin, &s->time, &s->period) :
-			    measured_in_range(m, s->time);
+	return s->is_span ?
+		       time_range_clip(&m->selection->time, m->origin.time, &s->time, &s->period) :
+		       measured_in_range(m, s->time);
 }
 
 static struct error *finish_run(struct measured *m)
@@ -90,8 +91,7 @@ static struct error *finish_run(struct measured *m)
 	if (m->run)
 		m->run->cpu_time += cpu_time_of(&m->spent);
 	m->spent = (struct cpu_time){ 0 };
-	m->origin = UINT64_MAX;
-	m->origin_is_settled = false;
+	m->origin = NO_RUN_ORIGIN;
 	return metrics_finish_run(&m->metrics);
 }
 
@@ -119,21 +119,6 @@ static struct error *start_nameless_run(struct measured *m)
 	if (m->run)
 		m->run->ending = ENDING_WHOLE;
 	return NULL;
-}
-
-/*
- * A run starts at its first time. If that is a sample's, the samples may have
- * been shuffled, and the start is only known once all of them are.
- */
-static void follow_origin(struct measured *m, const struct record *rec)
-{
-	enum field when = rec->type == REC_SLICE ? F_START_TIME : F_TIME;
-	uint64_t time = record_u64(rec, when);
-
-	if (!record_has(rec, when) || rec->type == REC_END || (!time && rec->type != REC_SAMPLE))
-		return;
-	m->origin_is_settled = m->origin == UINT64_MAX && rec->type != REC_SAMPLE;
-	m->origin = MIN(m->origin, time);
 }
 
 static bool put_field(struct buf *out, const struct record *rec, struct str key)
@@ -203,7 +188,7 @@ static struct error *weigh(struct measured *m, const struct record *rec, uint64_
 static struct error *add_sample(struct measured *m, const struct record *rec, bool *selected)
 {
 	const struct time_range *range = &m->selection->time;
-	bool too_early = !m->origin_is_settled && (range->from.relative || range->to.relative);
+	bool too_early = !m->origin.settled && (range->from.relative || range->to.relative);
 	struct early_sample s = { NULL, record_u64(rec, F_TIME), sample_period(rec),
 				  sample_count(rec), false };
 	struct sampled_event *event;
@@ -349,8 +334,8 @@ static struct error *put_joined(void *measured, struct record *rec)
 	/* Only a sample without names shows its addresses. Any other field takes asking for. */
 	if (!record_has(rec, F_FRAMES))
 		TRY(scrubber_apply(&m->scrubber, rec, KEEP_REGS | KEEP_IREGS | KEEP_RAW));
-	if (!m->origin_is_settled)
-		follow_origin(m, rec);
+	if (!m->origin.settled)
+		run_origin_follow(&m->origin, rec);
 	if (m->selection->where.len && is_result(rec)) {
 		selected = selection_admits(m->selection, m->run_record, rec);
 		*(selected ? &m->admitted : &m->passed_over) = true;
@@ -358,7 +343,7 @@ static struct error *put_joined(void *measured, struct record *rec)
 	if (m->by_command)
 		TRY(process_commands_apply(&m->commands, rec));
 	if (unlikely(rec->type != REC_SAMPLE || m->latency.probed))
-		TRY(latency_add(&m->latency, rec, selected, &m->selection->time, m->origin));
+		TRY(latency_add(&m->latency, rec, selected, &m->selection->time, m->origin.time));
 	TRY(take(m, rec, &selected));
 	TRY(buf_error(&m->group));
 	return selected && m->rest.put ? sink_put(m->rest, rec) : NULL;

@@ -48,8 +48,7 @@ struct measured {
 	struct cpu_time {
 		double user, system, clock;
 	} spent;
-	uint64_t origin;
-	bool origin_is_settled;
+	struct run_origin origin;
 	VEC(struct early_sample) early;
 	struct scrubber scrubber;
 	struct buf group;
@@ -84,7 +83,7 @@ struct str stack_value(const struct stack *stack, size_t index);
 /* Does --time select this moment of the current run? */
 static inline bool measured_in_range(const struct measured *m, uint64_t time)
 {
-	return time_range_holds(&m->selection->time, m->origin, time);
+	return time_range_holds(&m->selection->time, m->origin.time, time);
 }
 
 /* Does it select any moment from @start to @end? */
@@ -92,8 +91,8 @@ static inline bool measured_overlaps(const struct measured *m, uint64_t start, u
 {
 	const struct time_range *range = &m->selection->time;
 
-	return time_range_holds(&(struct time_range){ .to = range->to }, m->origin, start) &&
-	       time_range_holds(&(struct time_range){ .from = range->from }, m->origin, end);
+	return time_range_holds(&(struct time_range){ .to = range->to }, m->origin.time, start) &&
+	       time_range_holds(&(struct time_range){ .from = range->from }, m->origin.time, end);
 }
 
 /* Call it after the last record. */

@@ -204,8 +204,8 @@ static void put_sample(struct chrome_trace *t, struct thread *thread, const stru
 	uint64_t time = record_u64(rec, F_TIME), length = record_u64(rec, F_PERIOD);
 
 	if (!is_wanted(t->measured->selection, rec) ||
-	    (is_span &&
-	     !time_range_clip(&t->measured->selection->time, t->measured->origin, &time, &length)))
+	    (is_span && !time_range_clip(&t->measured->selection->time, t->measured->origin.time,
+					 &time, &length)))
 		return;
 	open_event(t, thread, is_wait ? TRACK_CALLS : TRACK_MAIN, is_span ? 'X' : 'i', time);
 	if (is_span)

@@ -23,6 +23,18 @@ struct error *option_time_range(const struct option_spec *spec, const char *text
 	return NULL;
 }
 
+/* What was there before a recording by perf has the time 0. */
+void run_origin_follow(struct run_origin *origin, const struct record *rec)
+{
+	enum field when = rec->type == REC_SLICE ? F_START_TIME : F_TIME;
+	uint64_t time = record_u64(rec, when);
+
+	if (!record_has(rec, when) || rec->type == REC_END || (!time && rec->type != REC_SAMPLE))
+		return;
+	origin->settled = origin->time == UINT64_MAX && rec->type != REC_SAMPLE;
+	origin->time = MIN(origin->time, time);
+}
+
 static bool is_before(const struct time_bound *bound, uint64_t origin, uint64_t time)
 {
 	if (!bound->relative)

@@ -24,7 +24,21 @@ static inline bool time_range_is_set(const struct time_range *range)
 	return range->from.given || range->to.given;
 }
 
-/* @origin is the time of the run's first record. */
+/*
+ * A run starts at its first time. If that is a sample's, the samples may have
+ * been shuffled, and the start is only settled once all of them are known.
+ */
+struct run_origin {
+	uint64_t time;
+	bool settled;
+};
+
+#define NO_RUN_ORIGIN ((struct run_origin){ UINT64_MAX, false })
+
+/* Takes each record of a run, until it is settled. */
+void run_origin_follow(struct run_origin *origin, const struct record *rec);
+
+/* @origin is the time at which the run starts. */
 bool time_range_holds(const struct time_range *range, uint64_t origin, uint64_t time);
 
 /* Cuts a span to what lies within @range. False if nothing does. */

@@ -27,7 +27,7 @@ struct waits {
 	uint64_t unknown, waiting; /* the time of all threads in those states */
 	bool has_switches;
 	bool untraced; /* some waits are of a run whose wake-ups were not traced */
-	bool cutting; /* the waits that end now do so only because the record does */
+	bool cutting;  /* the waits that end now do so only because the record does */
 
 	/* Of this run. */
 	struct strmap kinds;		   /* of its events, by name */

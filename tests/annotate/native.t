@@ -119,6 +119,8 @@ test_shares_follow_periods_and_filters() {
 	expect_grep "^100.00% +$first:" out
 	expect_status 0 pdecode --annotate sum --time 15..25 stream
 	expect_grep ': 1 of 1 samples' out
+	sed '/^map/ s/$/\ttime=0/' stream | pdecode --annotate sum --time 5ns..15ns >out
+	expect_grep "^100.00% +$second:" out
 	expect_status 2 pdecode --annotate sum --event c stream
 	expect_grep 'the stream has a, b' err
 }

@@ -45,6 +45,16 @@ stop_capture() {
 	wait "$capture"
 }
 
+# capture_load OBJECT [STEP]...: into `stream`. The steps wait until the object has been read, since
+# a machine may stand still for longer than they take. The file `id` has its ID.
+capture_load() {
+	pcapture --text -o stream -- "$LOAD" load "$1" wait seen "${@:2}" >id &
+	wait_for test -s id
+	wait_for loaded "$(<id)" >/dev/null
+	touch seen
+	wait $!
+}
+
 # loaded ID [FILE]: the record that says that the program was loaded.
 loaded() { grep -P "^bpfprog\t.*op=load\tid=$1\t" "${2:-stream}"; }
 

@@ -61,7 +61,7 @@ test_recording_by_perf() {
 }
 
 test_calls_are_named() {
-	pcapture --text -o stream -- "$LOAD" load "$FIXTURE/two.o" run 50 >id
+	capture_load "$FIXTURE/two.o" run 50
 	expect_status 0 pdecode --annotate "entry@$(about "$(<id)" addrs | cut -d';' -f1)" stream
 	expect_grep 'call +0x[0-9a-f]+ <cold>$' out
 	expect_grep 'call +0x[0-9a-f]+ <hot>$' out

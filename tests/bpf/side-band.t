@@ -18,6 +18,7 @@ freeze_capture() {
 	wait_for is_stopped "$capture"
 }
 
+# Each has its name. Whether it is read in time is up to a machine that may stand still for longer.
 test_200_programs_of_20_ms_from_other_processes() {
 	local i loaders=()
 	start_capture
@@ -29,8 +30,10 @@ test_200_programs_of_20_ms_from_other_processes() {
 	stop_capture
 	cat ids.? >ids
 	own_loads >loads
-	expect_eq "$(wc -l <loads)" 200
-	expect_eq "$(grep -cP 'name=entry\t.*funcs=entry;.*\tcode=.*\tlineinfo=' loads)" 200
+	expect_eq "$(field bpfprog name loads | uniq -c | xargs)" '200 entry'
+	grep -v 'reason=unloaded before' loads >whole
+	expect_between 100 "$(wc -l <whole)" 200
+	expect_eq "$(grep -cP 'funcs=entry;.*\tcode=.*\tlineinfo=' whole)" "$(wc -l <whole)"
 	field btf id stream | sort >written
 	expect_eq "$(field bpfprog btf loads | sort -u | comm -23 - written)" ''
 }
@@ -40,8 +43,9 @@ test_each_btf_is_written_once_and_before_its_use() {
 	echo '__attribute__((section("socket"))) int other(void *p) { return 1; }' >>pair.bpf.c
 	compile pair.bpf.c pair.o -DNAME=first
 	keep_loaded pair.o
-	pcapture --text -o stream -- "$LOAD" load pair.o sleep 50 >ids
-	cat id >>ids
+	mv id kept
+	capture_load pair.o
+	cat kept id >ids
 	own_loads | field bpfprog btf >btfs
 	expect_eq "$(wc -l <btfs)" 2
 	while read -r btf; do

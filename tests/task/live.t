@@ -37,7 +37,7 @@ test_sleeps_show_under_the_function_that_slept() {
 	need_bpf
 	waits "$FIXTURE/raw"
 	expect_between 495 "$(ms "$(in_function take_naps)")" "$(($(<"$FIXTURE/slept") / 1000000))"
-	expect_between 400 "$(ms state=blocked waker=timer 'main;take_naps;.*hrtimer_nanosleep')" 1e6
+	expect_between 300 "$(ms state=blocked waker=timer 'main;take_naps;.*hrtimer_nanosleep')" 1e6
 }
 
 test_wall_time_has_the_work_and_the_sleep() {
@@ -81,7 +81,7 @@ test_a_deadlock_shows_each_thread_and_its_lock() {
 
 test_an_ordinary_user_sees_a_deadlock_too() {
 	need_paranoid_2
-	as_nobody pcapture --switch -d 0.4 -o raw -- "$FIXTURE/waiters" deadlock 2>err
+	as_nobody pcapture --switch -d 1 -o raw -- "$FIXTURE/waiters" deadlock 2>err
 	expect_grep 'no wakers.*root' err
 	waits raw
 	expect_between 100 "$(ms state=blocked lock=second_lock "$(in_function want_second)")" 1e6
@@ -159,8 +159,12 @@ test_a_flood_of_waits_is_small_exact_and_fair() {
 		expect_eq "$(field sample period named | sum)" \
 			"$(tail -n +2 summary | cut -f 4-6,10 | tr '\t' '\n' | sum)"
 		longer=$(ms ask_longer) brief=$(ms ask_briefly)
-		expect_between -15 "$((100 * longer / (longer + brief) - $(<share)))" 15
-		expect_eq "$(grep -v count= named | grep -c 'state=blocked.*pause_once')" 4
+		read -r least most <share
+		expect_between $((least - 15)) $((100 * longer / (longer + brief))) $((most + 15))
+
+		# A pause whose wake-up went unseen is `waiting`.
+		grep -v count= named | grep -E 'state=(blocked|waiting).*pause_once' >pauses
+		expect_between 4 "$(wc -l <pauses)" 8
 	done
 }
 

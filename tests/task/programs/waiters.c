@@ -120,24 +120,29 @@ FUNCTION void *answer(void *unused)
 	return unused;
 }
 
-static inline long long ask(char delay)
+/* When an answer takes very long, the machine may have stood still while the asker was running. */
+static struct asking {
+	long long least, most;
+} brief, longer;
+
+static inline void ask(char delay, struct asking *waited)
 {
-	long long start = now(CLOCK_MONOTONIC);
+	long long took = -now(CLOCK_MONOTONIC);
 
 	calls += (int)(write(there[1], &delay, 1) + read(back[0], &delay, 1));
-	return now(CLOCK_MONOTONIC) - start;
+	took += now(CLOCK_MONOTONIC);
+	waited->least += took < 50000000 ? took : 0;
+	waited->most += took;
 }
-
-static long long brief_time, longer_time;
 
 FUNCTION void ask_briefly(void)
 {
-	brief_time += ask(15);
+	ask(15, &brief);
 }
 
 FUNCTION void ask_longer(void)
 {
-	longer_time += ask(60);
+	ask(60, &longer);
 }
 
 FUNCTION void pause_once(void)
@@ -145,7 +150,7 @@ FUNCTION void pause_once(void)
 	calls += usleep(15000);
 }
 
-/* Prints the percentage of its asking that was the longer kind. */
+/* Prints the least and the greatest percentage of its waiting that was of the longer kind. */
 FUNCTION void *flood(void *unused)
 {
 	for (int i = 0; i < ROUNDS; i++) {
@@ -155,7 +160,8 @@ FUNCTION void *flood(void *unused)
 			pause_once();
 	}
 	calls += (int)write(there[1], "", 1);
-	printf("%lld\n", 100 * longer_time / (brief_time + longer_time));
+	printf("%lld %lld\n", 100 * longer.least / (longer.least + brief.most),
+	       100 * longer.most / (longer.most + brief.least));
 	return unused;
 }
 

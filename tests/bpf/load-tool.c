@@ -14,10 +14,10 @@
 #include <bpf/libbpf.h>
 #include <err.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/util.h"
+#include "harness/work-clock.h"
 
 enum { POLL_MS = 10, REPLACE_ATTEMPTS = 100, WAIT_ATTEMPTS = 30000, RUNS_PER_CALL = 1000 };
 
@@ -89,7 +89,7 @@ static void attach(struct program *p)
 
 static void run(const struct program *p, long ms)
 {
-	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
+	long long end = worked_us() + ms * 1000;
 	char packet[64] = { 0 };
 	struct bpf_test_run_opts opts;
 
@@ -98,7 +98,7 @@ static void run(const struct program *p, long ms)
 	opts.data_in = packet;
 	opts.data_size_in = sizeof(packet);
 	opts.repeat = RUNS_PER_CALL;
-	while (clock() < end)
+	while (worked_us() < end)
 		if (bpf_prog_test_run_opts(bpf_program__fd(p->handle), &opts))
 			err(1, "BPF_PROG_TEST_RUN");
 }

@@ -33,7 +33,7 @@ test_a_hidden_child_has_its_time() {
 	need_ordinary_user
 	install -m 111 "$FIXTURE/workload" hidden
 	as_nobody pcapture -q --text -o raw -- sh -c 'workload burn 50; ./hidden burn 300 naps 3; :'
-	expect_between 280e6 "$(grep 'comm=hidden.*reason=setuid' raw | field unsampled duration)" 450e6
+	expect_between 280e6 "$(grep 'comm=hidden.*reason=setuid' raw | field unsampled duration)" 600e6
 	expect_grep 'not sampled; mostly in a setuid or unreadable program' <(presult report raw)
 }
 

@@ -14,25 +14,19 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../harness/work-clock.h"
+
 #define NOINLINE __attribute__((noinline))
 
 /* A macro, so that the time is spent in the function that uses it. */
-#define BURN(ms)                                                  \
-	for (long end_ = cpu_us() + (ms)*1000L; cpu_us() < end_;) \
+#define BURN(ms)                                                             \
+	for (long long end_ = worked_us() + (ms)*1000L; worked_us() < end_;) \
 		for (volatile int i_ = 0; i_ < 300000; i_++)
 
 /* The tests rename this, to tell two builds apart. */
 #ifndef HOT
 #define HOT hot
 #endif
-
-static long cpu_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
 
 static void announce(const char *path)
 {
@@ -122,7 +116,7 @@ static void jit(long ms)
 	memcpy(code, loop, sizeof(loop));
 	for (int i = 0; i < 2; i++) {
 		dprintf(fd, "%lx %zx %s\n", (unsigned long)code, sizeof(loop), names[i]);
-		for (long end = cpu_us() + ms * 1000; cpu_us() < end;)
+		for (long long end = worked_us() + ms * 1000; worked_us() < end;)
 			((void (*)(long))code)(1000000);
 	}
 }

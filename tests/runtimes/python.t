@@ -156,7 +156,7 @@ test_waits() {
 
 test_stream_holds_none_of_the_programs_data() {
 	echo 'hunter2-hunter2' >secret
-	profile -- $PYTHON -c $'import time\nkey = open("secret").read()\ndef f(k):\n  while time.process_time() < .1: k * 9\nf(key)'
+	profile -- $PYTHON -c $'import time\nkey = open("secret").read()\ndef f(k):\n  while time.process_time() < .2: k * 9\nf(key)'
 	expect_samples ';f'
 	refute_grep 'hunter2|rtanchors|ustack' named
 }
@@ -177,7 +177,7 @@ test_trampolines_of_x_perf() {
 }
 
 test_can_be_turned_off() {
-	profile --no-runtimes -- $PYTHON "$PAIRS" 0.1
+	profile --no-runtimes -- $PYTHON "$PAIRS" 0.2
 	expect_samples _PyEval_EvalFrameDefault
 	refute_grep $'^jit\t|rtstack' raw
 }

@@ -3,10 +3,11 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <time.h>
 
-#define BURN(ms)                                                                   \
-	for (clock_t end_ = clock() + (ms)*CLOCKS_PER_SEC / 1000; clock() < end_;) \
+#include "../../harness/work-clock.h"
+
+#define BURN(ms)                                                            \
+	for (long long end_ = worked_us() + (ms)*1000; worked_us() < end_;) \
 		for (volatile int i_ = 0; i_ < 100000; i_++)
 
 static void move_to(int cpu)

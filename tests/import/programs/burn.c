@@ -1,17 +1,10 @@
 /* Two threads that each burn a fixed amount of CPU time, three calls deep. */
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "../../harness/work-clock.h"
 
 static long milliseconds;
-
-static long cpu_milliseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static void inner(void)
 {
@@ -21,7 +14,7 @@ static void inner(void)
 
 static void *outer(void *unused)
 {
-	while (cpu_milliseconds() < milliseconds)
+	while (worked_us() < milliseconds * 1000)
 		inner();
 	return unused;
 }

@@ -6,6 +6,6 @@ function fib(n) {
 	return n < 2 ? n : fib(n - 1) + fib(n - 2);
 }
 function main() {
-	while (process.cpuUsage().user < 200000) mix(fib(20));
+	while (process.cpuUsage().user < 300000) mix(fib(20));
 }
 main();

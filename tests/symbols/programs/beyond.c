@@ -5,11 +5,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
+
+#include "../../harness/work-clock.h"
 
 #define FRAME __attribute__((noinline))
 
-enum { TICKS = CLOCKS_PER_SEC / 8, SPINS = 200000, DEPTH = 100, FRAME_SIZE = 1000 };
+enum { WORK_US = 200000, SPINS = 200000, DEPTH = 100, FRAME_SIZE = 1000 };
 enum { HUGE_SIZE = 1 << 20, SIGNAL_STACK_SIZE = 1 << 15 };
 
 static void (*between)(void), (*leaf)(void);
@@ -82,7 +83,7 @@ FRAME void *take_turns(void *arg)
 
 	if (between == signalled)
 		sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
-	for (clock_t end = clock() + TICKS; clock() < end;) {
+	for (long long end = worked_us() + WORK_US; worked_us() < end;) {
 		left();
 		right();
 	}

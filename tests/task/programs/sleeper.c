@@ -2,17 +2,19 @@
 #include <stdio.h>
 #include <time.h>
 
-static long long now(clockid_t clock)
+#include "../../harness/work-clock.h"
+
+static long long now(void)
 {
 	struct timespec t;
 
-	clock_gettime(clock, &t);
+	clock_gettime(CLOCK_MONOTONIC, &t);
 	return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
 __attribute__((noinline)) static void work(void)
 {
-	while (now(CLOCK_THREAD_CPUTIME_ID) < 100000000)
+	while (worked_us() < 100000)
 		for (volatile int i = 0; i < 100000; i++)
 			;
 }
@@ -28,8 +30,8 @@ int main(void)
 	long long start;
 
 	work();
-	start = now(CLOCK_MONOTONIC);
+	start = now();
 	take_naps();
-	printf("%lld\n", now(CLOCK_MONOTONIC) - start);
+	printf("%lld\n", now() - start);
 	return 0;
 }

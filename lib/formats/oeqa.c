@@ -3,6 +3,8 @@
  * read as events, a run at a time. Only the configuration and the few entries
  * that are not tests become trees.
  */
+#include <math.h>
+
 #include "base/hash.h"
 #include "base/number.h"
 #include "formats/oeqa-config.h"
@@ -44,14 +46,26 @@ static struct error *load_log(struct oeqa *o, const struct json *log)
 
 static bool is_set(const struct json *flag)
 {
-	return flag && flag->type > JSON_FALSE && !str_is(flag->text, "0") &&
-	       !str_is_nocase(flag->text, "false");
+	double number;
+
+	if (json_real(flag, &number))
+		return number != 0;
+	return flag && flag->type > JSON_FALSE && !str_is_nocase(flag->text, "false");
+}
+
+/* A tool that rewrites JSON may turn 139 into 139.0. Whatever else is set is some failure. */
+static int64_t status_of(const struct json *exitcode)
+{
+	double number;
+
+	if (json_real(exitcode, &number) && fabs(number) <= UINT32_MAX && number == trunc(number))
+		return (int64_t)number;
+	return is_set(exitcode);
 }
 
 static struct error *add_section(struct oeqa *o, struct str family, const struct json *section)
 {
-	const struct json *log = json_get(section, "log"),
-			  *exitcode = json_get(section, "exitcode");
+	const struct json *log = json_get(section, "log");
 	struct test_suite *suite;
 
 	buf_clear(&o->name);
@@ -60,8 +74,7 @@ static struct error *add_section(struct oeqa *o, struct str family, const struct
 	suite->described = true;
 	suite->timeout = is_set(json_get(section, "timeout"));
 	suite->has_duration = parse_seconds(json_text(section, "duration"), &suite->duration);
-	if (is_set(exitcode) && !parse_i64(str_trim(exitcode->text), &suite->status))
-		suite->status = 1;
+	suite->status = status_of(json_get(section, "exitcode"));
 	if (o->file->skip_logs || (!log && !str_is(family, PTEST_FAMILY)))
 		return NULL;
 	oeqa_suite_log_name(&o->name, section->key);

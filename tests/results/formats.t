@@ -349,6 +349,14 @@ test_a_suite_within_another_gets_its_own_tests() {
 	expect_eq "$(presult cat testresults.json | field test suite | xargs)" 'ptestresult.gcc ptestresult.gcc.target'
 }
 
+test_an_exit_code_reads_alike_as_any_kind_of_number() {
+	echo '{"r": {"configuration": {"TEST_TYPE": "runtime"}, "result": {"ptestresult.sections": {
+		"a": {"exitcode": "139", "timeout": false}, "b": {"exitcode": 0, "timeout": 0}}}}}' >plain
+	sed 's/"139"/139.0/; s/: 0/: 0.0/g' plain >real
+	expect_eq "$(presult cat real | grep ^suite)" "$(presult cat plain | grep ^suite)"
+	expect_eq "$(presult cat real | field suite status | grep -vx 0)" 139
+}
+
 test_a_typed_record_may_end_in_a_space() {
 	expect_eq "$(printf 'run\tname=a\nend \n' | presult cat - | tail -n 1)" end
 }

@@ -225,7 +225,8 @@ test_deep_recursion_reaches_main() {
 }
 
 test_largest_records_wrap_whole() {
-	pcapture --text -o raw --stack-size 60K --buffer 512K -- "$FIXTURE/workload" recurse 400
+	pcapture --text -o raw --stack-size 60K --buffer 512K -- \
+		"$FIXTURE/workload" recurse 400 recurse 400 recurse 400
 	pbuildid raw | grep -w sym=hot >named
 	expect_between 20 "$(wc -l <named)" 1000
 	expect_eq "$(grep -vc ';main;recurse;' named)" 0

@@ -47,7 +47,8 @@ test_sigkill_while_compressing() {
 # The reader sleeps until the workload is done, behind far more than memory holds.
 test_sleeping_reader_loses_nothing() {
 	need_root
-	pcapture -F 10000 -- "$FIXTURE/workload" recurse 40 recurse 40 burn 2800 announce finished |
+	pcapture -F 10000 --stack-size 8K --buffer 64M -- \
+		"$FIXTURE/workload" recurse 40 recurse 40 burn 2800 announce finished |
 		{ wait_for test -e finished && cat; } >raw
 	expect_eq "$(field end lost raw)" 0
 	expect_between $((16 << 20)) "$(wc -c <raw)" 4e9
@@ -103,7 +104,8 @@ test_failed_last_write_is_trouble() {
 
 test_thousand_short_processes() {
 	# shellcheck disable=SC2016
-	pcapture --text -o raw -- bash -c 'for ((i = 0; i < 1000; i++)); do "$0"; done' "$FIXTURE/workload"
+	pcapture --buffer 32M --text -o raw -- \
+		bash -c 'for ((i = 0; i < 1000; i++)); do "$0"; done' "$FIXTURE/workload"
 	expect_eq "$(field end lost raw)" 0
 	expect_eq "$(grep -c ^fork raw) $(grep -c ^exit raw)" '1000 1001'
 	expect_eq "$(grep -c "path=$FIXTURE/workload.buildid=" raw)" 1000

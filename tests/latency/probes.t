@@ -48,7 +48,7 @@ test_threads_children_and_libraries() {
 
 test_samples_within_a_probe_belong_to_the_function() {
 	need_bpf
-	timed --latency in_library -F 10000 -- "$FIXTURE/calls" busy
+	timed --latency in_library -F 10000 --stack-size 8K --buffer 64M -- "$FIXTURE/calls" busy
 	expect_eq "$(counts)" 'in_library 10000 0'
 	pbuildid -q --no-inline raw >named
 	expect_grep 'frames=.*main;in_library' named

@@ -145,10 +145,11 @@ test_waiting_for_a_cpu_is_not_blocked() {
 	done
 }
 
+# The rings hold all of it, however late they are read.
 test_a_flood_of_waits_is_small_exact_and_fair() {
 	need_root
 	for how in --quiet --no-bpf; do
-		pcapture -q "$how" --switch --text -F 1 --buffer 64M -o raw -- \
+		pcapture -q "$how" --switch --text -F 1 --buffer 64M --stack-size 2K -o raw -- \
 			taskset -c "$(first_cpu)" "$FIXTURE/waiters" flood >share
 		expect_eq "$(field end lost raw)" 0
 		expect_between 1 "$(grep -c ^sample raw)" 8000

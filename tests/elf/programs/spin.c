@@ -1,5 +1,5 @@
 /* Burns a twentieth of a second of CPU time in the function NAME. */
-#include <time.h>
+#include "../../harness/work-clock.h"
 
 #ifndef NAME
 #define NAME spin
@@ -15,7 +15,7 @@ static __attribute__((noinline)) void NAME(void)
 
 int main(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 20)
+	while (worked_us() < 50000)
 		NAME();
 	return 0;
 }

@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../../harness/work-clock.h"
+
 enum { LOAD, MOVE, LINES, PAGE = 4096 };
 
 /* again: dec %rdi; jnz again; ret */
@@ -14,18 +16,18 @@ static const unsigned char loop[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
 
 static FILE *dump;
 
-static uint64_t now(clockid_t clock)
+static uint64_t now(void)
 {
 	struct timespec time;
 
-	clock_gettime(clock, &time);
+	clock_gettime(CLOCK_MONOTONIC, &time);
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 static void put(uint64_t type, const uint64_t *words, size_t count, const char *text)
 {
 	size_t len = strlen(text) + 1;
-	const uint64_t header[] = { type | (16 + 8 * count + len) << 32, now(CLOCK_MONOTONIC) };
+	const uint64_t header[] = { type | (16 + 8 * count + len) << 32, now() };
 
 	fwrite(header, sizeof(header), 1, dump);
 	fwrite(words, sizeof(*words), count, dump);
@@ -42,10 +44,10 @@ static void load(const char *code, const char *name, uint64_t line)
 
 static void run(char *code)
 {
-	uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + 40000000;
+	long long end = worked_us() + 40000;
 
 	memcpy(code, loop, sizeof(loop));
-	while (now(CLOCK_THREAD_CPUTIME_ID) < end)
+	while (worked_us() < end)
 		((void (*)(long))code)(1000000);
 }
 

@@ -21,10 +21,13 @@ enum { DEPTH = 100, FRAME_SIZE = 800, LARGER_THAN_THE_COPY = 70000 };
 static volatile sig_atomic_t interrupted;
 
 /* The clock alone is not enough: it runs on while a virtual machine stands still. */
+#define REPEAT_FOR(ticks) \
+	for (clock_t end = clock() + (ticks), round = 0; clock() < end || round < ROUNDS; round++)
+
 FRAME void hot(void)
 {
 	/* NOLINTNEXTLINE(bugprone-signal-handler): nothing that a signal interrupts calls it */
-	for (clock_t end = clock() + TICKS, round = 0; clock() < end || round < ROUNDS; round++)
+	REPEAT_FOR(TICKS)
 		for (volatile int i = 0; i < 500000; i = i + 1)
 			continue;
 }
@@ -172,7 +175,7 @@ FRAME void poll_clock(void)
 {
 	struct timespec now;
 
-	for (clock_t end = clock() + TICKS; clock() < end;)
+	REPEAT_FOR(TICKS)
 		for (int i = 0; i < 20000; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 }
@@ -180,7 +183,7 @@ FRAME void poll_clock(void)
 /* Every instruction of a prologue, an epilogue and a PLT stub gets its samples. */
 FRAME void leaves(void)
 {
-	for (clock_t end = clock() + 4 * TICKS; clock() < end;)
+	REPEAT_FOR(4L * TICKS)
 		for (int i = 0; i < 1000; i++)
 			free(strdup("some words to measure and to copy"));
 }
@@ -280,7 +283,7 @@ FRAME void generated(void)
 	fclose(map);
 	memcpy(code, COUNTDOWN, sizeof(COUNTDOWN));
 	__builtin___clear_cache(code, code + sizeof(COUNTDOWN));
-	for (clock_t end = clock() + TICKS; clock() < end;)
+	REPEAT_FOR(TICKS)
 		((void (*)(long))(void *)code)(1000000);
 }
 

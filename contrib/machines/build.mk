@@ -13,7 +13,7 @@ $(ARM64_ROOT)/boot/vmlinuz: contrib/packages
 	$(call say,UNPACK,$(ARM64_ROOT))
 	$Qcontrib/machines/arm64-root $(ARM64_ROOT)
 
-check-arm64: all $(ARM64_ROOT)/boot/vmlinuz
+check-arm64: test-programs $(ARM64_ROOT)/boot/vmlinuz
 	$QPKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
 		PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig \
 		$(MAKE) O=$O/arm64 CC='$(arm64_cc)' LDFLAGS=-fuse-ld=lld LIBIPT= \

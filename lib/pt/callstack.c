@@ -99,29 +99,47 @@ static bool is_made_by(const struct call_frame *frame, struct extent function)
 /* The call that @function was making when it was suspended; it goes on at @addr. */
 static size_t find_caller(const struct callstack *s, struct extent function, uint64_t addr)
 {
-	size_t innermost = NOT_FOUND;
+	size_t innermost = NOT_FOUND, candidates = 0;
 
 	for (size_t i = s->frames.len; i-- > s->hidden;) {
 		if (!is_made_by(&s->frames.items[i], function))
 			continue;
 		if (has_visit(s, first_visit(s, i), s->frames.items[i].visits, addr))
 			return i;
-		if (innermost == NOT_FOUND)
+		if (!candidates++)
 			innermost = i;
 	}
-	return innermost;
+
+	/* A function that recurses may have called setjmp in a frame that is out of sight. */
+	return candidates > 1 && !callstack_is_whole(s) ? NOT_FOUND : innermost;
 }
 
-void callstack_lose(struct callstack *s, uint64_t ip)
+/* Control has gone where the frames in sight do not lead. Only the first such stack is kept. */
+static void hide(struct callstack *s)
 {
-	if (s->adrift) {
+	if (s->adrift)
 		s->drift += (int64_t)leave(s, s->hidden);
-	} else {
-		s->hidden = s->frames.len;
-		s->lost_at = ip;
-		s->adrift = true;
-	}
+	s->hidden = s->frames.len;
+	s->adrift = true;
 	s->paused_at = 0;
+}
+
+void callstack_forget(struct callstack *s)
+{
+	int64_t depth = callstack_depth(s);
+
+	callstack_release(s);
+	s->base = depth;
+}
+
+void callstack_forget_kernel(struct callstack *s, const struct context *c)
+{
+	size_t index = s->frames.len;
+
+	while (index > s->hidden && context_is_kernel(c, s->frames.items[index - 1].resume))
+		index--;
+	s->drift += (int64_t)leave(s, index);
+	hide(s);
 }
 
 /* With no frame in sight, control is at @addr: is that in one of the hidden ones? */
@@ -130,13 +148,11 @@ static void regain(struct callstack *s, struct functions *f, uint64_t addr)
 	struct extent function = function_at(f, addr);
 	size_t index = s->frames.len;
 
-	if (!extent_holds(function, s->lost_at)) {
-		while (index && !is_made_by(&s->frames.items[index - 1], function) &&
-		       s->frames.items[index - 1].resume != addr)
-			index--;
-		if (!index--)
-			return;
-	}
+	while (index && !is_made_by(&s->frames.items[index - 1], function) &&
+	       s->frames.items[index - 1].resume != addr)
+		index--;
+	if (!index--)
+		return;
 	if (index && idmap_get(&s->chains, s->frames.items[index - 1].callee) !=
 			     chain_value(s->frames.items[index - 1].chain))
 		return;
@@ -172,7 +188,7 @@ static size_t return_elsewhere(struct callstack *s, struct functions *f, uint64_
 	if (index != NOT_FOUND)
 		return leave(s, index);
 	leave(s, s->frames.len - 1);
-	callstack_lose(s, 0);
+	hide(s);
 	regain(s, f, to);
 	return 1;
 }
@@ -224,8 +240,14 @@ size_t callstack_jump(struct callstack *s, struct functions *f, uint64_t from, u
 	index = find_caller(s, function, to);
 	if (index != NOT_FOUND)
 		return leave(s, index);
-	if (s->adrift && s->frames.len == s->hidden)
+
+	/* Of a whole stack, this is a function's cold part. Else it may be a frame out of sight. */
+	if (s->adrift) {
+		hide(s);
 		regain(s, f, to);
+	} else if (!s->rooted) {
+		callstack_forget(s);
+	}
 	return 0;
 }
 
@@ -255,9 +277,9 @@ size_t callstack_resume(struct callstack *s, struct functions *f, uint64_t to, b
 	index = find_caller(s, function, to);
 	if (index != NOT_FOUND && s->frames.items[index].far)
 		return leave(s, index);
-	if (expected)
-		callstack_lose(s, expected);
-	if (s->adrift && s->frames.len == s->hidden)
+	if (expected) /* the thread has run on where it was not traced */
+		callstack_forget(s);
+	else if (s->adrift && s->frames.len == s->hidden)
 		regain(s, f, to);
 	return 0;
 }

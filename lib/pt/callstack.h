@@ -3,8 +3,10 @@
  * frames are known by their return addresses: control that arrives in the
  * function of an outer frame, as after longjmp or a throw, has left the inner.
  *
- * A gap hides the frames. They come back when control arrives in one of their
- * functions that has only ever been reached by that one chain of calls.
+ * A gap ends what is known: any of the calls may have returned in it and been
+ * made anew, from elsewhere. A switch of stacks, or a gap that lies wholly in the
+ * kernel, only hides the frames. They come back when control arrives in one of
+ * their functions that has only ever been reached by that one chain of calls.
  */
 #pragma once
 
@@ -27,10 +29,10 @@ struct callstack {
 	VEC(uint64_t) visits; /* for each frame, the places that it has been returned to */
 	struct idmap chains;  /* from a callee to its one chain, or to a mark for several */
 	size_t hidden;	      /* how many frames */
-	bool adrift;	      /* since a gap */
+	bool adrift;	      /* since they were hidden */
 	bool rooted;	      /* the first frame is the outermost */
 	int64_t base, drift;  /* the depth of the first frame; a guess to add while adrift */
-	uint64_t paused_at, lost_at;
+	uint64_t paused_at;
 };
 
 /* The depth that a call would have now, and its return. */
@@ -54,8 +56,9 @@ size_t callstack_jump(struct callstack *s, struct functions *f, uint64_t from, u
 /* Tracing has been off. Sets *@signal, and changes nothing, if a handler seems to start at @to. */
 size_t callstack_resume(struct callstack *s, struct functions *f, uint64_t to, bool *signal);
 
-/* A gap begins at @ip, which may be 0. */
-void callstack_lose(struct callstack *s, uint64_t ip);
+/* Code has run unseen: of any kind, or the kernel's alone. Depths go on from where they are. */
+void callstack_forget(struct callstack *s);
+void callstack_forget_kernel(struct callstack *s, const struct context *c);
 
 /* Empties @s, for a thread that starts from scratch. */
 void callstack_restart(struct callstack *s);

@@ -301,12 +301,24 @@ static void explain_no_code(struct emitter *s, uint64_t ip)
 	w.code->why_not = NULL;
 }
 
+/* Where only the kernel's code could not be followed, the walk resumes as the kernel is left. */
+static bool is_within_kernel(const struct emitter *s, const struct step *gap)
+{
+	enum gap_reason reason = gap->count;
+
+	return reason != GAP_OVERFLOW && reason != GAP_LOST && reason != GAP_BAD_PACKET &&
+	       context_is_kernel(s->functions.context, gap->ip);
+}
+
 static struct error *take_gap(struct emitter *s, const struct step *step)
 {
 	enum gap_reason reason = step->count;
 	struct record *rec;
 
-	callstack_lose(&s->thread->stack, step->ip);
+	if (is_within_kernel(s, step))
+		callstack_forget_kernel(&s->thread->stack, s->functions.context);
+	else
+		callstack_forget(&s->thread->stack);
 	if (!s->shows || s->thread->last_gap == reason)
 		return NULL;
 	s->thread->last_gap = reason;

@@ -161,12 +161,19 @@ test_depth_goes_negative_above_the_start() {
 	expect_eq "$(show truncated --samples 7)" 1
 }
 
-test_stack_comes_back_after_a_gap_only_if_it_is_beyond_doubt() {
-	# leaf has been called from main and from relay, but relay only from main.
+# During the overflow, relay may have returned and been called from anywhere.
+test_a_gap_ends_what_is_known_of_the_stack() {
 	trace psb mode:64 fup:_start psbend tnt:ntt tip:relay tnt:t ovf fup:leaf1 tnt:n tip:relay1 \
 		tip:leaf fup:leaf1 pgd
 	expect_eq "$(show stack,truncated --samples 1 | sed 's/.*\[overflow@leaf\] //')" \
-		'leaf1:1 leaf2:1 start1;main5;relay1 start1;main5;relay2;leaf'
+		'leaf1:1 leaf2:1 relay1:1 relay2;leaf:1'
+}
+
+test_a_gap_within_the_kernel_spares_the_stack() {
+	trace psb mode:64 fup:_start psbend tnt:ntt tip:leaf tnt:nt tip:krelay tnt:ntt tip:main6 \
+		tnt:n fup:main7 pgd
+	sed -i 's/\tfile=[^\t]*//' stream
+	expect_eq "$(show stack,truncated --samples 1 | sed 's/.*\[no-code@krelay\] //')" 'start1;main6'
 }
 
 test_stack_deeper_than_the_limit_keeps_its_depths() {

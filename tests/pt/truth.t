@@ -19,22 +19,33 @@ expect_truth() {
 	done
 }
 
-# expect_times FOLDER EARLY LATE: how far the time of an instruction is from the true one.
-expect_times() {
+# time_errors FOLDER: for each instruction, how much later its time is than the true one.
+time_errors() {
 	pdecode --insns --tid 100 --type insn --fields time "$1/stream" | paste - "$1/truth.100" |
-		awk -v early="$2" -v late="$3" '$1 < $4 - early || $1 > $4 + late { print; exit 1 }'
+		awk '{ print $1 - $4 }' | sort -n >errors
+}
+
+# expect_times EARLY LATE
+expect_times() {
+	expect_between "-$1" "$(head -n 1 errors)" 0
+	expect_between 0 "$(tail -n 1 errors)" "$2"
 }
 
 test_two_processes_at_the_same_addresses_with_mtc() {
 	expect_eq "$(field map start "$FIXTURE/stream" | uniq -c | awk '{ print $1 }')" 2
 	expect_truth "$FIXTURE"
-	expect_times "$FIXTURE" 400 400
+	time_errors "$FIXTURE"
+	expect_times 400 400
 }
 
 test_cycle_accurate_with_deferred_tips() {
 	"$TRACE" --threads 2 --mtc --cyc --deferred-tips --seed 1 "$FIXTURE/one" >stream
 	expect_truth .
-	expect_times . 50 800
+	time_errors .
+	expect_times 400 800
+
+	# No CYC comes with an interrupt, so the code just before one is as early as with MTC alone.
+	expect_between 0 "$(awk '$1 < -50' errors | wc -l)" $(($(wc -l <errors) / 1000))
 }
 
 test_per_thread_with_long_tnt_and_plain_returns() {
@@ -70,22 +81,34 @@ test_perf_data_decodes_as_perf_decodes_it() {
 	done
 }
 
-test_overflow_loses_only_what_it_must() {
-	"$TRACE" --passes 4 --overflow 300 --mtc "$FIXTURE/one" >stream
-	pdecode --samples 1 stream >decoded 2>err
-	expect_grep 'has gaps \([0-9]+ overflow\)' err
-	expect_between 10 "$(grep -c ^gap decoded)" 1000
-	field sample ip decoded | cmp - <(cut -f 1 truth.100)
-
-	# A stack is the true one, or it is marked, and is the inner end of that.
-	pdecode --type sample --fields stack,truncated decoded | paste - truth.100 | awk -F '\t' '
-		$2 && substr($4, length($4) - length($1) + 1) != $1 { bad++ }
-		!$2 && $1 != $4 { bad++ }
-		!$2 { whole++ }
-		END { print bad + 0, int(100 * whole / NR) }' >score
-	read -r bad whole <score
+# A stack is the true one, or it is marked and is the inner end of that. Nearly always it has
+# every call that was made since the last gap.
+expect_stacks_across_gaps() {
+	awk '$1 == "sample" { print last } { last = $1 }' "$1" >before
+	pdecode --type sample --fields stack,truncated "$1" | paste - before truth.100 | awk -F '\t' '
+		{
+			outside = length($5) - length($1)
+			bad += substr($5, outside + 1) != $1 || !$2 && outside
+			depth = split($5, frame, ";")
+			if ($3 == "gap" || depth <= unseen)
+				unseen = depth - 1
+			full += split($1, frame, ";") >= depth - unseen
+		}
+		END { print bad, int(100 * full / NR) }' >score
+	read -r bad full <score
 	expect_eq "$bad" 0
-	expect_between 30 "$whole" 99
+	expect_between 99 "$full" 100
+}
+
+test_overflow_loses_only_what_it_must() {
+	for seed in {1..6}; do
+		"$TRACE" --overflow 100 --mtc --seed "$seed" "$FIXTURE/one" >stream
+		pdecode --samples 1 stream >decoded 2>err
+		expect_grep 'has gaps \([0-9]+ overflow\)' err
+		expect_between 5 "$(grep -c ^gap decoded)" 1000
+		field sample ip decoded | cmp - <(cut -f 1 truth.100)
+		expect_stacks_across_gaps decoded
+	done
 }
 
 test_calls_pair_with_returns_at_the_true_depth() {

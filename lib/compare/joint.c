@@ -53,7 +53,7 @@ static struct error *survey(struct joint *j, const struct share *share, const st
 	return NULL;
 }
 
-/* What @dso pairs on. */
+/* What @dso, which either side must have, pairs on. */
 static struct str library_key(const struct joint *j, struct str dso)
 {
 	const char *version = memmem(dso.ptr, dso.len, ".so.", 4);
@@ -94,8 +94,10 @@ static struct str key_of(struct joint *j, const struct function *f)
 
 bool joint_find(struct joint *j, const struct function *f, uint32_t *index)
 {
-	const struct strmap_entry *entry = f->dso.len ? strmap_find(&j->index, key_of(j, f)) : NULL;
+	const struct strmap_entry *entry = NULL;
 
+	if (f->dso.len && strmap_find(&j->libraries, f->dso))
+		entry = strmap_find(&j->index, key_of(j, f));
 	if (entry)
 		*index = entry->index;
 	return entry;

@@ -281,6 +281,17 @@ test_each_configuration_has_its_own_functions() {
 	expect_grep 'data-name="other"' out
 }
 
+test_benchmarks_of_different_programs_are_drawn_together() {
+	{ profiles base tool 10 && profiles target tool 10; } | sed 's/name=app/name=other/' >steady
+	cat "$FIXTURE/both" steady >in
+	for format in svg html; do
+		expect_status 1 presult regression -f $format in
+		expect_grep '"other"' out
+	done
+	expect_status 1 presult regression --tree in
+	expect_grep ' checksum' out
+}
+
 test_flaws_of_a_profile_are_passed_on() {
 	sed 's/;memcpy/;libc.so.6+0x10/' "$FIXTURE/target" >stripped
 	expect_status 1 presult regression "$FIXTURE/base" stripped

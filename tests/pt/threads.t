@@ -129,9 +129,11 @@ test_kernel_entries_are_calls() {
 	expect_eq "$(show mode,stack,kdepth --samples 5)" 'kernel:main6;krelay1;kleaf2;khandler:3'
 }
 
+forget_vmlinux() { sed -i 's/\tfile=[^\t]*//' stream; }
+
 test_user_code_is_decoded_without_the_kernel() {
 	trace psb mode:64 fup:main5 psbend tip:krelay tnt:ntt tip:kleaf tip:main6 tnt:n fup:main7 pgd
-	sed -i 's/\tfile=[^\t]*//' stream
+	forget_vmlinux
 	expect_path 'main5 [no-code@krelay] main6'
 }
 
@@ -172,8 +174,16 @@ test_a_gap_ends_what_is_known_of_the_stack() {
 test_a_gap_within_the_kernel_spares_the_stack() {
 	trace psb mode:64 fup:_start psbend tnt:ntt tip:leaf tnt:nt tip:krelay tnt:ntt tip:main6 \
 		tnt:n fup:main7 pgd
-	sed -i 's/\tfile=[^\t]*//' stream
+	forget_vmlinux
 	expect_eq "$(show stack,truncated --samples 1 | sed 's/.*\[no-code@krelay\] //')" 'start1;main6'
+}
+
+# main has been called from _start, and from itself.
+test_hidden_frames_come_back_only_if_one_chain_leads_there() {
+	trace psb mode:64 fup:_start psbend tnt:ntt tip:main tnt:ntt tip:leaf tnt:nt tip:krelay \
+		tnt:ntt tip:main6 tnt:n fup:main7 pgd
+	forget_vmlinux
+	expect_eq "$(show stack,truncated --samples 1 | sed 's/.*\[no-code@krelay\] //')" main6:1
 }
 
 test_stack_deeper_than_the_limit_keeps_its_depths() {

@@ -19,30 +19,25 @@ expect_truth() {
 	done
 }
 
-# time_errors FOLDER: for each instruction, how much later its time is than the true one.
-time_errors() {
+# expect_times FOLDER EARLY LATE: how far the time of an instruction is from the true one.
+# The file `errors` gets how late each is.
+expect_times() {
 	pdecode --insns --tid 100 --type insn --fields time "$1/stream" | paste - "$1/truth.100" |
 		awk '{ print $1 - $4 }' | sort -n >errors
-}
-
-# expect_times EARLY LATE
-expect_times() {
-	expect_between "-$1" "$(head -n 1 errors)" 0
-	expect_between 0 "$(tail -n 1 errors)" "$2"
+	expect_between "-$2" "$(head -n 1 errors)" 0
+	expect_between 0 "$(tail -n 1 errors)" "$3"
 }
 
 test_two_processes_at_the_same_addresses_with_mtc() {
 	expect_eq "$(field map start "$FIXTURE/stream" | uniq -c | awk '{ print $1 }')" 2
 	expect_truth "$FIXTURE"
-	time_errors "$FIXTURE"
-	expect_times 400 400
+	expect_times "$FIXTURE" 400 400
 }
 
 test_cycle_accurate_with_deferred_tips() {
 	"$TRACE" --threads 2 --mtc --cyc --deferred-tips --seed 1 "$FIXTURE/one" >stream
 	expect_truth .
-	time_errors .
-	expect_times 400 800
+	expect_times . 400 800
 
 	# No CYC comes with an interrupt, so the code just before one is as early as with MTC alone.
 	expect_between 0 "$(awk '$1 < -50' errors | wc -l)" $(($(wc -l <errors) / 1000))

@@ -53,13 +53,27 @@ uint64_t proc_stat_field(struct str stat, unsigned number)
 	return 0;
 }
 
+/* The file of a whole process takes a pass over all of its threads. */
+static bool read_thread_stat(pid_t tid, char text[STAT_MAX])
+{
+	return file_read_value(text, STAT_MAX, "/proc/%d/task/%d/stat", tid, tid);
+}
+
+bool proc_is_on_cpu(pid_t tid, int cpu)
+{
+	enum { STAT_PROCESSOR = 39 };
+	char text[STAT_MAX];
+
+	return read_thread_stat(tid, text) &&
+	       proc_stat_field(str_from(text), STAT_PROCESSOR) == (uint64_t)cpu;
+}
+
 char proc_state(pid_t tid)
 {
 	char text[STAT_MAX];
 	const char *name_end;
 
-	/* The file of a whole process takes a pass over all of its threads. */
-	if (!file_read_value(text, sizeof(text), "/proc/%d/task/%d/stat", tid, tid))
+	if (!read_thread_stat(tid, text))
 		return 0;
 	name_end = strrchr(text, ')');
 	return (char)(name_end && name_end[1] ? name_end[2] : 0);

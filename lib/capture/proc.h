@@ -18,6 +18,9 @@ int64_t proc_status(pid_t pid, const char *key);
 /* Field @number of the text of /proc/PID/stat, as proc(5) counts them from 3 on; or 0. */
 uint64_t proc_stat_field(struct str stat, unsigned number);
 
+/* Is @cpu where the thread runs, waits to run, or last ran? */
+bool proc_is_on_cpu(pid_t tid, int cpu);
+
 /* The letter that ps(1) shows for a thread; 0 if there is no such thread. */
 char proc_state(pid_t tid);
 

@@ -5,6 +5,7 @@
  * nothing in the copy would tell.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -142,6 +143,10 @@ static bool read_rest(const struct sighting *s, struct whole_copy *whole)
 	const struct stack_rest *rest = &whole->rest;
 
 	if (!remote_read((pid_t)whole->tid, rest->addr, whole->bytes + rest->at, rest->len))
+		return false;
+
+	/* Another CPU may have taken the thread over. Its dead frames would still look the same. */
+	if (!proc_is_on_cpu((pid_t)whole->tid, sched_getcpu()))
 		return false;
 	remote_pages_reset(s->pages, (pid_t)whole->tid);
 	return sighting_is_unchanged(s,

@@ -157,6 +157,11 @@ static void *watch_cpu(void *ctx)
 	w->tid = gettid();
 	sem_post(&w->all->started);
 	claim_cpu(w->ring->cpu);
+
+	/* The thread of a sample that came before we had the CPU has gone on, however recently. */
+	pthread_mutex_lock(&w->lock);
+	catch_up(w, false);
+	pthread_mutex_unlock(&w->lock);
 	while (!stopping) {
 		sigwaitinfo(&signals, NULL);
 		pthread_mutex_lock(&w->lock);

@@ -351,7 +351,7 @@ test_small_files_that_stand_for_much_meet_a_limit() {
 	refused presult report in
 	flood '<testsuite>' '<testcase/>' '</testsuite>'
 	refused presult report in
-	flood '<testsuite><testcase name="' a '"/></testsuite>'
+	perl -e 'print "<testsuite><testcase", map(qq( $_=""), "aaaaa" .. "czzzz"), "/></testsuite>"' >in
 	(ulimit -v 150000 && expect_refusal 'limit of' presult regression in in)
 	flood $'ok 1\n' $'ok\n' ''
 	refused presult report in
